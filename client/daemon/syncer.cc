@@ -23,6 +23,7 @@ v1::SyncRequest sync_request(const std::vector<RunnerView>& workers, FetchPlan p
   request.set_client_version(version());
   request.mutable_projects()->Assign(preferences.projects.begin(), preferences.projects.end());
   request.add_analyses(fmt::format("narrowband/{}", kNarrowbandSearchVersion));
+  request.add_analyses(fmt::format("narrowband/{}", kStrongestSearchVersion));
   for (const RunnerView& worker : workers) {
     if (worker.post.worker > 1) continue;
     v1::DeviceRequest& device = *request.add_devices();

@@ -116,7 +116,9 @@ void check_settings(const v1::Unit& unit) {
   if (!unit.has_narrowband()) {
     throw InputError("the unit asks for an analysis that this program does not have");
   }
-  require_version("the search", unit.narrowband().version(), kNarrowbandSearchVersion);
+  require_version(
+      "the search", unit.narrowband().version(),
+      unit.narrowband().has_strongest() ? kStrongestSearchVersion : kNarrowbandSearchVersion);
   check_observation(unit);
   check_pairs(unit.narrowband(), unit.samples().count());
   check_searches(unit.narrowband());
