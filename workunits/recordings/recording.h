@@ -1,0 +1,69 @@
+// Recordings as users bring them: SigMF, IQ WAV, headerless IQ and GUPPI RAW.
+
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workunits/recordings/stream.h"
+
+namespace chirpgrid {
+
+using UtcTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
+// What a user says of a file. Each of these wins over what the file says.
+struct RecordingOptions {
+  std::string format;  // "sigmf", "wav", "guppi", or the sample type of a headerless file.
+  std::optional<double> sample_rate_hz;
+  std::optional<double> center_frequency_hz;
+  std::optional<UtcTime> start;
+  std::optional<int> polarisations;  // For GUPPI RAW, whose NPOL = 2 has two readings.
+  bool swap_iq = false;
+};
+
+struct RecordingDescription {
+  std::string name;
+  std::vector<std::filesystem::path> files;  // All that it is read from; the first opens it again.
+  std::string format;                        // "sigmf", "wav", "guppi", or such as "cu8".
+  std::string sample_type;                   // In SigMF's words, such as "ci16_le".
+
+  double sample_rate_hz = 0;                  // Of each channel.
+  std::optional<double> center_frequency_hz;  // Of all channels together, at the start.
+  std::optional<UtcTime> start;
+  int64_t samples = 0;  // Of one polarisation of one channel, over all segments.
+  int channels = 1;
+  int polarisations = 1;
+
+  std::string source_name;
+  std::optional<double> right_ascension_hours;  // J2000
+  std::optional<double> declination_degrees;
+
+  std::vector<Stream> streams;        // By channel, then polarisation, then segment.
+  std::vector<std::string> inferred;  // Each says what was not in a header, and where it came from.
+  std::vector<std::string> warnings;
+};
+
+// A recording and its readers are for one thread at a time.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+
+  [[nodiscard]] virtual const RecordingDescription& description() const = 0;
+
+  // Reads a range within one of the description's streams, in a few MiB of memory. The reader must
+  // not outlive the recording. Streams are read fastest one after another, in order.
+  [[nodiscard]] virtual std::unique_ptr<StreamReader> read(size_t stream, SampleRange range) = 0;
+};
+
+// The recordings in a file: one, except in a SigMF archive. It reads headers, and hardly any
+// samples. Throws InputError, which names the file and the cause.
+std::vector<std::unique_ptr<Recording>> open_recordings(const std::filesystem::path& path,
+                                                        const RecordingOptions& options = {});
+
+}  // namespace chirpgrid
