@@ -3,6 +3,7 @@ chirpgrid_library(chirpgrid_server
   SOURCES core.cc housekeeper.cc request_limits.cc stats.cc throttled_log.cc
     accounts/accounts.cc accounts/management.cc
     credit/credit.cc credit/credit_rules.cc
+    leaderboard/leaderboards.cc
     rpc/doorman.cc rpc/handlers.cc rpc/listening_socket.cc rpc/peer.cc rpc/rate_limiter.cc
     rpc/tls_identity.cc
     scheduler/devices.cc scheduler/dispatch.cc scheduler/intake.cc scheduler/lease_life.cc

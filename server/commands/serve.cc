@@ -80,7 +80,8 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   CheckPool checks(folder, core,
                    options.check_threads > 0 ? options.check_threads : usable_cores());
   const Housekeeper housekeeper(core, checks);
-  Handlers handlers(folder, core, checks, options.limits);
+  Leaderboards leaderboards(folder);
+  Handlers handlers(folder, core, checks, leaderboards, options.limits);
   {
     const RpcServer server(std::move(listening.sockets), identity, options.limits, handlers);
     fmt::print("Join with: gpuclient --project {} --server '{}'\n", store::kDefaultProject,

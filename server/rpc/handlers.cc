@@ -38,10 +38,11 @@ double cost_by_size(const Call& call, double bytes_per_call) {
 }  // namespace
 
 Handlers::Handlers(const store::DataFolder& folder, Core& core, CheckPool& checks,
-                   const RateLimits& limits)
+                   Leaderboards& leaderboards, const RateLimits& limits)
     : folder_(folder),
       core_(core),
       checks_(checks),
+      leaderboards_(leaderboards),
       limit_loopback_(limits.limit_loopback),
       address_calls_(limits.calls_per_s, kCallBurst),
       account_calls_(limits.calls_per_s, kCallBurst),
@@ -181,8 +182,15 @@ void Handlers::get_status(const CallPointer& call) {
 
 void Handlers::get_leaderboard(const CallPointer& call) {
   const auto request = admit<v1::GetLeaderboardRequest>(*call, kMaxRequestBytes, kQueryCost);
-  read(stats_reader_, call, [request](sqlite::Database& db) {
-    return read_leaderboard(db, *request, std::chrono::system_clock::now());
+  read(stats_reader_, call, [this, request](sqlite::Database&) {
+    return leaderboards_.read(*request, std::chrono::system_clock::now());
+  });
+}
+
+void Handlers::get_history(const CallPointer& call) {
+  const auto request = admit<v1::GetHistoryRequest>(*call, kMaxRequestBytes, kQueryCost);
+  read(stats_reader_, call, [this, request](sqlite::Database&) {
+    return leaderboards_.history(*request, std::chrono::system_clock::now());
   });
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "server/core.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
 #include "server/store/reader.h"
@@ -42,7 +43,7 @@ class Handlers {
   using CallPointer = std::shared_ptr<Call>;
 
   Handlers(const store::DataFolder& folder, Core& core, CheckPool& checks,
-           const RateLimits& limits);
+           Leaderboards& leaderboards, const RateLimits& limits);
 
   void register_host(const CallPointer& call);
   void manage_account(const CallPointer& call);
@@ -51,6 +52,7 @@ class Handlers {
   void report(const CallPointer& call);
   void get_status(const CallPointer& call);
   void get_leaderboard(const CallPointer& call);
+  void get_history(const CallPointer& call);
 
  private:
   template <class Request>
@@ -67,6 +69,7 @@ class Handlers {
   store::DataFolder folder_;
   Core& core_;
   CheckPool& checks_;
+  Leaderboards& leaderboards_;
   bool limit_loopback_;
   RateLimiter address_calls_;
   RateLimiter account_calls_;

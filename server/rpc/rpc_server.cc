@@ -128,7 +128,8 @@ std::vector<std::unique_ptr<grpc::Service>> make_services(Handlers& handlers) {
                         {"Report", &Handlers::report}}));
   services.push_back(std::make_unique<RawService<v1::Stats>>(
       handlers, Methods{{"GetStatus", &Handlers::get_status},
-                        {"GetLeaderboard", &Handlers::get_leaderboard}}));
+                        {"GetLeaderboard", &Handlers::get_leaderboard},
+                        {"GetHistory", &Handlers::get_history}}));
   return services;
 }
 

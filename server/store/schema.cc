@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "server/store/schema_leaderboards.h"
+
 namespace chirpgrid::server::store {
 namespace {
 
@@ -236,7 +238,7 @@ CREATE TABLE totals (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kFirstSchema};
+constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema};
 
 }  // namespace
 
