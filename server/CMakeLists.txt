@@ -16,7 +16,7 @@ chirpgrid_library(chirpgrid_store
   SOURCES store/accounts.cc store/backup.cc store/committer.cc store/data_folder.cc
     store/detections.cc store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
     store/open_file.cc store/projects.cc store/reader.cc store/results.cc store/schema.cc
-    store/units.cc store/upload_spool.cc store/writer.cc
+    store/recordings.cc store/units.cc store/upload_spool.cc store/writer.cc
   PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto
   PRIVATE Threads::Threads)
 

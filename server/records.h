@@ -24,6 +24,9 @@ enum class DeviceId : int64_t {};
 enum class ModelId : int64_t {};
 enum class LeaseId : int64_t {};
 enum class ResultId : int64_t {};
+enum class RecordingId : int64_t {};
+enum class StreamId : int64_t {};
+enum class SearchId : int64_t {};
 
 template <class Id>
 constexpr int64_t number(Id id) {
@@ -37,7 +40,14 @@ struct Project {
   bool paused = false;
 };
 
-enum class UnitState : uint8_t { kQueued = 0, kLeased = 1, kChecking = 2, kDone = 3, kParked = 4 };
+enum class UnitState : uint8_t {
+  kQueued = 0,
+  kLeased = 1,
+  kChecking = 2,
+  kDone = 3,
+  kParked = 4,
+  kCancelled = 5,
+};
 
 // What a unit's state follows from.
 struct UnitFacts {
@@ -46,6 +56,7 @@ struct UnitFacts {
   bool has_unchecked_result = false;
   bool has_active_lease = false;
   bool parked = false;
+  bool cancelled = false;
 };
 
 // What is needed to search a unit, or to check its result.

@@ -30,6 +30,7 @@ UnitState unit_state(const UnitFacts& facts) {
   if (facts.has_result) return UnitState::kDone;
   if (facts.has_unchecked_result) return UnitState::kChecking;
   if (facts.has_active_lease) return UnitState::kLeased;
+  if (facts.cancelled) return UnitState::kCancelled;
   return facts.parked ? UnitState::kParked : UnitState::kQueued;
 }
 

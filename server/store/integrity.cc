@@ -37,7 +37,7 @@ constexpr std::array kInvariants{
         WHEN EXISTS (SELECT 1 FROM results WHERE unit_id = u.id AND state = 1) THEN 3
         WHEN EXISTS (SELECT 1 FROM results WHERE unit_id = u.id AND state = 0) THEN 2
         WHEN EXISTS (SELECT 1 FROM leases WHERE unit_id = u.id AND state = 0) THEN 1
-        WHEN parked THEN 4 ELSE 0 END)sql"},
+        WHEN cancelled THEN 5 WHEN parked THEN 4 ELSE 0 END)sql"},
     Invariant{"units are done without the records of an accepted result", R"sql(
       SELECT 1 FROM units u WHERE (state = 3) != EXISTS (
         SELECT 1 FROM results r JOIN result_records k ON k.result_id = r.id
@@ -70,13 +70,14 @@ std::vector<std::string> database_faults(sqlite::Database& db) {
 std::vector<std::string> sample_faults(sqlite::Database& db, const DataFolder& folder) {
   std::vector<std::string> faults;
   sqlite::Rows rows =
-      db.query("SELECT samples_sha256, min(name) FROM unit_inputs GROUP BY samples_sha256");
+      db.query("SELECT samples_sha256, min(name) FROM units_with_samples GROUP BY samples_sha256");
   while (rows.next()) {
     try {
       static_cast<void>(folder.load_samples(rows.text(0)));
     } catch (const Refusal& damage) {
-      faults.push_back(fmt::format("{}: add the unit {} again, then run parked --retry",
-                                   damage.what(), rows.text(1)));
+      faults.push_back(fmt::format(
+          "{}: add the unit {} again, or search its recording again, then run parked --retry",
+          damage.what(), rows.text(1)));
     }
   }
   return faults;

@@ -81,7 +81,7 @@ void insert_wanted_replica(sqlite::Database& db, UnitId unit, DeviceId original,
   db.run(
       "INSERT INTO wanted_replicas (unit_id, device_id, project_id, analysis, best_distance, "
       "wanted_at) SELECT id, ?2, project_id, analysis, ?3, ?4 FROM units WHERE id = ?1 "
-      "ON CONFLICT DO NOTHING",
+      "AND NOT cancelled ON CONFLICT DO NOTHING",
       unit, original, best_distance, unix_s(now));
 }
 

@@ -27,6 +27,12 @@ void read_column(const sqlite::Rows& rows, int column, T& value) {
   }
 }
 
+template <class T>
+void read_column(const sqlite::Rows& rows, int column, std::optional<T>& value) {
+  value.reset();
+  if (!rows.is_null(column)) read_column(rows, column, value.emplace());
+}
+
 // The current row's columns, in order.
 template <class... Values>
 void read_columns(const sqlite::Rows& rows, Values&... values) {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "server/store/schema_leaderboards.h"
+#include "server/store/schema_recordings.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -238,7 +239,7 @@ CREATE TABLE totals (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema};
+constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema, kRecordingsSchema};
 
 }  // namespace
 

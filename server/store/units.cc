@@ -32,12 +32,12 @@ UnitFacts unit_facts(sqlite::Database& db, UnitId unit) {
   return only_row<UnitFacts>(
       db.query("SELECT state, result_id IS NOT NULL, "
                "EXISTS (SELECT 1 FROM results WHERE unit_id = ?1 AND state = 0), "
-               "EXISTS (SELECT 1 FROM leases WHERE unit_id = ?1 AND state = 0), parked "
+               "EXISTS (SELECT 1 FROM leases WHERE unit_id = ?1 AND state = 0), parked, cancelled "
                "FROM units WHERE id = ?1",
                unit),
       [](const sqlite::Rows& rows, UnitFacts& facts) {
         read_columns(rows, facts.state, facts.has_result, facts.has_unchecked_result,
-                     facts.has_active_lease, facts.parked);
+                     facts.has_active_lease, facts.parked, facts.cancelled);
       });
 }
 

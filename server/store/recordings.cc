@@ -1,0 +1,94 @@
+#include "server/store/recordings.h"
+
+#include "server/store/rows.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+std::string recordings_where(std::string_view condition) {
+  return "SELECT id, project_id, fingerprint, name, path, read_options, format, sample_rate_hz, "
+         "center_frequency_hz, start_unix_s, duration_s, source_name, right_ascension_hours, "
+         "declination_degrees, off_target FROM recordings WHERE " +
+         std::string(condition);
+}
+
+void read_recording(const sqlite::Rows& rows, RecordingRow& row) {
+  read_columns(rows, row.id, row.project, row.fingerprint, row.name, row.path, row.read_options,
+               row.format, row.sample_rate_hz, row.center_frequency_hz, row.start, row.duration_s,
+               row.source_name, row.right_ascension_hours, row.declination_degrees, row.off_target);
+}
+
+}  // namespace
+
+RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, Time now) {
+  const std::optional<double> start =
+      recording.start ? std::optional(unix_s(*recording.start)) : std::nullopt;
+  return RecordingId{
+      db.integer(
+            "INSERT INTO recordings (project_id, fingerprint, name, path, read_options, format, "
+            "sample_rate_hz, center_frequency_hz, start_unix_s, duration_s, source_name, "
+            "right_ascension_hours, declination_degrees, off_target, added_at) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) "
+            "ON CONFLICT DO UPDATE SET name = ?3, path = ?4, read_options = ?5, format = ?6, "
+            "source_name = ?11, right_ascension_hours = ?12, declination_degrees = ?13, "
+            "off_target = ?14 RETURNING id",
+            recording.project, recording.fingerprint, recording.name, recording.path,
+            recording.read_options, recording.format, recording.sample_rate_hz,
+            recording.center_frequency_hz, start, recording.duration_s, recording.source_name,
+            recording.right_ascension_hours, recording.declination_degrees, recording.off_target,
+            unix_s(now))
+          .value()};
+}
+
+std::optional<RecordingRow> find_recording(sqlite::Database& db, ProjectId project,
+                                           const std::string& fingerprint) {
+  return first_row<RecordingRow>(
+      db.query(recordings_where("project_id = ? AND fingerprint = ?"), project, fingerprint),
+      read_recording);
+}
+
+std::optional<RecordingRow> find_recording(sqlite::Database& db, RecordingId id) {
+  return first_row<RecordingRow>(db.query(recordings_where("id = ?"), id), read_recording);
+}
+
+std::vector<RecordingRow> recordings_of(sqlite::Database& db, ProjectId project) {
+  return all_rows<RecordingRow>(db.query(recordings_where("project_id = ? ORDER BY id"), project),
+                                read_recording);
+}
+
+StreamId save_stream(sqlite::Database& db, RecordingId recording, const Stream& stream) {
+  return StreamId{
+      db.integer("INSERT INTO recording_streams (recording_id, channel, polarisation, segment, "
+                 "sample_rate_hz, center_frequency_hz, start_s, samples, real_valued) "
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                 "ON CONFLICT DO UPDATE SET samples = excluded.samples RETURNING id",
+                 recording, stream.channel, stream.polarisation, stream.segment,
+                 stream.sample_rate_hz, stream.center_frequency_hz, stream.start_s, stream.samples,
+                 stream.real_valued)
+          .value()};
+}
+
+int64_t save_mask(sqlite::Database& db, ProjectId project, const FrequencyMask& mask) {
+  return db
+      .integer(
+          "INSERT INTO frequency_masks (project_id, low_hz, high_hz, note) VALUES (?, ?, ?, ?) "
+          "ON CONFLICT DO UPDATE SET note = excluded.note RETURNING id",
+          project, mask.low_hz, mask.high_hz, mask.note)
+      .value();
+}
+
+bool delete_mask(sqlite::Database& db, int64_t id) {
+  return db.run("DELETE FROM frequency_masks WHERE id = ?", id) > 0;
+}
+
+std::vector<FrequencyMask> frequency_masks(sqlite::Database& db, ProjectId project) {
+  return all_rows<FrequencyMask>(
+      db.query("SELECT id, low_hz, high_hz, note FROM frequency_masks WHERE project_id = ? "
+               "ORDER BY low_hz, high_hz",
+               project),
+      [](const sqlite::Rows& rows, FrequencyMask& mask) {
+        read_columns(rows, mask.id, mask.low_hz, mask.high_hz, mask.note);
+      });
+}
+
+}  // namespace chirpgrid::server::store
