@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: lint.sh [TARGET...]
-# Checks the layout of all C++, CUDA and protobuf code and all shell scripts, then runs clang-tidy on
-# these CMake targets, or on all. Any warning fails.
+# Checks the layout of all C++, CUDA and protobuf code, and all shell and Python scripts, then runs
+# clang-tidy on these CMake targets, or on all. Any warning fails.
 set -euo pipefail
 
 cd "$(dirname "$(realpath "$0")")/.."
@@ -23,6 +23,7 @@ tidy_sources() {
 status=0
 files '*.cc' '*.h' '*.cu' '*.cuh' '*.proto' | xargs -0 clang-format --dry-run --Werror || status=1
 files run .ci/run '*.sh' | xargs -0 shellcheck || status=1
+scripts/lint-python.sh || status=1
 
 cmake --preset lint >/dev/null
 cmake --build build-lint --target chirpgrid_generated_sources >/dev/null
