@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "server/records.h"
 
@@ -9,6 +11,8 @@ namespace chirpgrid::server {
 
 // The numbers behind the server's rules.
 struct Policy {
+  std::vector<std::string> sample_mirrors;  // URLs of copies of samples/, each ending in a slash.
+
   bool invite_only = false;
   int max_hosts_per_account = 100'000;  // A cluster makes a host for each job.
   int max_devices_per_host = 1024;      // Each change of driver makes one.
