@@ -1,0 +1,64 @@
+// Detections and signals as plain values. The enums' numbers are stored.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace chirpgrid::server {
+
+enum class SignalId : int64_t {};
+
+// Numbered as v1::Detection::Type.
+enum class SignalType : uint8_t {
+  kSpike = 1,
+  kAutocorrelation = 2,
+  kGaussian = 3,
+  kPulse = 4,
+  kTriplet = 5,
+};
+inline constexpr std::array kSignalTypes{SignalType::kSpike, SignalType::kAutocorrelation,
+                                         SignalType::kGaussian, SignalType::kPulse,
+                                         SignalType::kTriplet};
+
+constexpr std::string_view type_name(SignalType type) {
+  constexpr std::array kNames{"", "spike", "autocorrelation", "gaussian", "pulse", "triplet"};
+  return kNames.at(static_cast<size_t>(type));
+}
+
+// Why a signal is likely to be interference.
+enum class Flag : uint8_t { kZeroDrift, kDcLine, kMasked, kOffTarget };
+inline constexpr std::array kFlags{Flag::kZeroDrift, Flag::kDcLine, Flag::kMasked,
+                                   Flag::kOffTarget};
+
+constexpr std::string_view flag_name(Flag flag) {
+  constexpr std::array kNames{"zero-drift", "dc", "masked", "off-target"};
+  return kNames.at(static_cast<size_t>(flag));
+}
+
+// All that the detections of one signal say together. Frequencies are topocentric. Times count
+// from the start of the recording, or of the unit if it has no recording.
+struct Signal {
+  SignalType type = SignalType::kSpike;
+  double time_s = 0;        // Where it is strongest.
+  double frequency_hz = 0;  // At time_s, as is the drift.
+  double drift_hz_per_s = 0;
+  double frequency_error_hz = 0;  // These two are one standard deviation.
+  double drift_error_hz_per_s = 0;
+  double power = 0;         // The highest of its detections, over the mean power.
+  double noise_chance = 1;  // That noise alone gives one as strong, somewhere in the recording.
+  // Of the detection that gives it its type.
+  uint32_t fft_length = 0;
+  double resolution_hz = 0;
+  double period_s = 0;  // Pulses and triplets.
+  double delay_s = 0;   // Autocorrelations.
+  // The box in which it was seen.
+  double first_s = 0;
+  double last_s = 0;
+  double low_hz = 0;
+  double high_hz = 0;
+  int64_t detections = 0;
+};
+
+}  // namespace chirpgrid::server
