@@ -1,0 +1,78 @@
+// How a recording is cut into units. None of this needs the samples.
+
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "chirpgrid/v1/unit.pb.h"
+#include "workunits/recordings/stream.h"
+#include "workunits/split/search_settings.h"
+
+namespace chirpgrid {
+
+inline constexpr double kMaxStreamRateHz = 2e9;
+
+// On the sky, as Stream::center_frequency_hz is.
+struct FrequencyRange {
+  double low_hz = -std::numeric_limits<double>::infinity();
+  double high_hz = std::numeric_limits<double>::infinity();
+};
+
+struct UnitPlace {
+  int band = 0;        // From the lowest frequency up.
+  int64_t slot = 0;    // From the earliest time on.
+  double start_s = 0;  // Of the unit's sample 0, from the recording's first sample.
+  double duration_s =
+      0;  // Of the recorded samples. A very short unit has made-up noise after them.
+  // Outside it the unit fades into made-up noise, and detections are to be dropped. Those of
+  // neighbouring bands overlap.
+  FrequencyRange usable;
+};
+
+// One stream's units: each of its bands, in each of its slots of time.
+struct StreamLayout {
+  Stream stream;
+  FrequencyRange selected;  // Within the stream's band.
+
+  // Channel k of the filter bank is centred k / channels of the stream's rate above its centre.
+  // Both numbers are 1 for a stream that passes through.
+  int channels = 1;
+  int decimation = 1;
+  int first_channel = 0;  // That of band 0.
+  int bands = 0;
+
+  int64_t frames = 0;  // Samples of each band.
+  uint32_t unit_samples = 0;
+  int64_t slots = 0;
+
+  v1::NarrowbandSearch search;
+  double unit_operations = 0;
+
+  [[nodiscard]] bool passes_through() const { return decimation == 1; }
+  [[nodiscard]] double band_rate_hz() const { return stream.sample_rate_hz / decimation; }
+  [[nodiscard]] double band_center_hz(int band) const;
+  [[nodiscard]] int64_t first_frame(int64_t slot) const;
+  [[nodiscard]] int64_t units() const { return bands * slots; }
+  [[nodiscard]] UnitPlace place(int band, int64_t slot) const;
+  // Without its name, date, pointings and the samples' data.
+  [[nodiscard]] v1::Unit blank_unit(int band) const;
+};
+
+struct RecordingLayout {
+  // One for each stream. It has no units if it is outside the range, or too short for any FFT.
+  std::vector<StreamLayout> streams;
+  int64_t units = 0;
+  int64_t size_bytes = 0;     // Of all units.
+  int64_t scratch_bytes = 0;  // Of disk, needed besides while splitting.
+  double operations = 0;
+};
+
+// Give it all of a recording's streams, since they share its false alarms. To select a range of
+// time, give it shortened streams. Throws InputError for settings or rates past the limits.
+RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
+                        FrequencyRange range = {});
+
+}  // namespace chirpgrid

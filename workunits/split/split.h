@@ -1,0 +1,37 @@
+// From a stream of samples to units, in bounded memory.
+
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "chirpgrid/v1/unit.pb.h"
+#include "workunits/recordings/stream.h"
+#include "workunits/split/layout.h"
+
+namespace chirpgrid {
+
+struct SplitOptions {
+  std::string name;              // Units are called NAME.SLOT.BAND.
+  double start_julian_date = 0;  // Of the recording's first sample; 0 if nobody knows it.
+  std::optional<v1::Pointing> pointing;
+  // For a file with no name, of at most RecordingLayout::scratch_bytes. It should be on a disk.
+  std::filesystem::path scratch_folder;
+  unsigned threads = 0;  // 0 for one a core, up to 8. The units do not depend on it.
+  // Called often, on the calling thread, with the share of the stream that is done. It may throw.
+  std::function<void(double)> on_progress;
+};
+
+// Called on the calling thread, slot by slot and band by band, while the next units are made. It
+// may throw to end the split.
+using UnitSink = std::function<void(v1::Unit, const UnitPlace&)>;
+
+// The reader must be at the first sample of layout.stream, and is called on the calling thread. The
+// same samples and layout give the same units. A slot that is masked throughout gives none. Throws
+// InputError if the reader ends early, and std::system_error if the scratch file fails.
+void split_stream(StreamReader& reader, const StreamLayout& layout, const SplitOptions& options,
+                  const UnitSink& sink);
+
+}  // namespace chirpgrid
