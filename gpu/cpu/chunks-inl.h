@@ -13,6 +13,7 @@
 
 #include "gpu/cpu/series.h"
 #include "gpu/cpu/simd-inl.h"
+#include "gpu/triplet_gates.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
@@ -48,46 +49,37 @@ void measure_kernel(PairContext& pair, SeriesGroup group, std::vector<Chunk>& ch
   }
 }
 
-// One bin's chunk. A sample near the threshold counts as high and as low.
-class LooseSeries {
- public:
-  LooseSeries(const Chunk& chunk, uint32_t lane, float threshold, float high_gate)
-      : chunk_(&chunk), lane_(lane), threshold_(threshold), high_gate_(high_gate) {}
+// One bin's chunk.
+struct LaneSeries {
+  const Chunk* chunk;
+  uint32_t lane;
 
-  [[nodiscard]] bool may_hold_triplet(std::span<const uint32_t> highs) const {
+  float operator[](uint32_t i) const { return chunk->rows[i][lane]; }
+
+  [[nodiscard]] bool has_triplet(TripletGates gates, std::span<const uint32_t> highs) const {
     for (size_t first = 0; first < highs.size(); ++first) {
       for (size_t last = first + 2; last < highs.size(); ++last) {
-        if (may_be_triplet(highs[first], highs[last])) return true;
+        if (gates.span_triplet(*this, highs[first], highs[last])) return true;
       }
     }
     return false;
   }
-
-  [[nodiscard]] Interval relative(float power) const {
-    return series_sum_interval(power / chunk_->means[lane_], 1, chunk_->error);
-  }
-
- private:
-  [[nodiscard]] bool may_be_triplet(uint32_t first, uint32_t last) const {
-    const uint32_t middle = (first + last) / 2;
-    return (may_be_high(middle) || may_be_high((first + last + 1) / 2)) &&
-           may_dip_between(first, middle) && may_dip_between(middle, last);
-  }
-
-  [[nodiscard]] bool may_be_high(uint32_t i) const { return chunk_->rows[i][lane_] >= high_gate_; }
-
-  [[nodiscard]] bool may_dip_between(uint32_t first, uint32_t last) const {
-    for (uint32_t i = first + 1; i < last; ++i) {
-      if (relative(chunk_->rows[i][lane_]).low < threshold_) return true;
-    }
-    return false;
-  }
-
-  const Chunk* chunk_;
-  uint32_t lane_;
-  float threshold_;
-  float high_gate_;
 };
+
+// `highs` are all that may be high, or the first kMaxHighs of them.
+void screen_lane(PairContext& pair, const Chunk& chunk, uint32_t lane,
+                 std::span<const uint32_t> highs) {
+  const Plan& plan = pair.plan();
+  const float mean = chunk.means[lane];
+  Interval largest = series_sum_interval(chunk.peaks[lane] / mean, 1, chunk.error);
+  const TripletGates gates =
+      loose_triplet_gates(static_cast<float>(plan.triplet_threshold),
+                          static_cast<float>(plan.triplet_least_share), largest, mean, chunk.error);
+  const LaneSeries series{&chunk, lane};
+  if (highs.size() < kMaxHighs && !series.has_triplet(gates, highs)) return;
+  if (plan.keeps_strongest() && !series.has_triplet(gates.strict(), highs)) largest.low = 0;
+  pair.nominate(Nomination::Kind::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
+}
 
 // The kLanes bins from first_lane on, given the powers from which their samples may be high.
 void screen_lanes(PairContext& pair, const Chunk& chunk, uint32_t first_lane, const Row& gates) {
@@ -102,14 +94,10 @@ void screen_lanes(PairContext& pair, const Chunk& chunk, uint32_t first_lane, co
     }
   }
 
-  const auto threshold = static_cast<float>(pair.plan().triplet_threshold);
   for (uint32_t lane = first_lane; lane < first_lane + kLanes; ++lane) {
     const std::span own(highs[lane - first_lane].data(), counts[lane - first_lane]);
-    if (own.size() < 3 || !pair.searches_bin(chunk.first_bin + lane)) continue;
-    const LooseSeries series(chunk, lane, threshold, gates[lane]);
-    if (own.size() == kMaxHighs || series.may_hold_triplet(own)) {
-      pair.nominate(Nomination::Kind::kTriplet, chunk.first_bin + lane, chunk.index,
-                    series.relative(chunk.peaks[lane]), true);
+    if (own.size() >= 3 && pair.searches_bin(chunk.first_bin + lane)) {
+      screen_lane(pair, chunk, lane, own);
     }
   }
 }

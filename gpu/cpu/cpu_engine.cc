@@ -24,6 +24,7 @@ class CpuEngine final : public Engine {
   void load(const PreparedUnit& unit) override {
     discard();
     unit_.emplace(unit.plan, unit.samples);
+    cells_ = std::make_unique<CellFloors>(unit.plan);
     for (Workspace& workspace : workspaces_) {
       workspace.stage_times = {};
       workspace.pulses.gates_table = nullptr;
@@ -33,7 +34,7 @@ class CpuEngine final : public Engine {
   void submit(PairRange range, const BestSoFar& best) override {
     const UnitTables& unit = loaded_unit();
     Submitted& submitted = submitted_.emplace_back();
-    submitted.findings = std::make_unique<Findings>(unit.plan(), range, best);
+    submitted.findings = std::make_unique<Findings>(unit.plan(), range, best, *cells_);
     submitted.job = pool_.enqueue(
         range.size(),
         [this, &unit, range, &findings = *submitted.findings](uint32_t item, unsigned thread) {
@@ -91,6 +92,7 @@ class CpuEngine final : public Engine {
   }
 
   std::optional<UnitTables> unit_;
+  std::unique_ptr<CellFloors> cells_;
   std::vector<Workspace> workspaces_;
   std::deque<Submitted> submitted_;
   ThreadPool pool_;

@@ -47,9 +47,10 @@ auto place_of(const Nomination& nomination) {
 
 }  // namespace
 
-Findings::Findings(const Plan& plan, PairRange range, const BestSoFar& best)
+Findings::Findings(const Plan& plan, PairRange range, const BestSoFar& best, CellFloors& cells)
     : range_(range),
       best_(best),
+      cells_(&cells),
       least_null_chi_square_(rounded_down(null_chi_square_to_matter(plan, best))),
       floors_{rounded_down(best.spike), rounded_down(best.autocorrelation),
               rounded_down(std::max(best.pulse, plan.pulses.best_score_threshold))} {
@@ -59,8 +60,8 @@ Findings::Findings(const Plan& plan, PairRange range, const BestSoFar& best)
 float Findings::floor(Kind kind) const { return floors_[floor_index(kind)]; }
 
 bool Findings::is_outdone(const Nomination& nomination) const {
-  return has_floor(nomination.kind) && !nomination.may_be_reported &&
-         nomination.high < floor(nomination.kind);
+  if (nomination.may_be_reported) return cells_->outdo(nomination);
+  return has_floor(nomination.kind) && nomination.high < floor(nomination.kind);
 }
 
 void Findings::add(const Nomination& nomination) {
@@ -73,6 +74,7 @@ void Findings::add(const Nomination& nomination) {
     return;
   }
   screening_.nominations.push_back(nomination);
+  cells_->raise(nomination);
   if (has_floor(nomination.kind)) {
     floors_[floor_index(nomination.kind)] = std::max(floor(nomination.kind), nomination.low);
   }

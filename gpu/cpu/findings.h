@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <mutex>
 
+#include "gpu/cpu/cell_floors.h"
 #include "workunits/search/nomination.h"
 #include "workunits/search/plan.h"
 
@@ -15,7 +16,7 @@ inline constexpr size_t kMaxNominations = 250'000;
 // What the threads have found in one range of pairs. Any of them may call.
 class Findings {
  public:
-  Findings(const Plan& plan, PairRange range, const BestSoFar& best);
+  Findings(const Plan& plan, PairRange range, const BestSoFar& best, CellFloors& cells);
 
   [[nodiscard]] const BestSoFar& best() const { return best_; }
 
@@ -26,7 +27,7 @@ class Findings {
   // No fit with a smaller null chi-square can be reported or become the best.
   [[nodiscard]] float least_null_chi_square() const { return least_null_chi_square_; }
 
-  // Keeps the nomination unless it is a mere contender under the floor.
+  // Keeps the nomination unless it is a mere contender under the floor, or is beaten in its cell.
   void add(const Nomination& nomination);
   void set_trace(uint32_t pair, uint8_t byte) { screening_.trace[pair - range_.first] = byte; }
 
@@ -34,7 +35,7 @@ class Findings {
   void close() { closed_ = true; }
   [[nodiscard]] bool closed() const { return closed_; }
 
-  // After the last pair. The answer does not depend on how the threads took turns.
+  // After the last pair.
   Screening take();
 
  private:
@@ -42,6 +43,7 @@ class Findings {
 
   PairRange range_;
   BestSoFar best_;
+  CellFloors* cells_;
   float least_null_chi_square_;
   std::array<std::atomic<float>, 3> floors_;
   std::atomic<bool> closed_ = false;

@@ -44,10 +44,11 @@ void set_gates(const FoldTable& table, float score, PulseBuffers& buffers) {
 
 // As 2 sqrt(y) <= 1 + y, a sample y with the error e is at most (y (1 + e) + e + e^2) / (1 - e)^2.
 // Sums of these reach the top of series_sum_interval.
-void round_up(const Chunk& chunk, uint32_t first_lane, Coarse* samples) {
+void round_up(const Chunk& chunk, float power_cap, uint32_t first_lane, Coarse* samples) {
   const float error = chunk.error;
   const float grown =
       kCoarseScale * (1 + error) / ((1 - error) * (1 - error)) * (1 + 2 * kSumError);
+  const Floats most = all(std::min<float>(grown * (power_cap + error) + 1, kMaxCoarseSample));
   const hn::Rebind<uint16_t, FloatTag> narrow;
   for (uint32_t lane = 0; lane < kCoarseLanes; lane += kLanes) {
     const Floats factor = all(grown) / load(chunk.means, first_lane + lane);
@@ -55,8 +56,7 @@ void round_up(const Chunk& chunk, uint32_t first_lane, Coarse* samples) {
     uint16_t* out = reinterpret_cast<uint16_t*>(samples) + lane;
     for (const Row& row : chunk.rows) {
       const Floats bound = hn::MulAdd(load(row, first_lane + lane), factor, offset);
-      const auto whole =
-          hn::ConvertTo(hn::RebindToSigned<FloatTag>(), hn::Min(bound, all(kMaxCoarseSample)));
+      const auto whole = hn::ConvertTo(hn::RebindToSigned<FloatTag>(), hn::Min(bound, most));
       hn::Store(hn::DemoteTo(narrow, whole), narrow, out);
       out += kCoarseLanes;
     }
@@ -71,7 +71,8 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
   auto* samples = reinterpret_cast<Coarse*>(at_least(buffers.coarse_samples, length));
   auto* profiles = reinterpret_cast<Coarse*>(at_least(buffers.coarse_profiles, length));
   for (uint32_t part = 0; part < kParts; ++part) {
-    round_up(chunk, part * kCoarseLanes, samples + part * length);
+    round_up(chunk, static_cast<float>(pair.plan().pulses.power_cap), part * kCoarseLanes,
+             samples + part * length);
   }
 
   const std::array tests{family_test<3>(table.levels), family_test<4>(table.levels),

@@ -45,13 +45,25 @@ void raise_to(Interval& largest, Interval sum, double origin, double unit) {
 
 }  // namespace
 
+std::vector<Row> Refolder::capped_rows() const {
+  const auto cap = static_cast<float>(pair_->plan().pulses.power_cap);
+  std::vector<Row> rows(chunk_->rows.begin(), chunk_->rows.end());
+  for (Row& row : rows) {
+    for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
+      row[lane] = std::min(row[lane], cap * chunk_->means[lane]);
+    }
+  }
+  return rows;
+}
+
 void Refolder::refold(uint32_t family) {
   const FoldTable& table = pair_->tables().folds;
   const PeriodFamily& periods = table.families[family];
   std::vector<Row> peaks(table.levels);
+  if (rows_.empty()) rows_ = capped_rows();
   for (uint32_t steps = periods.first_steps; steps <= periods.last_steps; ++steps) {
     const Period period{periods.base_folds, steps};
-    fold_peaks(chunk_->rows, period, at_least(*profile_, periods.profile_length), peaks);
+    fold_peaks(rows_, period, at_least(*profile_, periods.profile_length), peaks);
     judge(period, &table.thresholds[size_t{family} * table.levels], peaks);
   }
 }
@@ -68,6 +80,9 @@ void Refolder::judge(Period period, const double* thresholds, std::span<const Ro
       const Interval sum = series_sum_interval(peaks[level][lane] / mean, terms, error);
       raise_to(candidate.score, sum, terms, thresholds[level] - terms);
       raise_to(candidate.excess, sum, thresholds[level], terms);
+    }
+    if (pair_->plan().keeps_strongest()) {
+      candidate.excess = {candidate.score.low - 1, candidate.score.high - 1};
     }
 
     if (candidate.excess.high >= sure_excess_[lane]) {

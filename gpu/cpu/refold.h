@@ -17,7 +17,8 @@ class Refolder {
   void refold(uint32_t family);
 
   // A chunk reports only its fold with the largest excess over the threshold for each sample
-  // summed. So those that may pass wait for this, and are nominated as such unless surely beaten.
+  // summed, or under the strongest rule with the largest score. So those that may pass wait for
+  // this, and are nominated as such unless surely beaten.
   void finish();
 
  private:
@@ -28,12 +29,14 @@ class Refolder {
     Interval excess;
   };
 
+  [[nodiscard]] std::vector<Row> capped_rows() const;
   void judge(Period period, const double* thresholds, std::span<const Row> peaks);
   void nominate(const Candidate& candidate, bool may_be_reported);
 
   PairContext* pair_;
   const Chunk* chunk_;
   std::vector<Row>* profile_;
+  std::vector<Row> rows_;  // Made for the first family.
   std::vector<Candidate> waiting_;
   Row sure_excess_{};
 };

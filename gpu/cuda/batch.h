@@ -19,7 +19,7 @@ inline constexpr uint32_t kPointsPerThread = 32;
 inline constexpr float kTraceUnit = 4096;
 
 struct PairJob {
-  uint64_t chirp;  // Turns per sample squared, modulo 1, in units of 2^-64.
+  uint64_t chirp;  // Plan::chirp_fixed_point.
   uint32_t pair;
   uint32_t trace_slot;
 };
@@ -39,6 +39,12 @@ struct RangeOutput {
   Nomination* nominations;
   uint32_t capacity;
   int64_t* trace_sums;
+  // The strongest rule's table of maxima: for each cell, a score that some detection in it surely
+  // has. It lasts for the whole unit.
+  CellGrid cells;
+  float* cell_floors;
+
+  [[nodiscard]] CHIRPGRID_HOST_DEVICE bool keeps_strongest() const { return cells.times > 0; }
 };
 
 // Pairs of one FFT length, screened together. Arrays of powers are [job][spectrum][bin].

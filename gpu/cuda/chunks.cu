@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "gpu/cuda/series.cuh"
+#include "gpu/triplet_gates.h"
 
 namespace chirpgrid::cuda {
 namespace {
@@ -46,6 +47,11 @@ __device__ Summary summarise_share(const ChunkSeries& y, uint32_t length) {
   return summary;
 }
 
+__device__ TripletGates triplet_gates(const ChunkJob& job, Interval largest, float mean,
+                                      float error) {
+  return loose_triplet_gates(job.triplet_threshold, job.triplet_least_share, largest, mean, error);
+}
+
 // Returns 1 / the mean, or 0 if the series is not to be searched.
 __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32_t series,
                                Summary summary) {
@@ -56,7 +62,9 @@ __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32
     y.nominate(Nomination::Kind::kWholePair, true);
     return 0;
   }
-  if (summary.third >= series_sum_gate(job.triplet_threshold, 1, error) * mean) {
+  const Interval largest = series_sum_interval(summary.first / mean, 1, error);
+  if (summary.third >= triplet_gates(job, largest, mean, error).high_from &&
+      contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), largest, INFINITY)) {
     append(job.triplet_series, series, job.batch.output);
   }
   return 1 / mean;
@@ -96,30 +104,26 @@ __global__ void __launch_bounds__(kChunkThreads)
 #pragma unroll 8
   for (uint32_t i = threadIdx.y; i < tiles.rows; i += blockDim.y) {
     const float power = i < length ? y[i] : 0;
-    out[i * tiles.bins] = __half_as_ushort(__float2half_rn(fmaf(power, scale, -1)));
+    out[i * tiles.bins] =
+        __half_as_ushort(__float2half_rn(fminf(fmaf(power, scale, -1), job.pulse_power_cap - 1)));
   }
 }
 
-// Whether the two highs may be the ends of a triplet. Between `maybe_high` and `surely_high` a
-// power counts as both high and low, since a looser threshold alone could destroy a triplet.
-__device__ bool may_span_triplet(const ChunkSeries& y, uint32_t first, uint32_t last,
-                                 float maybe_high, float surely_high) {
-  const uint32_t centre = (first + last) / 2;
-  if (first >= last || fmaxf(y[centre], y[(first + last + 1) / 2]) < maybe_high) return false;
-  const auto may_have_low = [&](uint32_t before, uint32_t after) {
-    for (uint32_t i = before + 1; i < after; ++i) {
-      if (y[i] < surely_high) return true;
-    }
-    return false;
-  };
-  return may_have_low(first, centre) && may_have_low(centre, last);
+// For the whole block.
+__device__ bool has_triplet(const ChunkSeries& y, TripletGates gates, const uint32_t* highs,
+                            uint32_t count) {
+  bool found = false;
+  for (uint32_t two = threadIdx.x; !found && two < count * count; two += blockDim.x) {
+    found = gates.span_triplet(y, highs[two / count], highs[two % count]);
+  }
+  return __syncthreads_or(found) != 0;
 }
 
 // Tries every two highs of the listed series. Margin: series_sum_interval.
 // Launch: a block takes one series at a time.
 __global__ void __launch_bounds__(kChunkThreads)
     triplet_kernel(const __grid_constant__ ChunkJob job) {
-  constexpr uint32_t kMaxHighs = 512;  // With more, the series is nominated untried.
+  constexpr uint32_t kMaxHighs = 512;  // With more, the series is always nominated.
   __shared__ uint32_t highs[kMaxHighs];
   __shared__ uint32_t high_count;
   __shared__ float largest;
@@ -129,7 +133,6 @@ __global__ void __launch_bounds__(kChunkThreads)
     const float mean = 1 / job.inverse_means[series];
     const float error = y.error(mean);
     const float maybe_high = series_sum_gate(job.triplet_threshold, 1, error) * mean;
-    const float surely_high = series_sum_certainty(job.triplet_threshold, 1, error) * mean;
     if (threadIdx.x == 0) {
       high_count = 0;
       largest = 0;
@@ -143,13 +146,16 @@ __global__ void __launch_bounds__(kChunkThreads)
       if (const uint32_t slot = atomicAdd(&high_count, 1); slot < kMaxHighs) highs[slot] = i;
     }
     __syncthreads();
-    const uint32_t count = high_count;
-    bool found = count > kMaxHighs;
-    for (uint32_t two = threadIdx.x; !found && two < count * count; two += blockDim.x) {
-      found = may_span_triplet(y, highs[two / count], highs[two % count], maybe_high, surely_high);
+    const bool untried = high_count > kMaxHighs;
+    const uint32_t count = min(high_count, kMaxHighs);
+    Interval value = series_sum_interval(largest / mean, 1, error);
+    const TripletGates gates = triplet_gates(job, value, mean, error);
+    if (!has_triplet(y, gates, highs, count) && !untried) continue;
+    if (job.batch.output.keeps_strongest() && !has_triplet(y, gates.strict(), highs, count)) {
+      value.low = 0;
     }
-    if (__syncthreads_or(found) != 0 && threadIdx.x == 0) {
-      y.nominate(Nomination::Kind::kTriplet, true, series_sum_interval(largest / mean, 1, error));
+    if (threadIdx.x == 0 && contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), value, 0)) {
+      y.nominate(Nomination::Kind::kTriplet, true, value);
     }
   }
 }

@@ -6,6 +6,7 @@
 
 #include "gpu/cuda/batch.h"
 #include "gpu/cuda/runtime.h"
+#include "gpu/margins.h"
 
 namespace chirpgrid::cuda {
 
@@ -71,6 +72,19 @@ __device__ inline float read_best(const float* best) { return __ldcg(best); }
 // Returns what was there before.
 __device__ inline float raise_best(float* best, float low) {
   return __int_as_float(atomicMax(reinterpret_cast<int*>(best), __float_as_int(low)));
+}
+
+// Null under the first rule.
+__device__ inline float* cell_floor(const RangeOutput& output, Nomination::Kind kind, Spot spot) {
+  return output.keeps_strongest() ? &output.cell_floors[output.cells.cell(kind, spot)] : nullptr;
+}
+
+// Whether a value may still win its cell. One that surely is over `sure_score` raises the floor.
+__device__ inline bool contends_for_cell(float* floor, Interval value, float sure_score) {
+  if (floor == nullptr) return true;
+  if (value.high < read_best(floor)) return false;
+  if (value.low > sure_score) raise_best(floor, value.low);
+  return true;
 }
 
 }  // namespace chirpgrid::cuda

@@ -19,7 +19,7 @@ struct Comb {
 
 // Nominates every bin that may pass the threshold, not only a spectrum's strongest, so that any
 // reporting rule can choose among them. Margin: spike_interval. The whole warp comes here.
-__device__ __forceinline__ void nominate_spikes(const SpectraJob& job, uint32_t pair,
+__device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const PairJob& pair,
                                                 const Powers& powers, float scale, Comb comb,
                                                 float largest) {
   const uint32_t fft_length = job.batch.fft_length;
@@ -39,11 +39,16 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, uint32_t 
     for (int e = 0; e < kPointsPerThread; ++e) power = e == chosen ? powers[e] : power;
     const Interval value = spike_interval(power * scale, fft_length);
     const uint32_t index = comb.first + chosen * comb.stride;
+    const uint32_t bin = index % fft_length;
+    const uint32_t spectrum = index / fft_length;
+    float* floor = cell_floor(job.batch.output, Nomination::Kind::kSpike,
+                              spot_of_spectra(pair.chirp, fft_length, bin, spectrum, 1));
+    if (!contends_for_cell(floor, value, job.spike_threshold)) continue;
     nominate(job.batch.output, {Nomination::Kind::kSpike,
                                 value.high >= job.spike_threshold,
-                                pair,
-                                index % fft_length,
-                                index / fft_length,
+                                pair.pair,
+                                bin,
+                                spectrum,
                                 {},
                                 value.low,
                                 value.high});
@@ -78,7 +83,7 @@ __device__ __forceinline__ void screen_powers(const SpectraJob& job, uint32_t jo
               static_cast<long long>(warp_trace));
   }
   if (__any_sync(kAllLanes, largest * scale > gate)) {
-    nominate_spikes(job, pair.pair, powers, scale, comb, largest * scale);
+    nominate_spikes(job, pair, powers, scale, comb, largest * scale);
   }
 }
 
@@ -157,6 +162,9 @@ __device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummar
   const Interval value = autocorrelation_interval(all.largest / all.total * fft_length, fft_length);
   float* best = &job.batch.output.state->best_autocorrelation;
   if (value.high < fminf(job.autocorrelation_threshold, read_best(best))) return;
+  float* floor = cell_floor(job.batch.output, Nomination::Kind::kAutocorrelation,
+                            spot_of_spectra(0, fft_length, 0, blockIdx.x, 1));
+  if (!contends_for_cell(floor, value, job.autocorrelation_threshold)) return;
   raise_best(best, value.low);
   nominate(job.batch.output, {Nomination::Kind::kAutocorrelation,
                               value.high >= job.autocorrelation_threshold,

@@ -165,11 +165,17 @@ class GroupFolder {
 // gates[kind * kMaxFoldLevels + level], for the least certain of the tile's series.
 __device__ void make_gates(const PulseJob& job, uint32_t first_series, half2* gates) {
   float largest_inverse = 0;
+  float least_floor = INFINITY;
   for (uint32_t bin = lane_index(); bin < job.chunks.tiles.bins; bin += kWarp) {
-    largest_inverse = fmaxf(largest_inverse, job.chunks.inverse_means[first_series + bin]);
+    const float inverse = job.chunks.inverse_means[first_series + bin];
+    largest_inverse = fmaxf(largest_inverse, inverse);
+    const float* floor =
+        ChunkSeries(job.chunks, first_series + bin).cell_floor(Nomination::Kind::kPulse);
+    if (inverse != 0) least_floor = fminf(least_floor, floor != nullptr ? read_best(floor) : 0);
   }
   const float error = ChunkSeries(job.chunks, first_series).error(1 / warp_max(largest_inverse));
-  const float score = fminf(read_best(&job.chunks.batch.output.state->best_pulse), 1);
+  const float score = fminf(read_best(&job.chunks.batch.output.state->best_pulse),
+                            fmaxf(-warp_max(-least_floor), 1));
   const uint32_t kind = threadIdx.x / kMaxFoldLevels;
   const uint32_t level = threadIdx.x % kMaxFoldLevels;
   float gate = INFINITY;

@@ -19,7 +19,7 @@ using LevelValues = float[kMaxFoldLevels];
 
 // Leaves in peaks[level] the largest of this lane's values of that level.
 __device__ __forceinline__ void find_peaks(const ChunkSeries& y, Period period, uint32_t levels,
-                                           LevelValues& peaks) {
+                                           float cap, LevelValues& peaks) {
   const uint32_t length = period.profile_length();
   const uint32_t root_level = 32 - __clz(static_cast<int>(length / kWarp));
   const auto second_half = [&](uint32_t level) {
@@ -37,7 +37,7 @@ __device__ __forceinline__ void find_peaks(const ChunkSeries& y, Period period, 
     sum = index < length ? 0 : -INFINITY;
 #pragma unroll
     for (uint32_t row = 0; row < kMaxBaseFolds; ++row) {
-      if (row < period.base_folds && index < length) sum += y[index + row_starts[row]];
+      if (row < period.base_folds && index < length) sum += fminf(y[index + row_starts[row]], cap);
     }
 #pragma unroll
     for (uint32_t level = 0; level < kMaxFoldLevels; ++level) {
@@ -64,7 +64,7 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   const float scale = job.chunks.inverse_means[series];
   const float error = y.error(1 / scale);
   LevelValues peaks{};
-  find_peaks(y, period, job.table.levels, peaks);
+  find_peaks(y, period, job.table.levels, job.chunks.pulse_power_cap / scale, peaks);
 
   float peak = 0;  // Lane l scores level l.
 #pragma unroll
@@ -86,6 +86,8 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
 
   excess = {warp_max(excess.low), warp_max(excess.high)};
   if (lane_index() != 0) return;
+  if (!contends_for_cell(y.cell_floor(Nomination::Kind::kPulse), score, 1)) return;
+  if (job.chunks.batch.output.keeps_strongest()) excess = {score.low - 1, score.high - 1};
 
   // One strong burst passes at every period, but a chunk reports only the fold with most excess.
   const bool may_be_reported =

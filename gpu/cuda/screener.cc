@@ -10,6 +10,7 @@
 #include "gpu/cuda/baseline.h"
 #include "gpu/cuda/batch_runner.h"
 #include "gpu/cuda/card.h"
+#include "workunits/search/limits.h"
 #include "workunits/search/trace.h"
 
 namespace chirpgrid::cuda {
@@ -20,13 +21,6 @@ constexpr uint32_t kMostPairsAtOnce = 1U << 15;
 // second, hence the wide margin.
 constexpr double kLaunchSeconds = 0.01;
 constexpr double kSlowestOperationsPerS = 2e11;  // Assumed until the card has been timed.
-
-uint64_t fixed_point_turns(double turns) {
-  const double magnitude = std::fabs(turns);
-  const double scaled = std::round(std::ldexp(magnitude - std::floor(magnitude), 64));
-  const auto fraction = static_cast<uint64_t>(scaled);
-  return turns < 0 ? 0 - fraction : fraction;
-}
 
 float rounded_down(double value) { return std::nextafter(static_cast<float>(value), 0.0F); }
 
@@ -56,6 +50,7 @@ class Screener : public WorkerDevice {
     forget_graphs([](const LengthPlan&) { return true; });
     ranges_.clear();
     unit_.load(std::move(plan), samples, main_stream());
+    clear_cells();
   }
 
   Screening screen(PairRange range, const BestSoFar& best) override {
@@ -78,6 +73,7 @@ class Screener : public WorkerDevice {
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
     measurements.device_memory_bytes = total_bytes - free_bytes;
     StageClock clock;
+    clear_cells();
     for (const auto& [range, best] : ranges_) {
       for (uint32_t first = range.first; first < range.end; first += kMostPairsAtOnce) {
         Screening ignored;
@@ -92,6 +88,8 @@ class Screener : public WorkerDevice {
 
  private:
   [[nodiscard]] cudaStream_t main_stream() const { return lanes_.front().stream(); }
+
+  void clear_cells() { zero_async(cell_floors_.get(), unit_.plan().cells.count(), main_stream()); }
 
   void screen_part(PairRange range, const BestSoFar& best, StageClock* clock,
                    Screening& screening) {
@@ -130,9 +128,7 @@ class Screener : public WorkerDevice {
   std::span<const PairJob> list_jobs(PairRange range, bool longest_first) {
     const std::span<PairJob> jobs(host_jobs_.get(), range.size());
     for (uint32_t pair = range.first; pair < range.end; ++pair) {
-      jobs[pair - range.first] = {
-          fixed_point_turns(unit_.plan().chirp_turns_per_sample_squared(pair)), pair,
-          pair - range.first};
+      jobs[pair - range.first] = {unit_.plan().chirp_fixed_point(pair), pair, pair - range.first};
     }
     std::ranges::stable_sort(jobs, {}, [&](const PairJob& job) {
       return longest_first ? -batch_kind(job) : batch_kind(job);
@@ -149,8 +145,8 @@ class Screener : public WorkerDevice {
   void queue_batches(const RangeSettings& settings, std::span<const PairJob> jobs,
                      std::span<Lane> lanes) {
     const Plan& plan = unit_.plan();
-    const RangeOutput output{state_.get(), nominations_.get(), options_.most_nominations,
-                             trace_sums_.get()};
+    const RangeOutput output{state_.get(),      nominations_.get(), options_.most_nominations,
+                             trace_sums_.get(), plan.cells,         cell_floors_.get()};
     // Each piece of work goes to the lane that has been given the least to do.
     std::vector<double> lane_operations(lanes.size());
     for (auto first = jobs.begin(); first != jobs.end();) {
@@ -227,6 +223,8 @@ class Screener : public WorkerDevice {
   DeviceArray<PairJob> jobs_ = make_device_array<PairJob>(kMostPairsAtOnce);
   DeviceArray<int64_t> trace_sums_ = make_device_array<int64_t>(kMostPairsAtOnce);
   DeviceArray<Nomination> nominations_ = make_device_array<Nomination>(options_.most_nominations);
+  DeviceArray<float> cell_floors_ =
+      make_device_array<float>(size_t{CellGrid::kKinds} * kMaxCellsInTime * kMaxCellsAcrossBand);
   PinnedArray<RangeState> host_state_ = make_pinned_array<RangeState>(1);
   PinnedArray<PairJob> host_jobs_ = make_pinned_array<PairJob>(kMostPairsAtOnce);
   PinnedArray<int64_t> host_trace_sums_ = make_pinned_array<int64_t>(kMostPairsAtOnce);

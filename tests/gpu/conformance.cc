@@ -11,6 +11,7 @@
 #include "gpu/search.h"
 #include "tests/gpu/odd_units.h"
 #include "workunits/search/judge.h"
+#include "workunits/search/limits.h"
 #include "workunits/search/trace.h"
 #include "workunits/synth/made_up_unit.h"
 
@@ -288,6 +289,37 @@ TEST_P(EngineConformance, IsExactWithOddSettings) {
     count_types(expect_exact_result(make_odd_unit(seed)), found);
   }
   EXPECT_GT(std::ranges::min(std::span(found).subspan(1)), 100);
+}
+
+TEST_P(EngineConformance, KeepsTheStrongestExactlyWithOddSettings) {
+  TypeCounts found{};
+  for (uint64_t seed = 100; seed < 140; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    count_types(expect_exact_result(make_odd_unit(seed, true)), found);
+  }
+  EXPECT_GT(std::ranges::min(std::span(found).subspan(1)), 20);
+}
+
+TEST_P(EngineConformance, KeepsTheStrongestExactlyBesideCarriers) {
+  const v1::Unit unit =
+      planted_unit({.max_chirp_hz_per_s = 0.02, .max_signals = 32, .cells_across_band = 512});
+  for (const double decibels : {-10, 20}) {
+    SCOPED_TRACE(testing::Message() << decibels << " dB");
+    EXPECT_GT(expect_exact_result(with_carrier(unit, 1100.37, decibels)).detections_size(), 10);
+  }
+}
+
+TEST_P(FullSizeConformance, KeepsTheStrongestExactly) {
+  TypeCounts found{};
+  for (const auto motion : {TelescopeMotion::kDrifting, TelescopeMotion::kTracking}) {
+    v1::Unit unit = busy_full_size_unit(motion);
+    v1::NarrowbandSearch& search = *unit.mutable_narrowband();
+    search.set_version(kStrongestSearchVersion);
+    search.mutable_strongest()->set_cells_across_band(2048);
+    search.set_max_signals(32);
+    count_types(expect_exact_result(with_carrier(unit, 40000.37, -5)), found);
+  }
+  EXPECT_GT(std::ranges::min(std::span(found).subspan(1)), 5);
 }
 
 TEST_P(FullSizeConformance, IsExactOnNoiseWithLowThresholds) {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "workunits/search/limits.h"
 #include "workunits/synth/made_up_unit.h"
 
 namespace chirpgrid {
@@ -11,11 +12,16 @@ class OddUnitMaker {
  public:
   explicit OddUnitMaker(uint64_t seed) : seed_(seed), random_(seed) {}
 
-  PreparedUnit make() {
+  PreparedUnit make(bool strongest_rule) {
     v1::Unit unit = make_up_unit({.seed = seed_, .sample_count = one_of({4096U, 8192U, 16384U})});
     v1::NarrowbandSearch& search = *unit.mutable_narrowband();
     choose_pairs(unit.samples().count(), search);
     choose_thresholds(search);
+    if (strongest_rule) {
+      search.set_version(kStrongestSearchVersion);
+      search.mutable_strongest()->set_cells_across_band(one_of({2U, 64U, 4096U}));
+      search.set_max_signals(one_of({2U, 30U, 300U}));
+    }
     PreparedUnit prepared = prepare_unit(unit);
     spoil(prepared);
     return prepared;
@@ -81,6 +87,8 @@ class OddUnitMaker {
 
 }  // namespace
 
-PreparedUnit make_odd_unit(uint64_t seed) { return OddUnitMaker(seed).make(); }
+PreparedUnit make_odd_unit(uint64_t seed, bool strongest_rule) {
+  return OddUnitMaker(seed).make(strongest_rule);
+}
 
 }  // namespace chirpgrid

@@ -47,10 +47,11 @@ class TamperedEngine : public Engine {
   Tamper tamper_;
 };
 
-class SearchLoop : public testing::Test {
+// The parameter is the number of cells across the band, which is 0 for the first rule.
+class SearchLoop : public testing::TestWithParam<uint32_t> {
  protected:
   static PreparedUnit sliced_unit() {
-    const UnitRecipe recipe{.max_chirp_hz_per_s = 0.03};
+    const UnitRecipe recipe{.max_chirp_hz_per_s = 0.03, .cells_across_band = GetParam()};
     PreparedUnit sliced = prepare_unit(make_up_unit(recipe, one_signal_of_each_type(recipe)));
     const uint32_t pairs = sliced.plan.pair_count();
     sliced.plan.slice_ends = {pairs / 5, pairs / 3, pairs / 2, pairs - 3, pairs};
@@ -62,7 +63,7 @@ class SearchLoop : public testing::Test {
   TamperedEngine honest{[](PairRange, Screening&) {}};
 };
 
-TEST_F(SearchLoop, AFullBufferLosesNothing) {
+TEST_P(SearchLoop, AFullBufferLosesNothing) {
   TamperedEngine cramped([](PairRange, Screening& screening) {
     screening.buffer_full = screening.nominations.size() > 3;
     if (screening.buffer_full) screening.nominations.clear();
@@ -70,7 +71,7 @@ TEST_F(SearchLoop, AFullBufferLosesNothing) {
   expect_same_result(exact, search_unit(unit, cramped).value());
 }
 
-TEST_F(SearchLoop, ResumesFromEveryCheckpoint) {
+TEST_P(SearchLoop, ResumesFromEveryCheckpoint) {
   SearchOptions options;
   options.checkpoint_interval = {};
   v1::Checkpoint saved;
@@ -85,13 +86,13 @@ TEST_F(SearchLoop, ResumesFromEveryCheckpoint) {
   expect_same_result(exact, *result);
 }
 
-TEST_F(SearchLoop, RefusesAnotherUnitsCheckpoint) {
+TEST_P(SearchLoop, RefusesAnotherUnitsCheckpoint) {
   SearchOptions options;
   options.resume_from.mutable_partial()->mutable_trace()->resize(unit.plan.pair_count() + 1);
   EXPECT_THROW(search_unit(unit, honest, options), InputError);
 }
 
-TEST_F(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
+TEST_P(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
   using Kind = Nomination::Kind;
   for (const Kind kind :
        {Kind::kSpike, Kind::kAutocorrelation, Kind::kGaussian, Kind::kTriplet, Kind::kPulse}) {
@@ -105,13 +106,37 @@ TEST_F(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
   }
 }
 
-TEST_F(SearchLoop, WildCoordinatesExposeTheDevice) {
+TEST_P(SearchLoop, WildCoordinatesExposeTheDevice) {
   TamperedEngine faulty([](PairRange range, Screening& screening) {
     screening.nominations.push_back(
         {Nomination::Kind::kTriplet, true, range.first, 1, 1U << 30, {}});
   });
   EXPECT_THROW(search_unit(unit, faulty), DeviceError);
 }
+
+INSTANTIATE_TEST_SUITE_P(BothRules, SearchLoop, testing::Values(0, 512));
+
+class CellsInCheckpoints : public SearchLoop {};
+
+TEST_P(CellsInCheckpoints, ThatAreWrongOrWildDoNotBlameTheNextDevice) {
+  SearchOptions options;
+  options.checkpoint_interval = {};
+  v1::Checkpoint saved;
+  options.on_progress = [&](const SearchProgress& progress) {
+    saved = progress.checkpoint;
+    return saved.cell_contenders().empty();
+  };
+  ASSERT_FALSE(search_unit(unit, honest, options));
+
+  v1::Checkpoint wrong = saved;
+  wrong.mutable_cell_contenders(0)->set_low(1e6);
+  wrong.mutable_cell_contenders(0)->set_high(1e6);
+  EXPECT_THROW(search_unit(unit, honest, {.resume_from = wrong, .on_progress = {}}), InputError);
+  saved.mutable_cell_contenders(0)->set_position(1U << 30);
+  EXPECT_THROW(search_unit(unit, honest, {.resume_from = saved, .on_progress = {}}), InputError);
+}
+
+INSTANTIATE_TEST_SUITE_P(StrongestRule, CellsInCheckpoints, testing::Values(512));
 
 std::function<void()> start_shell_worker(const std::string& script) {
   return [=] { make_worker_engine({"/bin/sh", {"-c", script}, std::chrono::milliseconds(2000)}); };

@@ -314,7 +314,9 @@ TEST(Checker, TheAuditsQuickLookAgreesWithFloat64) {
     EXPECT_TRUE(trace_bytes_agree(screen.trace, powers.trace())) << pair;
     equal += screen.trace == powers.trace() ? 1 : 0;
     if (!powers.length().spikes) continue;
-    EXPECT_THAT(screen.spiky_spectra, testing::Contains(powers.length().spectra - 1)) << pair;
+    ASSERT_FALSE(screen.spikes.empty()) << pair;
+    EXPECT_EQ(screen.spikes.back().spectrum, powers.length().spectra - 1) << pair;
+    EXPECT_GE(screen.spikes.back().most_power, last.power(screen.spikes.back().bin)) << pair;
   }
   EXPECT_GE(equal, unit.plan.pair_count() - 1);
 }

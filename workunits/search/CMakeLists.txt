@@ -5,8 +5,8 @@ chirpgrid_library(chirpgrid_plan OPTIMIZED
   PRIVATE fmt::fmt)
 
 chirpgrid_library(chirpgrid_search OPTIMIZED
-  SOURCES confirm.cc dechirp.cc detection.cc fft.cc findings.cc gaussians.cc judge.cc pair_powers.cc
-    peaks.cc prepared_unit.cc pulses.cc triplets.cc
+  SOURCES cell_table.cc confirm.cc dechirp.cc detection.cc fft.cc findings.cc gaussians.cc judge.cc
+    pair_powers.cc peaks.cc prepared_unit.cc pulses.cc screening_checks.cc skirts.cc triplets.cc
   PUBLIC chirpgrid_plan
   PRIVATE fmt::fmt PkgConfig::FFTW PkgConfig::HIGHWAY Threads::Threads)
 set_source_files_properties(dechirp.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

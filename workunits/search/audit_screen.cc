@@ -77,27 +77,28 @@ double sum_of_terms(size_t count, Term term) {
   return sum;
 }
 
-// Adds one spectrum's terms to the trace's sum, and says whether a bin's share is over `gate`.
-bool measure_spectrum(const float* amplitudes, const float* signs, float gate,
-                      std::span<float> powers, double& trace_sum) {
+// Lists the bins whose share is over `gate`, and returns the spectrum's part of the trace's sum.
+double measure_spectrum(const float* amplitudes, uint32_t spectrum, float gate,
+                        std::span<float> powers, std::vector<AuditScreen::Spike>& spikes) {
   for (size_t bin = 0; bin < powers.size(); ++bin) {
     powers[bin] = amplitudes[2 * bin] * amplitudes[2 * bin] +
                   amplitudes[2 * bin + 1] * amplitudes[2 * bin + 1];
   }
   const double total = sum_of_terms(powers.size(), [&](size_t bin) { return powers[bin]; });
-  if (total == 0) return false;
+  if (total == 0) return 0;
   const auto mean = static_cast<float>(total / static_cast<double>(powers.size()));
   powers[0] = 0;
   const float cap = kTracePowerCap * mean;
-  const float spike = gate * mean;
-  int spikes = 0;
-  for (float& power : powers) {
-    spikes += power >= spike ? 1 : 0;
-    power = power < cap ? power : cap;
+  for (uint32_t bin = 1; bin < powers.size(); ++bin) {
+    if (powers[bin] >= gate * mean) {
+      spikes.push_back(
+          {spectrum, bin, std::pow(std::sqrt(powers[bin] / mean) + kAmplitudeMargin, 2)});
+    }
   }
-  trace_sum +=
-      sum_of_terms(powers.size(), [&](size_t bin) { return signs[bin] * powers[bin]; }) / mean;
-  return spikes > 0;
+  const float* signs = &trace_signs()[spectrum * powers.size()];
+  return sum_of_terms(powers.size(),
+                      [&](size_t bin) { return signs[bin] * std::min(powers[bin], cap); }) /
+         mean;
 }
 
 }  // namespace
@@ -109,21 +110,17 @@ AuditScreen screen_for_audit(const PreparedUnit& unit, uint32_t pair, double spi
   const ChirpPhase phase{.per_sample_squared = unit.plan.chirp_turns_per_sample_squared(pair)};
   const double gate_amplitude =
       std::max(std::sqrt(std::max(spike_power, 0.0)) - kAmplitudeMargin, 0.0);
-  const auto gate = static_cast<float>(gate_amplitude * gate_amplitude);
+  const auto gate = length.spikes ? static_cast<float>(gate_amplitude * gate_amplitude) : INFINITY;
 
   const FloatBuffer dechirped = complex_buffer(block);
   const FloatBuffer amplitudes = complex_buffer(bins);
   std::vector<float> powers(bins);
-  const std::vector<float>& signs = trace_signs();
   AuditScreen screen;
   double trace_sum = 0;
   for (uint32_t first = 0; first < unit.plan.sample_count; first += bins) {
     if (first % block == 0) dechirp_to_floats(unit, phase, first, block, dechirped.get());
     transform_floats(bins, dechirped.get() + size_t{2} * (first % block), amplitudes.get());
-    if (measure_spectrum(amplitudes.get(), &signs[first], gate, powers, trace_sum) &&
-        length.spikes) {
-      screen.spiky_spectra.push_back(first / bins);
-    }
+    trace_sum += measure_spectrum(amplitudes.get(), first / bins, gate, powers, screen.spikes);
   }
   screen.trace = trace_byte(trace_sum, unit.plan.sample_count);
   return screen;

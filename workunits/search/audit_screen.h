@@ -11,8 +11,14 @@
 namespace chirpgrid {
 
 struct AuditScreen {
+  struct Spike {
+    uint32_t spectrum;
+    uint32_t bin;
+    double most_power;
+  };
+
   uint8_t trace = 0;
-  std::vector<uint32_t> spiky_spectra;  // All that may hold a spike of `spike_power` or more.
+  std::vector<Spike> spikes;  // All that may have `spike_power` or more, by spectrum.
 };
 
 AuditScreen screen_for_audit(const PreparedUnit& unit, uint32_t pair, double spike_power);

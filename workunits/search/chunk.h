@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -16,7 +17,8 @@ struct Chunk {
         place{pair_powers.pair(), bin, index},
         first_spectrum(pair_powers.length().chunks.start(index)),
         powers(pair_powers.chunk(bin, index)),
-        mean(std::reduce(powers.begin(), powers.end()) / static_cast<double>(powers.size())) {}
+        mean(std::reduce(powers.begin(), powers.end()) / static_cast<double>(powers.size())),
+        largest(std::ranges::max(powers)) {}
 
   // Nothing is searched for in a silent chunk.
   [[nodiscard]] bool silent() const { return mean <= plan.silent_power(place.pair); }
@@ -30,6 +32,7 @@ struct Chunk {
   uint32_t first_spectrum;
   std::vector<double> powers;
   double mean;
+  double largest;
 };
 
 }  // namespace chirpgrid

@@ -1,33 +1,14 @@
 #include "workunits/search/confirm.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 namespace chirpgrid {
 namespace {
 
 using Kind = Nomination::Kind;
-
-v1::Detection::Type type_of(Kind kind) {
-  switch (kind) {
-    case Kind::kSpike:
-      return v1::Detection::SPIKE;
-    case Kind::kAutocorrelation:
-      return v1::Detection::AUTOCORRELATION;
-    case Kind::kGaussian:
-    case Kind::kFirstGaussian:
-      return v1::Detection::GAUSSIAN;
-    case Kind::kTriplet:
-      return v1::Detection::TRIPLET;
-    case Kind::kPulse:
-      return v1::Detection::PULSE;
-    default:
-      return v1::Detection::TYPE_UNSPECIFIED;
-  }
-}
 
 // Names the spectrum, series or chunk that is judged as one, so that they sort into plan order.
 std::tuple<uint32_t, int, uint32_t, uint32_t, Kind> piece_key(const Nomination& n) {
@@ -58,24 +39,6 @@ std::span<Nomination> take_run(std::span<Nomination>& rest, KeyOf key_of) {
   const std::span<Nomination> run(rest.begin(), end);
   rest = rest.subspan(run.size());
   return run;
-}
-
-bool is_in_plan(const Plan& plan, PairRange range, const Nomination& n) {
-  if (n.pair < range.first || n.pair >= range.end) return false;
-  const LengthPlan& length = plan.length_of(n.pair);
-  if (n.kind == Kind::kWholePair) return true;
-  if (n.kind == Kind::kFirstGaussian) {
-    return length.gaussians && n.bin > 0 && n.bin < length.fft_length;
-  }
-  return is_searched(plan, type_of(n.kind), {n.pair, n.bin, n.position}) && n.low <= n.high &&
-         (n.kind != Kind::kPulse || is_trial_period(length.chunks.length, n.period));
-}
-
-void check_value(const Nomination& n, double value) {
-  if (value >= n.low && value <= n.high) return;
-  throw WrongScreening(fmt::format(
-      "the device put a {} at pair {}, bin {}, position {} between {} and {}, but it is {}",
-      v1::Detection::Type_Name(type_of(n.kind)), n.pair, n.bin, n.position, n.low, n.high, value));
 }
 
 SpectrumPeaks nominated_peaks(PairPowers& powers, std::span<const Nomination> piece) {
@@ -129,7 +92,7 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
   } else if (const Chunk chunk(powers, first.bin, first.position); chunk.silent()) {
     return;
   } else if (type == v1::Detection::TRIPLET) {
-    check_value(first, std::ranges::max(chunk.powers) / chunk.mean);
+    check_value(first, chunk.largest / chunk.mean);
     judge.triplets(chunk);
   } else {
     judge.pulses(chunk, fold_nominated(folder_, chunk, piece));
@@ -187,8 +150,22 @@ void Confirmer::confirm_contenders(Kind kind) {
   }
 }
 
-void Confirmer::settle() {
+void Confirmer::confirm_all_contenders() {
   while (!contenders_.empty()) confirm_contenders(contenders_.front().kind);
+}
+
+void Confirmer::settle() {
+  confirm_all_contenders();
+  findings_.settle_cells();
+}
+
+// What is left of them contends for best signal, or is a whole pair.
+void Confirmer::enter_in_cells(std::vector<Nomination>& nominations) {
+  for (Nomination& n : nominations) {
+    if (n.kind == Kind::kWholePair || n.kind == Kind::kFirstGaussian) continue;
+    if (std::exchange(n.may_be_reported, false)) findings_.cells().enter(n);
+  }
+  std::erase_if(nominations, [](const Nomination& n) { return n.kind == Kind::kTriplet; });
 }
 
 void Confirmer::confirm(PairRange range, Screening screening) {
@@ -198,6 +175,7 @@ void Confirmer::confirm(PairRange range, Screening screening) {
                            [&](const Nomination& n) { return is_in_plan(unit_.plan, range, n); })) {
     throw WrongScreening("the device's answer does not fit the pairs that it was given");
   }
+  if (unit_.plan.keeps_strongest()) enter_in_cells(nominations);
   const auto contenders =
       std::partition(nominations.begin(), nominations.end(), [](const Nomination& n) {
         return n.may_be_reported || n.kind == Kind::kTriplet || n.kind == Kind::kFirstGaussian ||
@@ -214,7 +192,7 @@ void Confirmer::confirm(PairRange range, Screening screening) {
   // Many contenders mean a low best Gaussian, which lets the screens rule out less.
   constexpr size_t kMostContenders = 300;
   if (contenders_.size() > kMostContenders) confirm_contenders(Kind::kGaussian);
-  if (contenders_.size() > kMostContenders) settle();
+  if (contenders_.size() > kMostContenders) confirm_all_contenders();
   findings_.complete_pairs(screening.trace);
 }
 

@@ -1,26 +1,20 @@
 #pragma once
 
 #include <span>
-#include <stdexcept>
 
 #include "workunits/search/findings.h"
 #include "workunits/search/judge.h"
 #include "workunits/search/nomination.h"
 #include "workunits/search/prepared_unit.h"
+#include "workunits/search/screening_checks.h"
 
 namespace chirpgrid {
-
-// A screening cannot have come from a sound device.
-class WrongScreening : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 // Turns an engine's nominations into a result, by recomputing each in float64.
 class Confirmer {
  public:
   Confirmer(const PreparedUnit& unit, v1::Checkpoint checkpoint)
-      : unit_(unit), findings_(unit.plan, std::move(checkpoint)) {}
+      : unit_(unit), findings_(unit, std::move(checkpoint)) {}
 
   // `range` starts at findings().pairs_done(). After a WrongScreening the findings are void.
   void confirm(PairRange range, Screening screening);
@@ -35,6 +29,8 @@ class Confirmer {
   [[nodiscard]] const Findings& findings() const { return findings_; }
 
  private:
+  void enter_in_cells(std::vector<Nomination>& nominations);
+  void confirm_all_contenders();
   void confirm_pair(std::span<Nomination> nominations);
   void drop_beaten_contenders();
   void confirm_contenders(Nomination::Kind kind);

@@ -47,6 +47,40 @@ std::tuple<double, double, double> order_in_piece(const v1::Detection& d) {
 
 }  // namespace
 
+v1::Detection::Type type_of(Nomination::Kind kind) {
+  switch (kind) {
+    case Nomination::Kind::kSpike:
+      return v1::Detection::SPIKE;
+    case Nomination::Kind::kAutocorrelation:
+      return v1::Detection::AUTOCORRELATION;
+    case Nomination::Kind::kGaussian:
+    case Nomination::Kind::kFirstGaussian:
+      return v1::Detection::GAUSSIAN;
+    case Nomination::Kind::kTriplet:
+      return v1::Detection::TRIPLET;
+    case Nomination::Kind::kPulse:
+      return v1::Detection::PULSE;
+    default:
+      return v1::Detection::TYPE_UNSPECIFIED;
+  }
+}
+
+Nomination::Kind kind_of(v1::Detection::Type type) {
+  for (uint32_t index = 0; index < CellGrid::kKinds; ++index) {
+    const auto kind = static_cast<Nomination::Kind>(index);
+    if (type_of(kind) == type) return kind;
+  }
+  return Nomination::Kind::kWholePair;
+}
+
+Spot spot_of(const Plan& plan, const v1::Detection& record) {
+  return plan.spot_of(kind_of(record.type()), record.pair(), record.bin(), record.position());
+}
+
+uint32_t cell_of(const Plan& plan, const v1::Detection& record) {
+  return plan.cells.cell(kind_of(record.type()), spot_of(plan, record));
+}
+
 v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
                                double time_s) {
   const uint32_t fft_length = plan.length_of(place.pair).fft_length;

@@ -15,6 +15,18 @@ struct Place {
   uint32_t position = 0;
 };
 
+inline Place place_of(const v1::Detection& record) {
+  return {record.pair(), record.bin(), record.position()};
+}
+
+v1::Detection::Type type_of(Nomination::Kind kind);
+// kWholePair for what is no type of detection.
+Nomination::Kind kind_of(v1::Detection::Type type);
+
+// Under the strongest rule. The place must be searched.
+Spot spot_of(const Plan& plan, const v1::Detection& record);
+uint32_t cell_of(const Plan& plan, const v1::Detection& record);
+
 // A detection with its coordinates, FFT length, chirp rate, time and frequencies filled in.
 v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
                                double time_s);

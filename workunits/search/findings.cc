@@ -9,15 +9,29 @@
 
 namespace chirpgrid {
 
-Findings::Findings(const Plan& plan, v1::Checkpoint checkpoint)
-    : plan_(plan), checkpoint_(std::move(checkpoint)) {
-  v1::Result& result = *checkpoint_.mutable_partial();
+namespace {
+
+bool can_be_partial_result(const Plan& plan, const v1::Result& result) {
   const auto detections = static_cast<uint32_t>(result.detections_size());
   if (result.format_version() > kResultFormatVersion || result.trace().size() > plan.pair_count() ||
-      detections > plan.max_signals || result.overflow() != (detections == plan.max_signals)) {
+      detections > plan.most_detections()) {
+    return false;
+  }
+  if (!plan.keeps_strongest()) return result.overflow() == (detections == plan.max_signals);
+  return !result.overflow() && (detections == 0 || result.trace().size() == plan.pair_count());
+}
+
+}  // namespace
+
+Findings::Findings(const PreparedUnit& unit, v1::Checkpoint checkpoint)
+    : plan_(unit.plan), checkpoint_(std::move(checkpoint)), cells_(unit, checkpoint_) {
+  v1::Result& result = *checkpoint_.mutable_partial();
+  if (!can_be_partial_result(plan_, result)) {
     throw InputError("the checkpoint does not belong to this unit");
   }
   result.set_format_version(kResultFormatVersion);
+  // The looser screens of a unit's first fit would make the cells depend on the order of search.
+  if (plan_.keeps_strongest()) note_gaussian_fit();
   for (int i = result.detections_size() - 1; i >= 0; --i) {
     if (result.detections(i).type() == v1::Detection::GAUSSIAN) first_gaussian_ = i;
   }
@@ -28,7 +42,8 @@ size_t Findings::room() const {
 }
 
 void Findings::report(const v1::Detection& detection) {
-  if (overflowed()) return;
+  if (plan_.keeps_strongest()) cells_.enter(detection);
+  if (plan_.keeps_strongest() || overflowed()) return;
   v1::Result& result = *checkpoint_.mutable_partial();
   if (detection.type() == v1::Detection::GAUSSIAN && first_gaussian_ < 0) {
     first_gaussian_ = result.detections_size();
@@ -38,6 +53,16 @@ void Findings::report(const v1::Detection& detection) {
     result.set_overflow(true);
     result.clear_best();
   }
+}
+
+void Findings::settle_cells() {
+  if (finished()) {
+    for (const v1::Detection& detection : cells_.choose_strongest()) {
+      *checkpoint_.mutable_partial()->add_detections() = detection;
+      if (detection.type() == v1::Detection::TRIPLET) contend(detection);
+    }
+  }
+  cells_.save(checkpoint_);
 }
 
 double Findings::score_to_beat(v1::Detection::Type type) const {

@@ -4,20 +4,28 @@
 #include <span>
 
 #include "chirpgrid/v1/result.pb.h"
+#include "workunits/search/cell_table.h"
 #include "workunits/search/nomination.h"
 #include "workunits/search/plan.h"
 
 namespace chirpgrid {
 
-// The result so far, and the rules that look back: the overflow cut and the best signals.
+// The result so far, and the rules that look back: the overflow cut or the cells, and the best
+// signals.
 class Findings {
  public:
   // Throws InputError if the checkpoint cannot be one of this plan.
-  Findings(const Plan& plan, v1::Checkpoint checkpoint);
+  Findings(const PreparedUnit& unit, v1::Checkpoint checkpoint);
 
-  // Detections must come in plan order. Those past the overflow are dropped.
+  // Under the first rule, detections must come in plan order, and those past the overflow are
+  // dropped.
   void report(const v1::Detection& detection);
   [[nodiscard]] size_t room() const;
+
+  // The strongest rule's.
+  CellTable& cells() { return cells_; }
+  // Brings the checkpoint up to date with the cells. Once finished, it chooses the detections.
+  void settle_cells();
 
   // Contenders may come in any order; the earliest wins a tie. `could_be_best` saves making a
   // record.
@@ -43,6 +51,7 @@ class Findings {
 
   const Plan& plan_;
   v1::Checkpoint checkpoint_;
+  CellTable cells_;
   int first_gaussian_ = -1;  // Its index among the detections.
 };
 

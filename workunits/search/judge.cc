@@ -16,6 +16,13 @@ void Judge::peaks(const SpectrumPeaks& spectrum) {
     findings_.contend(detection);
     if (detection.peak_power() <= spectrum.settings().threshold) break;
     report(detection);
+    if (plan_.keeps_strongest()) break;
+  }
+}
+
+void Judge::every_spike(const SpectrumPeaks& spectrum, uint32_t bins) {
+  for (uint32_t bin = 1; bin < bins; ++bin) {
+    if (spectrum.power(bin) > plan_.spikes.threshold) report(spectrum.detection(bin));
   }
 }
 
@@ -35,8 +42,10 @@ void Judge::gaussians(const GaussianSeries& series, uint32_t pair, uint32_t bin)
 
 void Judge::triplets(const Chunk& chunk) {
   if (findings_.overflowed()) return;
-  for (const v1::Detection& triplet : find_triplets(chunk, findings_.room())) {
-    findings_.contend(triplet);
+  // Under the strongest rule a chunk's triplets tie, and the best is chosen along with the cells.
+  const bool strongest = plan_.keeps_strongest();
+  for (const v1::Detection& triplet : find_triplets(chunk, strongest ? 1 : findings_.room())) {
+    if (!strongest) findings_.contend(triplet);
     report(triplet);
   }
 }
@@ -47,8 +56,9 @@ void Judge::pulses(const Chunk& chunk, std::span<const FoldPeak> folds) {
   if (findings_.could_be_best(v1::Detection::PULSE, best.score())) {
     findings_.contend(folder_.detection(chunk, best));
   }
-  const FoldPeak& strongest = *std::ranges::max_element(folds, {}, &FoldPeak::excess);
-  if (strongest.passes()) report(folder_.detection(chunk, strongest));
+  const FoldPeak& chosen =
+      plan_.keeps_strongest() ? best : *std::ranges::max_element(folds, {}, &FoldPeak::excess);
+  if (chosen.passes()) report(folder_.detection(chunk, chosen));
 }
 
 void Judge::whole_chunk(const Chunk& chunk, std::span<const Period> periods) {
@@ -65,7 +75,11 @@ void Judge::whole_pair(PairPowers& powers) {
   const LengthPlan& length = powers.length();
   powers.compute_all();
   for (uint32_t spectrum = 0; spectrum < length.spectra && !findings_.overflowed(); ++spectrum) {
-    if (length.spikes) peaks(SpectrumPeaks(powers, v1::Detection::SPIKE, spectrum));
+    if (length.spikes) {
+      const SpectrumPeaks spikes(powers, v1::Detection::SPIKE, spectrum);
+      peaks(spikes);
+      if (plan_.keeps_strongest()) every_spike(spikes, length.fft_length);
+    }
     if (length.autocorrelations) {
       peaks(SpectrumPeaks(powers, v1::Detection::AUTOCORRELATION, spectrum));
     }
@@ -85,7 +99,7 @@ void Judge::whole_pair(PairPowers& powers) {
 }
 
 v1::Result search_exactly(const PreparedUnit& unit) {
-  Findings findings(unit.plan, {});
+  Findings findings(unit, {});
   PulseFolder folder;
   Judge judge(unit.plan, findings, folder, Judge::Scope::kDetectionsAndBest);
   while (!findings.finished()) {
@@ -94,6 +108,7 @@ v1::Result search_exactly(const PreparedUnit& unit) {
     const uint8_t trace = powers.trace();
     findings.complete_pairs({&trace, 1});
   }
+  findings.settle_cells();
   return findings.checkpoint().partial();
 }
 

@@ -29,6 +29,7 @@ class Judge {
 
  private:
   void report(const v1::Detection& detection);
+  void every_spike(const SpectrumPeaks& spectrum, uint32_t bins);
   void whole_chunk(const Chunk& chunk, std::span<const Period> periods);
 
   const Plan& plan_;

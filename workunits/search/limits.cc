@@ -78,6 +78,10 @@ void check_pairs(const v1::NarrowbandSearch& search, uint32_t samples) {
 void check_searches(const v1::NarrowbandSearch& search) {
   constexpr double kUnreachable = 1e9;
   require_within("the signal limit (max_signals)", search.max_signals(), 1, kMaxSignals);
+  if (search.has_strongest()) {
+    require_power_of_two("the number of cells (cells_across_band)",
+                         search.strongest().cells_across_band(), 2, kMaxCellsAcrossBand);
+  }
   require_within("the spike threshold (spike_thresh)", search.spikes().threshold(), 1,
                  kUnreachable);
   require_within("the spikes a spectrum (spikes_per_spectrum)", search.spikes().per_spectrum(), 0,

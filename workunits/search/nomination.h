@@ -26,6 +26,8 @@ struct BestSoFar {
 //
 // An engine may leave out a mere contender for best spike, autocorrelation or pulse whose `high` is
 // under another nomination's `low`. Not so for Gaussians: the other might not be eligible.
+// Under the strongest rule it may also leave out what a sure detection beats in its cell, anywhere
+// in the unit: see Plan::sure_score.
 struct Nomination {
   enum class Kind : uint8_t {
     // `bin` in the spectrum `position`. The value is its power over the spectrum's mean. Each bin
@@ -38,7 +40,8 @@ struct Nomination {
     // While !gaussian_fitted, each series of `bin` that may pass the Gaussians' power threshold.
     // It has no value.
     kFirstGaussian,
-    // The chunk `position` of `bin`. The value is its largest power over its mean.
+    // The chunk `position` of `bin`. The value is its largest power over its mean. Under the
+    // strongest rule, `low` is 0 unless the chunk surely holds a triplet.
     kTriplet,
     // `period` in the chunk `position` of `bin`. The value is the largest score of its levels.
     kPulse,

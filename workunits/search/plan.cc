@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -136,7 +137,66 @@ Plan copy_settings(const v1::Unit& unit) {
   return plan;
 }
 
+// A wrong chirp rate sweeps a carrier through the bins, and leaves one great burst with sidelobes
+// in each series. SETI@home takes those for pulses and triplets, and overflows. Here they would
+// fill every cell, so a pulse needs several bursts, and a triplet three of like size.
+void plan_strongest_rule(const v1::StrongestRule& rule, Plan& plan) {
+  plan.pulses.power_cap = 12;
+  plan.triplet_least_share = 1.0 / 8;  // The first sidelobe has a 21st.
+  const uint32_t cell_samples =
+      std::max(plan.lengths.back().fft_length, plan.sample_count / kMaxCellsInTime);
+  plan.cells = {plan.sample_count / cell_samples,
+                static_cast<uint32_t>(std::countr_zero(cell_samples)),
+                static_cast<uint32_t>(std::countr_zero(rule.cells_across_band()))};
+  if (plan.most_detections() > kMaxSignals) {
+    throw InputError(fmt::format("max_signals allows {} detections in all; the limit is {}",
+                                 plan.most_detections(), kMaxSignals));
+  }
+}
+
 }  // namespace
+
+uint64_t Plan::chirp_fixed_point(uint32_t pair) const {
+  const double turns = chirp_turns_per_sample_squared(pair);
+  const double magnitude = std::fabs(turns);
+  const auto fraction =
+      static_cast<uint64_t>(std::round((magnitude - std::floor(magnitude)) * 0x1p64));
+  return turns < 0 ? 0 - fraction : fraction;
+}
+
+// A row of autocorrelations has one cell.
+uint32_t Plan::most_detections() const {
+  return keeps_strongest() ? cells.times * (4 * max_signals + 1) : max_signals;
+}
+
+double Plan::sure_score(Nomination::Kind kind) const {
+  switch (kind) {
+    case Nomination::Kind::kSpike:
+      return spikes.threshold;
+    case Nomination::Kind::kAutocorrelation:
+      return autocorrelations.threshold;
+    case Nomination::Kind::kTriplet:
+      return 0;
+    case Nomination::Kind::kPulse:
+      return 1;
+    default:
+      return std::numeric_limits<double>::infinity();
+  }
+}
+
+Spot Plan::spot_of(Nomination::Kind kind, uint32_t pair, uint32_t bin, uint32_t position) const {
+  const LengthPlan& length = length_of(pair);
+  uint32_t first = position;
+  uint32_t spectra = 1;
+  if (kind == Nomination::Kind::kGaussian) {
+    spectra = length.spectra / gaussians.series_length;
+    first = position * spectra;
+  } else if (kind == Nomination::Kind::kTriplet || kind == Nomination::Kind::kPulse) {
+    spectra = length.chunks.length;
+    first = length.chunks.start(position);
+  }
+  return spot_of_spectra(chirp_fixed_point(pair), length.fft_length, bin, first, spectra);
+}
 
 double Plan::chirp_turns_per_sample_squared(uint32_t pair) const {
   return 0.5 * as_float32(chirp_rate_hz_per_s(pair)) / (band.sample_rate_hz * band.sample_rate_hz);
@@ -167,6 +227,7 @@ Plan make_plan(const v1::Unit& unit) {
     }
   }
   check_pair_count(grids, plan.chirp_step_hz_per_s);
+  if (unit.narrowband().has_strongest()) plan_strongest_rule(unit.narrowband().strongest(), plan);
 
   plan.pairs = list_pairs(plan, grids, beam.drifting());
   if (plan.total_operations() > kMaxOperations) {

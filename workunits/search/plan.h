@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
+#include "workunits/search/cells.h"
 #include "workunits/search/host_device.h"
 
 namespace chirpgrid {
@@ -79,6 +81,8 @@ struct PulsePlan {
   double threshold = 0;
   double best_score_threshold = 0;
   uint32_t max_profile_length = 0;
+  // Powers are cut to this many times their chunk's mean before they are folded.
+  double power_cap = std::numeric_limits<double>::infinity();
 };
 
 struct BandPlan {
@@ -92,13 +96,15 @@ struct Plan {
   uint32_t sample_count = 0;
   BandPlan band;
   double chirp_step_hz_per_s = 0;
-  uint32_t max_signals = 0;
+  uint32_t max_signals = 0;  // In all; under the strongest rule, in each row of cells.
+  CellGrid cells;
   double mean_sample_power = 0;  // What smoothing leaves of any input but silence.
 
   PeakPlan spikes;
   PeakPlan autocorrelations;
   GaussianPlan gaussians;
   double triplet_threshold = 0;
+  double triplet_least_share = 0;  // A high must also have this share of its chunk's largest power.
   PulsePlan pulses;
 
   std::vector<LengthPlan> lengths;  // Rising.
@@ -120,6 +126,18 @@ struct Plan {
   }
   // De-chirping turns sample n by this times n^2, in turns.
   [[nodiscard]] double chirp_turns_per_sample_squared(uint32_t pair) const;
+  // The same modulo 1, in units of 2^-64.
+  [[nodiscard]] uint64_t chirp_fixed_point(uint32_t pair) const;
+
+  [[nodiscard]] bool keeps_strongest() const { return cells.times > 0; }
+  [[nodiscard]] uint32_t most_detections() const;
+  // A nomination whose `low` is over this surely is a detection, under the strongest rule.
+  [[nodiscard]] double sure_score(Nomination::Kind kind) const;
+  [[nodiscard]] Spot spot_of(Nomination::Kind kind, uint32_t pair, uint32_t bin,
+                             uint32_t position) const;
+  [[nodiscard]] uint32_t cell_of(const Nomination& n) const {
+    return cells.cell(n.kind, spot_of(n.kind, n.pair, n.bin, n.position));
+  }
 
   [[nodiscard]] double operations(uint32_t pair) const {
     return length_of(pair).operations + (pairs[pair].pulses ? length_of(pair).pulse_operations : 0);

@@ -13,9 +13,10 @@ bool is_trial_period(uint32_t chunk_length, Period period) {
 
 void PulseFolder::fold_base(const Chunk& chunk, Period period) {
   profile_.assign(period.profile_length(), 0);
+  const double cap = chunk.plan.pulses.power_cap * chunk.mean;
   for (uint32_t row = 0; row < period.base_folds; ++row) {
     const double* powers = &chunk.powers[period.row_start(row)];
-    for (size_t i = 0; i < profile_.size(); ++i) profile_[i] += powers[i];
+    for (size_t i = 0; i < profile_.size(); ++i) profile_[i] += std::min(powers[i], cap);
   }
 }
 

@@ -20,7 +20,7 @@ struct FoldPeak {
 
   [[nodiscard]] double samples_summed() const { return period.base_folds << level; }
   [[nodiscard]] bool passes() const { return height > threshold; }
-  // Of its passing folds, a chunk reports the one with the largest excess.
+  // Under the first rule, a chunk reports the passing fold with the largest excess.
   [[nodiscard]] double excess() const { return (height - threshold) / samples_summed(); }
   [[nodiscard]] double score() const {
     return (height - samples_summed()) / (threshold - samples_summed());

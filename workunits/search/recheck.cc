@@ -95,6 +95,21 @@ Fault crowding_fault(const Plan& plan, const v1::Result& result) {
   return std::nullopt;
 }
 
+// Under the strongest rule, of records that are true.
+Fault hidden_record_fault(const Plan& plan, const v1::Result& exact) {
+  const Skirts skirts(plan, exact);
+  std::set<uint32_t> cells;
+  std::map<uint32_t, uint32_t> row_sizes;
+  for (const v1::Detection& record : exact.detections()) {
+    const uint32_t cell = cell_of(plan, record);
+    if (!cells.insert(cell).second || ++row_sizes[plan.cells.row_of(cell)] > plan.max_signals ||
+        skirts.hide(cell, record.score(), -score_slack(record.type()))) {
+      return describe_record(record) + " should give way to a stronger one";
+    }
+  }
+  return std::nullopt;
+}
+
 // What can be told without the samples.
 Fault shape_fault(const Plan& plan, const v1::Result& result) {
   if (result.format_version() != kResultFormatVersion) {
@@ -102,9 +117,10 @@ Fault shape_fault(const Plan& plan, const v1::Result& result) {
   }
   const auto& detections = result.detections();
   const auto count = static_cast<uint32_t>(detections.size());
-  if (count > plan.max_signals || result.overflow() != (count == plan.max_signals)) {
+  const bool must_overflow = !plan.keeps_strongest() && count == plan.max_signals;
+  if (count > plan.most_detections() || result.overflow() != must_overflow) {
     return fmt::format("it has {} detections and {} overflow, where the limit is {}", count,
-                       result.overflow() ? "an" : "no", plan.max_signals);
+                       result.overflow() ? "an" : "no", plan.most_detections());
   }
   const uint32_t pairs = result.overflow() ? detections.rbegin()->pair() : plan.pair_count();
   if (result.trace().size() != pairs) {
@@ -119,7 +135,7 @@ Fault shape_fault(const Plan& plan, const v1::Result& result) {
       return describe_record(detections[i]) + " is out of order";
     }
   }
-  return crowding_fault(plan, result);
+  return plan.keeps_strongest() ? std::nullopt : crowding_fault(plan, result);
 }
 
 Fault match_into(std::optional<v1::Detection> recomputed, const v1::Detection& claim,
@@ -154,11 +170,13 @@ Fault best_fault(const Plan& plan, RecordChecker& checker, const v1::Detection& 
                  const v1::Result& exact) {
   const v1::Detection::Type type = best.type();
   const bool reported = reports_place_of(exact, best);
+  const bool may_give_way = plan.keeps_strongest() && is_hidden(plan, Skirts(plan, exact), best);
   if (clearly_beats(type, best_score(plan, {}, type), best.score()) ||
       (type == v1::Detection::GAUSSIAN && !reported && !checker.may_be_eligible(best, exact))) {
     return describe_record(best) + " cannot be a best signal";
   }
-  if (!reported && (type == v1::Detection::TRIPLET || checker.standing(best) == Standing::kYes)) {
+  if (!reported && !may_give_way &&
+      (type == v1::Detection::TRIPLET || checker.standing(best) == Standing::kYes)) {
     return describe_record(best) + " is a best signal, but is not reported";
   }
   return std::nullopt;
@@ -170,6 +188,9 @@ Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Re
     v1::Detection& record = *exact.add_detections();
     if (Fault fault = match_into(checker.recompute(claim), claim, record)) return fault;
     if (!checker.may_be_reported(record)) return describe_record(claim) + " is no detection";
+  }
+  if (unit.plan.keeps_strongest()) {
+    if (Fault fault = hidden_record_fault(unit.plan, exact)) return fault;
   }
   for (const v1::Detection& claim : result.best()) {
     v1::Detection& best = *exact.add_best();
@@ -204,13 +225,13 @@ size_t max_result_bytes(const Plan& plan) {
     const uint32_t longest = length.chunks.length / kMinBaseFolds;
     profile_bytes = std::max(profile_bytes, std::min(longest, plan.pulses.max_profile_length));
   }
-  return plan.pair_count() +
-         (plan.max_signals + kFieldsBesideDetections) * (kMaxBytesOfRecordFields + profile_bytes);
+  return plan.pair_count() + (plan.most_detections() + kFieldsBesideDetections) *
+                                 (kMaxBytesOfRecordFields + profile_bytes);
 }
 
 std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_view bytes) {
   if (bytes.size() > max_result_bytes(plan)) return std::nullopt;
-  const size_t max_fields = plan.max_signals + kFieldsBesideDetections;
+  const size_t max_fields = plan.most_detections() + kFieldsBesideDetections;
   const auto size = static_cast<int>(bytes.size());
   google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                size);

@@ -31,9 +31,12 @@ class Dispute {
       reported_.insert(record_key(record));
       if (record.type() == v1::Detection::PULSE) pulses_[chunk_of(record)] = &record;
     }
+    if (plan_.keeps_strongest()) skirts_.emplace(plan_, suspect);
   }
 
   Standing missing_detection(const v1::Detection& record) {
+    if (skirts_)
+      return is_hidden(plan_, *skirts_, record) ? Standing::kNo : checker_.standing(record);
     if (reported_.contains(record_key(record))) return Standing::kNo;
     if (record.type() == v1::Detection::PULSE && pulses_.contains(chunk_of(record))) {
       const v1::Detection& rival = *pulses_.at(chunk_of(record));
@@ -61,6 +64,7 @@ class Dispute {
   const Plan& plan_;
   RecordChecker checker_;
   const v1::Result& suspect_;
+  std::optional<Skirts> skirts_;
   std::set<RecordKey> reported_;
   std::map<ChunkPlace, const v1::Detection*> pulses_;
 };

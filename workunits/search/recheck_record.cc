@@ -1,6 +1,7 @@
 #include "workunits/search/recheck_record.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
@@ -57,16 +58,16 @@ Standing gaussian_thresholds(const GaussianPlan& plan, const v1::Detection& gaus
 }
 
 // What eligibility asks of a fit, besides passing the screens.
-Standing gaussian_claim_to_best(const GaussianPlan& plan, const v1::Detection& gaussian,
+Standing gaussian_claim_to_best(const Plan& plan, const v1::Detection& gaussian,
                                 const v1::Result& result) {
   const auto& detections = result.detections();
   const auto first = std::find_if(detections.begin(), detections.end(), [](const auto& other) {
     return other.type() == v1::Detection::GAUSSIAN;
   });
-  if (first != detections.end() && !found_before(gaussian, *first)) {
-    return gaussian_thresholds(plan, gaussian);
+  if (!plan.keeps_strongest() && first != detections.end() && !found_before(gaussian, *first)) {
+    return gaussian_thresholds(plan.gaussians, gaussian);
   }
-  return standing_over(-gaussian.chi_square(), -plan.chi_square_threshold);
+  return standing_over(-gaussian.chi_square(), -plan.gaussians.chi_square_threshold);
 }
 
 bool has_fit_at(const std::vector<GaussianFit>& fits, uint32_t position) {
@@ -88,9 +89,16 @@ RecordKey record_key(const v1::Detection& record) {
   return key(record.fold().base_folds(), record.fold().period_steps(), record.fold().level());
 }
 
+double score_slack(v1::Detection::Type type) {
+  return type == v1::Detection::GAUSSIAN ? kGaussianScoreSlack : kRecheckSlack;
+}
+
+bool is_hidden(const Plan& plan, const Skirts& reported, const v1::Detection& detection) {
+  return reported.hide(cell_of(plan, detection), detection.score(), score_slack(detection.type()));
+}
+
 bool clearly_beats(v1::Detection::Type type, double score, double rival) {
-  const double slack = type == v1::Detection::GAUSSIAN ? kGaussianScoreSlack : kRecheckSlack;
-  return score - rival > slack * std::max(std::abs(score), 1.0);
+  return score - rival > score_slack(type) * std::max(std::abs(score), 1.0);
 }
 
 double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type) {
@@ -158,6 +166,9 @@ std::optional<v1::Detection> RecordChecker::recompute(const v1::Detection& claim
     case v1::Detection::TRIPLET:
       if (!is_triplet(chunk(claim), claim.triplet(), kRecheckSlack)) return std::nullopt;
       return triplet_detection(chunk(claim), claim.triplet());
+    case v1::Detection::SPIKE:
+      return SpectrumPeaks(powers(claim.pair()), claim.position(), std::array{claim.bin()})
+          .detection(claim.bin());
     default:
       return peaks(claim).detection(claim.bin());
   }
@@ -179,7 +190,7 @@ Standing RecordChecker::standing(const v1::Detection& record) {
       const bool spike = record.type() == v1::Detection::SPIKE;
       const PeakPlan& settings = spike ? unit_.plan.spikes : unit_.plan.autocorrelations;
       const Standing threshold = standing_over(record.peak_power(), settings.threshold);
-      if (threshold == Standing::kNo) return threshold;
+      if (threshold == Standing::kNo || (spike && unit_.plan.keeps_strongest())) return threshold;
       return both(threshold,
                   candidacy(peaks(record), record.bin(), record.fft_length() / (spike ? 1 : 2)));
     }
@@ -194,11 +205,11 @@ bool RecordChecker::may_be_reported(const v1::Detection& record) {
 }
 
 Standing RecordChecker::eligibility(const v1::Detection& gaussian, const v1::Result& result) {
-  return both(gaussian_claim_to_best(unit_.plan.gaussians, gaussian, result), fitted(gaussian));
+  return both(gaussian_claim_to_best(unit_.plan, gaussian, result), fitted(gaussian));
 }
 
 bool RecordChecker::may_be_eligible(const v1::Detection& gaussian, const v1::Result& result) {
-  return gaussian_claim_to_best(unit_.plan.gaussians, gaussian, result) != Standing::kNo &&
+  return gaussian_claim_to_best(unit_.plan, gaussian, result) != Standing::kNo &&
          (is_fitted_as_usual(gaussian) || fitted(gaussian) != Standing::kNo);
 }
 
@@ -215,7 +226,7 @@ Standing RecordChecker::fitted(const v1::Detection& gaussian) {
   };
   if (passes(-kRecheckSlack, true)) return Standing::kYes;
   if (passes(kRecheckSlack, true)) return Standing::kBorderline;
-  if (!passes(kRecheckSlack, false)) return Standing::kNo;
+  if (unit_.plan.keeps_strongest() || !passes(kRecheckSlack, false)) return Standing::kNo;
   // Only the looser screens of the unit's first fitted series leave it.
   const SeriesPlace first = first_fitted_series();
   return first < SeriesPlace(gaussian.pair(), gaussian.bin()) ? Standing::kNo : Standing::kUnknown;

@@ -9,6 +9,7 @@
 #include "workunits/search/gaussians.h"
 #include "workunits/search/peaks.h"
 #include "workunits/search/pulses.h"
+#include "workunits/search/skirts.h"
 
 namespace chirpgrid {
 
@@ -27,6 +28,12 @@ enum class Standing : uint8_t {
 // All of a record's coordinates, to compare and sort by.
 using RecordKey = std::tuple<int, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t>;
 RecordKey record_key(const v1::Detection& record);
+
+// The share by which honest searches may differ in a score.
+double score_slack(v1::Detection::Type type);
+
+// Under the strongest rule: whether a search that reported these may leave out a true detection.
+bool is_hidden(const Plan& plan, const Skirts& reported, const v1::Detection& detection);
 
 // Whether `score` is over `rival` by more than honest searches differ.
 bool clearly_beats(v1::Detection::Type type, double score, double rival);

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace chirpgrid {
+namespace {
+
+double least_high_power(const Chunk& chunk) {
+  return std::max(chunk.plan.triplet_threshold * chunk.mean,
+                  chunk.plan.triplet_least_share * chunk.largest);
+}
+
+}  // namespace
 
 bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double slack) {
   const uint32_t first = indices.first();
@@ -13,7 +21,7 @@ bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double sl
   const uint32_t centre = (first + last) / 2;
   if (indices.middle() != centre && indices.middle() != (first + last + 1) / 2) return false;
 
-  const double threshold = chunk.plan.triplet_threshold * chunk.mean;
+  const double threshold = least_high_power(chunk);
   const auto is_high = [&](uint32_t i) { return chunk.powers[i] >= threshold * (1 - slack); };
   const auto has_low_between = [&](uint32_t before, uint32_t after) {
     for (uint32_t i = before + 1; i < after; ++i) {
@@ -36,7 +44,7 @@ v1::Detection triplet_detection(const Chunk& chunk, const v1::TripletIndices& in
                 chunk.powers[indices.middle()], chunk.powers[indices.last()]});
   detection.set_peak_power(peak / chunk.mean);
   detection.set_mean_power(chunk.mean);
-  detection.set_score(peak / chunk.mean);
+  detection.set_score((chunk.plan.keeps_strongest() ? chunk.largest : peak) / chunk.mean);
   detection.set_period_s((middle - indices.first()) * chunk.spectrum_s());
   return detection;
 }
@@ -45,7 +53,7 @@ std::vector<v1::Detection> find_triplets(const Chunk& chunk, size_t most) {
   if (chunk.silent()) return {};
   std::vector<uint32_t> highs;
   for (uint32_t i = 0; i < chunk.length(); ++i) {
-    if (chunk.powers[i] >= chunk.plan.triplet_threshold * chunk.mean) highs.push_back(i);
+    if (chunk.powers[i] >= least_high_power(chunk)) highs.push_back(i);
   }
 
   std::vector<v1::Detection> triplets;

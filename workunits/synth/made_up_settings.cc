@@ -62,6 +62,10 @@ v1::NarrowbandSearch made_up_search(const UnitRecipe& recipe) {
   search.set_chunk_beams(1);
   search.set_chunk_overlap_beams(0.5);
   search.set_max_signals(recipe.max_signals);
+  if (recipe.cells_across_band > 0) {
+    search.set_version(kStrongestSearchVersion);
+    search.mutable_strongest()->set_cells_across_band(recipe.cells_across_band);
+  }
   set_thresholds(recipe, search);
   return search;
 }

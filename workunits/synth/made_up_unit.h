@@ -27,6 +27,7 @@ struct UnitRecipe {
   uint32_t max_signals = 2000;
   // The production limit of 1.42 turns away some strong Gaussians, by the luck of the noise.
   double gaussian_chi_square_threshold = 2.2;
+  uint32_t cells_across_band = 0;  // If not 0, the unit is searched by the strongest rule.
 };
 
 // Full size, with the settings of SETI@home's last years.

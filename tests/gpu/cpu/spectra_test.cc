@@ -62,7 +62,8 @@ double check_last_spectrum(const PreparedUnit& unit) {
   EXPECT_LT(unit.plan.chirp_rate_hz_per_s(pair), -60);
 
   const UnitTables tables(unit.plan, unit.samples);
-  Findings findings(unit.plan, {pair, pair + 1}, {});
+  CellFloors cells(unit.plan);
+  Findings findings(unit.plan, {pair, pair + 1}, {}, cells);
   const PairContext context(tables, pair, findings);
   SpectrumBuffers buffers;
   set_phases(buffers.phases, unit.plan.chirp_turns_per_sample_squared(pair), unit.samples.size());
