@@ -13,7 +13,7 @@
 
 namespace chirpgrid {
 
-inline constexpr double kMaxStreamRateHz = 2e9;
+inline constexpr double kMaxStreamRateHz = 1e9;
 
 // On the sky, as Stream::center_frequency_hz is.
 struct FrequencyRange {

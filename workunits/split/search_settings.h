@@ -8,6 +8,13 @@ namespace chirpgrid {
 
 inline constexpr double kMaxDriftHzPerS = 2000;
 
+// Under these, noise fills the results.
+inline constexpr double kLeastSpikeThreshold = 10;
+inline constexpr double kLeastPulseThreshold = 10;
+inline constexpr double kLeastTripletThreshold = 6;
+inline constexpr double kLeastGaussianThreshold = 2;
+inline constexpr double kLeastAutocorrelationThreshold = 8;
+
 struct SearchSettings {
   double max_drift_hz_per_s = 10;  // Either way.
 

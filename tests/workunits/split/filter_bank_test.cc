@@ -1,0 +1,83 @@
+#include "workunits/split/filter_bank.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "tests/workunits/split/split_units.h"
+#include "workunits/split/band_filter.h"
+#include "workunits/split/tile_reader.h"
+
+namespace chirpgrid {
+namespace {
+
+// The definition of one frame of one band, in double precision.
+std::complex<double> direct_sum(const StreamLayout& layout, const IqSamples& samples, int band,
+                                int64_t frame) {
+  const std::vector<float> taps = band_filter_taps(layout.decimation);
+  std::complex<double> sum;
+  for (int64_t tap = 0; tap < std::ssize(taps); ++tap) {
+    const int64_t index = frame * layout.decimation + tap;
+    const auto turns = static_cast<double>((layout.first_channel + band) * index % layout.channels);
+    sum += std::polar<double>(1, -2 * std::numbers::pi * turns / layout.channels) *
+           (double{taps[tap]} * std::complex<double>(samples[index]));
+  }
+  return sum;
+}
+
+void expect_second_tile_as_defined(double rate_hz) {
+  const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 10));
+  const FilterBank bank(layout);
+  const Tiling tiling(layout);
+  const IqSamples samples = white_noise(bank.input_of(1).end(), 1);
+  LoopReader reader(samples, std::ssize(samples), 1001);
+  TileReader input(reader, std::ssize(samples));
+  TileWork work;
+  for (const int tile : {0, 1}) {
+    work.tile = tile;
+    input.read(bank.input_of(tile), bank.input_of(tile + 1).first, work.real, work.imag);
+  }
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    EXPECT_NEAR(bank.run(work), 1, 0.2);
+    for (const int band : {0, layout.bands / 2 + 1, layout.bands - 1}) {
+      for (const int64_t frame : {int64_t{0}, int64_t{3}, int64_t{77}, tiling.frames() - 1}) {
+        const Packet& packet = work.packets[band * tiling.packets_a_band + frame / kPacketFrames];
+        const std::complex<double> parts(packet.parts[frame % kPacketFrames * 2],
+                                         packet.parts[frame % kPacketFrames * 2 + 1]);
+        const std::complex<double> right =
+            direct_sum(layout, samples, band, tiling.frames() + frame);
+        // Rounding to 16 bits leaves up to 0.71 of a step.
+        EXPECT_LT(std::abs(parts - right / double{packet.scale}), 0.8)
+            << rate_hz << " Hz, band " << band << ", frame " << frame;
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(FilterBank, GivesTheDirectSumWithEachInstructionSet) {
+  for (const double rate_hz : {19000, 48000, 250000, 640000}) {
+    expect_second_tile_as_defined(rate_hz);
+  }
+}
+
+TEST(BandFilter, StopsAllThatWouldAlias) {
+  for (const int decimation : {2, 5, 26}) {
+    const std::vector<float> taps = band_filter_taps(decimation);
+    for (int step = 0; step < 400; ++step) {
+      const double frequency = 0.5 + step * 0.00125;
+      std::complex<double> gain;
+      for (int tap = 0; tap < std::ssize(taps); ++tap) {
+        gain += std::polar(1.0, 2 * std::numbers::pi * frequency * tap / decimation) *
+                double{taps[tap]};
+      }
+      ASSERT_LT(20 * std::log10(std::abs(gain)), -120) << frequency << " at " << decimation;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace chirpgrid

@@ -1,0 +1,86 @@
+// From samples through the split and the search to detections.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "gpu/cpu/cpu_engine.h"
+#include "gpu/search.h"
+#include "tests/workunits/split/split_units.h"
+#include "workunits/split/noise_model.h"
+
+namespace chirpgrid {
+namespace {
+
+// Those in the units' usable bands, with times from the stream's start.
+std::vector<v1::Detection> search_samples(const IqSamples& samples, const StreamLayout& layout) {
+  const std::unique_ptr<Engine> engine = make_cpu_engine(1);
+  std::vector<v1::Detection> detections;
+  for (const PlacedUnit& placed : split_samples(samples, layout)) {
+    const v1::Result result = search_unit(prepare_unit(placed.unit), *engine).value();
+    for (v1::Detection detection : result.detections()) {
+      detection.set_time_s(detection.time_s() + placed.place.start_s);
+      if (placed.covers(detection.detection_frequency_hz())) detections.push_back(detection);
+    }
+  }
+  return detections;
+}
+
+v1::Detection strongest_detection(const MadeUpTone& tone, const StreamLayout& layout) {
+  IqSamples samples = white_noise(layout.stream.samples, 1);
+  add_tone(tone, layout.stream.sample_rate_hz, samples);
+  const std::vector<v1::Detection> detections = search_samples(samples, layout);
+  if (detections.empty()) return {};
+  return std::ranges::max(detections, {}, &v1::Detection::peak_power);
+}
+
+TEST(SplitAndSearch, ASteadyToneAtABandsCentreHasNoDrift) {
+  for (const double rate_hz : {12001, 24000}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 2, 77500));
+    const double center_hz = layout.band_center_hz(0);
+    const v1::Detection found =
+        strongest_detection({.start_hz = center_hz - 77500, .power = 1}, layout);
+    EXPECT_EQ(found.type(), v1::Detection::SPIKE);
+    EXPECT_NEAR(found.detection_frequency_hz(), center_hz, 1e-6);
+    EXPECT_EQ(found.chirp_rate_hz_per_s(), 0);
+  }
+}
+
+TEST(SplitAndSearch, AChirpInOneSecondComesBackWithinHalfABin) {
+  SearchSettings settings;
+  settings.max_drift_hz_per_s = 200;
+  for (const double rate_hz : {1000, 10000, 48000}) {
+    const MadeUpTone tone{
+        .start_hz = 0.31 * rate_hz, .drift_hz_per_s = -170, .power = 1000 / rate_hz};
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 1), settings);
+    const v1::Detection found = strongest_detection(tone, layout);
+    const double bin_hz = layout.band_rate_hz() / std::bit_floor(layout.search.fft_lengths());
+    EXPECT_NEAR(found.detection_frequency_hz(), tone.frequency_hz(found.time_s()), bin_hz / 2);
+    EXPECT_NEAR(found.chirp_rate_hz_per_s(), tone.drift_hz_per_s, bin_hz * bin_hz);
+  }
+}
+
+TEST(SplitAndSearch, NoiseGivesThePredictedFalseAlarms) {
+  SearchSettings settings;
+  settings.false_alarms = 90;
+  const StreamLayout layout = lay_out_one(made_up_stream(96000, 3.5), settings);
+  const Plan plan = make_plan(layout.blank_unit(0));
+  const NoiseModel model(plan);
+  std::map<v1::Detection::Type, int> counts;
+  int unlikely = 0;
+  for (const v1::Detection& found : search_samples(white_noise(layout.stream.samples, 2), layout)) {
+    ++counts[found.type()];
+    if (model.chance(found, static_cast<double>(layout.units())) < 0.01) ++unlikely;
+  }
+  for (const auto type : {v1::Detection::SPIKE, v1::Detection::PULSE, v1::Detection::TRIPLET}) {
+    EXPECT_GT(counts[type], 30 / 2) << v1::Detection::Type_Name(type);
+    EXPECT_LT(counts[type], 30 * 2) << v1::Detection::Type_Name(type);
+  }
+  EXPECT_EQ(unlikely, 0);
+}
+
+}  // namespace
+}  // namespace chirpgrid

@@ -1,0 +1,82 @@
+// usage: split_speed_bench SCRATCH_FOLDER [RATE_HZ SECONDS]...
+// Times the split from samples in memory to units in memory, with the scratch file between. The
+// baseline is a textbook polyphase filter bank of the same size on one core, and nothing else.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <chrono>
+#include <ctime>
+#include <string>
+#include <vector>
+
+#include "tests/workunits/split/split_units.h"
+#include "workunits/split/band_filter.h"
+#include "workunits/split/float_fft.h"
+#include "workunits/split/split.h"
+
+namespace chirpgrid {
+namespace {
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double textbook_samples_per_s(const StreamLayout& layout, const IqSamples& samples) {
+  const std::vector<float> taps = band_filter_taps(layout.decimation);
+  const FloatFft fft(layout.channels, ExponentSign::kNegative);
+  IqSamples folded(layout.channels);
+  IqSamples channels(layout.channels);
+  const auto start = std::chrono::steady_clock::now();
+  size_t first = 0;
+  for (; first + taps.size() <= samples.size(); first += layout.decimation) {
+    std::ranges::fill(folded, 0);
+    for (size_t row = 0; row < taps.size(); row += folded.size()) {
+      for (size_t i = 0; i < std::min(folded.size(), taps.size() - row); ++i) {
+        folded[i] += taps[row + i] * samples[first + row + i];
+      }
+    }
+    std::ranges::rotate(folded, folded.end() - static_cast<ptrdiff_t>(first % folded.size()));
+    fft.run(folded.data(), channels.data());
+  }
+  return static_cast<double>(first) / seconds_since(start);
+}
+
+void time_split(const Stream& stream, const IqSamples& samples, const SplitOptions& options) {
+  const StreamLayout layout = lay_out_one(stream);
+  LoopReader reader(samples, stream.samples);
+  int64_t units = 0;
+  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t cpu_start = std::clock();
+  split_stream(reader, layout, options, [&](const v1::Unit&, const UnitPlace&) { ++units; });
+  const double millions = static_cast<double>(stream.samples) / 1e6;
+  const double rate = millions / seconds_since(start);
+  const double cpu_s = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  fmt::print("{:>12.0f} {:>8g} {:>7} {:>10.1f} {:>14.1f} {:>10.1f} {:>16}\n", stream.sample_rate_hz,
+             stream.duration_s(), units, rate, millions / cpu_s,
+             textbook_samples_per_s(layout, samples) / 1e6, usage.ru_maxrss / 1024);
+}
+
+}  // namespace
+}  // namespace chirpgrid
+
+int main(int argc, char** argv) {
+  using namespace chirpgrid;
+  if (argc % 2 != 0) {
+    fmt::print(stderr, "usage: split_speed_bench SCRATCH_FOLDER [RATE_HZ SECONDS]...\n");
+    return 2;
+  }
+  std::vector<std::string> cases(argv + 2, argv + argc);
+  if (cases.empty()) cases = {"48e3", "2000", "250e3", "600", "2.4e6", "210", "20e6", "15"};
+  SplitOptions options;
+  options.scratch_folder = argv[1];
+  options.threads = 2;
+  const IqSamples samples = white_noise(1 << 23, 1);
+  fmt::print("{:>12} {:>8} {:>7} {:>10} {:>14} {:>10} {:>16}\n", "rate, Hz", "seconds", "units",
+             "MS/s", "MS/CPU second", "baseline", "peak MiB so far");
+  for (size_t i = 0; i < cases.size(); i += 2) {
+    time_split(made_up_stream(std::stod(cases[i]), std::stod(cases[i + 1])), samples, options);
+  }
+}

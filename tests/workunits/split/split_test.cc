@@ -1,0 +1,221 @@
+#include "workunits/split/split.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <system_error>
+
+#include "tests/support/temp_folder.h"
+#include "tests/workunits/split/split_units.h"
+#include "workunits/input_error.h"
+#include "workunits/split/band_filter.h"
+
+namespace chirpgrid {
+namespace {
+
+using testing::DoubleNear;
+using testing::Each;
+
+// In decibels, against a perfect split. A tone is part of its spectrum's mean.
+double loss_db(const PlacedUnit& placed, const StreamLayout& layout, const MadeUpTone& tone) {
+  const double in_band = tone.power * layout.decimation;
+  const double ideal = in_band * layout.unit_samples / (1 + in_band);
+  return 10 * std::log10(ideal / tone_power(placed, tone));
+}
+
+TEST(Split, NoToneLosesHalfADecibel) {
+  for (const double rate_hz : {12001, 19000, 48000}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 3.6));
+    const IqSamples noise = white_noise(layout.stream.samples, 1);
+    for (int band = 0; band < layout.bands; ++band) {
+      const FrequencyRange usable = layout.place(band, 0).usable;
+      for (const double share : {0.0001, 0.03, 0.5, 0.8, 0.9999}) {
+        // Noise moves its measured power by 0.1 dB.
+        const MadeUpTone tone{.start_hz = std::lerp(usable.low_hz, usable.high_hz, share),
+                              .power = 0.1 / layout.decimation};
+        IqSamples samples = noise;
+        add_tone(tone, rate_hz, samples);
+        EXPECT_NEAR(loss_db(split_samples(samples, layout).at(band), layout, tone), 0, 0.5)
+            << tone.start_hz << " Hz of " << rate_hz;
+      }
+    }
+  }
+}
+
+TEST(Split, ADriftingToneKeepsItsSignAndItsTime) {
+  const StreamLayout layout = lay_out_one(made_up_stream(250000, 5));
+  const MadeUpTone tone{.start_hz = -61234.5, .drift_hz_per_s = 200, .power = 0.005};
+  IqSamples samples = white_noise(layout.stream.samples, 2);
+  add_tone(tone, 250000, samples);
+  int holding = 0;
+  for (const PlacedUnit& placed : split_samples(samples, layout)) {
+    if (!placed.covers(tone.start_hz) || !placed.covers(tone.frequency_hz(5))) continue;
+    EXPECT_NEAR(loss_db(placed, layout, tone), 0, 0.5);
+    ++holding;
+  }
+  EXPECT_EQ(holding, layout.slots);
+}
+
+// With no noise to hide behind, any alias or spur would be the strongest thing in its unit.
+TEST(Split, APureToneAppearsNowhereElse) {
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 3.5));
+  const double edge_hz = layout.band_center_hz(3) + layout.band_rate_hz() / 2;
+  for (const double frequency_hz : {0.0, 1200.0, edge_hz + 1, edge_hz - 600, 23700.0, -15431.7}) {
+    IqSamples samples(layout.stream.samples);
+    add_tone({.start_hz = frequency_hz, .power = 1}, 48000, samples);
+    for (const PlacedUnit& placed : split_samples(samples, layout)) {
+      std::vector<double> powers = windowed_spectrum(placed.unit);
+      const double tone_bin = (frequency_hz - placed.unit.band().base_frequency_hz()) /
+                              layout.band_rate_hz() * layout.unit_samples;
+      for (int bin = 0; bin < std::ssize(powers); ++bin) {
+        if (std::abs(bin - tone_bin) < 10) powers[bin] = 0;
+      }
+      // Against the rest of the unit, and not the tone.
+      const double mean = std::reduce(powers.begin(), powers.end()) / layout.unit_samples;
+      EXPECT_LT(std::ranges::max(powers) / mean, 22)
+          << frequency_hz << " Hz, in band " << placed.place.band;
+    }
+  }
+}
+
+TEST(Split, TheNoiseIsFlatUpToEachUnitsEdges) {
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 28));
+  for (const PlacedUnit& placed : split_samples(white_noise(layout.stream.samples, 3), layout)) {
+    EXPECT_THAT(power_by_frequency(placed.unit, 32), Each(DoubleNear(1, 0.07)));
+  }
+}
+
+TEST(Split, AReceiversSlopeAndSteepEdgesAreFlattened) {
+  const StreamLayout layout = lay_out_one(made_up_stream(12001, 22));
+  IqSamples samples = white_noise(layout.stream.samples, 4);
+  filter_in_place(band_filter_taps(2), samples);  // Passes under half of the band.
+  for (size_t i = samples.size() - 1; i > 0; --i) {
+    samples[i] += std::complex<float>(0, 0.5) * samples[i - 1];
+  }
+  // Only an excess makes false alarms. The survey errs the other way on the steepest slopes.
+  EXPECT_THAT(power_by_frequency(split_samples(samples, layout).front().unit, 32),
+              Each(testing::AllOf(testing::Gt(0.75), testing::Lt(1.05))));
+}
+
+TEST(Split, AWeakToneSurvivesBesideAStrongCarrier) {
+  const StreamLayout layout = lay_out_one(made_up_stream(10000, 27));
+  const MadeUpTone weak{.start_hz = 2000, .power = 0.01};
+  const MadeUpTone carrier{.start_hz = 1234.5, .power = 1e4};
+  IqSamples samples = white_noise(layout.stream.samples, 5);
+  add_tone(weak, 10000, samples);
+  add_tone(carrier, 10000, samples);
+  const PlacedUnit placed = split_samples(samples, layout).front();
+  EXPECT_LT(loss_db(placed, layout, weak), 5.5);  // It would be 40 dB with the carrier left alone.
+  EXPECT_GT(tone_power(placed, carrier), layout.unit_samples / 2);
+}
+
+TEST(Split, AStrongSweepIsNotClipped) {
+  const StreamLayout layout = lay_out_one(made_up_stream(10000, 7));
+  const MadeUpTone sweep{.start_hz = -1000, .drift_hz_per_s = 200, .power = 3000};
+  IqSamples samples = white_noise(layout.stream.samples, 6);
+  add_tone(sweep, 10000, samples);
+  const PlacedUnit placed = split_samples(samples, layout).front();
+  EXPECT_LT(loss_db(placed, layout, sweep), 0.5);
+  EXPECT_THAT(placed.unit.samples().data(),
+              Each(testing::AllOf(testing::Ne('\x80'), testing::Ne('\x7f'))));
+}
+
+TEST(Split, OneHugeClickDoesNotDrownTheRest) {
+  const StreamLayout layout = lay_out_one(made_up_stream(10000, 7));
+  const MadeUpTone tone{.start_hz = 300, .power = 0.05};
+  IqSamples samples = white_noise(layout.stream.samples, 7);
+  add_tone(tone, 10000, samples);
+  samples[30000] = 500;
+  EXPECT_LT(loss_db(split_samples(samples, layout).front(), layout, tone), 1.5);
+}
+
+TEST(Split, GapsAndPaddingGetNoiseAtTheLevelOfTheRest) {
+  for (const auto& [rate_hz, duration_s] : {std::pair{48000, 7.0}, {10000, 7}, {1000, 1}}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, duration_s));
+    IqSamples samples = white_noise(layout.stream.samples, 8);
+    if (duration_s > 1) std::fill(samples.begin() + rate_hz, samples.begin() + 5 * rate_hz, 0);
+    for (const PlacedUnit& placed : split_samples(samples, layout)) {
+      EXPECT_THAT(power_by_time(placed.unit, 8), Each(DoubleNear(1, 0.2))) << rate_hz;
+    }
+  }
+}
+
+TEST(Split, AJumpInGainIsLevelled) {
+  const StreamLayout layout = lay_out_one(made_up_stream(10000, 27));
+  IqSamples samples = white_noise(layout.stream.samples, 9);
+  for (size_t i = 196608; i < samples.size(); ++i) samples[i] *= 2;
+  const std::vector<double> powers = power_by_time(split_samples(samples, layout).front().unit, 8);
+  EXPECT_NEAR(powers.back() / powers.front(), 1, 0.35);
+}
+
+TEST(Split, TheTailIsKept) {
+  for (const auto& [rate_hz, duration_s] : {std::pair{48000, 4.7}, {10000, 1}, {1000, 1}}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, duration_s));
+    const MadeUpTone tone{.start_hz = 123, .power = 4, .on_s = duration_s - 0.1};
+    IqSamples samples = white_noise(layout.stream.samples, 10);
+    add_tone(tone, rate_hz, samples);
+    double found = 0;
+    for (const PlacedUnit& placed : split_samples(samples, layout)) {
+      if (placed.covers(123)) found = std::max(found, tone_power(placed, tone));
+    }
+    const double energy = tone.power * 0.1 * rate_hz;
+    const double ideal = energy * 0.1 * layout.band_rate_hz() / (layout.unit_samples + energy);
+    EXPECT_GT(found, 0.6 * ideal) << rate_hz;
+  }
+}
+
+TEST(Split, SilenceGivesNoUnits) {
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 1));
+  EXPECT_TRUE(split_samples(IqSamples(layout.stream.samples), layout).empty());
+}
+
+TEST(Split, TheScaleOfTheSamplesDoesNotMatter) {
+  const StreamLayout layout = lay_out_one(made_up_stream(20000, 3.5));
+  const MadeUpTone tone{.start_hz = 50, .power = 0.05};
+  for (const float scale : {1e-25F, 1e14F}) {
+    IqSamples samples = white_noise(layout.stream.samples, 11);
+    add_tone(tone, 20000, samples);
+    for (std::complex<float>& sample : samples) sample *= scale;
+    EXPECT_NEAR(loss_db(split_samples(samples, layout).at(1), layout, tone), 0, 0.5);
+  }
+}
+
+TEST(Split, UnitsDependOnNeitherThreadsNorBlocks) {
+  SearchSettings settings;
+  settings.longest_fft_s = 0.25;  // So that the scratch file is gone round several times.
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 20), settings);
+  const IqSamples samples = white_noise(layout.stream.samples, 12);
+  const std::vector<PlacedUnit> first = split_samples(samples, layout, 1, 65536);
+  const std::vector<PlacedUnit> again = split_samples(samples, layout, 5, 777);
+  ASSERT_EQ(std::ssize(first), layout.units());
+  ASSERT_EQ(again.size(), first.size());
+  for (size_t i = 0; i < first.size(); ++i) {
+    EXPECT_TRUE(first[i].unit.SerializeAsString() == again[i].unit.SerializeAsString()) << i;
+  }
+}
+
+TEST(Split, FailuresEndItCleanly) {
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 3));
+  const IqSamples samples = white_noise(layout.stream.samples, 13);
+  const TempFolder folder;
+  SplitOptions options;
+  options.scratch_folder = folder.path();
+  const auto split = [&](int64_t readable, const UnitSink& sink) {
+    LoopReader reader(samples, readable);
+    split_stream(reader, layout, options, sink);
+  };
+  const UnitSink refuse = [](const v1::Unit&, const UnitPlace&) { throw std::range_error("full"); };
+  EXPECT_THAT([&] { split(1000, refuse); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("ends after 1000 of")));
+  EXPECT_THROW(split(layout.stream.samples, refuse), std::range_error);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  options.scratch_folder = folder / "missing";
+  EXPECT_THROW(split(layout.stream.samples, refuse), std::system_error);
+}
+
+}  // namespace
+}  // namespace chirpgrid

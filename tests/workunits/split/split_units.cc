@@ -1,0 +1,86 @@
+#include "tests/workunits/split/split_units.h"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "tests/support/temp_folder.h"
+#include "workunits/search/dechirp.h"
+#include "workunits/search/fft.h"
+#include "workunits/search/prepared_unit.h"
+#include "workunits/split/split.h"
+
+namespace chirpgrid {
+namespace {
+
+std::vector<double> relative_powers(const std::vector<std::complex<double>>& values, size_t parts) {
+  std::vector<double> powers(parts);
+  for (size_t i = 0; i < values.size(); ++i) {
+    powers[i * parts / values.size()] += std::norm(values[i]);
+  }
+  const double mean = std::reduce(powers.begin(), powers.end()) / static_cast<double>(parts);
+  for (double& power : powers) power /= mean;
+  return powers;
+}
+
+std::vector<std::complex<double>> spectrum_of(const std::vector<std::complex<double>>& samples) {
+  std::vector<std::complex<double>> spectrum(samples.size());
+  fourier_transform(samples, ExponentSign::kPositive, spectrum);
+  return spectrum;
+}
+
+}  // namespace
+
+StreamLayout lay_out_one(const Stream& stream, const SearchSettings& settings,
+                         FrequencyRange range) {
+  return lay_out({&stream, 1}, settings, range).streams.front();
+}
+
+std::vector<PlacedUnit> split_samples(const IqSamples& samples, const StreamLayout& layout,
+                                      unsigned threads, int64_t block) {
+  const TempFolder scratch;
+  SplitOptions options;
+  options.name = "made-up";
+  options.scratch_folder = scratch.path();
+  options.threads = threads;
+  LoopReader reader(samples, std::ssize(samples), block);
+  std::vector<PlacedUnit> units;
+  split_stream(reader, layout, options, [&](v1::Unit unit, const UnitPlace& place) {
+    units.push_back({std::move(unit), place});
+  });
+  return units;
+}
+
+double tone_power(const PlacedUnit& placed, const MadeUpTone& tone) {
+  const std::vector<std::complex<double>> samples = prepare_unit(placed.unit).samples;
+  const v1::Band& band = placed.unit.band();
+  const double rate_hz = band.sample_rate_hz();
+  const ChirpPhase phase{
+      .per_sample_squared = tone.drift_hz_per_s / 2 / (rate_hz * rate_hz),
+      .per_sample = (tone.frequency_hz(placed.place.start_s) - band.base_frequency_hz()) / rate_hz};
+  double power = 0;
+  dechirped_powers(samples, 0, phase, samples.size(), {&power, 1});
+  double mean = 0;
+  for (const std::complex<double> sample : samples) mean += std::norm(sample);
+  return power / mean;
+}
+
+std::vector<double> windowed_spectrum(const v1::Unit& unit) {
+  std::vector<std::complex<double>> samples = decode_samples(unit.samples());
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const double cosine = std::cos(2 * std::numbers::pi * static_cast<double>(i) /
+                                   static_cast<double>(samples.size()));
+    samples[i] *= 0.21747 + cosine * (-0.45325 + cosine * (0.28256 - cosine * 0.04672));
+  }
+  return relative_powers(spectrum_of(samples), samples.size());
+}
+
+std::vector<double> power_by_frequency(const v1::Unit& unit, size_t parts) {
+  return relative_powers(spectrum_of(decode_samples(unit.samples())), parts);
+}
+
+std::vector<double> power_by_time(const v1::Unit& unit, size_t parts) {
+  return relative_powers(decode_samples(unit.samples()), parts);
+}
+
+}  // namespace chirpgrid

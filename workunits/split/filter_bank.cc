@@ -1,0 +1,80 @@
+#include "workunits/split/filter_bank.h"
+
+#include <algorithm>
+
+#include "workunits/split/band_filter.h"
+#include "workunits/split/kernels.h"
+
+namespace chirpgrid {
+
+using split::kFoldedFrames;
+using split::kMaxKernelLanes;
+
+FilterBank::FilterBank(const StreamLayout& layout)
+    : layout_(layout),
+      tiling_(layout),
+      filter_length_(layout.passes_through() ? 1 : int64_t{kFilterFrames} * layout.decimation + 1),
+      padding_(int64_t{kFoldedFrames} * layout.decimation + layout.channels + kMaxKernelLanes),
+      taps_(filter_length_ + 2 * padding_),
+      // An odd number of cache lines, so that one channel's frames do not evict each other.
+      stride_((layout.channels / kMaxKernelLanes + 1) * kMaxKernelLanes + 8),
+      fft_(layout.channels, ExponentSign::kNegative, kPacketFrames, stride_) {
+  std::ranges::copy(
+      layout.passes_through() ? std::vector<float>{1} : band_filter_taps(layout.decimation),
+      taps_.begin() + padding_);
+}
+
+SampleRange FilterBank::input_of(int64_t tile) const {
+  const int64_t samples = tiling_.frames() * layout_.decimation;
+  const int64_t first = tile * samples / layout_.channels * layout_.channels;
+  return {first, (tile + 1) * samples - first + filter_length_ + padding_};
+}
+
+int64_t FilterBank::work_bytes() const {
+  const int64_t samples = input_of(0).count + int64_t{2} * kPacketFrames * stride_;
+  return static_cast<int64_t>(samples * sizeof(std::complex<float>) +
+                              tiling_.packets() * sizeof(Packet));
+}
+
+void FilterBank::transform_packet(int64_t first_frame, TileWork& work) const {
+  const int64_t input_start = input_of(work.tile).first;
+  const int64_t columns = layout_.channels;
+  for (int64_t frame = 0; frame < kPacketFrames; frame += kFoldedFrames) {
+    const int64_t start = (first_frame + frame) * layout_.decimation - input_start;
+    const int64_t lead = start % columns;
+    const int64_t span = lead + int64_t{kFoldedFrames - 1} * layout_.decimation + filter_length_;
+    split::fold_frames({.real = &work.real[start - lead],
+                        .imag = &work.imag[start - lead],
+                        .taps = &taps_[padding_ - lead],
+                        .rows = (span + columns - 1) / columns,
+                        .columns = columns,
+                        .decimation = layout_.decimation,
+                        .out = &work.folded[frame * stride_],
+                        .out_stride = stride_});
+  }
+  fft_.run(work.folded.data(), work.channels.data());
+}
+
+double FilterBank::run(TileWork& work) const {
+  work.folded.resize(size_t{kPacketFrames} * stride_);
+  work.channels.resize(work.folded.size());
+  work.packets.resize(tiling_.packets());
+  for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
+    transform_packet(work.tile * tiling_.frames() + packet * kPacketFrames, work);
+    int channel = (layout_.first_channel + layout_.channels) % layout_.channels;
+    for (int64_t band = 0; band < tiling_.bands; ++band) {
+      split::pack_frames(&work.channels[channel], stride_,
+                         work.packets[band * tiling_.packets_a_band + packet]);
+      if (++channel == layout_.channels) channel = 0;
+    }
+  }
+
+  constexpr size_t kStep = 61;  // A rough figure will do.
+  double sum = 0;
+  for (size_t i = 0; i < work.real.size(); i += kStep) {
+    sum += std::norm(std::complex<double>(work.real[i], work.imag[i]));
+  }
+  return sum * kStep / static_cast<double>(work.real.size());
+}
+
+}  // namespace chirpgrid

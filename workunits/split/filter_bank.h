@@ -1,0 +1,55 @@
+// An oversampled polyphase filter bank. With K channels, a decimation of D and the taps h, frame n
+// of channel k is
+//   sum over m of h[m] * x[n D + m] * exp(-2 pi i k (n D + m) / K).
+// The products are folded by their index modulo K, and one FFT gives all channels.
+
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "workunits/recordings/stream.h"
+#include "workunits/split/float_fft.h"
+#include "workunits/split/layout.h"
+#include "workunits/split/scratch_file.h"
+
+namespace chirpgrid {
+
+// What one thread needs for a tile.
+struct TileWork {
+  int64_t tile = 0;
+  std::vector<float> real;  // The samples of FilterBank::input_of(tile).
+  std::vector<float> imag;
+  std::vector<std::complex<float>> folded;
+  std::vector<std::complex<float>> channels;
+  std::vector<Packet> packets;
+};
+
+// It does not change, so threads may share it.
+class FilterBank {
+ public:
+  // The layout must outlive this.
+  explicit FilterBank(const StreamLayout& layout);
+
+  // The ranges of successive tiles overlap, and the last ones reach past the end of the stream.
+  [[nodiscard]] SampleRange input_of(int64_t tile) const;
+  [[nodiscard]] int64_t work_bytes() const;
+
+  // Fills work.packets, and returns the mean power of the input.
+  double run(TileWork& work) const;
+
+ private:
+  void transform_packet(int64_t first_frame, TileWork& work) const;
+
+  const StreamLayout& layout_;
+  Tiling tiling_;
+  int64_t filter_length_;
+  int64_t padding_;  // Zeros on either side of the taps.
+  std::vector<float> taps_;
+  int stride_;  // Between frames of channels.
+  FloatFft fft_;
+};
+
+}  // namespace chirpgrid

@@ -1,0 +1,173 @@
+#include "workunits/split/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "workunits/input_error.h"
+#include "workunits/search/limits.h"
+#include "workunits/search/plan.h"
+#include "workunits/split/band_filter.h"
+#include "workunits/split/scratch_file.h"
+#include "workunits/split/unit_search.h"
+
+namespace chirpgrid {
+namespace {
+
+constexpr double kDefaultLongestFftS = 14;
+constexpr uint32_t kDefaultLongestFft = 1U << 17;
+constexpr double kLeastBandRateHz = 9375;  // At which that FFT just fits that time.
+constexpr int64_t kLeastFrames = 128;
+// Of a band's rate. It allows 240 Hz/s at the default longest FFT.
+constexpr double kMaxOverlap = 0.36;
+constexpr int64_t kUnitHeaderBytes = 400;
+
+uint32_t power_of_two_within(double value, uint32_t least, uint32_t most) {
+  return std::bit_floor(static_cast<uint32_t>(std::clamp<double>(value, least, most)));
+}
+
+UnitShape choose_shape(const SearchSettings& settings, const StreamLayout& layout) {
+  const double rate_hz = layout.band_rate_hz();
+  const auto frames = static_cast<double>(layout.frames);
+  uint32_t longest = power_of_two_within(
+      std::min(settings.longest_fft_s.value_or(kDefaultLongestFftS) * rate_hz, frames), 64,
+      settings.longest_fft_s ? kMaxSamples / 4 : kDefaultLongestFft);
+  const uint32_t samples =
+      power_of_two_within(std::min(8.0 * longest, frames), kMinSamples, kMaxSamples);
+  // Units overlap by their longest FFT, so one of half a unit doubles the work, which only short
+  // units can afford.
+  const bool cheap = settings.longest_fft_s || samples / rate_hz <= kDefaultLongestFftS / 2;
+  longest = std::min(longest, samples / (cheap ? 2 : 4));
+  return {rate_hz, samples, longest, (layout.passes_through() ? 1 : kMaxOverlap) * rate_hz};
+}
+
+bool is_quick_fft_length(int length) {
+  for (const int prime : {2, 3, 5, 7}) {
+    while (length % prime == 0) length /= prime;
+  }
+  return length == 1;
+}
+
+// Neighbours overlap by the sweep of the fastest drift in the longest FFT.
+void choose_bands(const SearchSettings& settings, const UnitShape& shape, StreamLayout& layout) {
+  layout.bands = 1;
+  if (layout.passes_through()) return;
+  const double rate_hz = layout.stream.sample_rate_hz;
+  const double sweep_hz =
+      std::min(settings.max_drift_hz_per_s * shape.longest_fft / shape.rate_hz, shape.max_sweep_hz);
+  layout.channels =
+      static_cast<int>(std::ceil(rate_hz / (2 * kUsableHalfWidth * shape.rate_hz - sweep_hz)));
+  while (!is_quick_fft_length(layout.channels)) ++layout.channels;
+
+  // The fewest channels that reach both ends. One on the Nyquist frequency serves at either end.
+  const double reach_hz = kUsableHalfWidth * shape.rate_hz;
+  const auto channel_at = [&](double frequency_hz) {
+    return (frequency_hz - layout.stream.center_frequency_hz) * layout.channels / rate_hz;
+  };
+  const auto first = static_cast<int>(std::floor(channel_at(layout.selected.low_hz + reach_hz)));
+  const auto last = static_cast<int>(std::ceil(channel_at(layout.selected.high_hz - reach_hz)));
+  layout.first_channel = first;
+  layout.bands = std::max(last - first, 0) + 1;
+  if (last < first) {
+    layout.first_channel = static_cast<int>(
+        std::lround(channel_at((layout.selected.low_hz + layout.selected.high_hz) / 2)));
+  }
+}
+
+StreamLayout measure_stream(const Stream& stream, FrequencyRange range) {
+  if (!(stream.sample_rate_hz >= 1 && stream.sample_rate_hz <= kMaxStreamRateHz)) {
+    throw InputError(fmt::format("the sample rate is {:g} Hz, but must be from 1 to {:g}",
+                                 stream.sample_rate_hz, kMaxStreamRateHz));
+  }
+  if (!(std::abs(stream.center_frequency_hz) <= 1e12)) {
+    throw InputError(fmt::format("the centre frequency is {:g} Hz, but must be within 1e12 of 0",
+                                 stream.center_frequency_hz));
+  }
+  StreamLayout layout;
+  layout.stream = stream;
+  layout.selected = {std::max(range.low_hz, stream.low_hz()),
+                     std::min(range.high_hz, stream.high_hz())};
+  layout.decimation = std::max(static_cast<int>(stream.sample_rate_hz / kLeastBandRateHz), 1);
+  // Only frames whose filter lies wholly in the stream: the others would click at a carrier.
+  layout.frames = (stream.samples + layout.decimation - 1) / layout.decimation;
+  if (!layout.passes_through()) layout.frames = std::max<int64_t>(layout.frames - kFilterFrames, 0);
+  return layout;
+}
+
+// Each unit's share of its band in which false alarms count. Overlaps hold the same noise twice.
+double independent_units(const StreamLayout& layout) {
+  return static_cast<double>(layout.slots) * (layout.selected.high_hz - layout.selected.low_hz) /
+         layout.band_rate_hz();
+}
+
+}  // namespace
+
+double StreamLayout::band_center_hz(int band) const {
+  return stream.center_frequency_hz + (first_channel + band) * stream.sample_rate_hz / channels;
+}
+
+int64_t StreamLayout::first_frame(int64_t slot) const {
+  if (slot == 0) return 0;
+  const int64_t last = frames - unit_samples;
+  return last / (slots - 1) * slot + last % (slots - 1) * slot / (slots - 1);
+}
+
+UnitPlace StreamLayout::place(int band, int64_t slot) const {
+  const double reach_hz = (passes_through() ? 0.5 : kUsableHalfWidth) * band_rate_hz();
+  const int64_t delay = passes_through() ? 0 : kFilterFrames / 2;
+  return {
+      .band = band,
+      .slot = slot,
+      .start_s = stream.start_s + static_cast<double>(first_frame(slot) + delay) / band_rate_hz(),
+      .duration_s = static_cast<double>(std::min<int64_t>(frames, unit_samples)) / band_rate_hz(),
+      .usable = {std::max(band_center_hz(band) - reach_hz, selected.low_hz),
+                 std::min(band_center_hz(band) + reach_hz, selected.high_hz)}};
+}
+
+v1::Unit StreamLayout::blank_unit(int band) const {
+  return make_blank_unit(search, unit_samples, band_rate_hz(), band_center_hz(band));
+}
+
+RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
+                        FrequencyRange range) {
+  check_search_settings(settings);
+  if (!(range.low_hz < range.high_hz)) {
+    throw InputError("the range of frequencies must end above its start");
+  }
+  RecordingLayout recording;
+  std::map<UnitShape, std::vector<size_t>> streams_by_shape;
+  double units_of_noise = 0;
+  for (const Stream& stream : streams) {
+    StreamLayout& layout = recording.streams.emplace_back(measure_stream(stream, range));
+    if (layout.frames < kLeastFrames || layout.selected.low_hz >= layout.selected.high_hz) continue;
+    const UnitShape shape = choose_shape(settings, layout);
+    choose_bands(settings, shape, layout);
+    layout.unit_samples = shape.samples;
+    const int64_t stride = shape.samples - shape.longest_fft;
+    layout.slots = 1 + (std::max<int64_t>(layout.frames - shape.samples, 0) + stride - 1) / stride;
+    streams_by_shape[shape].push_back(recording.streams.size() - 1);
+
+    units_of_noise += independent_units(layout);
+    recording.units += layout.units();
+    recording.size_bytes += layout.units() * (2 * int64_t{shape.samples} + kUnitHeaderBytes);
+    recording.scratch_bytes = std::max(recording.scratch_bytes, Tiling(layout).file_bytes());
+  }
+  for (const auto& [shape, indices] : streams_by_shape) {
+    const v1::NarrowbandSearch search =
+        make_unit_search(settings, shape, settings.false_alarms / units_of_noise);
+    const double operations =
+        make_plan(make_blank_unit(search, shape.samples, shape.rate_hz, 0)).total_operations();
+    for (const size_t index : indices) {
+      StreamLayout& layout = recording.streams[index];
+      layout.search = search;
+      layout.unit_operations = operations;
+      recording.operations += operations * static_cast<double>(layout.units());
+    }
+  }
+  return recording;
+}
+
+}  // namespace chirpgrid

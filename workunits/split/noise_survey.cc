@@ -1,0 +1,146 @@
+#include "workunits/split/noise_survey.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "workunits/split/band_filter.h"
+
+namespace chirpgrid {
+namespace {
+
+constexpr int64_t kStretchSamples = 8192;
+// More would make the floor no flatter than it need be.
+constexpr int64_t kMostSpectra = 1024;
+
+// Blackman and Harris's: its side lobes are 92 dB down. Its squares sum to 1.
+std::vector<float> survey_window(int bins) {
+  std::vector<float> window(bins);
+  for (int i = 0; i < bins; ++i) {
+    const double angle = 2 * std::numbers::pi * i / bins;
+    window[i] = static_cast<float>(0.35875 - 0.48829 * std::cos(angle) +
+                                   0.14128 * std::cos(2 * angle) - 0.01168 * std::cos(3 * angle));
+  }
+  const float norm =
+      std::sqrt(std::inner_product(window.begin(), window.end(), window.begin(), 0.0F));
+  for (float& value : window) value /= norm;
+  return window;
+}
+
+// The filter's power response, blurred as the window blurs it.
+std::vector<float> blurred_filter_response(const std::vector<float>& window) {
+  constexpr int kFiner = 8;
+  const auto points = static_cast<int>(window.size()) * kFiner;
+  std::vector<std::complex<float>> padded(points);
+  std::vector<std::complex<float>> lobe(points);
+  std::ranges::copy(window, padded.begin());
+  FloatFft(points, ExponentSign::kNegative).run(padded.data(), lobe.data());
+  const std::vector<float> gains = band_filter_gains(points);
+  std::vector<float> response(window.size());
+  for (int bin = 0; bin < std::ssize(window); ++bin) {
+    for (int offset = -kSurveyLobeBins * kFiner; offset <= kSurveyLobeBins * kFiner; ++offset) {
+      const float gain = gains[(bin * kFiner + offset + points) % points];
+      response[bin] += gain * gain * std::norm(lobe[std::abs(offset)]) / static_cast<float>(points);
+    }
+  }
+  return response;
+}
+
+}  // namespace
+
+float median_of(std::vector<float>& values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+NoiseSurveyor::NoiseSurveyor(int64_t samples, bool filtered)
+    : bins_(std::clamp<int>(std::bit_floor(static_cast<uint32_t>(samples / 512)), 32, 512)),
+      first_bin_(filtered ? static_cast<int>(std::ceil((0.5 - kUsableHalfWidth) * bins_)) : 0),
+      end_bin_(std::min(bins_ + 1 - first_bin_, bins_)),
+      window_(survey_window(bins_)),
+      white_(filtered ? blurred_filter_response(window_) : std::vector<float>(bins_, 1)),
+      fft_(bins_, ExponentSign::kNegative) {}
+
+int NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
+                                   std::vector<float>& mean) const {
+  // The window sees only its middle half well, so spectra overlap where samples are few.
+  const int64_t step = std::max<int64_t>(bins_ / 2, samples.size() / kMostSpectra);
+  std::vector<std::complex<float>> block(bins_);
+  std::vector<std::complex<float>> spectrum(bins_);
+  std::vector<float> sums(bins_);
+  int spectra = 0;
+  for (int64_t first = stretch.first; first < stretch.end() && first + bins_ <= samples.size();
+       first += step) {
+    if (samples.touches_gap({first, bins_})) continue;
+    samples.read(first, block);
+    for (int i = 0; i < bins_; ++i) block[i] *= window_[i];
+    fft_.run(block.data(), spectrum.data());
+    for (int i = 0; i < bins_; ++i) sums[i] += std::norm(spectrum[i]);
+    ++spectra;
+  }
+  if (spectra == 0) return 0;
+  mean.resize(bins_);
+  for (int bin = 0; bin < bins_; ++bin) {
+    const int measured = std::clamp(bin, first_bin_, end_bin_ - 1);
+    mean[bin] = sums[measured ^ bins_ / 2] / (white_[measured] * static_cast<float>(spectra));
+  }
+  return spectra;
+}
+
+// A running median drops lines and keeps slopes, however steep. It would drop narrow dips too.
+std::vector<float> NoiseSurveyor::without_lines(const std::vector<float>& steady,
+                                                double spectra) const {
+  const double dip = 1 - 6 / std::sqrt(spectra);
+  const int reach = 3 * kSurveyLobeBins;
+  std::vector<float> floor(bins_);
+  std::vector<float> near;
+  for (int bin = 0; bin < bins_; ++bin) {
+    const int measured = std::clamp(bin, first_bin_, end_bin_ - 1);
+    near.assign(steady.begin() + std::max(measured - reach, first_bin_),
+                steady.begin() + std::min(measured + reach + 1, end_bin_));
+    const float median = median_of(near);
+    floor[bin] = steady[measured] < dip * median ? steady[measured] : median;
+  }
+  return floor;
+}
+
+NoiseSurvey NoiseSurveyor::survey(const BandSamples& samples) const {
+  NoiseSurvey survey;
+  const int64_t stretches =
+      std::max(samples.size() / kStretchSamples, std::clamp<int64_t>(samples.size() / 256, 1, 7));
+  survey.stretches.resize(stretches);
+  double spectra = 0;
+  double measured = 0;
+  for (int64_t i = 0; i < stretches; ++i) {
+    const int64_t first = i * samples.size() / stretches;
+    const int64_t end = (i + 1) * samples.size() / stretches;
+    std::vector<float>& stretch = survey.stretches[i];
+    spectra += average_spectra(samples, {first, end - first}, stretch);
+    if (!stretch.empty()) ++measured;
+    survey.mean_power += std::reduce(stretch.begin(), stretch.end(), 0.0) / bins_;
+  }
+  if (spectra == 0) {  // Nothing but gaps and scraps. The largest part is 1, so this is ample.
+    survey.steady = survey.floor = std::vector<float>(bins_, 1);
+    return survey;
+  }
+  survey.mean_power /= measured;
+  survey.spectra_a_stretch = spectra / measured;
+
+  const auto bias = static_cast<float>(median_of_mean(survey.spectra_a_stretch));
+  std::vector<float> over_time;
+  for (int bin = 0; bin < bins_; ++bin) {
+    over_time.clear();
+    for (const std::vector<float>& stretch : survey.stretches) {
+      if (!stretch.empty()) over_time.push_back(stretch[bin]);
+    }
+    survey.steady.push_back(median_of(over_time) / bias);
+  }
+  survey.floor = without_lines(survey.steady, spectra);
+  return survey;
+}
+
+}  // namespace chirpgrid

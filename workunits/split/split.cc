@@ -1,0 +1,136 @@
+#include "workunits/split/split.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "workunits/split/filter_bank.h"
+#include "workunits/split/lanes.h"
+#include "workunits/split/scratch_file.h"
+#include "workunits/split/tile_reader.h"
+#include "workunits/split/unit_finisher.h"
+
+namespace chirpgrid {
+namespace {
+
+constexpr int64_t kTileMemoryBytes = 400 << 20;
+
+// One more than the threads, for the job that the calling thread is starting or ending.
+int64_t lane_count(unsigned threads) {
+  return 1 + (threads > 0 ? threads : std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+}
+
+class Splitter {
+ public:
+  Splitter(StreamReader& reader, const StreamLayout& layout, const SplitOptions& options)
+      : layout_(layout),
+        options_(options),
+        tiling_(layout),
+        input_(reader, layout.stream.samples),
+        bank_(layout),
+        scratch_(options.scratch_folder, tiling_),
+        finisher_(layout),
+        tile_powers_(tiling_.tiles_kept),
+        tile_lanes_(std::clamp<int64_t>(kTileMemoryBytes / bank_.work_bytes(), 1,
+                                        lane_count(options.threads))),
+        unit_lanes_(lane_count(options.threads)) {}
+
+  void split_slot(int64_t slot, const UnitSink& sink) {
+    const SampleRange frames{layout_.first_frame(slot),
+                             std::min<int64_t>(layout_.unit_samples, layout_.frames)};
+    filter_tiles_before(tiles_for(frames.end()));
+    const double stream_power = mean_stream_power(frames);
+    for (int band = 0; band < layout_.bands; ++band) {
+      unit_lanes_.start([&](UnitWork& work) { work.place = layout_.place(band, slot); },
+                        [this, frames, stream_power](UnitWork& work) {
+                          work.band.load(scratch_, work.place.band, frames);
+                          finisher_.finish(work, stream_power);
+                        },
+                        [this, &sink](UnitWork& work) {
+                          if (!work.data.empty()) sink(take_unit(work), work.place);
+                          ++units_done_;
+                          report_progress();
+                        });
+    }
+    unit_lanes_.finish();
+  }
+
+ private:
+  [[nodiscard]] int64_t tiles_for(int64_t frames) const {
+    return (frames + tiling_.frames() - 1) / tiling_.frames();
+  }
+
+  void filter_tiles_before(int64_t end_tile) {
+    for (; tiles_done_ < end_tile; ++tiles_done_) {
+      tile_lanes_.start(
+          [&](TileWork& work) {
+            work.tile = tiles_done_;
+            input_.read(bank_.input_of(work.tile), bank_.input_of(work.tile + 1).first, work.real,
+                        work.imag);
+          },
+          [this](TileWork& work) {
+            tile_powers_[work.tile % tiling_.tiles_kept] = bank_.run(work);
+            scratch_.write_tile(work.tile, work.packets);
+          });
+      report_progress();
+    }
+    tile_lanes_.finish();
+  }
+
+  [[nodiscard]] double mean_stream_power(SampleRange frames) const {
+    const int64_t first = frames.first / tiling_.frames();
+    const int64_t end = tiles_for(frames.end());
+    double sum = 0;
+    for (int64_t tile = first; tile < end; ++tile) sum += tile_powers_[tile % tiling_.tiles_kept];
+    return sum / static_cast<double>(end - first);
+  }
+
+  v1::Unit take_unit(UnitWork& work) const {
+    v1::Unit unit = layout_.blank_unit(work.place.band);
+    unit.set_name(fmt::format("{}.{}.{}", options_.name, work.place.slot, work.place.band));
+    unit.set_start_julian_date(options_.start_julian_date + work.place.start_s / 86400);
+    if (options_.pointing) {
+      v1::Pointing& pointing = *unit.add_pointings() = *options_.pointing;
+      pointing.set_julian_date(unit.start_julian_date());
+    }
+    unit.mutable_samples()->set_data(std::move(work.data));
+    return unit;
+  }
+
+  // Filtering and finishing take about as long as each other.
+  void report_progress() const {
+    if (!options_.on_progress) return;
+    const auto share = [](int64_t done, int64_t all) {
+      return static_cast<double>(done) / static_cast<double>(all);
+    };
+    options_.on_progress(
+        (share(tiles_done_, tiles_for(layout_.frames)) + share(units_done_, layout_.units())) / 2);
+  }
+
+  const StreamLayout& layout_;
+  const SplitOptions& options_;
+  Tiling tiling_;
+  TileReader input_;
+  FilterBank bank_;
+  ScratchFile scratch_;
+  UnitFinisher finisher_;
+  std::vector<double> tile_powers_;
+  int64_t tiles_done_ = 0;
+  int64_t units_done_ = 0;
+  Lanes<TileWork> tile_lanes_;  // These two come last, so that their jobs end first.
+  Lanes<UnitWork> unit_lanes_;
+};
+
+}  // namespace
+
+void split_stream(StreamReader& reader, const StreamLayout& layout, const SplitOptions& options,
+                  const UnitSink& sink) {
+  if (layout.units() == 0) return;
+  Splitter splitter(reader, layout, options);
+  for (int64_t slot = 0; slot < layout.slots; ++slot) splitter.split_slot(slot, sink);
+}
+
+}  // namespace chirpgrid

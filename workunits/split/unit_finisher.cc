@@ -1,0 +1,123 @@
+#include "workunits/split/unit_finisher.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "workunits/split/band_filter.h"
+#include "workunits/split/kernels.h"
+#include "workunits/split/quantise.h"
+
+namespace chirpgrid {
+namespace {
+
+// Whitening is a convolution by overlapping blocks. This much of each end is thrown away.
+constexpr int kBlockMargin = 1024;
+constexpr uint32_t kBlockYield = 8192;
+// Of the stream's power. An alias 130 dB down stays under such noise in the longest FFT.
+constexpr double kAliasCover = 5e-8;
+
+// Multiplies by a gain that runs straight from the middle of one stretch to that of the next.
+void apply_stretch_gains(const std::vector<float>& gains, int64_t unit_samples, int64_t first,
+                         std::span<std::complex<float>> block) {
+  const double stretches_a_sample = static_cast<double>(gains.size()) / unit_samples;
+  const auto last = static_cast<double>(gains.size() - 1);
+  for (size_t i = 0; i < block.size(); ++i) {
+    const double position = std::clamp(
+        static_cast<double>(first + static_cast<int64_t>(i)) * stretches_a_sample - 0.5, 0.0, last);
+    const auto before = static_cast<size_t>(position);
+    const float rise = gains[std::min(before + 1, gains.size() - 1)] - gains[before];
+    block[i] *= gains[before] + rise * static_cast<float>(position - static_cast<double>(before));
+  }
+}
+
+// Zeros would lower the mean of a series, and so make its other powers look like pulses.
+void fill_with_noise(std::span<std::complex<float>> samples, std::mt19937_64& random) {
+  const auto uniform = [&] { return static_cast<float>((random() >> 40) + 1) * 0x1p-24F; };
+  for (std::complex<float>& sample : samples) {
+    const float magnitude = std::sqrt(-std::log(uniform()));
+    sample = std::polar(magnitude, 2 * std::numbers::pi_v<float> * uniform());
+  }
+}
+
+// Units get different noise, or a false alarm in it would turn up in them all.
+uint64_t seed_of(const Stream& stream, const UnitPlace& place, const NoiseSurvey& survey) {
+  std::seed_seq sequence{static_cast<uint32_t>(stream.channel),
+                         static_cast<uint32_t>(stream.polarisation),
+                         static_cast<uint32_t>(stream.segment),
+                         static_cast<uint32_t>(place.band),
+                         static_cast<uint32_t>(place.slot),
+                         std::bit_cast<uint32_t>(static_cast<float>(survey.mean_power))};
+  return std::mt19937_64(sequence)();
+}
+
+}  // namespace
+
+UnitFinisher::UnitFinisher(const StreamLayout& layout)
+    : layout_(layout),
+      surveyor_(std::min<int64_t>(layout.frames, layout.unit_samples), !layout.passes_through()),
+      block_length_(static_cast<int>(std::min(layout.unit_samples, kBlockYield)) +
+                    2 * kBlockMargin),
+      filter_gains_(layout.passes_through() ? std::vector<float>(block_length_, 1)
+                                            : band_filter_gains(block_length_)),
+      forward_(block_length_, ExponentSign::kNegative),
+      backward_(block_length_, ExponentSign::kPositive) {}
+
+void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const {
+  std::vector<float> gains = whitening.gains;
+  std::vector<float> fills = whitening.fills;
+  const auto length = static_cast<float>(block_length_);
+  for (float& gain : gains) gain /= length;
+  for (float& fill : fills) fill /= std::sqrt(length);
+  const bool steady =
+      std::ranges::all_of(whitening.stretch_gains, [](float gain) { return gain == 1; });
+
+  std::mt19937_64 random(seed);
+  std::vector<std::complex<float>> block(block_length_);
+  std::vector<std::complex<float>> spectrum(block_length_);
+  const int yield = block_length_ - 2 * kBlockMargin;
+  work.whitened.resize(layout_.unit_samples);
+  for (int64_t first = 0; first < layout_.unit_samples; first += yield) {
+    work.band.read(first - kBlockMargin, block);
+    if (!steady) {
+      apply_stretch_gains(whitening.stretch_gains, work.band.size(), first - kBlockMargin, block);
+    }
+    forward_.run(block.data(), spectrum.data());
+    split::scale_and_fill(split::parts_of(spectrum), gains.data(), fills.data(),
+                          static_cast<uint32_t>(random()));
+    backward_.run(spectrum.data(), block.data());
+    std::copy_n(&block[kBlockMargin], yield, &work.whitened[first]);
+  }
+
+  // A carrier that whitening holds down still clicks where its samples start and stop.
+  const int64_t recorded = work.band.size();
+  const int64_t click = whitening.tames_a_carrier ? 512 : std::min<int64_t>(64, recorded / 256);
+  const std::span whitened(work.whitened);
+  fill_with_noise(whitened.first(click), random);
+  fill_with_noise(whitened.subspan(recorded - click), random);
+  for (const SampleRange gap : work.band.gaps()) {
+    const int64_t reach = whitening.tames_a_carrier ? click : 0;
+    const int64_t first = std::max<int64_t>(gap.first - reach, 0);
+    fill_with_noise(whitened.subspan(first, std::min(gap.end() + reach, recorded) - first), random);
+  }
+}
+
+void UnitFinisher::finish(UnitWork& work, double stream_power) const {
+  work.data.clear();
+  if (work.band.silent()) return;
+  const double center_hz = layout_.band_center_hz(work.place.band);
+  const double rate_hz = layout_.band_rate_hz();
+  const NoiseSurvey survey = surveyor_.survey(work.band);
+  const Whitening whitening = plan_whitening(
+      survey, filter_gains_,
+      {.usable = {(work.place.usable.low_hz - center_hz) / rate_hz,
+                  (work.place.usable.high_hz - center_hz) / rate_hz},
+       .least_noise_power = kAliasCover * stream_power * work.band.gain() * work.band.gain()});
+  std::mt19937_64 seeds(seed_of(layout_.stream, work.place, survey));
+  whiten(whitening, seeds(), work);
+  work.data = quantise_unit(work.whitened, static_cast<uint32_t>(seeds()));
+}
+
+}  // namespace chirpgrid
