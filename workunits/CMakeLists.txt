@@ -1,4 +1,5 @@
 add_subdirectory(search)
 add_subdirectory(formats)
+add_subdirectory(recordings)
 add_subdirectory(synth)
 add_subdirectory(split)

@@ -21,23 +21,24 @@ void read_recording(const sqlite::Rows& rows, RecordingRow& row) {
 }  // namespace
 
 RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, Time now) {
-  const std::optional<double> start =
-      recording.start ? std::optional(unix_s(*recording.start)) : std::nullopt;
-  return RecordingId{
-      db.integer(
-            "INSERT INTO recordings (project_id, fingerprint, name, path, read_options, format, "
-            "sample_rate_hz, center_frequency_hz, start_unix_s, duration_s, source_name, "
-            "right_ascension_hours, declination_degrees, off_target, added_at) "
-            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) "
-            "ON CONFLICT DO UPDATE SET name = ?3, path = ?4, read_options = ?5, format = ?6, "
-            "source_name = ?11, right_ascension_hours = ?12, declination_degrees = ?13, "
-            "off_target = ?14 RETURNING id",
-            recording.project, recording.fingerprint, recording.name, recording.path,
-            recording.read_options, recording.format, recording.sample_rate_hz,
-            recording.center_frequency_hz, start, recording.duration_s, recording.source_name,
-            recording.right_ascension_hours, recording.declination_degrees, recording.off_target,
-            unix_s(now))
-          .value()};
+  constexpr std::string_view kUpsert = R"sql(
+    INSERT INTO recordings (project_id, fingerprint, name, path, read_options, format,
+      sample_rate_hz, center_frequency_hz, start_unix_s, duration_s, source_name,
+      right_ascension_hours, declination_degrees, off_target, added_at)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, iif(?, ?, NULL), ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET name = excluded.name, path = excluded.path,
+      read_options = excluded.read_options, format = excluded.format,
+      source_name = excluded.source_name, right_ascension_hours = excluded.right_ascension_hours,
+      declination_degrees = excluded.declination_degrees, off_target = excluded.off_target
+    RETURNING id)sql";
+  const std::optional<int64_t> id =
+      db.integer(kUpsert, recording.project, recording.fingerprint, recording.name, recording.path,
+                 recording.read_options, recording.format, recording.sample_rate_hz,
+                 recording.center_frequency_hz, recording.start.has_value(),
+                 unix_s(recording.start.value_or(Time{})), recording.duration_s,
+                 recording.source_name, recording.right_ascension_hours,
+                 recording.declination_degrees, recording.off_target, unix_s(now));
+  return RecordingId{id.value()};
 }
 
 std::optional<RecordingRow> find_recording(sqlite::Database& db, ProjectId project,

@@ -61,6 +61,7 @@ CREATE TABLE searches (
   id INTEGER PRIMARY KEY,
   recording_id INTEGER NOT NULL REFERENCES recordings,
   settings TEXT NOT NULL,  -- JSON, with every setting.
+  cancelled INTEGER NOT NULL DEFAULT 0,
   added_at REAL NOT NULL,
   UNIQUE (recording_id, settings)
 ) STRICT;
@@ -70,6 +71,7 @@ CREATE TABLE search_ranges (
   id INTEGER PRIMARY KEY,
   search_id INTEGER NOT NULL REFERENCES searches,
   ranges TEXT NOT NULL,  -- JSON
+  units INTEGER NOT NULL DEFAULT 0,  -- As laid out, before any is added.
   streams INTEGER NOT NULL,
   streams_added INTEGER NOT NULL DEFAULT 0,
   UNIQUE (search_id, ranges)

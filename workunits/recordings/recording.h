@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -12,10 +11,9 @@
 #include <vector>
 
 #include "workunits/recordings/stream.h"
+#include "workunits/recordings/utc.h"
 
 namespace chirpgrid {
-
-using UtcTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 
 // What a user says of a file. Each of these wins over what the file says.
 struct RecordingOptions {
@@ -25,6 +23,7 @@ struct RecordingOptions {
   std::optional<UtcTime> start;
   std::optional<int> polarisations;  // For GUPPI RAW, whose NPOL = 2 has two readings.
   bool swap_iq = false;
+  bool verify_checksum = false;  // Even where that takes long.
 };
 
 struct RecordingDescription {
@@ -36,7 +35,8 @@ struct RecordingDescription {
   double sample_rate_hz = 0;                  // Of each channel.
   std::optional<double> center_frequency_hz;  // Of all channels together, at the start.
   std::optional<UtcTime> start;
-  int64_t samples = 0;  // Of one polarisation of one channel, over all segments.
+  int64_t samples = 0;       // Stored for one polarisation of one channel, over all segments.
+  int64_t lost_samples = 0;  // Likewise, those missing within segments. They are read as masked.
   int channels = 1;
   int polarisations = 1;
 
@@ -47,6 +47,11 @@ struct RecordingDescription {
   std::vector<Stream> streams;        // By channel, then polarisation, then segment.
   std::vector<std::string> inferred;  // Each says what was not in a header, and where it came from.
   std::vector<std::string> warnings;
+
+  // From its first sample to the end of its last, with the gaps.
+  [[nodiscard]] double duration_s() const {
+    return streams.back().start_s + streams.back().duration_s();
+  }
 };
 
 // A recording and its readers are for one thread at a time.
@@ -65,5 +70,18 @@ class Recording {
 // samples. Throws InputError, which names the file and the cause.
 std::vector<std::unique_ptr<Recording>> open_recordings(const std::filesystem::path& path,
                                                         const RecordingOptions& options = {});
+
+// Whether the name is like that of a recording, for finding those in a folder. With a format in the
+// options, that includes .bin, .dat and .iq.
+bool is_named_like_recording(const std::filesystem::path& path, const RecordingOptions& options);
+
+// Whether it is so named, or is a plain file that starts as a recording does.
+bool seems_to_be_recording(const std::filesystem::path& path, const RecordingOptions& options);
+
+bool is_recording_format(const std::string& name);
+
+// A hash of the streams and of up to four million samples, spread evenly over them. It is the same
+// for the same samples under any name and in any format.
+std::string fingerprint(Recording& recording);
 
 }  // namespace chirpgrid

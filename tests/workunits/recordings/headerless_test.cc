@@ -1,0 +1,131 @@
+#include <limits>
+
+#include "tests/workunits/recordings/reading.h"
+#include "workunits/recordings/quantities.h"
+
+namespace chirpgrid {
+namespace {
+
+class Headerless : public testing::Test {
+ protected:
+  WholeRecording named(const std::string& name, const RecordingOptions& options = {}) {
+    return WholeRecording(folder.write(name, counting_pairs(0, 16)), 1, options);
+  }
+
+  TempFolder folder;
+};
+
+TEST_F(Headerless, TheExtensionOrTheOptionGivesTheType) {
+  for (const auto& [name, type] : std::map<std::string, std::string>{{"a.CU8", "cu8"},
+                                                                     {"a.complex16u", "cu8"},
+                                                                     {"a.cs8", "ci8"},
+                                                                     {"é a.cs16", "ci16_le"},
+                                                                     {"a.cfile", "cf32_le"},
+                                                                     {"a.c64", "cf32_le"},
+                                                                     {"a.cf64", "cf64_le"}}) {
+    EXPECT_EQ(named(name, with_rate(1)).sample_type, type) << name;
+  }
+  RecordingOptions options = with_rate(1);
+  expect_refused(folder.write("a.raw", "12345678"), "--format", options);
+  options.format = "ci16_le";
+  EXPECT_EQ(named("a.cu8", options).format, "cs16");
+  EXPECT_THAT(WholeRecording(folder.write("b.wav", wav_file(wav_format_chunk(1, 2, 1, 8) +
+                                                            riff_chunk("data", "12"))),
+                             1, options)
+                  .warnings,
+              Contains(HasSubstr("not applied")));
+}
+
+TEST_F(Headerless, NamesGiveRateCentreAndStart) {
+  const WholeRecording gqrx = named("gqrx_20240501_123015_1420405751_2400000_fc.raw");
+  EXPECT_EQ(gqrx.format, "cf32");
+  EXPECT_EQ(gqrx.sample_rate_hz, 2.4e6);
+  EXPECT_EQ(gqrx.center_frequency_hz, 1420405751);
+  EXPECT_EQ(gqrx.start_text(), "2024-05-01T12:30:15Z");
+  EXPECT_EQ(gqrx.inferred.size(), 4);
+
+  EXPECT_EQ(named("g002_868.3M_1024k (copy).cs8").center_frequency_hz, 868.3e6);
+  const WholeRecording local = named("2024-05-01_12-30-15_6000000SPS_1700000000Hz.cs16");
+  EXPECT_EQ(local.sample_rate_hz, 6e6);
+  EXPECT_EQ(local.center_frequency_hz, 1.7e9);
+  EXPECT_FALSE(local.start);
+}
+
+TEST_F(Headerless, ARateIsNeverGuessed) {
+  for (const char* name :
+       {"a.cu8", "a_7100k.cu8", "a_433M_2.4M.cu8", "a_433M_250k_500k.cu8", "a_250000Hz.cu8"}) {
+    expect_refused(folder.write(name, "1234"), "--sample-rate");
+  }
+  EXPECT_FALSE(named("a_1MHz_2MHz.cs8", with_rate(1)).center_frequency_hz);
+}
+
+TEST_F(Headerless, TheZeroOfBytesIsMeasuredButACarrierAtTheCentreStays) {
+  const auto first = [&](const std::vector<uint8_t>& bytes) {
+    return WholeRecording(folder.write("a.cu8", bytes_of(bytes)), 128, with_rate(1)).values()[0];
+  };
+  EXPECT_EQ(first({127, 128, 127, 127}), Sample(-0.25, 0.75));
+  EXPECT_EQ(first({148, 128, 148, 128}), Sample(20, 0));
+}
+
+TEST_F(Headerless, S11NansAndZeroBlocksAreMasked) {
+  Samples samples(40000, {1, 2});
+  std::fill_n(samples.begin() + 10, 5, Sample(1, std::numeric_limits<float>::quiet_NaN()));
+  samples[15] = {std::numeric_limits<float>::infinity(), 0};
+  samples[99] = {0, -3e38F};
+  std::fill_n(samples.begin() + 1000, 255, Sample{});
+  std::fill_n(samples.begin() + 2001, 256, Sample{});
+  std::fill_n(samples.begin() + 16000, 400, Sample{});
+  const WholeRecording holed(folder.write("a.cf32", bytes_of(samples)), 1, with_rate(1));
+  EXPECT_EQ(holed.whole[0].masked,
+            (std::vector<SampleRange>{{10, 6}, {99, 1}, {2001, 256}, {16000, 400}}));
+  EXPECT_EQ(std::ranges::count(holed.values(), Sample{}), 6 + 1 + 255 + 256 + 400);
+
+  const WholeRecording bytes(folder.write("a.cu8", "~\x7f" + std::string(600, '\0') + "~\x7f"), 1,
+                             with_rate(1));
+  EXPECT_EQ(bytes.whole[0].masked, (std::vector<SampleRange>{{1, 300}}));
+  EXPECT_EQ(bytes.values()[1], Sample{});
+}
+
+TEST_F(Headerless, AFileThatShrinksIsNamedAsCut) {
+  const auto recordings =
+      open_recordings(folder.write("a.cs16", counting_pairs(0, 16)), with_rate(1));
+  folder.write("a.cs16", "1234");
+  EXPECT_THAT([&] { read_whole(*recordings[0], 0, 1); },
+              testing::ThrowsMessage<InputError>(HasSubstr("cut short")));
+}
+
+TEST_F(Headerless, OtherFilesGetTheirReason) {
+  expect_refused(folder.write("a.FIL", "anything"), "no phase");
+  expect_refused(folder.write("a.h5", ""), "no phase");
+  expect_refused(folder.write("a.raw", bytes_of<int32_t>({12}) + "HEADER_START...."), "no phase");
+  expect_refused(folder.write("a.raw", bytes_of<int32_t>({-1, 0})), "Linrad");
+  expect_refused(folder.write("a.cu8", ""), "empty");
+  expect_refused(folder / "gone.cu8", "No such file");
+  expect_refused(folder.path(), "plain file");
+}
+
+TEST_F(Headerless, FingerprintsFollowSamplesAndTuningButNotNames) {
+  const auto of = [&](const std::string& name, const std::string& content) {
+    return fingerprint(*open_recordings(folder.write(name, content))[0]);
+  };
+  const std::string usual = of("a_1M_1k.cs16", counting_pairs(0, 30000));
+  EXPECT_EQ(of("b_1M_1k.cs16", counting_pairs(0, 30000)), usual);
+  EXPECT_NE(of("a_2M_1k.cs16", counting_pairs(0, 30000)), usual);
+  EXPECT_NE(of("a_1M_1k.cs16", counting_pairs(0, 29999) + "1234"), usual);
+}
+
+TEST(Quantities, AreReadAsPeopleWriteThem) {
+  EXPECT_EQ(parse_hertz("1420.405751 MHz"), 1420405751);
+  EXPECT_EQ(parse_hertz("-2.4e6"), -2.4e6);
+  EXPECT_EQ(parse_hertz("250k"), 250000);
+  for (const char* text : {"", "nan", "1e999", "2,4M", "1.2.3", "5 MB"})
+    EXPECT_FALSE(parse_hertz(text)) << text;
+  EXPECT_EQ(parse_declination_degrees("-00:30:00"), -0.5);
+  EXPECT_EQ(parse_right_ascension_hours("5.5"), 5.5);
+  EXPECT_FALSE(parse_right_ascension_hours("83.6") || parse_declination_degrees("1:75") ||
+               parse_utc("infinite-past"));
+  EXPECT_EQ(julian_date(parse_utc("2000-01-01T12:00:00Z").value()), 2451545);
+}
+
+}  // namespace
+}  // namespace chirpgrid

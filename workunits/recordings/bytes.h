@@ -1,0 +1,32 @@
+// Where a recording's bytes come from. Failures are InputError, without the file's name.
+
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace chirpgrid::recordings {
+
+class Bytes {
+ public:
+  virtual ~Bytes() = default;
+
+  [[nodiscard]] virtual int64_t size() const = 0;
+  // Fills all of `into`.
+  virtual void read(int64_t offset, std::span<char> into) = 0;
+
+  // Fewer bytes if the end comes first.
+  std::string read_up_to(int64_t offset, int64_t size_bytes);
+};
+
+// Neither keeps the file open, since a scan may have thousands.
+std::shared_ptr<Bytes> file_bytes(const std::filesystem::path& path);
+std::shared_ptr<Bytes> part_of_file(const std::filesystem::path& path, int64_t offset,
+                                    int64_t size_bytes);
+
+std::string sha512_hex(Bytes& bytes);
+
+}  // namespace chirpgrid::recordings

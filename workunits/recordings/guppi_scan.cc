@@ -1,0 +1,112 @@
+#include "workunits/recordings/guppi_scan.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "workunits/input_error.h"
+
+namespace chirpgrid::recordings {
+namespace {
+
+constexpr int64_t kMaxBlockBytes = int64_t{1} << 40;
+
+// Empty if the file is not one of a scan.
+std::string scan_stem(const std::filesystem::path& path) {
+  static const RE2 pattern(R"((?is)(.*)\.\d{4}\.raw)", RE2::Latin1);
+  std::string stem;
+  RE2::FullMatch(path.filename().string(), pattern, &stem);
+  return stem;
+}
+
+void read_blocks_of_file(Bytes& bytes, const GuppiShape& shape, const RecordingOptions& options,
+                         std::vector<GuppiBlock>& blocks) {
+  for (int64_t offset = 0; offset < bytes.size();) {
+    const GuppiHeader header(bytes, offset);
+    if (GuppiShape(header, options) != shape) {
+      throw InputError(fmt::format("its channels or bits change at byte {}", offset));
+    }
+    if (std::ssize(blocks) == kMaxExtents)
+      throw InputError(fmt::format("it has over {} blocks", kMaxExtents));
+    const int64_t size_bytes = header.count("BLOCSIZE", 1, kMaxBlockBytes);
+    const int64_t samples = size_bytes / shape.frame_bytes();
+    offset += header.size_bytes();
+    if (size_bytes > bytes.size() - offset) {
+      throw InputError(fmt::format("it is cut short: its last block has {} of {} bytes",
+                                   std::max<int64_t>(bytes.size() - offset, 0), size_bytes));
+    }
+    const int64_t channel_stride_bytes =
+        shape.channel_bytes() * (shape.time_before_channel ? 1 : samples);
+    blocks.push_back({{&bytes, offset, samples, channel_stride_bytes},
+                      header.integer("PKTIDX"),
+                      guppi_center_hz(header)});
+    offset += size_bytes;
+  }
+}
+
+}  // namespace
+
+GuppiShape::GuppiShape(const GuppiHeader& header, const RecordingOptions& options)
+    : channels(static_cast<int>(header.count("OBSNCHAN", 1, kMaxChannels))),
+      antennas(static_cast<int>(header.count("NANTS", 1, channels, 1))),
+      polarisations(options.polarisations             ? *options.polarisations
+                    : header.count("NPOL", 1, 4) == 1 ? 1
+                                                      : 2),
+      bits(static_cast<int>(header.count("NBITS", 1, 64, 8))),
+      overlap(header.count("OVERLAP", 0, kMaxBlockBytes, 0)),
+      time_before_channel(header.text("PKTFMT") == "SIMPLE"),
+      bandwidth_hz(header.number("OBSBW").value_or(0) * 1e6) {
+  if (bits == 2) {
+    throw InputError(
+        "NBITS is 2, and programs disagree on the order of those bits: only 4, 8 and 16 are read");
+  }
+  if (bits != 4 && bits != 8 && bits != 16) {
+    throw InputError(fmt::format("NBITS is {}: only 4, 8 and 16 are read", bits));
+  }
+  if (channels % antennas != 0) throw InputError("OBSNCHAN is no multiple of NANTS");
+  if (bandwidth_hz == 0) throw InputError("its header has no OBSBW, or gives 0 for it");
+  const int64_t size_bytes = header.count("BLOCSIZE", 1, kMaxBlockBytes);
+  if (size_bytes % frame_bytes() != 0 || size_bytes / frame_bytes() <= overlap) {
+    throw InputError(
+        fmt::format("BLOCSIZE {} does not fit OBSNCHAN, NPOL, NBITS and OVERLAP", size_bytes));
+  }
+}
+
+std::optional<double> guppi_center_hz(const GuppiHeader& header) {
+  const std::optional<double> center_mhz = header.number("OBSFREQ");
+  return center_mhz ? std::optional(*center_mhz * 1e6) : std::nullopt;
+}
+
+std::vector<std::filesystem::path> files_of_scan(const std::filesystem::path& path) {
+  const std::string stem = scan_stem(path);
+  if (stem.empty()) return {path};
+  std::vector<std::filesystem::path> files{path};
+  std::error_code unreadable;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(path.parent_path() / ".", unreadable)) {
+    const std::filesystem::path name = entry.path().filename();
+    if (name != path.filename() && scan_stem(name) == stem)
+      files.push_back(path.parent_path() / name);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<GuppiBlock> read_guppi_blocks(const GuppiShape& shape, const RecordingOptions& options,
+                                          Layout& layout) {
+  const std::vector<std::filesystem::path>& files = layout.description.files;
+  std::vector<GuppiBlock> blocks;
+  for (const std::filesystem::path& file : files) {
+    try {
+      read_blocks_of_file(*layout.sources.emplace_back(file_bytes(file)), shape, options, blocks);
+    } catch (const InputError& error) {
+      layout.description.warnings.push_back(
+          fmt::format("{}{}; the rest of that file is not read",
+                      files.size() > 1 ? file.filename().string() + ": " : "", error.what()));
+    }
+  }
+  return blocks;
+}
+
+}  // namespace chirpgrid::recordings

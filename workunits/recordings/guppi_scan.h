@@ -1,0 +1,48 @@
+// The blocks of a GUPPI RAW scan, over all its files.
+
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "workunits/recordings/guppi_header.h"
+#include "workunits/recordings/layout.h"
+
+namespace chirpgrid::recordings {
+
+// What all blocks of a scan have in common.
+struct GuppiShape {
+  int channels = 0;  // Of all antennas.
+  int antennas = 1;
+  int polarisations = 0;
+  int bits = 0;
+  int64_t overlap = 0;
+  bool time_before_channel = false;
+  double bandwidth_hz = 0;  // Of one antenna; negative if frequencies descend.
+
+  GuppiShape(const GuppiHeader& header, const RecordingOptions& options);
+  friend bool operator==(const GuppiShape&, const GuppiShape&) = default;
+
+  // For one instant of one channel, and of all.
+  [[nodiscard]] int64_t channel_bytes() const { return polarisations * bits / 4; }
+  [[nodiscard]] int64_t frame_bytes() const { return channels * channel_bytes(); }
+};
+
+struct GuppiBlock {
+  Extent extent;  // With its overlap.
+  std::optional<int64_t> packet_index;
+  std::optional<double> center_frequency_hz;
+};
+
+// STEM.0000.raw, STEM.0001.raw and so on, whichever of them is given; or else just the file.
+std::vector<std::filesystem::path> files_of_scan(const std::filesystem::path& path);
+
+// Adds the description's files to the layout's sources. Damage ends its file, with a warning.
+std::vector<GuppiBlock> read_guppi_blocks(const GuppiShape& shape, const RecordingOptions& options,
+                                          Layout& layout);
+
+std::optional<double> guppi_center_hz(const GuppiHeader& header);
+
+}  // namespace chirpgrid::recordings

@@ -1,0 +1,63 @@
+// Where a recording's samples lie. Each format only works this out; one reader serves them all.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "workunits/recordings/bytes.h"
+#include "workunits/recordings/recording.h"
+#include "workunits/recordings/sample_type.h"
+
+namespace chirpgrid::recordings {
+
+inline constexpr int64_t kMaxChannels = 1 << 16;
+inline constexpr int64_t kMaxStreams = 1 << 18;
+inline constexpr int64_t kMaxExtents = 1 << 22;
+
+// Sample n of polarisation p of channel c starts at
+//   offset + c * channel_stride_bytes + n * Layout::stride_bytes + p * SampleType::size_bytes().
+struct Extent {
+  Bytes* source = nullptr;  // Null for samples that were lost.
+  int64_t offset = 0;
+  int64_t samples = 0;
+  int64_t channel_stride_bytes = 0;
+};
+
+// Samples that follow each other with no retune and no gap.
+struct Segment {
+  double start_s = 0;
+  std::optional<double> center_frequency_hz;
+  std::vector<Extent> extents;
+};
+
+struct Layout {
+  // A format leaves out its streams, samples, centre and sample type.
+  RecordingDescription description;
+  std::vector<std::shared_ptr<Bytes>> sources;
+  std::vector<Segment> segments;
+
+  SampleType type;
+  int64_t stride_bytes = 0;
+  int channels_per_antenna = 1;
+  double channel_spacing_hz = 0;
+  bool mirrored = false;  // The samples are conjugated.
+  bool swapped = false;   // Q comes before I.
+  float zero_level = 0;   // Taken from both parts, after scaling.
+};
+
+// Sets the description's rate: the option's if there is one, or else the file's. Without either,
+// the error says that the file has no `lack`.
+void settle_sample_rate(Layout& layout, std::optional<double> stated_hz, std::string_view lack,
+                        const RecordingOptions& options);
+
+// Applies the other options, and lists the streams.
+std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options);
+
+// The layout must outlive the reader.
+std::unique_ptr<StreamReader> make_stream_reader(const Layout& layout, const Stream& stream,
+                                                 SampleRange range);
+
+}  // namespace chirpgrid::recordings

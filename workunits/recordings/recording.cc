@@ -1,0 +1,179 @@
+#include "workunits/recordings/recording.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/crypto.h"
+#include "workunits/input_error.h"
+#include "workunits/recordings/file_name.h"
+#include "workunits/recordings/formats.h"
+#include "workunits/recordings/wav_chunks.h"
+
+namespace chirpgrid {
+namespace recordings {
+namespace {
+
+constexpr int64_t kSniffedBytes = 80;
+
+bool is_archive_extension(const std::string& extension) {
+  return extension == "sigmf" || extension.starts_with("sigmf.");
+}
+
+bool is_filterbank_extension(const std::string& extension) {
+  return extension == "fil" || extension == "h5" || extension == "hdf5";
+}
+
+void refuse_filterbank(const std::string& extension, std::string_view start) {
+  if (is_filterbank_extension(extension) || start.starts_with("\x89HDF") ||
+      start.substr(0, 16).ends_with("HEADER_START")) {
+    throw InputError(
+        "a filterbank file holds power and has no phase, which this search needs to follow a "
+        "drift. Use the voltages that it was made from, such as GUPPI RAW, or search it with "
+        "turboSETI");
+  }
+}
+
+// "sigmf", "wav", "guppi", or nothing for a file that does not describe itself.
+std::string evident_format(const std::filesystem::path& path, std::string_view start) {
+  const std::string extension = extension_of(path);
+  if (extension == "sigmf-meta" || is_archive_extension(extension)) return "sigmf";
+  if (extension == "sigmf-data" && file_beside(path, "sigmf-meta")) return "sigmf";
+  if (starts_like_wav(start)) return "wav";
+  return starts_like_guppi(start) ? "guppi" : "";
+}
+
+SampleType sample_type_by_name(const std::filesystem::path& path, std::string_view start) {
+  const std::string extension = extension_of(path);
+  if (const auto type = headerless_sample_type(extension)) return *type;
+  if (facts_in_name(path).is_gqrx) return *headerless_sample_type("cf32");
+  if (extension == "sigmf-data") throw InputError("there is no .sigmf-meta file beside it");
+  if (extension == "sigmf-collection")
+    throw InputError("a SigMF collection holds no samples: give its recordings, or their folder");
+  if (extension == "raw" && field_at<int32_t>(start, 0) == -1) {
+    throw InputError(
+        "it looks like a Linrad file: cut off its 41-byte header, and give --format cs16 and "
+        "--sample-rate");
+  }
+  throw InputError(
+      "it is not SigMF, WAV or GUPPI RAW, and its name gives no sample type. For headerless IQ, "
+      "give --format cu8, cs8, cs16 or cf32");
+}
+
+std::vector<Layout> sigmf_layouts(const std::filesystem::path& path, std::string_view start,
+                                  const RecordingOptions& options) {
+  const std::string extension = extension_of(path);
+  if (extension == "sigmf-data") {
+    const auto metadata_path = file_beside(path, "sigmf-meta");
+    if (!metadata_path) throw InputError("there is no .sigmf-meta file beside it");
+    return {sigmf_layout(*metadata_path, options)};
+  }
+  if (extension == "sigmf-meta" || start.starts_with('{')) return {sigmf_layout(path, options)};
+  return sigmf_archive_layouts(path, options);
+}
+
+std::vector<Layout> layouts_in(const std::filesystem::path& path, const RecordingOptions& options) {
+  const std::string start = file_bytes(path)->read_up_to(0, kSniffedBytes);
+  refuse_filterbank(extension_of(path), start);
+  if (start.empty()) throw InputError("it is empty");
+  const std::string asked = absl::AsciiStrToLower(options.format);
+  if (!asked.empty() && !is_recording_format(asked))
+    throw InputError("there is no format " + asked);
+  // One --format serves a whole folder, in which some files may describe themselves.
+  std::string format = evident_format(path, start);
+  const bool overruled = !format.empty() && !asked.empty() && format != asked;
+  if (format.empty()) format = asked.empty() && extension_of(path) == "wav" ? "wav" : asked;
+
+  std::vector<Layout> layouts;
+  if (format == "sigmf") {
+    layouts = sigmf_layouts(path, start, options);
+  } else if (format == "wav") {
+    layouts.push_back(wav_layout(path, options));
+  } else if (format == "guppi") {
+    layouts.push_back(guppi_layout(path, options));
+  } else {
+    const SampleType type =
+        format.empty() ? sample_type_by_name(path, start) : *headerless_sample_type(format);
+    layouts.push_back(headerless_layout(path, type, options));
+  }
+  if (overruled) {
+    layouts.front().description.warnings.push_back(
+        fmt::format("it is a {} file, so --format {} is not applied", format, asked));
+  }
+  return layouts;
+}
+
+}  // namespace
+}  // namespace recordings
+
+std::vector<std::unique_ptr<Recording>> open_recordings(const std::filesystem::path& path,
+                                                        const RecordingOptions& options) {
+  std::vector<std::unique_ptr<Recording>> opened;
+  try {
+    for (recordings::Layout& layout : recordings::layouts_in(path, options)) {
+      opened.push_back(recordings::make_recording(std::move(layout), options));
+    }
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
+  return opened;
+}
+
+bool is_named_like_recording(const std::filesystem::path& path, const RecordingOptions& options) {
+  static const std::set<std::string> usual{"sigmf-meta", "sigmf-data", "wav", "rf64", "raw"};
+  static const std::set<std::string> vague{"bin", "dat", "iq"};
+  const std::string extension = recordings::extension_of(path);
+  return !recordings::is_hidden(path) &&
+         (usual.contains(extension) || recordings::is_archive_extension(extension) ||
+          recordings::is_filterbank_extension(extension) ||
+          recordings::headerless_sample_type(extension) ||
+          (!options.format.empty() && vague.contains(extension)));
+}
+
+bool seems_to_be_recording(const std::filesystem::path& path, const RecordingOptions& options) {
+  if (is_named_like_recording(path, options)) return true;
+  try {
+    const std::string start =
+        recordings::file_bytes(path)->read_up_to(0, recordings::kSniffedBytes);
+    return !recordings::evident_format(path, start).empty() ||
+           recordings::extension_of(path).starts_with("sigmf");
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+bool is_recording_format(const std::string& name) {
+  const std::string lower = absl::AsciiStrToLower(name);
+  return lower == "sigmf" || lower == "wav" || lower == "guppi" ||
+         recordings::headerless_sample_type(lower);
+}
+
+std::string fingerprint(Recording& recording) {
+  constexpr int64_t kProbes = 256;
+  constexpr int64_t kProbeSamples = 1 << 14;
+  const RecordingDescription& description = recording.description();
+  int64_t total = 0;
+  for (const Stream& stream : description.streams) total += stream.samples;
+  const int64_t spacing = std::max(total / kProbes, kProbeSamples);
+
+  std::string facts = description.start ? format_utc(*description.start) : "";
+  int64_t next = 0;  // The next probe's place in the stream at hand.
+  for (size_t i = 0; i < description.streams.size(); ++i) {
+    const Stream& stream = description.streams[i];
+    facts += fmt::format("\n{} {} {} {}", stream.sample_rate_hz, stream.center_frequency_hz,
+                         stream.start_s, stream.samples);
+    for (; next < stream.samples; next += spacing) {
+      const auto reader = recording.read(i, {next, std::min(kProbeSamples, stream.samples - next)});
+      for (SampleBlock block; !(block = reader->next()).samples.empty();) {
+        facts += sha256_hex(
+            {reinterpret_cast<const char*>(block.samples.data()), block.samples.size_bytes()});
+      }
+    }
+    next = spacing == kProbeSamples ? 0 : next - stream.samples;
+  }
+  return sha256_hex(facts);
+}
+
+}  // namespace chirpgrid

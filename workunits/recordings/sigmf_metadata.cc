@@ -1,0 +1,158 @@
+#include "workunits/recordings/sigmf_metadata.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "workunits/input_error.h"
+#include "workunits/recordings/layout.h"
+
+namespace chirpgrid::recordings {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int64_t kMaxMetadataBytes = 16 << 20;
+constexpr size_t kMaxQuotedBytes = 200;
+constexpr int64_t kMaxIndex = int64_t{1} << 62;
+
+// Null if the key is absent or its value is null.
+const Json* json_field(const Json& object, const char* key, bool (Json::*is_right)() const noexcept,
+                       std::string_view kind) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->is_null()) return nullptr;
+  if (!((*found).*is_right)()) throw InputError(fmt::format("{} must be {}", key, kind));
+  return &*found;
+}
+
+std::optional<double> json_number(const Json& object, const char* key) {
+  const Json* field = json_field(object, key, &Json::is_number, "a number");
+  return field != nullptr ? std::optional(field->get<double>()) : std::nullopt;
+}
+
+std::optional<int64_t> json_count(const Json& object, const char* key, int64_t limit = kMaxIndex) {
+  const std::optional<double> value = json_number(object, key);
+  if (!value) return std::nullopt;
+  if (*value < 0 || *value > static_cast<double>(limit) || *value != std::floor(*value)) {
+    throw InputError(fmt::format("{} is {}, not a whole number from 0 to {}", key, *value, limit));
+  }
+  return object.at(key).get<int64_t>();
+}
+
+std::string json_text(const Json& object, const char* key) {
+  const Json* field = json_field(object, key, &Json::is_string, "a string");
+  return field != nullptr ? field->get<std::string>() : "";
+}
+
+bool json_flag(const Json& object, const char* key, bool usual) {
+  const Json* field = json_field(object, key, &Json::is_boolean, "true or false");
+  return field != nullptr ? field->get<bool>() : usual;
+}
+
+Json parse_metadata(Bytes& bytes) {
+  if (bytes.size() > kMaxMetadataBytes) {
+    throw InputError(
+        fmt::format("its metadata is over the limit of {} MiB", kMaxMetadataBytes >> 20));
+  }
+  try {
+    return Json::parse(bytes.read_up_to(0, kMaxMetadataBytes));
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    throw InputError(fmt::format("its metadata is not JSON in UTF-8: {}",
+                                 cause.substr(cause.find("] ") + 2, kMaxQuotedBytes)));
+  }
+}
+
+void require_known_extensions(const Json& global) {
+  // These describe the equipment or the signals, and leave the samples as they are.
+  constexpr std::array<std::string_view, 7> kHarmless{
+      "adsb", "antenna", "capture_details", "signal", "spatial", "traceability", "wifi"};
+  const auto extensions = global.find("core:extensions");
+  if (extensions == global.end() || !extensions->is_array()) return;
+  for (const Json& extension : *extensions) {
+    const std::string name = json_text(extension, "name");
+    if (!json_flag(extension, "optional", true) && std::ranges::count(kHarmless, name) == 0) {
+      throw InputError(fmt::format("it needs the unknown SigMF extension \"{}\"",
+                                   name.substr(0, kMaxQuotedBytes)));
+    }
+  }
+}
+
+SigmfCapture read_capture(const Json& object) {
+  if (!object.is_object()) throw InputError("each capture must be an object");
+  SigmfCapture capture;
+  capture.sample_start = json_count(object, "core:sample_start").value_or(0);
+  capture.header_bytes = json_count(object, "core:header_bytes", kMaxIndex / 4).value_or(0);
+  if (const auto index = json_count(object, "core:global_index", kMaxIndex / 2)) {
+    capture.samples_lost_so_far = *index - capture.sample_start;
+  }
+  capture.frequency_hz = json_number(object, "core:frequency");
+  if (const std::string text = json_text(object, "core:datetime"); !text.empty()) {
+    capture.time = parse_utc(text);
+    if (!capture.time) {
+      throw InputError(
+          fmt::format("core:datetime \"{}\" is not a time like 2025-11-15T17:34:32.232Z",
+                      text.substr(0, kMaxQuotedBytes)));
+    }
+  }
+  return capture;
+}
+
+std::vector<SigmfCapture> read_captures(const Json& root, int64_t offset) {
+  std::vector<SigmfCapture> captures;
+  if (const Json* list = json_field(root, "captures", &Json::is_array, "a list")) {
+    if (std::ssize(*list) > kMaxStreams)
+      throw InputError(fmt::format("it has over {} captures", kMaxStreams));
+    for (const Json& object : *list) captures.push_back(read_capture(object));
+  }
+  if (captures.empty()) captures.emplace_back();
+  if (!std::ranges::is_sorted(captures, {}, &SigmfCapture::sample_start)) {
+    throw InputError("its captures are not in the order of core:sample_start");
+  }
+  // Writers disagree on whether indices count core:offset in.
+  if (captures.front().sample_start >= offset) {
+    for (SigmfCapture& capture : captures) capture.sample_start -= offset;
+  }
+  return captures;
+}
+
+}  // namespace
+
+SigmfMetadata read_sigmf_metadata(Bytes& bytes) {
+  const Json root = parse_metadata(bytes);
+  const Json* found = json_field(root, "global", &Json::is_object, "an object");
+  if (found == nullptr) throw InputError("its metadata has no \"global\" object");
+  const Json& global = *found;
+  if (json_flag(global, "core:metadata_only", false)) {
+    throw InputError("it has no samples: core:metadata_only is set");
+  }
+  require_known_extensions(global);
+
+  SigmfMetadata metadata;
+  const std::string datatype = json_text(global, "core:datatype");
+  if (datatype.empty()) throw InputError("its metadata has no core:datatype");
+  const std::optional<SampleType> type = sigmf_sample_type(datatype);
+  if (!type) {
+    throw InputError(fmt::format("core:datatype \"{}\" is none of SigMF's, such as ci16_le or cu8",
+                                 datatype.substr(0, kMaxQuotedBytes)));
+  }
+  metadata.type = *type;
+  metadata.channels =
+      static_cast<int>(json_count(global, "core:num_channels", kMaxChannels).value_or(1));
+  if (metadata.channels == 0) throw InputError("core:num_channels is 0");
+  metadata.sample_rate_hz = json_number(global, "core:sample_rate");
+  metadata.dataset = json_text(global, "core:dataset");
+  if (metadata.dataset.find_first_of(std::string_view("/\\\0", 3)) != std::string::npos) {
+    throw InputError("core:dataset must name a file in the same folder, with no path");
+  }
+  metadata.trailing_bytes = json_count(global, "core:trailing_bytes").value_or(0);
+  metadata.sha512 = absl::AsciiStrToLower(json_text(global, "core:sha512"));
+  metadata.captures = read_captures(root, json_count(global, "core:offset").value_or(0));
+  return metadata;
+}
+
+}  // namespace chirpgrid::recordings

@@ -1,0 +1,36 @@
+// The fields of a .sigmf-meta file that say how to read its samples.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workunits/recordings/bytes.h"
+#include "workunits/recordings/sample_type.h"
+#include "workunits/recordings/utc.h"
+
+namespace chirpgrid::recordings {
+
+struct SigmfCapture {
+  int64_t sample_start = 0;  // From the data file's first sample.
+  int64_t header_bytes = 0;
+  std::optional<int64_t> samples_lost_so_far;  // core:global_index less core:sample_start.
+  std::optional<double> frequency_hz;
+  std::optional<UtcTime> time;
+};
+
+struct SigmfMetadata {
+  SampleType type;
+  int channels = 1;
+  std::optional<double> sample_rate_hz;
+  std::string dataset;  // A plain file name, if the data is not in a .sigmf-data file.
+  int64_t trailing_bytes = 0;
+  std::string sha512;
+  std::vector<SigmfCapture> captures;  // In order, and at least one.
+};
+
+SigmfMetadata read_sigmf_metadata(Bytes& bytes);
+
+}  // namespace chirpgrid::recordings

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "workunits/recordings/layout.h"
+
+namespace chirpgrid::recordings {
+namespace {
+
+using Sample = std::complex<float>;
+
+constexpr int64_t kBlockSamples = 1 << 14;  // Their floats stay in the second-level cache.
+constexpr int64_t kMaxReadBytes = 1 << 18;
+constexpr int64_t kShortestSilence = 256;
+constexpr float kLargestPart = 1e15F;  // Sums of squares stay finite.
+
+bool is_wild(float part) { return !(std::abs(part) < kLargestPart); }
+
+void find_wild_samples(std::span<const Sample> samples, std::vector<SampleRange>& found) {
+  const std::span parts(reinterpret_cast<const float*>(samples.data()), 2 * samples.size());
+  int any = 0;
+  for (const float part : parts) any |= static_cast<int>(is_wild(part));
+  if (any == 0) return;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (is_wild(samples[i].real()) || is_wild(samples[i].imag())) {
+      found.push_back({static_cast<int64_t>(i), 1});
+    }
+  }
+}
+
+// Long runs of zero. In unsigned samples a recorder may fill with the lowest code or the middle
+// one, so there a run of any value counts.
+void find_silences(std::span<const Sample> block, bool any_value, bool after_masked,
+                   std::vector<SampleRange>& found) {
+  const Sample* samples = block.data();
+  const int64_t count = std::ssize(block);
+  for (int64_t probe = 0; probe < count;) {
+    const Sample value = samples[probe];
+    int64_t first = probe;
+    int64_t end = probe + 1;
+    if (any_value || value == Sample{}) {
+      while (first > 0 && samples[first - 1] == value) --first;
+      while (end < count && samples[end] == value) ++end;
+    }
+    const bool goes_on = after_masked && first == 0 && end > 1;
+    if (goes_on || end - first >= kShortestSilence) found.push_back({first, end - first});
+    probe = end + kShortestSilence - 1;
+  }
+}
+
+void join_ranges(std::vector<SampleRange>& ranges) {
+  std::ranges::sort(ranges, {}, &SampleRange::first);
+  std::vector<SampleRange> joined;
+  for (const SampleRange& range : ranges) {
+    if (joined.empty() || range.first > joined.back().end()) joined.push_back(range);
+    joined.back().count = std::max(joined.back().end(), range.end()) - joined.back().first;
+  }
+  ranges = std::move(joined);
+}
+
+class ExtentReader : public StreamReader {
+ public:
+  ExtentReader(const Layout& layout, const Stream& stream, SampleRange range)
+      : layout_(layout),
+        stream_(stream),
+        extents_(layout.segments.at(static_cast<size_t>(stream.segment)).extents),
+        place_(range.first),
+        left_(range.count) {}
+
+  SampleBlock next() override {
+    samples_.resize(static_cast<size_t>(std::min(left_, kBlockSamples)));
+    left_ -= std::ssize(samples_);
+    SampleBlock block{samples_, {}};
+    if (samples_.empty()) return block;
+    for (int64_t filled = 0; filled < std::ssize(samples_);) filled += fill(filled, block.masked);
+
+    const SampleType::Number number = layout_.type.number;
+    if (number == SampleType::Number::kFloat) find_wild_samples(samples_, block.masked);
+    find_silences(samples_, number == SampleType::Number::kUnsigned, ended_masked_, block.masked);
+    join_ranges(block.masked);
+    ended_masked_ = !block.masked.empty() && block.masked.back().end() == std::ssize(samples_);
+    correct();
+    for (const SampleRange& range : block.masked) {
+      std::fill_n(samples_.begin() + range.first, range.count, Sample{});
+    }
+    return block;
+  }
+
+ private:
+  // Reads from one extent, and gives the number of samples.
+  int64_t fill(int64_t first, std::vector<SampleRange>& masked) {
+    for (; place_ >= extents_.front().samples; extents_ = extents_.subspan(1)) {
+      place_ -= extents_.front().samples;
+    }
+    const Extent& extent = extents_.front();
+    const int64_t stride = layout_.stride_bytes;
+    const int64_t count = std::min(
+        {extent.samples - place_, std::ssize(samples_) - first, kMaxReadBytes / stride + 1});
+    const auto into =
+        std::span(samples_).subspan(static_cast<size_t>(first), static_cast<size_t>(count));
+    if (extent.source == nullptr) {
+      std::ranges::fill(into, Sample{});
+      masked.push_back({first, count});
+    } else {
+      const int64_t size_bytes = layout_.type.size_bytes();
+      bytes_.resize(static_cast<size_t>((count - 1) * stride + size_bytes));
+      extent.source->read(extent.offset + stream_.channel * extent.channel_stride_bytes +
+                              place_ * stride + stream_.polarisation * size_bytes,
+                          bytes_);
+      convert_samples(layout_.type, bytes_.data(), stride, into);
+    }
+    place_ += count;
+    return count;
+  }
+
+  void correct() {
+    if (layout_.zero_level != 0) {
+      const Sample zero(layout_.zero_level, layout_.type.is_complex ? layout_.zero_level : 0);
+      for (Sample& sample : samples_) sample -= zero;
+    }
+    if (layout_.swapped) {
+      for (Sample& sample : samples_) sample = {sample.imag(), sample.real()};
+    }
+    if (layout_.mirrored) {
+      for (Sample& sample : samples_) sample = std::conj(sample);
+    }
+  }
+
+  const Layout& layout_;
+  Stream stream_;
+  std::span<const Extent> extents_;  // Those not yet passed.
+  int64_t place_;                    // Of the next sample, from the start of the first of them.
+  int64_t left_;
+  bool ended_masked_ = false;
+  std::vector<char> bytes_;
+  std::vector<Sample> samples_;
+};
+
+}  // namespace
+
+std::unique_ptr<StreamReader> make_stream_reader(const Layout& layout, const Stream& stream,
+                                                 SampleRange range) {
+  if (range.first < 0 || range.count < 0 || range.end() > stream.samples) {
+    throw std::out_of_range("a range of samples lies outside its stream");
+  }
+  return std::make_unique<ExtentReader>(layout, stream, range);
+}
+
+}  // namespace chirpgrid::recordings

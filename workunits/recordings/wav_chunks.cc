@@ -1,0 +1,116 @@
+#include "workunits/recordings/wav_chunks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "workunits/input_error.h"
+#include "workunits/recordings/layout.h"
+
+namespace chirpgrid::recordings {
+namespace {
+
+constexpr int64_t kChunkHeadBytes = 8;
+constexpr int64_t kMaxTagBytes = 1 << 16;
+constexpr int64_t kSizeWrap = int64_t{1} << 32;
+
+bool is_chunk_head(std::string_view head) {
+  return head.size() == kChunkHeadBytes &&
+         std::ranges::all_of(head.substr(0, 4), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+std::optional<double> kiwi_time(std::string_view body) {
+  constexpr uint8_t kNoFix = 254;  // The first byte is the age of the last fix.
+  const auto whole_s = field_at<uint32_t>(body, 2);
+  if (whole_s == 0 || field_at<uint8_t>(body, 0) >= kNoFix) return std::nullopt;
+  return whole_s + field_at<uint32_t>(body, 6) * 1e-9;
+}
+
+class ChunkWalk {
+ public:
+  explicit ChunkWalk(Bytes& bytes) : bytes_(bytes) {}
+
+  WavChunks run() {
+    int64_t offset = 12;
+    for (int64_t count = 0;; ++count) {
+      if (count == kMaxExtents) throw InputError(fmt::format("it has over {} chunks", kMaxExtents));
+      const std::string head = bytes_.read_up_to(offset, kChunkHeadBytes);
+      if (!is_chunk_head(head)) break;
+      const int64_t body = offset + kChunkHeadBytes;
+      const int64_t size_bytes = take(head.substr(0, 4), body, field_at<uint32_t>(head, 4));
+      if (size_bytes > bytes_.size() - body) break;
+      offset = body + size_bytes + size_bytes % 2;
+    }
+    if (bytes_.size() - offset > kMaxTagBytes) {
+      chunks_.warnings.push_back(fmt::format("its last {} bytes are in no chunk, and are not read",
+                                             bytes_.size() - offset));
+    }
+    return std::move(chunks_);
+  }
+
+ private:
+  // Gives the chunk's true size.
+  int64_t take(const std::string& id, int64_t offset, int64_t size_bytes) {
+    if (id == "data") {
+      size_bytes = data_size(size_bytes, bytes_.size() - offset);
+      chunks_.data.push_back({offset, size_bytes, std::exchange(gps_s_, std::nullopt)});
+      return size_bytes;
+    }
+    const auto body = [&] { return bytes_.read_up_to(offset, std::min(size_bytes, kMaxTagBytes)); };
+    if (id == "fmt " && chunks_.format.empty()) chunks_.format = body();
+    if (id == "auxi") chunks_.auxi = body();
+    if (id == "ds64") long_size_bytes_ = std::max<int64_t>(field_at<int64_t>(body(), 8), 0);
+    if (id == "kiwi") {
+      is_kiwi_ = true;
+      gps_s_ = kiwi_time(body());
+    }
+    return size_bytes;
+  }
+
+  int64_t data_size(int64_t stated, int64_t rest) {
+    const bool is_long = long_size_bytes_ && stated == kSizeWrap - 1;
+    if (is_long) stated = *long_size_bytes_;
+    const bool is_alone = !is_kiwi_ && chunks_.data.empty();
+    if (is_alone && rest > 0 && (stated == 0 || (!is_long && stated == kSizeWrap - 1))) {
+      chunks_.warnings.emplace_back(
+          "its header gives no size for the data, as after a crash: it is read to its end");
+      return rest;
+    }
+    if (is_alone && !is_long && rest >= kSizeWrap) {
+      chunks_.warnings.emplace_back(
+          "it is over 4 GiB, which its header cannot say: it is read to its end");
+      // A size that has only wrapped round still shows where tags begin.
+      const int64_t tag_bytes = (rest - stated) % kSizeWrap;
+      return tag_bytes <= kMaxTagBytes ? rest - tag_bytes : rest;
+    }
+    if (stated > rest) {
+      chunks_.warnings.push_back(
+          fmt::format("it is cut short: its data should have {} bytes more", stated - rest));
+    }
+    return std::min(stated, rest);
+  }
+
+  Bytes& bytes_;
+  WavChunks chunks_;
+  std::optional<int64_t> long_size_bytes_;
+  std::optional<double> gps_s_;
+  bool is_kiwi_ = false;
+};
+
+}  // namespace
+
+bool starts_like_wav(std::string_view first_bytes) {
+  const std::string_view magic = first_bytes.substr(0, 4);
+  return first_bytes.size() >= 12 && first_bytes.substr(8, 4) == "WAVE" &&
+         (magic == "RIFF" || magic == "RF64" || magic == "BW64");
+}
+
+WavChunks walk_wav_chunks(Bytes& bytes) {
+  if (!starts_like_wav(bytes.read_up_to(0, 12))) {
+    throw InputError("it is no WAV file: it does not start with RIFF or RF64, then WAVE");
+  }
+  return ChunkWalk(bytes).run();
+}
+
+}  // namespace chirpgrid::recordings

@@ -1,0 +1,42 @@
+// The chunks of a RIFF or RF64 file.
+
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workunits/recordings/bytes.h"
+
+namespace chirpgrid::recordings {
+
+struct WavData {
+  int64_t offset = 0;
+  int64_t size_bytes = 0;
+  std::optional<double> gps_s;  // A KiwiSDR's time of the first sample, in seconds of the week.
+};
+
+struct WavChunks {
+  std::string format;  // The body of "fmt ".
+  std::string auxi;
+  std::vector<WavData> data;
+  std::vector<std::string> warnings;
+};
+
+bool starts_like_wav(std::string_view first_bytes);
+
+// Mends sizes that a crash or the limit of 4 GiB has left wrong.
+WavChunks walk_wav_chunks(Bytes& bytes);
+
+// A little-endian field, or 0 if the bytes end before it.
+template <class T>
+T field_at(std::string_view bytes, size_t offset) {
+  T value = 0;
+  if (offset + sizeof(T) <= bytes.size()) std::memcpy(&value, bytes.data() + offset, sizeof(T));
+  return value;
+}
+
+}  // namespace chirpgrid::recordings
