@@ -1,4 +1,4 @@
-// The audit's first look at a pair, in float32, which takes a third of the time. It only acquits:
+// The checks' first look at spectra, in float32, which takes a third of the time. It only acquits:
 // whatever it doubts is computed again in float64.
 
 #pragma once
@@ -22,5 +22,9 @@ struct AuditScreen {
 };
 
 AuditScreen screen_for_audit(const PreparedUnit& unit, uint32_t pair, double spike_power);
+
+// The same spikes of one spectrum.
+std::vector<AuditScreen::Spike> screen_spikes(const PreparedUnit& unit, uint32_t pair,
+                                              uint32_t spectrum, double spike_power);
 
 }  // namespace chirpgrid

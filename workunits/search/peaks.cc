@@ -12,9 +12,7 @@ namespace {
 
 // SETI@home's autocorrelation measures one phase only: it is the cosine transform of the powers.
 std::vector<double> lag_powers(const std::vector<double>& spectrum) {
-  std::vector<double> lags(spectrum.size());
-  cosine_transform(spectrum, lags);
-  lags.resize(spectrum.size() / 2);
+  std::vector<double> lags = cosine_transform(spectrum);
   for (double& lag : lags) lag *= lag;
   return lags;
 }

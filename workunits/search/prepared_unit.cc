@@ -75,11 +75,14 @@ void unpack_sah_samples(const std::string& data, uint32_t bits,
 // plus the head of the next, so nothing is subtracted and a carrier leaves no residue behind it.
 void sum_windows(std::span<const double> values, size_t width, std::span<double> sums) {
   for (size_t first = 0; first + width <= values.size(); first += width) {
+    const size_t heads = std::min(width, values.size() - first - width + 1);
+    std::fill_n(&sums[first], width, 0.0);
     double tail = 0;
-    for (size_t i = width; i-- > 0;) sums[first + i] = tail += values[first + i];
     double head = 0;
-    for (size_t i = 1; i < width && first + width + i <= values.size(); ++i) {
-      sums[first + i] += head += values[first + width + i - 1];
+    // Each sum waits on its last addition, so the two take turns.
+    for (size_t i = 1; i <= width; ++i) {
+      sums[first + width - i] += tail += values[first + width - i];
+      if (i < heads) sums[first + i] += head += values[first + width + i - 1];
     }
   }
 }
@@ -113,6 +116,7 @@ std::vector<std::complex<double>> decode_samples(const v1::Samples& samples) {
 void smooth_baseline(const v1::NarrowbandSearch& search,
                      std::vector<std::complex<double>>& samples) {
   const size_t length = search.smoothing_block_length();
+  const size_t half = length / 2;
   const size_t width = search.smoothing_window_length();
   const double gain = 1.0 / static_cast<double>(length);
   std::vector<std::complex<double>> spectrum(length);
@@ -123,18 +127,24 @@ void smooth_baseline(const v1::NarrowbandSearch& search,
   for (size_t first = 0; first < samples.size(); first += length) {
     const auto block = std::span(samples).subspan(first, length);
     fourier_transform(block, ExponentSign::kPositive, spectrum);
-    for (size_t u = 0; u < length; ++u) powers[u] = std::norm(spectrum[u ^ length / 2]);
+    for (size_t k = 0; k < half; ++k) {
+      powers[k] = std::norm(spectrum[half + k]);
+      powers[half + k] = std::norm(spectrum[k]);
+    }
     sum_windows(powers, width, sums);
     const double silence = kSilence * std::reduce(powers.begin(), powers.end());
-    for (size_t start = 0; start + width <= length; ++start) {
+    // SETI@home's window does not wrap round, and lies one bin off centre.
+    const std::span centred(&gains[width / 2 - 1], length - width + 1);
+    for (size_t start = 0; start < centred.size(); ++start) {
       const double sum = sums[start];
-      gains[start] =
+      centred[start] =
           (sum > silence ? gain : 0) * std::sqrt(2 * static_cast<double>(width) / (sum + tiny));
     }
-    for (size_t u = 0; u < length; ++u) {
-      // SETI@home's window does not wrap round, and lies one bin off centre.
-      spectrum[u ^ length / 2] *=
-          gains[std::min(std::max(u + 1, width / 2) - width / 2, length - width)];
+    std::fill(gains.data(), centred.data(), centred.front());
+    std::fill(centred.data() + centred.size(), gains.data() + length, centred.back());
+    for (size_t k = 0; k < half; ++k) {
+      spectrum[half + k] *= gains[k];
+      spectrum[k] *= gains[half + k];
     }
     fourier_transform(spectrum, ExponentSign::kNegative, block);
     for (std::complex<double>& sample : block) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "workunits/search/audit_screen.h"
 #include "workunits/search/nomination.h"
 #include "workunits/search/triplets.h"
 
@@ -191,10 +192,17 @@ Standing RecordChecker::standing(const v1::Detection& record) {
       const PeakPlan& settings = spike ? unit_.plan.spikes : unit_.plan.autocorrelations;
       const Standing threshold = standing_over(record.peak_power(), settings.threshold);
       if (threshold == Standing::kNo || (spike && unit_.plan.keeps_strongest())) return threshold;
+      if (spike && is_surely_strongest(record)) return threshold;
       return both(threshold,
                   candidacy(peaks(record), record.bin(), record.fft_length() / (spike ? 1 : 2)));
     }
   }
+}
+
+// Float32 nearly always shows this, at a third of the cost.
+bool RecordChecker::is_surely_strongest(const v1::Detection& spike) const {
+  const auto rivals = screen_spikes(unit_, spike.pair(), spike.position(), spike.peak_power());
+  return rivals.size() == 1 && rivals[0].bin == spike.bin();
 }
 
 bool RecordChecker::may_be_reported(const v1::Detection& record) {

@@ -66,6 +66,7 @@ class RecordChecker {
   const GaussianSeries& series(const v1::Detection& record);
   std::optional<FoldPeak> fold(const v1::Detection& record);
 
+  [[nodiscard]] bool is_surely_strongest(const v1::Detection& spike) const;
   bool is_fitted_as_usual(const v1::Detection& gaussian);
   Standing fitted(const v1::Detection& gaussian);
   SeriesPlace first_fitted_series();
