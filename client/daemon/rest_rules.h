@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "client/daemon/device_runner.h"
 #include "client/settings.h"
 #include "client/state/wakeup.h"
 #include "gpu/probe/hardware.h"
@@ -32,6 +33,9 @@ std::string reason_to_rest(const Preferences& preferences, const RestConditions&
 // Whether a program other than a Chirpgrid worker is at work on a GPU. A desktop that only shows
 // its windows is not.
 bool others_are_working(std::span<const GpuProcess> processes, const std::set<int>& worker_pids);
+
+// Whether the CPU finishes more units than its load costs the GPUs, by the speeds seen so far.
+bool cpu_pays_beside_gpus(std::span<const RunnerView> workers);
 
 // How long to rest after working so long.
 Duration rest_for_time_share(Duration worked, double time_share_percent);

@@ -207,7 +207,7 @@ void WorkQueue::set_active_devices(std::set<std::string> device_ids) {
 }
 
 // The higher the better, and 0 for a task that the device may not take. The CPU never takes work
-// from a GPU, and a GPU never waits for the CPU, so adding the CPU cannot slow a rig down.
+// from a GPU, and a GPU never waits for the CPU.
 int WorkQueue::claim_rank(const Entry& entry, const std::string& device_id, Need need) const {
   if (entry.task.stage() != v1::Task::NEEDS_SEARCH || entry.is_shunned_by(device_id)) return 0;
   const bool begun = entry.running || entry.fraction_done > 0;
@@ -224,7 +224,7 @@ int WorkQueue::claim_rank(const Entry& entry, const std::string& device_id, Need
                    entry.is_shunned_by(leased_for);
   if (begun && (own || is_gpu)) return 5;
   if (own) return 4;
-  return may_take_over ? 3 : 0;
+  return may_take_over || (is_gpu && leased_for == kCpuDeviceId) ? 3 : 0;
 }
 
 std::optional<ClaimedTask> WorkQueue::claim(const std::string& device_id, Need need) {

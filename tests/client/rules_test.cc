@@ -86,6 +86,19 @@ RunnerView measured_worker(const std::string& id, double units_per_s) {
   return view;
 }
 
+TEST(RestRules, TheCpuWorksBesideSlowGpusButNotFastOnes) {
+  const auto pays = [](double cpu_units_per_s, double gpu_units_per_s, RunnerView::State state) {
+    std::vector workers{measured_worker("cpu", cpu_units_per_s),
+                        measured_worker("GPU-1", gpu_units_per_s)};
+    workers[1].state = state;
+    return cpu_pays_beside_gpus(workers);
+  };
+  EXPECT_TRUE(pays(1.0 / 150, 1.0 / 20, RunnerView::State::kWorking));
+  EXPECT_FALSE(pays(1.0 / 70, 1.0 / 2, RunnerView::State::kWorking));
+  EXPECT_TRUE(pays(1.0 / 70, 1.0 / 2, RunnerView::State::kResting));
+  EXPECT_TRUE(pays(0, 1.0 / 2, RunnerView::State::kWorking)) << "it has not been timed yet";
+}
+
 TEST(FetchRules, FillTheBufferAtEachDevicesPace) {
   std::vector workers{measured_worker("fast", 0.1), measured_worker("slow", 0.001),
                       measured_worker("new", 50)};
