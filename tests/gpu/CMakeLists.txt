@@ -6,3 +6,9 @@ target_link_libraries(chirpgrid_conformance PUBLIC chirpgrid_engine chirpgrid_sy
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(probe)
+
+if(CHIRPGRID_BENCHMARKS)
+  add_executable(strongest_bench strongest_bench.cc)
+  target_link_libraries(strongest_bench PRIVATE
+    chirpgrid_check chirpgrid_devices chirpgrid_engine chirpgrid_split_testing fmt::fmt)
+endif()

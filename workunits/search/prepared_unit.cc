@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -87,6 +88,17 @@ void sum_windows(std::span<const double> values, size_t width, std::span<double>
   }
 }
 
+// A window as wide as its block gives all bins one gain, which needs no transform.
+void level_blocks(size_t length, std::vector<std::complex<double>>& samples) {
+  for (size_t first = 0; first < samples.size(); first += length) {
+    const auto block = std::span(samples).subspan(first, length);
+    const double energy = std::transform_reduce(block.begin(), block.end(), 0.0, std::plus(),
+                                                [](std::complex<double> z) { return std::norm(z); });
+    const double gain = energy > 0 ? std::sqrt(2 / energy) : 0;
+    for (std::complex<double>& sample : block) sample *= gain;
+  }
+}
+
 }  // namespace
 
 void check_samples(const v1::Samples& samples) {
@@ -118,6 +130,7 @@ void smooth_baseline(const v1::NarrowbandSearch& search,
   const size_t length = search.smoothing_block_length();
   const size_t half = length / 2;
   const size_t width = search.smoothing_window_length();
+  if (width == length) return level_blocks(length, samples);
   const double gain = 1.0 / static_cast<double>(length);
   std::vector<std::complex<double>> spectrum(length);
   std::vector<double> powers(length);  // From the most negative frequency up.
