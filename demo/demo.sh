@@ -63,12 +63,13 @@ if (($# == 0)); then
   heading "Planted against found"
   gpuserver export --format json >"$work/signals.json"
   "$bin/chirpgrid-planted" compare "$work/signals.json" || all_found=false
-else
-  heading "The strongest signals"
-  gpuserver export --format csv | sed -n 1,21p
 fi
 heading "Status"
 gpuserver status
 heading "Leaderboard"
 gpuserver leaderboard
+if (($# > 0)); then
+  heading "The strongest signals"
+  gpuserver export --format table --limit 20
+fi
 "$all_found"

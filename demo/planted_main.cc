@@ -39,8 +39,10 @@ void write_units(const std::filesystem::path& folder) {
   }
 }
 
-v1::Result exported_detections(const nlohmann::json& rows, const std::string& unit,
-                               v1::Detection::Type type) {
+// A signal is of all FFT lengths at once, so each is given that of the planted one.
+v1::Result exported_signals(const nlohmann::json& rows, const std::string& unit,
+                            const PlantedSignal& planted) {
+  const v1::Detection::Type type = planted.type;
   v1::Result result;
   for (const nlohmann::json& row : rows) {
     if (row.at("unit") != unit || row.at("type") != std::string(detection_type_name(type)))
@@ -50,7 +52,7 @@ v1::Result exported_detections(const nlohmann::json& rows, const std::string& un
     };
     v1::Detection& found = *result.add_detections();
     found.set_type(type);
-    found.set_fft_length(row.at("fft_length"));
+    found.set_fft_length(planted.fft_length);
     found.set_detection_frequency_hz(row.at("frequency_hz"));
     found.set_chirp_rate_hz_per_s(row.at("drift_hz_per_s"));
     found.set_time_s(row.at("time_s"));
@@ -99,7 +101,7 @@ bool compare_with_export(const std::filesystem::path& export_file) {
       add_signal_row(table, {recipe.name, std::string(detection_type_name(signal.type)), "planted"},
                      as_detection(signal));
       if (const auto found =
-              find_planted(plan, signal, exported_detections(rows, recipe.name, signal.type))) {
+              find_planted(plan, signal, exported_signals(rows, recipe.name, signal))) {
         ++found_count;
         add_signal_row(table, {"", "", "found"}, *found);
       } else {

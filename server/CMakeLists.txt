@@ -9,21 +9,24 @@ chirpgrid_library(chirpgrid_server
     scheduler/devices.cc scheduler/dispatch.cc scheduler/intake.cc scheduler/lease_life.cc
     scheduler/report.cc scheduler/rules.cc scheduler/sync.cc scheduler/work_finder.cc
     validation/check.cc validation/check_pool.cc validation/settlement.cc
-  PUBLIC chirpgrid_store chirpgrid_message_proto chirpgrid_check
+  PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_check
   PRIVATE OpenSSL::Crypto Threads::Threads)
 
 chirpgrid_library(chirpgrid_store
   SOURCES store/accounts.cc store/backup.cc store/committer.cc store/data_folder.cc
-    store/detections.cc store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
+    store/detections.cc store/signal_pieces.cc store/signals.cc
+    store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
     store/open_file.cc store/projects.cc store/reader.cc store/results.cc store/schema.cc
     store/recordings.cc store/units.cc store/upload_spool.cc store/writer.cc
   PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto
   PRIVATE Threads::Threads)
 
+add_subdirectory(science)
+
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 add_executable(gpuserver main.cc rpc/rpc_server.cc
   commands/add.cc commands/operate.cc commands/people_commands.cc commands/reports.cc
-  commands/serve.cc commands/work_commands.cc)
+  commands/export_command.cc commands/serve.cc commands/work_commands.cc)
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"
   chirpgrid_server chirpgrid_command_line chirpgrid_formats ${GRPC_REFLECTION_LIBRARY}

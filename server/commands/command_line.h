@@ -19,6 +19,7 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
                       const std::string& example);
 
 void add_work_commands(CLI::App& app, const ChosenFolder& folder);
+void add_export_command(CLI::App& app, const ChosenFolder& folder);
 void add_people_commands(CLI::App& app, const ChosenFolder& folder);
 
 }  // namespace chirpgrid::server

@@ -10,11 +10,9 @@
 #include "server/scheduler/rules.h"
 #include "server/stats.h"
 #include "server/store/accounts.h"
-#include "server/store/detections.h"
 #include "server/store/devices.h"
 #include "server/store/projects.h"
 #include "server/store/units.h"
-#include "workunits/formats/result_file.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -82,32 +80,6 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
     row["memory_bytes"] = summary.description.memory_bytes;
   }
   return row;
-}
-
-Json detection_row(const store::UnitDetection& row) {
-  const v1::Detection& detection = row.detection;
-  return {{"frequency_hz", detection.detection_frequency_hz()},
-          {"drift_hz_per_s", detection.chirp_rate_hz_per_s()},
-          {"time_s", detection.time_s()},
-          {"power", detection.peak_power()},
-          {"type", detection_type_name(detection.type())},
-          {"fft_length", detection.fft_length()},
-          {"period_s", detection.period_s()},
-          {"delay_s", detection.delay_s()},
-          {"project", row.project},
-          {"unit", row.unit}};
-}
-
-std::string csv_cell(const Json& value) {
-  if (!value.is_string()) return value.dump();
-  const auto text = value.get<std::string>();
-  // A spreadsheet would run text that starts like a formula.
-  const size_t first = text.find_first_not_of(' ');
-  const bool like_formula =
-      first != std::string::npos && text.find_first_of("=+-@", first) == first;
-  std::string cell = like_formula ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
 }
 
 }  // namespace
@@ -209,23 +181,6 @@ void print_faults(const std::vector<std::string>& faults, bool json) {
   if (json) return print_json({{"ok", faults.empty()}, {"faults", faults}});
   for (const std::string& fault : faults) fmt::print("{}\n", printable(fault));
   if (faults.empty()) fmt::print("The database, the ledger and the sample files are in order.\n");
-}
-
-void print_detections(sqlite::Database& db, const std::string& project, bool json) {
-  std::optional<ProjectId> chosen;
-  if (!project.empty()) chosen = store::project_named(db, project).id;
-  std::vector<std::string> cells;
-  const Json blank = detection_row({});
-  for (const auto& column : blank.items()) cells.push_back(column.key());
-  json ? fmt::print("[") : fmt::print("{}\n", fmt::join(cells, ","));
-  std::string_view separator = "\n";
-  store::for_each_detection(db, chosen, [&](const store::UnitDetection& detection) {
-    const Json row = detection_row(detection);
-    if (json) return fmt::print("{}  {}", std::exchange(separator, ",\n"), row.dump());
-    std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
-    fmt::print("{}\n", fmt::join(cells, ","));
-  });
-  if (json) fmt::print("\n]\n");
 }
 
 }  // namespace chirpgrid::server

@@ -22,7 +22,4 @@ void print_blocks(sqlite::Database& db, bool json);
 void print_recalled(int64_t results, bool json);
 void print_faults(const std::vector<std::string>& faults, bool json);
 
-// The checked detections, strongest first, as JSON or else as CSV.
-void print_detections(sqlite::Database& db, const std::string& project, bool json);
-
 }  // namespace chirpgrid::server

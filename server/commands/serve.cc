@@ -13,7 +13,9 @@
 #include "common/version.h"
 #include "server/housekeeper.h"
 #include "server/rpc/rpc_server.h"
+#include "server/science/upkeep.h"
 #include "server/store/open_file.h"
+#include "server/throttled_log.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -81,6 +83,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
                    options.check_threads > 0 ? options.check_threads : usable_cores());
   const Housekeeper housekeeper(core, checks);
   Leaderboards leaderboards(folder);
+  const SignalKeeper signals(folder, log_recurring_error);
   Handlers handlers(folder, core, checks, leaderboards, options.limits);
   {
     const RpcServer server(std::move(listening.sockets), identity, options.limits, handlers);

@@ -17,7 +17,6 @@ namespace {
 struct WorkFlags {
   std::string project;
   std::vector<std::string> paths;
-  std::string format = "csv";
   std::string destination;
   int32_t priority = 0;
   bool retry = false;
@@ -47,17 +46,6 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   status.callback([flags, folder] {
     sqlite::Database db = folder().open();
     print_status(db, flags->json);
-  });
-
-  CLI::App& exporting = add_command(app, "export", "Print the checked detections, strongest first",
-                                    "export --format csv > detections.csv");
-  exporting.add_option("--project", flags->project, "Only this project");
-  exporting.add_option("--format", flags->format, "(default: csv)")
-      ->check(CLI::IsMember({"csv", "json"}));
-  exporting.add_flag("--json", flags->json, "The same as --format json");
-  exporting.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    print_detections(db, flags->project, flags->json || flags->format == "json");
   });
 
   CLI::App& parked =

@@ -39,8 +39,8 @@ struct SpectrumPair {
   double centre_hz = 0;
   double first_s = 0;
   double last_s = 0;
-  std::vector<PlotPoint> before;
-  std::vector<PlotPoint> after;
+  std::vector<PlotPoint> before{};
+  std::vector<PlotPoint> after{};
 };
 
 // By type: a spike's or a triplet's power over time, a Gaussian's with its fitted curve, a pulse's
@@ -49,8 +49,8 @@ struct Profile {
   std::string title;
   std::string x_label;
   std::string y_label;
-  std::vector<PlotPoint> measured;
-  std::vector<PlotPoint> fitted;  // Gaussians only.
+  std::vector<PlotPoint> measured{};
+  std::vector<PlotPoint> fitted{};  // Gaussians only.
 };
 
 struct SignalPictures {

@@ -5,20 +5,21 @@
 #include <string>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "common/sqlite.h"
-#include "server/records.h"
+#include "server/science/catalogue.h"
 
 namespace chirpgrid::server::store {
 
 struct UnitDetection {
   std::string project;
   std::string unit;
-  v1::Detection detection;
+  std::string recording;
+  std::optional<SignalId> signal;
+  v1::Detection detection;  // Its time counts from the start of the recording, if there is one.
 };
 
 // Visits the detections of the units that are done, the highest peak power first. They are sorted
-// on disk, so there may be any number.
-void for_each_detection(sqlite::Database& db, std::optional<ProjectId> project,
+// on disk, so there may be any number. Of the query, all counts but order, flags and noise chance.
+void for_each_detection(sqlite::Database& db, const SignalQuery& query,
                         const std::function<void(const UnitDetection&)>& visit);
 
 }  // namespace chirpgrid::server::store

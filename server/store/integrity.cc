@@ -52,6 +52,13 @@ constexpr std::array kInvariants{
     Invariant{"results are unchecked and not queued for checking, or the reverse", R"sql(
       SELECT 1 FROM results r
       WHERE (state = 0) != EXISTS (SELECT 1 FROM checks WHERE result_id = r.id))sql"},
+    Invariant{"units have signals from a result that does not stand, and are not queued", R"sql(
+      SELECT 1 FROM merged_units m JOIN units u ON u.id = m.unit_id
+      WHERE m.result_id IS NOT u.result_id AND u.id NOT IN unmerged_units)sql"},
+    Invariant{"signals have other detections than their pieces", R"sql(
+      SELECT 1 FROM (SELECT id, -detections AS detections FROM signals
+                     UNION ALL SELECT signal_id, detections FROM signal_pieces WHERE standing)
+      GROUP BY id HAVING sum(detections) != 0)sql"},
 };
 
 std::vector<std::string> database_faults(sqlite::Database& db) {

@@ -4,6 +4,7 @@
 
 #include "server/store/schema_leaderboards.h"
 #include "server/store/schema_recordings.h"
+#include "server/store/schema_signals.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -239,7 +240,8 @@ CREATE TABLE totals (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema, kRecordingsSchema};
+constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema, kRecordingsSchema,
+                                 kSignalsSchema};
 
 }  // namespace
 

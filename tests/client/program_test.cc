@@ -240,7 +240,8 @@ TEST_F(Program, KilledFiftyTimesItReturnsTheSameResults) {
   ASSERT_EQ(work_until_idle().exit_code, 0);
   EXPECT_EQ(server.hosts(), 1);
   const auto signals = [](TestServer& from) {
-    const auto rows = nlohmann::json::parse(from.run({"export", "--format", "json"}));
+    auto rows = nlohmann::json::parse(from.run({"export", "--detections", "--json"}));
+    for (nlohmann::json& row : rows) row.erase("signal_id");  // Ids follow the order of arrival.
     return std::multiset<nlohmann::json>(rows.begin(), rows.end());
   };
   EXPECT_GT(signals(server).size(), 100);

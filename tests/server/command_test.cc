@@ -97,10 +97,10 @@ TEST_F(Command, ExportHoldsOnlyCheckedDetectionsStrongestFirstAndTextStaysText) 
   EXPECT_THAT(json({"export"}), IsEmpty());
   EXPECT_THAT(json({"leaderboard"}), IsEmpty());
   check_all();
-  const nlohmann::json rows = json({"export"});
+  const nlohmann::json rows = json({"export", "--detections"});
   ASSERT_EQ(rows.size(), planted_unit().result.detections_size());
   for (size_t i = 1; i < rows.size(); ++i) EXPECT_GE(rows[i - 1]["power"], rows[i]["power"]);
-  EXPECT_THAT(output({"export"}), HasSubstr(",\"'=cmd,\"\"x\"\"\"\n"));
+  EXPECT_THAT(output({"export"}), HasSubstr(",\"'=cmd,\"\"x\"\"\","));
   const nlohmann::json first = json({"leaderboard"}).at(0);
   EXPECT_EQ(first["name"], "ada");
   EXPECT_EQ(first["rank"], 1);

@@ -1,0 +1,176 @@
+// gpuserver export.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "server/commands/command_line.h"
+#include "server/science/export.h"
+#include "server/science/upkeep.h"
+#include "server/store/projects.h"
+#include "server/store/recordings.h"
+
+namespace chirpgrid::server {
+namespace {
+
+struct ExportFlags {
+  SignalQuery query;
+  std::string project;
+  std::string recording;
+  std::string format = "csv";
+  std::string sort = "power";
+  std::vector<std::string> types;
+  std::vector<std::string> with_flags;
+  std::vector<std::string> without_flags;
+  bool unflagged = false;
+  bool detections = false;
+  bool json = false;
+};
+
+const std::map<std::string, SignalOrder>& export_orders() {
+  static const std::map<std::string, SignalOrder> orders{{"power", SignalOrder::kPower},
+                                                         {"frequency", SignalOrder::kFrequency},
+                                                         {"drift", SignalOrder::kDrift},
+                                                         {"time", SignalOrder::kTime},
+                                                         {"chance", SignalOrder::kNoiseChance}};
+  return orders;
+}
+
+template <class Values, class Namer>
+std::vector<std::string> names_of(const Values& values, Namer name_of) {
+  std::vector<std::string> names;
+  for (const auto value : values) names.emplace_back(name_of(value));
+  return names;
+}
+
+template <class Values, class Namer>
+auto values_named(const std::vector<std::string>& names, const Values& values, Namer name_of) {
+  std::vector<typename Values::value_type> chosen;
+  for (const auto value : values) {
+    if (std::ranges::count(names, name_of(value)) > 0) chosen.push_back(value);
+  }
+  return chosen;
+}
+
+// By its name, or else its id. With neither, the only one that there is.
+RecordingId recording_to_export(sqlite::Database& db, const ExportFlags& flags) {
+  std::vector<store::RecordingRow> all;
+  for (const Project& project : store::all_projects(db)) {
+    if (!flags.project.empty() && project.name != flags.project) continue;
+    std::ranges::copy(store::recordings_of(db, project.id), std::back_inserter(all));
+  }
+  std::vector<store::RecordingRow> named;
+  for (const store::RecordingRow& row : all) {
+    if (std::to_string(number(row.id)) == flags.recording) return row.id;
+    if (flags.recording.empty() || row.name == flags.recording) named.push_back(row);
+  }
+  if (named.size() == 1) return named[0].id;
+  if (all.empty()) throw std::runtime_error("there are no recordings: add one with gpuserver add");
+  std::vector<std::string> choices;
+  for (const store::RecordingRow& row : named.empty() ? all : named) {
+    if (choices.size() < 8) choices.push_back(fmt::format("{} ({})", number(row.id), row.name));
+  }
+  const std::string trouble = named.empty() ? "there is no recording " + flags.recording
+                                            : fmt::format("{} recordings fit", named.size());
+  throw std::runtime_error(
+      fmt::format("{}. Give --recording an id, such as {}", trouble, fmt::join(choices, ", ")));
+}
+
+SignalQuery query_of(sqlite::Database& db, const ExportFlags& flags) {
+  SignalQuery query = flags.query;
+  if (!flags.project.empty()) query.projects = {store::project_named(db, flags.project).id};
+  if (!flags.recording.empty() || flags.format == "sigmf") {
+    query.recording = recording_to_export(db, flags);
+  }
+  query.types = values_named(flags.types, kSignalTypes, type_name);
+  query.with_flags = values_named(flags.with_flags, kFlags, flag_name);
+  query.without_flags = values_named(flags.without_flags, kFlags, flag_name);
+  if (flags.unflagged) query.without_flags.assign(kFlags.begin(), kFlags.end());
+  query.order = export_orders().at(flags.sort);
+  query.descending = query.order == SignalOrder::kPower;
+  return query;
+}
+
+void run_export(const store::DataFolder& folder, ExportFlags flags) {
+  if (flags.json) flags.format = "json";
+  if (flags.detections && flags.format != "csv" && flags.format != "json") {
+    throw CLI::ValidationError("--detections come as csv or json");
+  }
+  sqlite::Database db = folder.open();
+  const SignalQuery query = query_of(db, flags);
+  update_signals(folder);
+  if (flags.detections) return export_detections(db, query, flags.format == "json");
+  if (flags.format == "csv") return export_csv(db, query);
+  if (flags.format == "json") return export_json(db, query);
+  if (flags.format == "table") return export_table(db, query);
+  if (flags.format == "sigmf") return export_sigmf(db, query);
+  if (!export_dat(db, query)) {
+    fmt::print(stderr,
+               "gpuserver: these signals are of several observations, so the header names none. "
+               "turboSETI wants a file for each: give --recording\n");
+  }
+}
+
+CLI::Option* add_bound(CLI::App& command, const std::string& flag, std::optional<double>& bound,
+                       const std::string& unit, const std::string& help) {
+  const auto set = [flag, &bound](double value) {
+    if (std::isnan(value)) throw CLI::ValidationError(flag, "not a number");
+    bound = value;
+  };
+  return command.add_option_function<double>(flag, set, help)->type_name(unit);
+}
+
+// Gives the options that mean nothing for raw detections.
+std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& flags) {
+  SignalQuery& query = flags.query;
+  command.add_option("--project", flags.project, "Only this project");
+  command.add_option("--recording", flags.recording, "Only this recording")->type_name("ID|NAME");
+  command.add_option("--type", flags.types, "Only these types")
+      ->delimiter(',')
+      ->check(CLI::IsMember(names_of(kSignalTypes, type_name)));
+  add_bound(command, "--min-frequency", query.frequency_hz.least, "HZ", "");
+  add_bound(command, "--max-frequency", query.frequency_hz.most, "HZ", "");
+  add_bound(command, "--min-drift", query.drift_size_hz_per_s.least, "HZ_PER_S", "Either way")
+      ->check(CLI::NonNegativeNumber);
+  add_bound(command, "--max-drift", query.drift_size_hz_per_s.most, "HZ_PER_S", "Either way")
+      ->check(CLI::NonNegativeNumber);
+  add_bound(command, "--min-time", query.time_s.least, "S", "From the start of the recording");
+  add_bound(command, "--max-time", query.time_s.most, "S", "");
+  add_bound(command, "--min-power", query.power.least, "POWER", "Over the mean power");
+  command
+      .add_option_function<int64_t>(
+          "--limit", [&query](int64_t rows) { query.limit = rows; }, "Only the first rows")
+      ->check(CLI::NonNegativeNumber);
+  const CLI::IsMember is_flag(names_of(kFlags, flag_name));
+  return {
+      add_bound(command, "--max-chance", query.noise_chance.most, "CHANCE", "That noise made it")
+          ->check(CLI::Range(0.0, 1.0)),
+      command.add_option("--with", flags.with_flags, "Only signals with all these flags")
+          ->delimiter(',')
+          ->check(is_flag),
+      command.add_option("--without", flags.without_flags, "Only signals with none of these")
+          ->delimiter(',')
+          ->check(is_flag),
+      command.add_flag("--unflagged", flags.unflagged, "Leave out all likely interference")};
+}
+
+}  // namespace
+
+void add_export_command(CLI::App& app, const ChosenFolder& folder) {
+  const auto flags = std::make_shared<ExportFlags>();
+  CLI::App& command = add_command(app, "export", "Print the signals found, strongest first",
+                                  "export --unflagged --min-drift 0.1 > signals.csv");
+  command.add_option("--format", flags->format, "dat is turboSETI's (default: csv)")
+      ->check(CLI::IsMember({"csv", "json", "table", "sigmf", "dat"}));
+  command.add_flag("--json", flags->json, "The same as --format json");
+  CLI::Option* raw = command.add_flag("--detections", flags->detections,
+                                      "The raw detections, not merged into signals");
+  command.add_option("--sort", flags->sort, "Power falls, and the others rise (default: power)")
+      ->check(CLI::IsMember(export_orders()))
+      ->excludes(raw);
+  for (CLI::Option* option : add_export_filters(command, *flags)) option->excludes(raw);
+  command.callback([flags, folder] { run_export(folder(), *flags); });
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,186 @@
+#include "server/science/catalogue.h"
+
+#include <map>
+#include <set>
+
+#include "chirpgrid/v1/result.pb.h"
+#include "server/science/flags.h"
+#include "server/science/stored_messages.h"
+#include "server/store/recordings.h"
+#include "server/store/signal_pieces.h"
+#include "server/store/signals.h"
+#include "server/store/units.h"
+#include "workunits/formats/sky_position.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr double kUnixEpochJulianDate = 2440587.5;
+
+// Flags are worked out as rows are read, so that a new mask or off-target recording counts at once.
+class Flagger {
+ public:
+  explicit Flagger(sqlite::Database& db) : db_(db) {}
+
+  void flag(store::StoredSignal& stored) {
+    SignalRow& row = stored.row;
+    const Signal& signal = row.signal;
+    const Interference& known = interference_in(row.project_id);
+    if (has_zero_drift(signal)) row.flags.push_back(Flag::kZeroDrift);
+    if (stored.receiver_center_hz && is_dc_line(signal, *stored.receiver_center_hz)) {
+      row.flags.push_back(Flag::kDcLine);
+    }
+    if (std::ranges::any_of(known.masks, [&](const store::FrequencyMask& mask) {
+          return is_masked(signal, mask.low_hz, mask.high_hz);
+        })) {
+      row.flags.push_back(Flag::kMasked);
+    }
+    if (stored.off_target || (known.off_target && is_seen_off_target(row))) {
+      row.flags.push_back(Flag::kOffTarget);
+    }
+  }
+
+ private:
+  struct Interference {
+    std::vector<store::FrequencyMask> masks;
+    bool off_target = false;
+  };
+
+  const Interference& interference_in(ProjectId project) {
+    const auto [place, is_new] = projects_.try_emplace(project);
+    if (is_new) {
+      place->second = {store::frequency_masks(db_, project),
+                       store::has_off_target_recordings(db_, project)};
+    }
+    return place->second;
+  }
+
+  bool is_seen_off_target(const SignalRow& row) {
+    const Signal& signal = row.signal;
+    const double reach_hz = reappearance_reach_hz(signal);
+    return store::any_off_target_signal(
+        db_, row.project_id, signal.frequency_hz - reach_hz, signal.frequency_hz + reach_hz,
+        [&](const SignalRow& other) {
+          if (other.frequency_is_offset != row.frequency_is_offset) return false;
+          if (!row.start || !other.start) return reappears_as(signal, other.signal, std::nullopt);
+          return reappears_as(signal, other.signal, (*other.start - *row.start).count());
+        });
+  }
+
+  sqlite::Database& db_;
+  std::map<ProjectId, Interference> projects_;
+};
+
+// A unit that was added as a file knows its own date and pointing.
+void locate_loose_unit(sqlite::Database& db, SignalRow& row) {
+  if (row.recording_id) return;
+  const auto unit = parse_stored<v1::Unit>(store::unit_input(db, row.unit_id).settings);
+  if (unit.start_julian_date() > 0) {
+    row.start = Time(Seconds((unit.start_julian_date() - kUnixEpochJulianDate) * 86400));
+  }
+  if (unit.pointings().empty()) return;
+  const v1::Pointing pointing = pointing_at(unit, row.signal.time_s);
+  row.right_ascension_hours = pointing.right_ascension_hours();
+  row.declination_degrees = pointing.declination_degrees();
+}
+
+bool filters_by_flags(const SignalQuery& query) {
+  return !query.with_flags.empty() || !query.without_flags.empty();
+}
+
+bool passes_flags(const SignalQuery& query, const SignalRow& row) {
+  const auto has = [&](Flag flag) { return std::ranges::count(row.flags, flag) > 0; };
+  return std::ranges::all_of(query.with_flags, has) &&
+         std::ranges::none_of(query.without_flags, has);
+}
+
+void scan_flagged(sqlite::Database& db, SignalQuery query,
+                  const std::function<void(SignalRow&)>& visit) {
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  int64_t to_skip = 0;
+  int64_t wanted = query.limit.value_or(std::numeric_limits<int64_t>::max());
+  if (wanted <= 0) return;
+  if (filters_by_flags(query)) {
+    to_skip = std::exchange(query.offset, 0);
+    query.limit.reset();
+  }
+  Flagger flagger(db);
+  store::scan_signals(db, query, [&](store::StoredSignal& stored) {
+    flagger.flag(stored);
+    if (!passes_flags(query, stored.row) || to_skip-- > 0) return true;
+    visit(stored.row);
+    return --wanted > 0;
+  });
+}
+
+void add_piece_to_detail(sqlite::Database& db, store::PieceId piece, SignalDetail& detail) {
+  const Hits own = store::hits_of_piece(db, piece);
+  const store::MergeInput input = store::merged_input(db, own.at(0).unit);
+  const auto result = parse_stored<v1::Result>(input.records);
+  for (const uint32_t index : store::members_of_piece(db, piece)) {
+    const v1::Detection& d = result.detections().at(static_cast<int>(index));
+    detail.detections.push_back({.unit_id = input.frame.unit,
+                                 .type = static_cast<SignalType>(d.type()),
+                                 .time_s = input.frame.start_s + d.time_s(),
+                                 .frequency_hz = d.detection_frequency_hz(),
+                                 .drift_hz_per_s = d.chirp_rate_hz_per_s(),
+                                 .power = d.peak_power(),
+                                 .fft_length = d.fft_length(),
+                                 .period_s = d.period_s(),
+                                 .delay_s = d.delay_s(),
+                                 .side_effect = std::ranges::count(own, index, &Hit::index) == 0});
+  }
+  detail.finders.push_back(store::finder_of_result(db, input.result.value()));
+}
+
+}  // namespace
+
+void for_each_signal(sqlite::Database& db, const SignalQuery& query,
+                     const std::function<void(const SignalRow&)>& visit) {
+  scan_flagged(db, query, [&](SignalRow& row) {
+    locate_loose_unit(db, row);
+    visit(row);
+  });
+}
+
+std::vector<SignalRow> list_signals(sqlite::Database& db, const SignalQuery& query) {
+  std::vector<SignalRow> rows;
+  for_each_signal(db, query, [&](const SignalRow& row) { rows.push_back(row); });
+  return rows;
+}
+
+int64_t count_signals(sqlite::Database& db, const SignalQuery& query, int64_t enough) {
+  if (!filters_by_flags(query)) return store::count_stored_signals(db, query, enough);
+  SignalQuery all = query;
+  all.offset = 0;
+  all.limit = enough;
+  int64_t count = 0;
+  scan_flagged(db, all, [&](const SignalRow&) { ++count; });
+  return count;
+}
+
+std::optional<SignalDetail> find_signal(sqlite::Database& db, SignalId id) {
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  std::optional<store::StoredSignal> stored = store::find_stored_signal(db, id);
+  if (!stored) return std::nullopt;
+  Flagger(db).flag(*stored);
+  locate_loose_unit(db, stored->row);
+
+  SignalDetail detail;
+  detail.row = stored->row;
+  for (const store::PieceId piece : store::central_pieces(db, detail.row.id)) {
+    add_piece_to_detail(db, piece, detail);
+  }
+  std::ranges::stable_sort(detail.detections, {}, [](const SignalDetection& detection) {
+    return std::pair(detection.side_effect, -detection.power);
+  });
+  std::ranges::stable_sort(detail.finders, {}, &Finder::reported_at);
+  std::vector<Finder> all = std::exchange(detail.finders, {});
+  std::set<AccountId> named;
+  for (Finder& finder : all) {
+    if (named.insert(finder.account_id).second) detail.finders.push_back(std::move(finder));
+  }
+  return detail;
+}
+
+}  // namespace chirpgrid::server

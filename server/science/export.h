@@ -1,0 +1,21 @@
+// Signals in other programs' formats. docs/signals.md describes each.
+
+#pragma once
+
+#include "server/science/catalogue.h"
+
+namespace chirpgrid::server {
+
+// All write to standard output, and all but the table and SigMF take any number of rows.
+void export_csv(sqlite::Database& db, const SignalQuery& query);
+void export_json(sqlite::Database& db, const SignalQuery& query);
+void export_table(sqlite::Database& db, const SignalQuery& query);
+// The query must name a recording.
+void export_sigmf(sqlite::Database& db, const SignalQuery& query);
+// Says whether the rows are all of one observation, which is what the format's header can describe.
+bool export_dat(sqlite::Database& db, const SignalQuery& query);
+
+// The detections that the signals were made from.
+void export_detections(sqlite::Database& db, const SignalQuery& query, bool json);
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,188 @@
+// The formats that are lines of text: a table for people, and turboSETI's .dat.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/text.h"
+#include "server/science/export.h"
+#include "server/store/recordings.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr double kUnixEpochMjd = 40587;
+
+// With the decimals that its error leaves a meaning.
+std::string rounded(double value, double error, bool with_sign) {
+  const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(error))), 0, 4);
+  if (std::abs(value) < 0.5 * std::pow(10, -decimals)) return fmt::format("{:.{}f}", 0.0, decimals);
+  return with_sign ? fmt::format("{:+.{}f}", value, decimals)
+                   : fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string origin_of(const SignalRow& row) { return row.recording_id ? row.recording : row.unit; }
+
+std::vector<std::string> table_cells(const SignalRow& row) {
+  const Signal& signal = row.signal;
+  std::vector<std::string_view> flags;
+  for (const Flag flag : row.flags) flags.push_back(flag_name(flag));
+  const double period_s = signal.period_s + signal.delay_s;  // No type has both.
+  return {std::to_string(number(row.id)),
+          std::string(type_name(signal.type)),
+          rounded(signal.frequency_hz, signal.frequency_error_hz, row.frequency_is_offset),
+          fmt::format("{:.2f}", signal.time_s),
+          rounded(signal.drift_hz_per_s, signal.drift_error_hz_per_s, true),
+          fmt::format("{:.1f}", signal.power),
+          period_s > 0 ? fmt::format("{:.4g}", period_s) : "",
+          signal.noise_chance < 1e-9 ? "<1e-9" : fmt::format("{:.2g}", signal.noise_chance),
+          fmt::format("{}", fmt::join(flags, " ")),
+          origin_of(row)};
+}
+
+// What the header of a .dat file says.
+struct Observation {
+  std::string name = "none";
+  std::string source = "unknown";
+  double mjd = 0;
+  double right_ascension_hours = 0;
+  double declination_degrees = 0;
+  double resolution_hz = 1;
+  double max_drift_hz_per_s = 0;
+  double duration_s = 0;
+  bool several = false;
+};
+
+Observation observation_of(const store::RecordingRow& recording) {
+  Observation observation{.name = recording.name,
+                          .right_ascension_hours = recording.right_ascension_hours.value_or(0),
+                          .declination_degrees = recording.declination_degrees.value_or(0),
+                          .duration_s = recording.duration_s};
+  if (!recording.source_name.empty()) observation.source = recording.source_name;
+  if (recording.start) {
+    observation.mjd = kUnixEpochMjd + recording.start->time_since_epoch().count() / 86400;
+  }
+  return observation;
+}
+
+Observation observation_of(sqlite::Database& db, const SignalRow& row) {
+  if (row.recording_id) return observation_of(store::find_recording(db, *row.recording_id).value());
+  store::RecordingRow loose_unit;
+  loose_unit.name = row.unit;
+  loose_unit.start = row.start;
+  loose_unit.right_ascension_hours = row.right_ascension_hours;
+  loose_unit.declination_degrees = row.declination_degrees;
+  return observation_of(loose_unit);
+}
+
+Observation survey_rows(sqlite::Database& db, const SignalQuery& query) {
+  Observation observation;
+  if (query.recording)
+    observation = observation_of(store::find_recording(db, *query.recording).value());
+  std::optional<SignalRow> first;
+  for_each_signal(db, query, [&](const SignalRow& row) {
+    if (!first) {
+      first = row;
+      observation = observation_of(db, row);
+      observation.resolution_hz = row.signal.resolution_hz;
+    }
+    observation.several |= row.recording_id != first->recording_id ||
+                           (!row.recording_id && row.unit_id != first->unit_id);
+    observation.resolution_hz = std::min(observation.resolution_hz, row.signal.resolution_hz);
+    observation.duration_s = std::max(observation.duration_s, row.signal.last_s);
+    observation.max_drift_hz_per_s =
+        std::max(observation.max_drift_hz_per_s, std::abs(row.signal.drift_hz_per_s));
+  });
+  if (!observation.several) return observation;
+  return {.name = "several",
+          .resolution_hz = observation.resolution_hz,
+          .max_drift_hz_per_s = observation.max_drift_hz_per_s,
+          .duration_s = observation.duration_s,
+          .several = true};
+}
+
+// turboSETI's reader splits the header at colons and tabs.
+std::string header_text(std::string_view name) {
+  std::string text = printable(name);
+  std::ranges::replace(text, ':', '_');
+  return text;
+}
+
+std::string sexagesimal(double value, char unit) {
+  const int64_t thousandths = std::llround(std::abs(value) * 3'600'000);
+  return fmt::format("{}{}{}{:02}m{:02}.{:03}s", value < 0 ? "-" : "", thousandths / 3'600'000,
+                     unit, thousandths / 60'000 % 60, thousandths / 1000 % 60, thousandths % 1000);
+}
+
+// The reader goes by line numbers: there must be nine.
+void print_dat_header(const Observation& observation) {
+  constexpr std::string_view kRule = "# --------------------------";
+  fmt::print("{0} o --------------------------\n# File ID: {1}\n{0} o --------------------------\n",
+             kRule, header_text(observation.name));
+  fmt::print("# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n", header_text(observation.source),
+             observation.mjd, sexagesimal(observation.right_ascension_hours, 'h'),
+             sexagesimal(observation.declination_degrees, 'd'));
+  fmt::print("# DELTAT: {:.6f}\tDELTAF(Hz): {:.6f}\tmax_drift_rate: {:.6f}\tobs_length: {:.6f}\n",
+             1 / observation.resolution_hz, observation.resolution_hz,
+             observation.max_drift_hz_per_s, observation.duration_s);
+  fmt::print(
+      "{0}\n# Top_Hit_# \tDrift_Rate \tSNR \tUncorrected_Frequency \tCorrected_Frequency \tIndex \t"
+      "freq_start \tfreq_end \tSEFD \tSEFD_freq \tCoarse_Channel_Number "
+      "\tFull_number_of_hits\n{0}\n",
+      kRule);
+}
+
+}  // namespace
+
+void export_table(sqlite::Database& db, const SignalQuery& query) {
+  constexpr auto kRight = TextTable::Align::kRight;
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  const std::vector<SignalRow> rows = list_signals(db, query);
+  if (rows.empty()) return fmt::print("No signals.\n");
+  const bool one_origin = std::ranges::all_of(
+      rows, [&](const SignalRow& row) { return origin_of(row) == origin_of(rows[0]); });
+  std::vector<TextTable::Column> columns{{"id", kRight},
+                                         {"type"},
+                                         {"frequency Hz", kRight},
+                                         {"at s", kRight},
+                                         {"drift Hz/s", kRight},
+                                         {"power", kRight},
+                                         {"period s", kRight},
+                                         {"noise chance", kRight},
+                                         {"flags"},
+                                         {"in"}};
+  if (one_origin) columns.pop_back();
+  TextTable table(columns);
+  for (const SignalRow& row : rows) {
+    std::vector<std::string> cells = table_cells(row);
+    cells.resize(columns.size());
+    table.add_row(std::move(cells));
+  }
+  const int64_t total = count_signals(db, query, std::numeric_limits<int64_t>::max());
+  const std::string shown = total > std::ssize(rows) ? fmt::format("{} of ", rows.size()) : "";
+  fmt::print("{}\n{}{} signal{}{}. Frequencies are topocentric.\n", table.str(), shown, total,
+             total == 1 ? "" : "s", one_origin ? " in " + printable(origin_of(rows[0])) : "");
+  if (std::ranges::any_of(rows, &SignalRow::frequency_is_offset)) {
+    fmt::print("Where a recording's centre is not known, they are offsets from it.\n");
+  }
+}
+
+bool export_dat(sqlite::Database& db, const SignalQuery& query) {
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  const Observation observation = survey_rows(db, query);
+  print_dat_header(observation);
+  for_each_signal(db, query, [](const SignalRow& row) {
+    const Signal& signal = row.signal;
+    // turboSETI gives the frequency at the start of the observation.
+    const double start_mhz = (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s) / 1e6;
+    fmt::print(
+        "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t0\t{4:.9f}\t{5:.9f}\t0.0\t0.0\t0\t{6}\n",
+        number(row.id), signal.drift_hz_per_s, signal.power, start_mhz, signal.low_hz / 1e6,
+        signal.high_hz / 1e6, signal.detections);
+  });
+  return !observation.several;
+}
+
+}  // namespace chirpgrid::server

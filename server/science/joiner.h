@@ -1,0 +1,45 @@
+// Puts units' pieces of signals together in the database.
+
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "server/store/signal_pieces.h"
+
+namespace chirpgrid::server {
+
+// A unit's signals, worked out without holding the database.
+struct UnitSignals {
+  UnitId unit{};
+  std::optional<ResultId> result;  // None if the unit has lost its result.
+  std::optional<RecordingId> recording;
+  double start_s = 0;
+  double duration_s = 0;
+  double center_hz = 0;
+  double width_hz = 0;
+  std::vector<Hits> pieces{};
+};
+
+// For one write transaction. A link depends only on its two units, so the signals do not depend on
+// the order in which units come. Only their ids do.
+class Joiner {
+ public:
+  explicit Joiner(sqlite::Database& db) : db_(db) {}
+
+  // Replaces what the unit gave before. It does nothing if the result has been overtaken.
+  void replace(const UnitSignals& unit);
+
+  // Writes the rows of the signals that have changed.
+  void finish();
+
+ private:
+  void split_if_broken(SignalId signal);
+  std::vector<std::set<SignalId>> inherit_ids(const UnitSignals& unit);
+  void insert(const UnitSignals& unit, std::vector<std::set<SignalId>> inherited);
+
+  sqlite::Database& db_;
+  std::set<SignalId> changed_;
+};
+
+}  // namespace chirpgrid::server

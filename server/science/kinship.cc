@@ -1,0 +1,183 @@
+#include "server/science/kinship.h"
+
+#include "server/science/leakage.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr double kSigmas = 4;
+constexpr double kWanderHz = 2;  // The search tells nothing apart within a cell about this wide.
+constexpr double kCrowdHz = 25;
+constexpr double kCrowdS = 15;
+constexpr double kLongestClickS = 0.06;
+constexpr double kLooseCost = 3;  // Above any track's.
+
+double gap_s(const Hit& a, const Hit& b) { return -a.span().shared_with(b.span()).length_s(); }
+
+std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
+  const double elapsed_s = coarse.time_s - fine.time_s;
+  const double moved_hz = coarse.frequency_hz - fine.frequency_hz;
+  const double both_errors = std::hypot(fine.drift_error_hz_per_s(), coarse.drift_error_hz_per_s());
+  const double drift_change = coarse.drift_hz_per_s - fine.drift_hz_per_s;
+  const double drift =
+      fine.drift_hz_per_s + drift_change * std::pow(fine.drift_error_hz_per_s() / both_errors, 2);
+  const double error = fine.drift_error_hz_per_s() * coarse.drift_error_hz_per_s() / both_errors;
+
+  const double near_hz =
+      kSigmas * std::hypot(fine.frequency_error_hz(), coarse.frequency_error_hz());
+  const double far_hz = kSigmas * error * std::abs(elapsed_s);
+  double miss = std::abs(moved_hz - drift * elapsed_s) / std::hypot(near_hz, far_hz);
+  // Where the drift is too vague to point anywhere, only a steady frequency shows kinship.
+  if (far_hz > kWanderHz + 6 * fine.bin_hz() + 0.02 * std::abs(drift * elapsed_s)) {
+    miss = std::max(std::abs(moved_hz) / near_hz, std::abs(drift) / (kSigmas * error));
+  }
+  const double cost = std::max(miss, std::abs(drift_change) / (kSigmas * both_errors));
+  return cost <= kStraightCost ? std::optional(cost) : std::nullopt;
+}
+
+// With constant curvature, the mean of the two drifts leads from one to the other.
+std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
+  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, 20.0)) return std::nullopt;
+  const double elapsed_s = coarse.time_s - fine.time_s;
+  const double both_errors = std::hypot(fine.drift_error_hz_per_s(), coarse.drift_error_hz_per_s());
+  const double far_hz = kSigmas * both_errors / 2 * std::abs(elapsed_s);
+  if (far_hz > std::max(10 * coarse.bin_hz(), 15.0)) return std::nullopt;
+
+  // More curvature would have lost it its phase within a spectrum.
+  const double curvature = std::min(60 / std::pow(coarse.spectrum_s, 3), 20.0);
+  const double change = std::abs(coarse.drift_hz_per_s - fine.drift_hz_per_s);
+  const double bend =
+      change / (kSigmas * both_errors + curvature * (std::abs(elapsed_s) + fine.spectrum_s / 2));
+  const double mean_drift = (fine.drift_hz_per_s + coarse.drift_hz_per_s) / 2;
+  const double miss = std::abs(coarse.frequency_hz - fine.frequency_hz - mean_drift * elapsed_s) /
+                      (kWanderHz + coarse.bin_hz() + far_hz + 0.1 * change * std::abs(elapsed_s));
+  if (std::max(bend, miss) > 1) return std::nullopt;
+  return kStraightCost + (bend + miss) / 2 + 1e-9;
+}
+
+bool are_apart(const Hit& a, const Hit& b) {
+  const TimeSpan shared = a.span().shared_with(b.span());
+  if (shared.length_s() < std::min(a.span_s, b.span_s) / 2) return false;
+  const double allowed_hz = 1.5 * kWanderHz + 2 * std::max(a.bin_hz(), b.bin_hz());
+  const double sweep_hz = std::abs(a.drift_hz_per_s - b.drift_hz_per_s) * shared.length_s();
+  return sweep_hz > 4 * allowed_hz || std::abs(a.frequency_at(shared.middle_s()) -
+                                               b.frequency_at(shared.middle_s())) > allowed_hz;
+}
+
+bool is_track_spike(const Hit& hit) { return hit.is_spike() && hit.role == Role::kTrack; }
+
+// A waveform that repeats after a delay also repeats after its multiples. Very short delays only
+// tell of the spectrum's shape.
+bool have_like_delays(const Hit& a, const Hit& b) {
+  const auto [shorter_s, longer_s] = std::minmax(a.period_s, b.period_s);
+  const double sample_s = a.spectrum_s / a.fft_length;
+  const double multiple = std::round(longer_s / shorter_s);
+  return longer_s < 100 * sample_s ||
+         (multiple <= 16 && std::abs(longer_s - multiple * shorter_s) < (multiple + 3) * sample_s);
+}
+
+std::optional<double> hit_cost(const Hit& a, const Hit& b) {
+  if (a.role == Role::kSideEffect || b.role == Role::kSideEffect) return std::nullopt;
+  bool kin = false;
+  if (a.is_spike() && b.is_spike()) {
+    if (const std::optional<double> cost = track_cost(a, b)) return cost;
+    kin = a.role == Role::kDiffuse && b.role == Role::kDiffuse && are_crowded(a, b);
+  } else {
+    kin = !a.is_spike() && !b.is_spike() && are_alike(a, b);
+  }
+  return kin ? std::optional(kLooseCost) : std::nullopt;
+}
+
+// Another polarisation, or a search with other settings, may have seen only this much of a signal.
+bool is_shadow(const Hits& stronger, const Hit& probe) {
+  return probe.role == Role::kSideEffect || std::ranges::any_of(stronger, [&](const Hit& source) {
+           if (source.role == Role::kSideEffect || probe.type == SignalType::kAutocorrelation) {
+             return false;
+           }
+           if (source.type == SignalType::kPulse || source.type == SignalType::kTriplet) {
+             return bursts_explain(source, probe, kNoWrap);
+           }
+           return source.is_spike() && probe.is_spike() &&
+                  (is_skirt(source, probe, 0, kNoWrap) || is_sideband(source, probe));
+         });
+}
+
+std::optional<double> signal_cost(const Hits& stronger, const Hits& weaker) {
+  std::optional<double> best;
+  for (const Hit& a : stronger) {
+    for (const Hit& b : weaker) {
+      const std::optional<double> cost = hit_cost(a, b);
+      if (cost && (!best || *cost < *best)) best = cost;
+    }
+  }
+  if (best && !run_side_by_side(stronger, weaker)) return best;
+  const bool shadow =
+      std::ranges::all_of(weaker, [&](const Hit& hit) { return is_shadow(stronger, hit); });
+  return shadow ? std::optional(kLooseCost + 1) : std::nullopt;
+}
+
+std::optional<size_t> best_stronger_match(const Hits& signal, const std::vector<Hits>& others) {
+  std::optional<size_t> best;
+  double least_cost = 0;
+  for (size_t i = 0; i < others.size(); ++i) {
+    if (!more_evident(others[i].front(), signal.front())) continue;
+    const std::optional<double> cost = signal_cost(others[i], signal);
+    if (!cost || (best && *cost >= least_cost)) continue;
+    best = i;
+    least_cost = *cost;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<double> track_cost(const Hit& a, const Hit& b) {
+  const Hit& fine = a.spectrum_s >= b.spectrum_s ? a : b;
+  const Hit& coarse = a.spectrum_s >= b.spectrum_s ? b : a;
+  if (fine.spectrum_s > 20 * coarse.spectrum_s || gap_s(a, b) > kLongestGapS) return std::nullopt;
+  const std::optional<double> straight = straight_cost(fine, coarse);
+  return straight ? straight : curved_cost(fine, coarse);
+}
+
+bool run_side_by_side(const Hits& a, const Hits& b) {
+  return std::ranges::any_of(a, [&](const Hit& one) {
+    return is_track_spike(one) && std::ranges::any_of(b, [&](const Hit& other) {
+             return is_track_spike(other) && are_apart(one, other);
+           });
+  });
+}
+
+bool are_crowded(const Hit& a, const Hit& b) {
+  // A click fills the whole band for a moment.
+  const double longer_s = std::max(a.spectrum_s, b.spectrum_s);
+  if (longer_s < kLongestClickS && gap_s(a, b) < longer_s / 2) return true;
+  return gap_s(a, b) < kCrowdS && std::abs(a.frequency_hz - b.frequency_hz) <
+                                      kCrowdHz + 2 * std::max(a.bin_hz(), b.bin_hz());
+}
+
+bool are_alike(const Hit& a, const Hit& b) {
+  if (a.type == SignalType::kAutocorrelation || b.type == SignalType::kAutocorrelation) {
+    return a.type == b.type && gap_s(a, b) < kLongestGapS && have_like_delays(a, b);
+  }
+  if (gap_s(a, b) > std::min(a.span_s, b.span_s)) return false;
+  // Both lines pass through the signal at the middle of their spans, and either may be the truer.
+  const double miss_hz = std::min(std::abs(a.frequency_at(b.time_s) - b.frequency_hz),
+                                  std::abs(b.frequency_at(a.time_s) - a.frequency_hz));
+  const double drift_error = std::hypot(a.drift_error_hz_per_s(), b.drift_error_hz_per_s());
+  return miss_hz < 1.5 * std::max(a.bin_hz(), b.bin_hz()) &&
+         std::abs(a.drift_hz_per_s - b.drift_hz_per_s) < kSigmas * drift_error;
+}
+
+std::vector<std::pair<size_t, size_t>> match_signals(const std::vector<Hits>& these,
+                                                     const std::vector<Hits>& those) {
+  std::vector<std::pair<size_t, size_t>> matches;
+  for (size_t i = 0; i < these.size(); ++i) {
+    if (const auto match = best_stronger_match(these[i], those)) matches.emplace_back(i, *match);
+  }
+  for (size_t i = 0; i < those.size(); ++i) {
+    if (const auto match = best_stronger_match(those[i], these)) matches.emplace_back(*match, i);
+  }
+  return matches;
+}
+
+}  // namespace chirpgrid::server

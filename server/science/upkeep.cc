@@ -1,0 +1,106 @@
+#include "server/science/upkeep.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "chirpgrid/v1/unit.pb.h"
+#include "server/science/joiner.h"
+#include "server/science/stored_messages.h"
+#include "server/science/unit_hits.h"
+#include "server/store/writer.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using UpkeepClock = std::chrono::steady_clock;
+
+constexpr int kUnitsAtOnce = 128;
+constexpr std::chrono::milliseconds kLongestHold{5};  // A transaction starts no unit after this.
+
+UnitSignals merge_unit(sqlite::Database& db, UnitId id) {
+  const store::MergeInput input = store::merge_input(db, id);
+  UnitSignals merged{.unit = id, .result = input.result, .recording = input.recording};
+  const auto result = parse_stored<v1::Result>(input.records);
+  if (result.detections().empty()) return merged;
+  const Plan plan = make_plan(parse_stored<v1::Unit>(input.settings));
+  merged.start_s = input.frame.start_s;
+  merged.duration_s = plan.sample_count / plan.band.sample_rate_hz;
+  merged.center_hz = plan.band.center_frequency_hz;
+  merged.width_hz = plan.band.sample_rate_hz;
+  merged.pieces = merge_result(plan, input.frame, result);
+  return merged;
+}
+
+class Upkeep {
+ public:
+  // With `yields`, it holds the database for at most a quarter of the time.
+  Upkeep(const store::DataFolder& folder, bool yields) : writer_(folder), yields_(yields) {
+    // A power cut may undo these commits, but then it also puts their units back in the queue.
+    writer_.db().execute("PRAGMA synchronous=NORMAL; PRAGMA temp_store=MEMORY");
+  }
+
+  void pass(const std::stop_token& stop) {
+    std::string damage;
+    for (UnitId after{}; !stop.stop_requested();) {
+      const std::vector<UnitId> ids = store::unmerged_units(writer_.db(), after, kUnitsAtOnce);
+      if (ids.empty()) break;
+      after = ids.back();
+      std::deque<UnitSignals> units;
+      for (const UnitId id : ids) {
+        try {
+          if (!stop.stop_requested()) units.push_back(merge_unit(writer_.db(), id));
+        } catch (const std::runtime_error& error) {
+          damage = fmt::format("cannot find the signals of unit {}: {}", number(id), error.what());
+        }
+      }
+      while (!units.empty() && !stop.stop_requested()) write_some(units);
+    }
+    if (!damage.empty()) throw std::runtime_error(damage);
+  }
+
+ private:
+  void write_some(std::deque<UnitSignals>& units) {
+    UpkeepClock::duration held{};
+    writer_.transact([&] {
+      const UpkeepClock::time_point start = UpkeepClock::now();
+      Joiner joiner(writer_.db());
+      do {
+        joiner.replace(units.front());
+        units.pop_front();
+      } while (!units.empty() && UpkeepClock::now() - start < kLongestHold);
+      joiner.finish();
+      held = UpkeepClock::now() - start;
+    });
+    if (yields_)
+      std::this_thread::sleep_for(std::min<UpkeepClock::duration>(3 * held, 100 * kLongestHold));
+  }
+
+  store::Writer writer_;
+  bool yields_;
+};
+
+}  // namespace
+
+void update_signals(const store::DataFolder& folder) { Upkeep(folder.existing(), false).pass({}); }
+
+SignalKeeper::SignalKeeper(const store::DataFolder& folder,
+                           std::function<void(std::string_view)> log_error)
+    : thread_([upkeep = std::make_unique<Upkeep>(folder, true),
+               log_error = std::move(log_error)](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::condition_variable_any sleeper;
+        std::unique_lock lock(mutex);
+        while (!stop.stop_requested()) {
+          try {
+            upkeep->pass(stop);
+          } catch (const std::exception& error) {
+            log_error(error.what());
+          }
+          sleeper.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+        }
+      }) {}
+
+}  // namespace chirpgrid::server

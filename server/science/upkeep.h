@@ -1,0 +1,27 @@
+// Keeps the signals in step with the standing results. The scheduler only queues the units that
+// change. Any number of programs may work on that queue at once.
+
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <thread>
+
+#include "server/store/data_folder.h"
+
+namespace chirpgrid::server {
+
+// On return, the signals reflect every result that stood when it was called. If a unit is damaged,
+// it does the others and then throws.
+void update_signals(const store::DataFolder& folder);
+
+// Does so once a second, until it is destroyed.
+class SignalKeeper {
+ public:
+  SignalKeeper(const store::DataFolder& folder, std::function<void(std::string_view)> log_error);
+
+ private:
+  std::jthread thread_;
+};
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,206 @@
+#include "server/store/signal_pieces.h"
+
+#include <fmt/format.h>
+
+#include "server/store/rows.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+constexpr int kCentralPieces = 16;
+
+int64_t era_of(double time_s) { return std::llround(std::floor(time_s / 300)); }
+
+MergeInput input_with_result(sqlite::Database& db, UnitId unit, std::string_view table) {
+  MergeInput input = only_row<MergeInput>(
+      db.query(fmt::format("SELECT t.result_id, settings, coalesce(records, '') FROM {} t "
+                           "LEFT JOIN result_records USING (result_id) "
+                           "JOIN unit_inputs i ON i.unit_id = ?1 WHERE t.rowid = ?1",
+                           table),
+               unit),
+      [](const sqlite::Rows& rows, MergeInput& row) {
+        read_columns(rows, row.result, row.settings, row.records);
+      });
+  UnitFrame& frame = input.frame;
+  frame.unit = unit;
+  sqlite::Rows place = db.query(
+      "SELECT recording_id, start_s, duration_s, low_hz, high_hz, "
+      "(SELECT max(total(units), 1) FROM search_ranges WHERE search_id = s.id) "
+      "FROM recording_units JOIN searches s ON s.id = search_id WHERE unit_id = ?",
+      unit);
+  if (place.next()) {
+    read_columns(place, input.recording, frame.start_s, frame.duration_s, frame.low_hz,
+                 frame.high_hz, frame.searched_units);
+  }
+  return input;
+}
+
+}  // namespace
+
+std::vector<UnitId> unmerged_units(sqlite::Database& db, UnitId after, int limit) {
+  return all_rows<UnitId>(db.query(
+      "SELECT unit_id FROM unmerged_units WHERE unit_id > ? ORDER BY 1 LIMIT ?", after, limit));
+}
+
+MergeInput merge_input(sqlite::Database& db, UnitId unit) {
+  return input_with_result(db, unit, "units");
+}
+
+MergeInput merged_input(sqlite::Database& db, UnitId unit) {
+  return input_with_result(db, unit, "merged_units");
+}
+
+bool claim_unmerged_unit(sqlite::Database& db, UnitId unit, std::optional<ResultId> result) {
+  return db.run(
+             "DELETE FROM unmerged_units WHERE unit_id = ?1 "
+             "AND ?2 IS (SELECT result_id FROM units WHERE id = ?1)",
+             unit, result) > 0;
+}
+
+void insert_merged_unit(sqlite::Database& db, const MergedUnit& unit) {
+  db.run("INSERT INTO merged_units VALUES (?, ?, ?, ?, ?, ?)", unit.unit, unit.result,
+         unit.recording, era_of(unit.start_s), unit.start_s, unit.center_hz);
+}
+
+std::vector<UnitId> merged_neighbours(sqlite::Database& db, const MergedUnit& unit, double reach_s,
+                                      double reach_hz) {
+  std::vector<UnitId> neighbours;
+  for (int64_t era = era_of(unit.start_s - reach_s); era <= era_of(unit.start_s + reach_s); ++era) {
+    const std::vector<UnitId> found = all_rows<UnitId>(
+        db.query("SELECT unit_id FROM merged_units WHERE recording_id = ? AND era = ? "
+                 "AND center_hz BETWEEN ? AND ? AND abs(start_s - ?) <= ? AND unit_id != ?",
+                 unit.recording, era, unit.center_hz - reach_hz, unit.center_hz + reach_hz,
+                 unit.start_s, reach_s, unit.unit));
+    neighbours.insert(neighbours.end(), found.begin(), found.end());
+  }
+  return neighbours;
+}
+
+UnitPieces pieces_of_unit(sqlite::Database& db, UnitId unit) {
+  UnitPieces pieces;
+  pieces.ids = all_rows<PieceId>(
+      db.query("SELECT id FROM signal_pieces WHERE unit_id = ? ORDER BY id", unit));
+  for (const PieceId id : pieces.ids) pieces.hits.push_back(hits_of_piece(db, id));
+  return pieces;
+}
+
+PieceId insert_piece(sqlite::Database& db, SignalId signal, const Hits& hits, const Signal& alone) {
+  std::vector<uint32_t> members;
+  for (const Hit& hit : hits) members.push_back(hit.index);
+  db.run("INSERT INTO signal_pieces VALUES (NULL, ?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         hits[0].unit, signal, fmt::format("[{}]", fmt::join(members, ",")), hits[0].evidence(),
+         hits[0].time_s, alone.power, alone.noise_chance, alone.first_s, alone.last_s, alone.low_hz,
+         alone.high_hz, alone.detections);
+  const PieceId piece{db.last_insert_id()};
+  int rank = 0;
+  for (const Hit& hit : hits) {
+    if (hit.role == Role::kSideEffect) continue;
+    db.run("INSERT INTO signal_hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           piece, rank++, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
+           hit.drift_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s, hit.period_s, hit.power,
+           hit.strength, hit.threshold, hit.background, hit.summed, hit.noise_chance);
+  }
+  return piece;
+}
+
+std::vector<SignalId> retire_pieces(sqlite::Database& db, UnitId unit) {
+  if (db.run("DELETE FROM merged_units WHERE unit_id = ?", unit) == 0) return {};
+  for (const PieceId piece : all_rows<PieceId>(db.query(
+           "UPDATE signal_pieces SET standing = 0 WHERE unit_id = ? RETURNING id", unit))) {
+    for (const PieceId other : linked_pieces(db, piece)) {
+      db.run("DELETE FROM signal_links WHERE piece_id = ? AND other_id = ?", other, piece);
+    }
+    db.run("DELETE FROM signal_links WHERE piece_id = ?", piece);
+  }
+  return all_rows<SignalId>(
+      db.query("SELECT DISTINCT signal_id FROM signal_pieces WHERE unit_id = ?", unit));
+}
+
+void delete_retired_pieces(sqlite::Database& db, UnitId unit) {
+  db.run("DELETE FROM signal_pieces WHERE unit_id = ? AND NOT standing", unit);
+}
+
+void link_pieces(sqlite::Database& db, PieceId a, PieceId b) {
+  db.run("INSERT OR IGNORE INTO signal_links VALUES (?1, ?2), (?2, ?1)", a, b);
+}
+
+std::vector<PieceId> linked_pieces(sqlite::Database& db, PieceId piece) {
+  return all_rows<PieceId>(db.query("SELECT other_id FROM signal_links WHERE piece_id = ?", piece));
+}
+
+SignalId new_signal_id(sqlite::Database& db) {
+  db.run("INSERT INTO signal_ids DEFAULT VALUES");
+  return SignalId{db.last_insert_id()};
+}
+
+SignalId signal_of_piece(sqlite::Database& db, PieceId piece) {
+  return only_row<SignalId>(db.query("SELECT signal_id FROM signal_pieces WHERE id = ?", piece));
+}
+
+void move_piece(sqlite::Database& db, PieceId piece, SignalId signal) {
+  db.run("UPDATE signal_pieces SET signal_id = ? WHERE id = ?", signal, piece);
+}
+
+void merge_signal_into(sqlite::Database& db, SignalId gone, SignalId kept) {
+  db.run("UPDATE signal_pieces SET signal_id = ? WHERE signal_id = ?", kept, gone);
+  db.run("UPDATE signal_ids SET merged_into = ? WHERE id = ?", kept, gone);
+  delete_signal(db, gone);
+}
+
+std::vector<PieceId> standing_pieces(sqlite::Database& db, SignalId signal, int limit) {
+  return all_rows<PieceId>(
+      db.query("SELECT id FROM signal_pieces WHERE signal_id = ? AND standing = 1 "
+               "ORDER BY evidence DESC, unit_id LIMIT ?",
+               signal, limit));
+}
+
+std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal) {
+  std::vector<PieceId> strongest = standing_pieces(db, signal, 2);
+  if (strongest.size() < 2) return strongest;
+  // In steps, so that the many faint pieces of one moment do not crowd out the strong of the next.
+  return all_rows<PieceId>(
+      db.query("SELECT id FROM signal_pieces WHERE signal_id = ?1 AND standing = 1 ORDER BY "
+               "round(abs(time_s - (SELECT time_s FROM signal_pieces WHERE id = ?2)) / 300), "
+               "evidence DESC, unit_id LIMIT ?3",
+               signal, strongest[0], kCentralPieces));
+}
+
+Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
+  return all_rows<Hit>(
+      db.query(
+          "SELECT unit_id, detection, type, role, h.time_s, frequency_hz, drift_hz_per_s, "
+          "fft_length, spectrum_s, span_s, period_s, h.power, strength, threshold, background, "
+          "summed, h.noise_chance FROM signal_pieces p JOIN signal_hits h ON piece_id = p.id "
+          "WHERE p.id = ? ORDER BY rank",
+          piece),
+      [](const sqlite::Rows& rows, Hit& hit) {
+        read_columns(rows, hit.unit, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
+                     hit.drift_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s, hit.period_s,
+                     hit.power, hit.strength, hit.threshold, hit.background, hit.summed,
+                     hit.noise_chance);
+      });
+}
+
+std::vector<uint32_t> members_of_piece(sqlite::Database& db, PieceId piece) {
+  return all_rows<uint32_t>(
+      db.query("SELECT value FROM signal_pieces p, json_each(members) WHERE p.id = ?", piece));
+}
+
+void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary) {
+  const Signal& s = summary.signal;
+  db.run(
+      "INSERT OR REPLACE INTO signals SELECT ?1, (SELECT project_id FROM units WHERE id = ?2), "
+      "(SELECT recording_id FROM merged_units WHERE unit_id = ?2), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, "
+      "max(power), min(noise_chance), ?10, ?11, ?12, ?13, min(first_s), max(last_s), "
+      "min(min(low_hz), ?6), max(max(high_hz), ?6), sum(detections) "
+      "FROM signal_pieces WHERE signal_id = ?1 AND standing = 1",
+      signal, summary.namer.unit, summary.namer.index, s.type, s.time_s, s.frequency_hz,
+      s.drift_hz_per_s, s.frequency_error_hz, s.drift_error_hz_per_s, s.fft_length, s.resolution_hz,
+      s.period_s, s.delay_s);
+}
+
+void delete_signal(sqlite::Database& db, SignalId signal) {
+  db.run("DELETE FROM signals WHERE id = ?", signal);
+}
+
+}  // namespace chirpgrid::server::store
