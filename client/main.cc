@@ -11,6 +11,7 @@
 #include "client/service/service.h"
 #include "client/settings.h"
 #include "common/command_line.h"
+#include "common/leaderboard_command.h"
 #include "common/paths.h"
 #include "gpu/probe/device_choice.h"
 
@@ -96,6 +97,8 @@ void add_settings(CLI::App& app, Settings& out) {
       ->type_name("DIR");
   as_setting(app.add_option("--name", out.account_name, "Your public name, for a new account"));
   as_setting(app.add_option("--team", out.team_name, "The team that a new account joins"));
+  as_setting(app.add_flag("--share-stats", out.share_stats,
+                          "Let BOINC credit sites copy a new account's name, hosts and credit"));
   as_setting(app.add_option("--account-key", out.account_key,
                             "Join this rig to an account that you have"));
   as_setting(app.add_option("--invitation", out.invitation, "For a server that asks for one"));
@@ -188,14 +191,14 @@ class ClientCommandLine {
 
   void add_leaderboard_command() {
     CLI::App& command =
-        add_command("leaderboard", "Show who has the most credit", " --by team",
-                    [this] { show_leaderboard(with_server(), leaderboard_, json_); });
-    command.add_option("--by", leaderboard_.by, "What to rank (default: user)")
-        ->check(CLI::IsMember({"user", "team", "host", "device"}));
-    command.add_flag("--recent", leaderboard_.recent, "Rank by recent credit");
-    command.add_option("--limit", leaderboard_.limit, "Rows to show (default: 20)")
-        ->check(CLI::Range(1, 1000));
-    command.add_option("--offset", leaderboard_.offset, "Rows to skip");
+        add_command("leaderboard", "Show who has the most credit", " --period week --me", [this] {
+          if (leaderboard_.around_caller()) with_data_dir();
+          print_leaderboard(leaderboard_, fetch_leaderboard(with_server(), leaderboard_), json_);
+        });
+    add_leaderboard_options(command, leaderboard_, 20);
+    const auto choose_own = [this] { leaderboard_.set_around_caller(true); };
+    command.add_flag_callback("--me", choose_own, "Your own row, with its neighbours")
+        ->excludes("--around", "--search", "--offset");
   }
 
   void add_account_command() {
@@ -208,6 +211,9 @@ class ClientCommandLine {
     command.add_option_function<std::string>(
         "--set-team", [this](const std::string& team) { account_.team = team; },
         "Join a team, or with \"\" leave it");
+    command.add_option_function<bool>(
+        "--set-share-stats", [this](const bool& share) { account_.share_stats = share; },
+        "true or false: whether BOINC credit sites may copy your name, hosts and credit");
     command.add_option("--revoke-host", account_.revoke_host_id,
                        "Shut the host with this number out");
     command.add_flag("--delete-for-good", account_.delete_account,
@@ -218,7 +224,7 @@ class ClientCommandLine {
   Settings settings_;
   bool json_ = false;
   bool watch_ = false;
-  LeaderboardQuery leaderboard_;
+  v1::GetLeaderboardRequest leaderboard_;
   AccountChange account_;
 };
 

@@ -38,6 +38,7 @@ struct Settings {
   bool server_moved = false;
   std::string account_name;
   std::string team_name;
+  bool share_stats = false;
   std::string account_key;
   std::string invitation;
   std::string metrics_address;

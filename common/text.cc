@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 #include <clocale>
 #include <cwchar>
+#include <cwctype>
 #include <stdexcept>
 #include <utility>
 
@@ -14,6 +17,7 @@ namespace {
 struct Character {
   size_t size_bytes = 1;
   int width = -1;  // Negative if it must not be printed.
+  wchar_t code = 0;
 };
 
 bool turns_text_round(wchar_t code) {
@@ -21,15 +25,19 @@ bool turns_text_round(wchar_t code) {
 }
 
 // Our text is UTF-8, whatever the user's locale is.
-Character first_character(std::string_view text) {
+locale_t utf8_locale() {
   static const auto kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  auto* const before = uselocale(kUtf8);
+  return kUtf8;
+}
+
+Character first_character(std::string_view text) {
+  auto* const before = uselocale(utf8_locale());
   std::mbstate_t state{};
   wchar_t code = 0;
   const size_t size_bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
   Character character;
   if (size_bytes > 0 && size_bytes <= text.size() && !turns_text_round(code)) {
-    character = {size_bytes, wcwidth(code)};
+    character = {size_bytes, wcwidth(code), code};
   }
   uselocale(before);
   return character;
@@ -61,6 +69,28 @@ size_t display_width(std::string_view text) {
     text.remove_prefix(character.size_bytes);
   }
   return width;
+}
+
+std::string fold_case(std::string_view text) {
+  auto* const before = uselocale(utf8_locale());
+  std::string folded;
+  while (!text.empty()) {
+    const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
+    const Character character = is_ascii ? Character() : first_character(text);
+    if (character.code == 0) {
+      folded += is_ascii ? static_cast<char>(std::towlower(text.front())) : text.front();
+    } else {
+      // By way of upper case, so that both of Greek's small sigmas become one.
+      const auto code = static_cast<wchar_t>(std::towlower(std::towupper(character.code)));
+      std::array<char, MB_LEN_MAX> bytes{};
+      std::mbstate_t state{};
+      const size_t size_bytes = std::wcrtomb(bytes.data(), code, &state);
+      if (size_bytes <= bytes.size()) folded.append(bytes.data(), size_bytes);
+    }
+    text.remove_prefix(character.size_bytes);
+  }
+  uselocale(before);
+  return folded;
 }
 
 TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)), rows_(1) {

@@ -16,6 +16,9 @@ std::string printable(std::string_view text);
 // The columns that printable text takes on a terminal.
 size_t display_width(std::string_view text);
 
+// For comparing text in any script without regard to case.
+std::string fold_case(std::string_view text);
+
 class TextTable {
  public:
   enum class Align { kLeft, kRight };

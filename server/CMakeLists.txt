@@ -3,7 +3,8 @@ chirpgrid_library(chirpgrid_server
   SOURCES core.cc housekeeper.cc request_limits.cc stats.cc throttled_log.cc
     accounts/accounts.cc accounts/management.cc
     credit/credit.cc credit/credit_rules.cc
-    leaderboard/leaderboards.cc
+    leaderboard/board_page.cc leaderboard/credit_history.cc leaderboard/leaderboards.cc
+    leaderboard/name_index.cc leaderboard/ranking.cc leaderboard/roster.cc leaderboard/standings.cc
     rpc/doorman.cc rpc/handlers.cc rpc/listening_socket.cc rpc/peer.cc rpc/rate_limiter.cc
     rpc/tls_identity.cc
     scheduler/devices.cc scheduler/dispatch.cc scheduler/intake.cc scheduler/lease_life.cc
@@ -16,8 +17,9 @@ chirpgrid_library(chirpgrid_store
   SOURCES store/accounts.cc store/backup.cc store/committer.cc store/data_folder.cc
     store/detections.cc store/signal_pieces.cc store/signals.cc
     store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
-    store/open_file.cc store/projects.cc store/reader.cc store/results.cc store/schema.cc
+    store/open_file.cc store/projects.cc store/results.cc store/schema.cc
     store/recordings.cc store/units.cc store/upload_spool.cc store/writer.cc
+    store/history.cc store/standings.cc
   PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto
   PRIVATE Threads::Threads)
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "server/scheduler/lease_life.h"
+#include "server/store/history.h"
 #include "server/store/results.h"
 #include "server/throttled_log.h"
 #include "server/validation/settlement.h"
@@ -23,6 +24,7 @@ void keep_house(Core& core, bool expire) {
         if (expire) expire_leases(context);
         purge_history(context);
         withdraw_doubtful_results(context);
+        store::extend_history(context.db);
         round->spool = &spool;
         round->unused_segments = spool.retire_all_but(store::segments_in_use(context.db));
       },

@@ -7,8 +7,8 @@
 
 namespace chirpgrid::server {
 
-// Once a second, until it is destroyed: expires leases, purges, goes on with long reversals, drops
-// checked uploads, and looks for checks that were put off.
+// Once a second, until it is destroyed: expires leases, purges, goes on with long reversals, sums
+// up new credit by time, drops checked uploads, and looks for checks that were put off.
 class Housekeeper {
  public:
   Housekeeper(Core& core, CheckPool& checks);

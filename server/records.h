@@ -84,8 +84,10 @@ struct FailureCounts {
 struct Account {
   AccountId id{};
   std::string name;
+  TeamId team{};  // 0 for none.
   std::string team_name;
   bool banned = false;
+  bool shares_stats = false;
 };
 
 struct Host {

@@ -10,8 +10,4 @@ namespace chirpgrid::server {
 
 v1::GetStatusResponse read_status(sqlite::Database& db, Time now);
 
-// Throws Refusal.
-v1::GetLeaderboardResponse read_leaderboard(sqlite::Database& db,
-                                            const v1::GetLeaderboardRequest& request, Time now);
-
 }  // namespace chirpgrid::server

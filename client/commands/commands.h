@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "chirpgrid/v1/stats.pb.h"
 #include "client/settings.h"
 
 namespace chirpgrid {
@@ -23,17 +24,14 @@ void show_status(const Settings& settings, bool json, bool watch);
 // `command` is pause, resume or finish.
 void command_daemon(const Settings& settings, const std::string& command, bool json);
 
-struct LeaderboardQuery {
-  std::string by = "user";
-  bool recent = false;
-  uint32_t limit = 20;
-  uint32_t offset = 0;
-};
-void show_leaderboard(const Settings& settings, const LeaderboardQuery& query, bool json);
+// Of the settings' project, if they name just one.
+v1::GetLeaderboardResponse fetch_leaderboard(const Settings& settings,
+                                             v1::GetLeaderboardRequest request);
 
 struct AccountChange {
   std::optional<std::string> name;
   std::optional<std::string> team;
+  std::optional<bool> share_stats;
   uint64_t revoke_host_id = 0;
   bool delete_account = false;
 };

@@ -33,10 +33,11 @@ void warn_of_unused_names(const Settings& settings, const v1::Account& account) 
     return !given.empty() && given != has;
   };
   if (differs(settings.account_name, account.name()) ||
-      differs(settings.team_name, account.team_name())) {
+      differs(settings.team_name, account.team_name()) ||
+      (settings.share_stats && !account.share_stats())) {
     spdlog::warn(
-        "--name and --team are for a new account, and this rig works for {}. Change them with "
-        "`gpuclient account`",
+        "--name, --team and --share-stats are for a new account, and this rig works for {}. Change "
+        "them with `gpuclient account`",
         account.name());
   }
 }
@@ -104,6 +105,7 @@ void Membership::join(const std::stop_token& stop) {
   } else {
     request.set_account_name(settings.account_name);
     request.set_team_name(settings.team_name);
+    request.set_share_stats(settings.share_stats);
     request.set_invitation(settings.invitation);
   }
   const v1::RegisterResponse response = shared_.surroundings.server->call({"", stop}, request);

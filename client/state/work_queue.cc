@@ -309,7 +309,9 @@ void WorkQueue::give_up_hopeless(const std::string& sound_device_id) {
     const auto shuns = std::bind_front(&Entry::is_shunned_by, &entry);
     if (is_unsearched(entry.task) && entry.claim_serial == 0 && shuns(sound_device_id) &&
         std::ranges::all_of(active_devices_, shuns)) {
-      give_up(entry, v1::ReturnedLease::DEVICE_ERROR, entry.last_failure);
+      const bool failed = !entry.failed_on.empty();
+      give_up(entry, failed ? v1::ReturnedLease::DEVICE_ERROR : v1::ReturnedLease::HANDED_BACK,
+              entry.last_failure);
     }
   }
 }

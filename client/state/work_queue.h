@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -96,7 +97,9 @@ class WorkQueue {
     std::string last_failure{};
 
     [[nodiscard]] bool is_shunned_by(const std::string& device_id) const {
-      return failed_on.count(device_id) >= kMaxFailuresOnDevice;
+      const auto& barred = task.lease().barred_devices();
+      return failed_on.count(device_id) >= kMaxFailuresOnDevice ||
+             std::find(barred.begin(), barred.end(), device_id) != barred.end();
     }
   };
 

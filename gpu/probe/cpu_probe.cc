@@ -1,13 +1,11 @@
 #include <hwy/targets.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
-#include <sstream>
 #include <thread>
 
+#include "common/cores.h"
 #include "gpu/probe/hardware.h"
 #include "gpu/probe/system_files.h"
 
@@ -21,20 +19,6 @@ unsigned count_cores(const std::filesystem::path& root) {
   }
   cores.erase("");
   return static_cast<unsigned>(cores.size());
-}
-
-// A container or a systemd unit may be held to fewer cores than it can see.
-unsigned limit_to_cpu_quota(unsigned threads, const std::filesystem::path& root) {
-  std::filesystem::path group = first_match(system_file(root / "proc/self/cgroup"), "^0::/(.*)$");
-  for (;; group = group.parent_path()) {
-    std::istringstream limit(system_file(root / "sys/fs/cgroup" / group / "cpu.max"));
-    double quota = 0;
-    double period = 0;
-    if (limit >> quota >> period) {
-      threads = std::min(threads, static_cast<unsigned>(std::ceil(quota / period)));
-    }
-    if (!group.has_relative_path()) return std::max(threads, 1U);
-  }
 }
 
 std::string simd_level() {
@@ -52,9 +36,7 @@ CpuInfo probe_cpu(const std::filesystem::path& root) {
   cpu.threads = std::max(std::thread::hardware_concurrency(), 1U);
   cpu.cores = count_cores(root);
   if (cpu.cores == 0) cpu.cores = cpu.threads;
-  cpu_set_t allowed;
-  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  cpu.usable_threads = limit_to_cpu_quota(known ? CPU_COUNT(&allowed) : cpu.threads, root);
+  cpu.usable_threads = usable_cores(root);
   cpu.simd = simd_level();
   cpu.memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   return cpu;

@@ -34,6 +34,7 @@ AccountId open_account(const Context& context, const v1::RegisterRequest& reques
   const AccountId account = store::insert_account(context.db, sha256_hex(key), context.now);
   rename_account(context, account, request.account_name());
   join_team(context, account, request.team_name());
+  store::set_shares_stats(context.db, account, request.share_stats(), context.now);
   return account;
 }
 
@@ -122,6 +123,8 @@ v1::Account describe_account(const Context& context, const Account& account) {
   v1::Account description;
   description.set_id(number(account.id));
   description.set_name(account.name);
+  description.set_share_stats(account.shares_stats);
+  description.set_team_id(number(account.team));
   description.set_team_name(account.team_name);
   description.set_credit(credit.total);
   description.set_recent_credit(credit.recent);

@@ -41,6 +41,9 @@ v1::ManageAccountResponse manage_account(const Context& context, const Account& 
   }
   if (request.has_name()) rename_account(context, account.id, request.name());
   if (request.has_team_name()) join_team(context, account.id, request.team_name());
+  if (request.has_share_stats()) {
+    store::set_shares_stats(context.db, account.id, request.share_stats(), context.now);
+  }
   if (request.revoke_host_id() != 0) {
     revoke_own_host(context, account, HostId(request.revoke_host_id()));
   }
@@ -71,6 +74,7 @@ void join_team(const Context& context, AccountId account, const std::string& tea
 void delete_account(const Context& context, AccountId account) {
   existing_account(context.db, account);
   for (const HostId host : store::hosts_of(context.db, account)) release_leases_of(context, host);
+  store::set_shares_stats(context.db, account, false, context.now);
   store::erase_person(context.db, account);
 }
 

@@ -2,58 +2,40 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
+#include "common/leaderboard_command.h"
 #include "server/accounts/accounts.h"
 #include "server/accounts/management.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/reports.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/store/devices.h"
 
 namespace chirpgrid::server {
 namespace {
 
 struct PeopleFlags {
-  std::string by = "user";
-  std::string project;
-  uint32_t offset = 0;
+  v1::GetLeaderboardRequest board;
   int limit = 100;
   int uses = 1;
   int64_t id = 0;
   Culprit culprit;
   DeviceFilter filter;
-  bool recent = false;
   bool recall = false;
   bool block = false;
   bool json = false;
 };
 
 void add_leaderboard_command(CLI::App& app, const ChosenFolder& folder) {
-  using Request = v1::GetLeaderboardRequest;
-  static const std::map<std::string, Request::Board> boards{{"user", Request::USER},
-                                                            {"team", Request::TEAM},
-                                                            {"host", Request::HOST},
-                                                            {"device", Request::DEVICE}};
   const auto flags = std::make_shared<PeopleFlags>();
-  CLI::App& board =
-      add_command(app, "leaderboard", "Rank volunteers by credit", "leaderboard --by team --json");
-  board.add_option("--by", flags->by, "(default: user)")->check(CLI::IsMember(boards));
-  board.add_option("--project", flags->project, "Only this project's credit");
-  board.add_flag("--recent", flags->recent, "Rank by recent average credit");
-  board.add_option("--offset", flags->offset, "Rows to skip");
-  board.add_option("--limit", flags->limit, "Rows to show (default: 100)")
-      ->check(CLI::Range(1, 1000));
+  CLI::App& board = add_command(app, "leaderboard", "Rank volunteers by credit",
+                                "leaderboard --by team --period week --json");
+  add_leaderboard_options(board, flags->board, 100);
+  board.add_option("--project", *flags->board.mutable_project(), "Only this project's credit");
   board.add_flag("--json", flags->json, "Print JSON");
   board.callback([flags, folder] {
-    Request request;
-    request.set_board(boards.at(flags->by));
-    request.set_order(flags->recent ? Request::RECENT : Request::TOTAL);
-    request.set_project(flags->project);
-    request.set_offset(flags->offset);
-    request.set_limit(flags->limit);
-    sqlite::Database db = folder().open();
-    print_leaderboard(db, request, flags->json);
+    const auto page = Leaderboards(folder()).read(flags->board, std::chrono::system_clock::now());
+    print_leaderboard(flags->board, page, flags->json);
   });
 }
 
@@ -74,11 +56,12 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
                                  "invite --uses 5");
   invite.add_option("--uses", flags->uses, "Accounts that it can open (default: 1)")
       ->check(CLI::PositiveNumber);
+  invite.add_flag("--json", flags->json, "Print JSON");
   invite.callback([flags, folder] {
     std::string code;
     Operator(folder()).run(
         [&](const Context& context) { code = create_invitation(context.db, flags->uses); });
-    fmt::print("{}\n", code);
+    print_invitation(code, flags->uses, flags->json);
   });
 
   CLI::App& revoke = add_command(app, "revoke", "Revoke a host's token for good", "revoke 12");

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/operate.h"
 #include "server/scheduler/rules.h"
@@ -18,39 +19,6 @@ namespace chirpgrid::server {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-void print_json(const Json& value) { fmt::print("{}\n", value.dump(2)); }
-
-std::string cell_text(const Json& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
-  if (!value.is_number_float()) return value.is_null() ? "-" : value.dump();
-  const auto amount = value.get<double>();
-  return amount >= 1 || amount == 0 ? fmt::format("{:.2f}", amount) : fmt::format("{:.6f}", amount);
-}
-
-// A column for each key of these flat objects.
-void print_table(const Json& rows, std::string_view if_empty) {
-  if (rows.empty()) return fmt::print("{}\n", if_empty);
-  std::vector<TextTable::Column> columns;
-  for (const auto& [key, value] : rows.front().items()) {
-    std::string heading = key;
-    std::ranges::replace(heading, '_', ' ');
-    columns.push_back(
-        {heading, value.is_string() ? TextTable::Align::kLeft : TextTable::Align::kRight});
-  }
-  TextTable table(columns);
-  for (const Json& row : rows) {
-    std::vector<std::string> cells;
-    for (const Json& value : row) cells.push_back(cell_text(value));
-    table.add_row(cells);
-  }
-  fmt::print("{}", table.str());
-}
-
-void print_rows(const Json& rows, bool json, std::string_view if_empty) {
-  json ? print_json(rows) : print_table(rows, if_empty);
-}
 
 Json unit_counts_json(const v1::UnitCounts& units) {
   return {{"total", units.total()},       {"queued", units.queued()}, {"leased", units.leased()},
@@ -121,20 +89,6 @@ void print_status(sqlite::Database& db, bool json) {
       status.accounts(), status.hosts(), status.active_hosts(), status.unchecked_results());
 }
 
-void print_leaderboard(sqlite::Database& db, const v1::GetLeaderboardRequest& request, bool json) {
-  const auto board = read_leaderboard(db, request, std::chrono::system_clock::now());
-  Json rows = Json::array();
-  for (const v1::LeaderboardRow& row : board.rows()) {
-    rows.push_back({{"rank", row.rank()},
-                    {"name", row.name()},
-                    {"credit", row.credit()},
-                    {"recent_credit", row.recent_credit()},
-                    {"units", row.units()},
-                    {"id", row.id()}});
-  }
-  print_rows(rows, json, "Nobody has credit yet.");
-}
-
 void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json) {
   std::optional<AccountId> owner;
   if (account) owner = AccountId{*account};
@@ -175,6 +129,21 @@ void print_blocks(sqlite::Database& db, bool json) {
 
 void print_recalled(int64_t results, bool json) {
   json ? print_json({{"recalled", results}}) : fmt::print("Results recalled: {}.\n", results);
+}
+
+void print_invitation(const std::string& code, int uses, bool json) {
+  json ? print_json({{"code", code}, {"uses", uses}}) : fmt::print("{}\n", code);
+}
+
+void print_retried(int64_t units, bool json) {
+  json ? print_json({{"retried", units}}) : fmt::print("Units queued again: {}.\n", units);
+}
+
+void print_backup(const std::string& folder, const std::vector<std::string>& faults, bool json) {
+  const std::string shown = printable(folder);  // A path need not be UTF-8, as JSON must.
+  if (json) return print_json({{"folder", shown}, {"ok", faults.empty()}, {"faults", faults}});
+  for (const std::string& fault : faults) fmt::print(stderr, "gpuserver: {}\n", fault);
+  fmt::print("Backed up to {}.\n", shown);
 }
 
 void print_faults(const std::vector<std::string>& faults, bool json) {

@@ -1,7 +1,6 @@
 #include "server/commands/serve.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include <climits>
 #include <csignal>
 
+#include "common/cores.h"
 #include "common/version.h"
 #include "server/housekeeper.h"
 #include "server/rpc/rpc_server.h"
@@ -39,12 +39,6 @@ void raise_open_file_limit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
 std::string join_address(const ServeOptions& options, const ListeningSockets& listening,
@@ -83,6 +77,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
                    options.check_threads > 0 ? options.check_threads : usable_cores());
   const Housekeeper housekeeper(core, checks);
   Leaderboards leaderboards(folder);
+  leaderboards.keep_ready();
   const SignalKeeper signals(folder, log_recurring_error);
   Handlers handlers(folder, core, checks, leaderboards, options.limits);
   {

@@ -51,12 +51,12 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   CLI::App& parked =
       add_command(app, "parked", "List the units that failed too often, and why", "parked --retry");
   parked.add_option("--project", flags->project, "Only this project");
-  CLI::Option* retry = parked.add_flag("--retry", flags->retry, "Queue them again instead");
-  parked.add_flag("--json", flags->json, "Print JSON")->excludes(retry);
+  parked.add_flag("--retry", flags->retry, "Queue them again instead");
+  parked.add_flag("--json", flags->json, "Print JSON");
   parked.callback([flags, folder] {
     sqlite::Database db = folder().open();
     if (!flags->retry) return print_parked(db, flags->project, flags->json);
-    fmt::print("Units queued again: {}.\n", Operator(folder()).retry_parked(flags->project));
+    print_retried(Operator(folder()).retry_parked(flags->project), flags->json);
   });
 }
 
@@ -98,10 +98,10 @@ void add_upkeep_commands(CLI::App& app, const ChosenFolder& folder) {
       app, "backup", "Copy the data folder while the server runs; serve the copy to restore it",
       "backup /mnt/backups/monday");
   backup.add_option("folder", flags->destination, "New or empty")->required();
+  backup.add_flag("--json", flags->json, "Print JSON");
   backup.callback([flags, folder] {
     const std::vector<std::string> faults = store::back_up(folder().existing(), flags->destination);
-    for (const std::string& fault : faults) fmt::print(stderr, "gpuserver: {}\n", fault);
-    fmt::print("Backed up to {}.\n", printable(flags->destination));
+    print_backup(flags->destination, faults, flags->json);
     if (!faults.empty()) throw CLI::RuntimeError();
   });
 

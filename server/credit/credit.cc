@@ -43,14 +43,17 @@ void reverse_credit(const Context& context, const ResultRow& result) {
   }
 }
 
-CreditSum credit_of(sqlite::Database& db, store::Board board, int64_t subject, Time now) {
+CreditSum credit_of(sqlite::Database& db, store::Board board, int64_t subject, Time now,
+                    ProjectId project) {
   Microcredits total = 0;
   double recent = 0;
-  for (const store::Total& of_project : store::totals_of(db, board, subject)) {
+  int64_t units = 0;
+  for (const store::Total& of_project : store::totals_of(db, board, subject, project)) {
     total += of_project.credit;
+    units += of_project.units;
     recent += recent_credit_at(of_project, now);
   }
-  return {in_credits(total), recent};
+  return {in_credits(total), recent, units};
 }
 
 }  // namespace chirpgrid::server

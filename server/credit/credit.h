@@ -12,9 +12,10 @@ void reverse_credit(const Context& context, const ResultRow& result);
 struct CreditSum {
   double total = 0;
   double recent = 0;
+  int64_t units = 0;
 };
 
-// Over all projects.
-CreditSum credit_of(sqlite::Database& db, store::Board board, int64_t subject, Time now);
+CreditSum credit_of(sqlite::Database& db, store::Board board, int64_t subject, Time now,
+                    ProjectId project = store::kAllProjects);
 
 }  // namespace chirpgrid::server

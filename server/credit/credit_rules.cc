@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "server/scheduler/rules.h"
+
 namespace chirpgrid::server {
 namespace {
 
@@ -35,6 +37,14 @@ double recent_credit_at(const store::Total& total, Time now) {
   return total.recent_credit * weight_after(now - total.recent_at);
 }
 
+double recent_credit_level(std::span<const store::Total> totals) {
+  Time latest;
+  for (const store::Total& total : totals) latest = std::max(latest, total.recent_at);
+  double recent = 0;
+  for (const store::Total& total : totals) recent += recent_credit_at(total, latest);
+  return std::log2(recent) + latest.time_since_epoch() / kRecentCreditHalfLife;
+}
+
 store::Total with_grant(store::Total total, Microcredits amount, Time now) {
   const Seconds span = total.units == 0 ? Seconds(0) : now - total.recent_at;
   total.recent_credit = recent_credit_at(total, now) + in_credits(amount) * rate_share(span);
@@ -61,6 +71,9 @@ std::string_view reason_not_to_pay(const ResultRow& result, std::span<const Resu
     // A replica is work that the server asked for a second time.
     if (other.origin.account == result.origin.account && other.is_replica == result.is_replica) {
       return "this account has been paid for the unit already";
+    }
+    if (distance_between(other.origin, result.origin) == Distance::kSameDevice) {
+      return "this device has searched the unit already";
     }
     ++paid_copies;
   }

@@ -18,6 +18,9 @@ double in_credits(Microcredits amount);
 
 // BOINC's recent average credit, in credits a day.
 double recent_credit_at(const store::Total& total, Time now);
+// The log2 of their summed recent credit, traced back to 1970. All decay alike, so this ranks them
+// on any day, and changes only with their credit.
+double recent_credit_level(std::span<const store::Total> totals);
 store::Total with_grant(store::Total total, Microcredits amount, Time now);
 store::Total with_reversal(store::Total total, Microcredits amount, Time granted_at, Time now);
 

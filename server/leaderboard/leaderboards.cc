@@ -1,17 +1,74 @@
 #include "server/leaderboard/leaderboards.h"
 
+#include <condition_variable>
 #include <mutex>
+#include <optional>
+#include <thread>
 
+#include "server/leaderboard/board_page.h"
+#include "server/leaderboard/credit_history.h"
 #include "server/refusal.h"
-#include "server/stats.h"
+#include "server/store/projects.h"
+#include "server/throttled_log.h"
 
 namespace chirpgrid::server {
+namespace {
+
+// A query takes in what has happened since the last of these rounds.
+constexpr std::chrono::milliseconds kFollowingInterval{100};
+// A window cannot move back, and over a long step forward, loading afresh is quicker.
+constexpr Seconds kMostTimeBack = std::chrono::minutes(10);
+constexpr Seconds kMostTimeForward = std::chrono::days(7);
+
+std::vector<RankingKey> all_ranking_keys(sqlite::Database& db) {
+  std::set<ProjectId> scopes{store::kAllProjects};
+  const std::vector<Project> projects = store::all_projects(db);
+  for (const Project& project : projects) {
+    if (projects.size() > 1) scopes.insert(project.id);
+  }
+  std::vector<RankingKey> keys;
+  for (const ProjectId scope : scopes) {
+    for (const store::Board board : store::kRankedBoards) {
+      for (const Period period : kPeriods) keys.push_back({board, scope, period});
+    }
+  }
+  return keys;
+}
+
+}  // namespace
 
 struct Leaderboards::State {
   explicit State(const store::DataFolder& folder) : db(folder.open()) {}
 
+  // Runs `use` with standings that match the database, which holds still meanwhile.
+  template <class Use>
+  auto with_standings(Time now, Use use) {
+    const std::scoped_lock lock(mutex);
+    const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+    try {
+      const Seconds step = standings ? now - standings->as_of() : Seconds::max();
+      if (step < -kMostTimeBack || step > kMostTimeForward) standings.emplace(db, now);
+      standings->catch_up(now);
+      return use(*standings);
+    } catch (const Refusal&) {
+      throw;
+    } catch (const std::exception&) {
+      standings.reset();
+      throw;
+    }
+  }
+
+  void load_all(Time now) {
+    with_standings(now, [&](Standings& current) {
+      current.load(all_ranking_keys(db));
+      for (const store::Board board : store::kRankedBoards) current.roster().load_names(board);
+    });
+  }
+
   std::mutex mutex;
   sqlite::Database db;
+  std::optional<Standings> standings;
+  std::jthread follower;
 };
 
 Leaderboards::Leaderboards(const store::DataFolder& folder)
@@ -19,14 +76,30 @@ Leaderboards::Leaderboards(const store::DataFolder& folder)
 
 Leaderboards::~Leaderboards() = default;
 
-v1::GetLeaderboardResponse Leaderboards::read(const v1::GetLeaderboardRequest& request, Time now) {
-  const std::scoped_lock lock(state_->mutex);
-  return read_leaderboard(state_->db, request, now);
+void Leaderboards::keep_ready() {
+  state_->follower = std::jthread([state = state_.get()](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any sleeper;
+    std::unique_lock lock(mutex);
+    while (!stop.stop_requested()) {
+      try {
+        state->load_all(std::chrono::system_clock::now());
+      } catch (const std::exception& error) {
+        log_recurring_error(error.what());
+      }
+      sleeper.wait_for(lock, stop, kFollowingInterval, [] { return false; });
+    }
+  });
 }
 
-v1::GetHistoryResponse Leaderboards::history(const v1::GetHistoryRequest& /*request*/,
-                                             Time /*now*/) {
-  throw Refusal(Refusal::Kind::kUnsupported, "this server keeps no history");
+v1::GetLeaderboardResponse Leaderboards::read(const v1::GetLeaderboardRequest& request, Time now) {
+  return state_->with_standings(
+      now, [&](Standings& current) { return read_board_page(state_->db, current, request, now); });
+}
+
+v1::GetHistoryResponse Leaderboards::history(const v1::GetHistoryRequest& request, Time now) {
+  const std::scoped_lock lock(state_->mutex);
+  return read_credit_history(state_->db, request, now);
 }
 
 }  // namespace chirpgrid::server

@@ -18,6 +18,9 @@ class Leaderboards {
   Leaderboards& operator=(const Leaderboards&) = delete;
   ~Leaderboards();
 
+  // For a server: a thread loads every ranking and follows the ledger, so that no query has to.
+  void keep_ready();
+
   // Both throw Refusal.
   v1::GetLeaderboardResponse read(const v1::GetLeaderboardRequest& request, Time now);
   v1::GetHistoryResponse history(const v1::GetHistoryRequest& request, Time now);

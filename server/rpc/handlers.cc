@@ -4,6 +4,7 @@
 
 #include "server/accounts/accounts.h"
 #include "server/accounts/management.h"
+#include "server/leaderboard/board_page.h"
 #include "server/refusal.h"
 #include "server/request_limits.h"
 #include "server/scheduler/report.h"
@@ -182,7 +183,8 @@ void Handlers::get_status(const CallPointer& call) {
 
 void Handlers::get_leaderboard(const CallPointer& call) {
   const auto request = admit<v1::GetLeaderboardRequest>(*call, kMaxRequestBytes, kQueryCost);
-  read(stats_reader_, call, [this, request](sqlite::Database&) {
+  read(stats_reader_, call, [this, call, request](sqlite::Database& db) {
+    if (request->around_caller()) centre_on_host(db, calling_host(db, *call, kQueryCost), *request);
     return leaderboards_.read(*request, std::chrono::system_clock::now());
   });
 }

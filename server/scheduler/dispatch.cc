@@ -178,8 +178,17 @@ class Dispatcher {
     sent.set_samples_size_bytes(input.samples_size_bytes);
     sent.set_operations(input.operations);
     sent.set_deadline_s(std::max((lease.deadline - context_.now).count(), 0.0));
+    if (lease.purpose == LeasePurpose::kReplica) bar_searchers(lease.unit, sent);
     settings_bytes_ += input.settings.size();
     --taker.wanted;
+  }
+
+  // A host's devices take over each other's leases, but none may check its own result.
+  void bar_searchers(UnitId unit, v1::Lease& sent) {
+    const std::vector<ResultRow> results = store::accepted_results(context_.db, unit);
+    for (const Taker& taker : takers_) {
+      if (has_searched(taker.device.identity, results)) sent.add_barred_devices(taker.uuid);
+    }
   }
 
   void make_wait(Taker& taker, v1::Wait::Reason reason) {

@@ -123,6 +123,12 @@ Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b) {
   return same ? Distance::kSameDevice : Distance::kOtherDevice;
 }
 
+bool has_searched(const DeviceIdentity& device, std::span<const ResultRow> results) {
+  return std::ranges::any_of(results, [&](const ResultRow& result) {
+    return distance_between(result.origin, device) == Distance::kSameDevice;
+  });
+}
+
 bool may_replicate(const WantedReplica& replica, const DeviceIdentity& device, Time now,
                    const Policy& policy) {
   const Distance distance = distance_between(replica.original, device);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "server/policy.h"
 
@@ -34,6 +35,8 @@ bool may_lease(const QueuedUnit& unit, bool other_hosts_work, Time now, const Po
 bool should_double(const Lease& lease, const Device& idle, Time now, const Policy& policy);
 
 Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b);
+// Whether the device is, or stands in for, one that gave one of these results.
+bool has_searched(const DeviceIdentity& device, std::span<const ResultRow> results);
 bool may_replicate(const WantedReplica& replica, const DeviceIdentity& device, Time now,
                    const Policy& policy);
 // `chance` is uniform in [0, 1).

@@ -82,13 +82,10 @@ std::optional<UnitId> WorkFinder::find_replica(Source& source, const Device& dev
   if (!source.replicas)
     source.replicas = store::open_replicas(context_.db, source.queue, kRowsToLookAt / 2);
   // A third copy must not go to the device that gave the second.
-  const auto is_own = [&](const ResultRow& result) {
-    return distance_between(result.origin, device.identity) == Distance::kSameDevice;
-  };
   return take_unit_of_first(*source.replicas, [&](const WantedReplica& replica) {
     return may_replicate(replica, device.identity, context_.now, context_.policy) &&
            !store::has_failed_on(context_.db, replica.unit, device.identity.host) &&
-           std::ranges::none_of(store::accepted_results(context_.db, replica.unit), is_own);
+           !has_searched(device.identity, store::accepted_results(context_.db, replica.unit));
   });
 }
 

@@ -6,25 +6,28 @@ namespace chirpgrid::server::store {
 namespace {
 
 std::string select_accounts(std::string_view where) {
-  return "SELECT a.id, a.name, t.name, banned FROM accounts a LEFT JOIN teams t ON t.id = team_id "
-         "WHERE key_hash IS NOT NULL AND " +
+  return "SELECT a.id, a.name, team_id, t.name, banned, shares_stats FROM accounts a "
+         "LEFT JOIN teams t ON t.id = team_id WHERE key_hash IS NOT NULL AND " +
          std::string(where);
 }
 
 void read_account(const sqlite::Rows& rows, Account& account) {
-  read_columns(rows, account.id, account.name, account.team_name, account.banned);
+  read_columns(rows, account.id, account.name, account.team, account.team_name, account.banned,
+               account.shares_stats);
 }
 
 std::string select_hosts(std::string_view where) {
-  return "SELECT h.id, a.id, a.name, t.name, a.banned, session, revoked, h.banned, seen_at "
-         "FROM hosts h JOIN accounts a ON a.id = account_id LEFT JOIN teams t ON t.id = team_id "
-         "WHERE " +
+  return "SELECT h.id, a.id, a.name, team_id, t.name, a.banned, shares_stats, session, revoked, "
+         "h.banned, seen_at FROM hosts h JOIN accounts a ON a.id = account_id "
+         "LEFT JOIN teams t ON t.id = team_id WHERE " +
          std::string(where);
 }
 
 void read_host(const sqlite::Rows& rows, Host& host) {
-  read_columns(rows, host.id, host.account.id, host.account.name, host.account.team_name,
-               host.account.banned, host.session, host.revoked, host.banned, host.seen_at);
+  Account& account = host.account;
+  read_columns(rows, host.id, account.id, account.name, account.team, account.team_name,
+               account.banned, account.shares_stats, host.session, host.revoked, host.banned,
+               host.seen_at);
 }
 
 }  // namespace
@@ -58,6 +61,13 @@ void set_account_team(sqlite::Database& db, AccountId account, std::string_view 
 
 void set_account_banned(sqlite::Database& db, AccountId account, bool banned) {
   db.run("UPDATE accounts SET banned = ? WHERE id = ?", banned, account);
+}
+
+void set_shares_stats(sqlite::Database& db, AccountId account, bool shares, Time now) {
+  db.run(
+      "UPDATE accounts SET shares_stats = ?1, stats_withdrawn_at = iif(?1, NULL, ?2) "
+      "WHERE id = ?3 AND shares_stats != ?1",
+      shares, unix_s(now), account);
 }
 
 void erase_person(sqlite::Database& db, AccountId account) {

@@ -19,6 +19,7 @@ void set_account_name(sqlite::Database& db, AccountId account, std::string_view 
 // Makes the team if it is new. An empty name is no team.
 void set_account_team(sqlite::Database& db, AccountId account, std::string_view team, Time now);
 void set_account_banned(sqlite::Database& db, AccountId account, bool banned);
+void set_shares_stats(sqlite::Database& db, AccountId account, bool shares, Time now);
 // Leaves only the numbers that results and the ledger refer to.
 void erase_person(sqlite::Database& db, AccountId account);
 int64_t count_accounts(sqlite::Database& db);

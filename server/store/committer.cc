@@ -7,41 +7,16 @@ constexpr size_t kMaxGroupSize = 256;
 
 }  // namespace
 
-Committer::Committer(const DataFolder& folder) : writer_(folder), spool_(folder.uploads()) {
+Committer::Committer(const DataFolder& folder)
+    : writer_(folder),
+      spool_(folder.uploads()),
+      queue_(kMaxGroupSize, std::bind_front(&Committer::run, this)) {
   writer_.tune_for_serving();
-  thread_ = std::thread([this] { run(); });
 }
 
-Committer::~Committer() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
-
-void Committer::submit(Job job) {
-  const std::scoped_lock lock(mutex_);
-  waiting_.push_back(std::move(job));
-  wake_.notify_one();
-}
-
-void Committer::run() {
-  for (std::vector<Job> jobs = take_group(); !jobs.empty(); jobs = take_group()) {
-    const std::vector<std::exception_ptr> failures = commit(jobs);
-    for (size_t i = 0; i < jobs.size(); ++i) jobs[i].done(failures[i]);
-  }
-}
-
-std::vector<Committer::Job> Committer::take_group() {
-  std::unique_lock lock(mutex_);
-  wake_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
-  std::vector<Job> jobs;
-  for (; !waiting_.empty() && jobs.size() < kMaxGroupSize; waiting_.pop_front()) {
-    jobs.push_back(std::move(waiting_.front()));
-  }
-  return jobs;
+void Committer::run(const std::vector<Job>& jobs) {
+  const std::vector<std::exception_ptr> failures = commit(jobs);
+  for (size_t i = 0; i < jobs.size(); ++i) jobs[i].done(failures[i]);
 }
 
 std::vector<std::exception_ptr> Committer::commit(const std::vector<Job>& jobs) {

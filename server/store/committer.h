@@ -1,20 +1,18 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <exception>
 #include <functional>
-#include <mutex>
-#include <thread>
 #include <vector>
 
+#include "server/store/job_queue.h"
 #include "server/store/upload_spool.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server::store {
 
 // Group commit. One thread runs all waiting jobs in one transaction, syncs once, and only then
-// tells each job how it went. A job that throws is rolled back alone.
+// tells each job how it went. A job that throws is rolled back alone. Its destructor finishes
+// the jobs that wait.
 class Committer {
  public:
   struct Job {
@@ -24,26 +22,17 @@ class Committer {
   };
 
   explicit Committer(const DataFolder& folder);
-  Committer(const Committer&) = delete;
-  Committer& operator=(const Committer&) = delete;
-  // Finishes the jobs that wait.
-  ~Committer();
 
   // For any thread.
-  void submit(Job job);
+  void submit(Job job) { queue_.submit(std::move(job)); }
 
  private:
-  void run();
-  std::vector<Job> take_group();
+  void run(const std::vector<Job>& jobs);
   std::vector<std::exception_ptr> commit(const std::vector<Job>& jobs);
 
   Writer writer_;
   UploadSpool spool_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<Job> waiting_;
-  bool stopping_ = false;
-  std::thread thread_;
+  JobQueue<Job> queue_;
 };
 
 }  // namespace chirpgrid::server::store

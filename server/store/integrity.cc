@@ -5,6 +5,7 @@
 #include <array>
 
 #include "server/refusal.h"
+#include "server/store/history.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
@@ -98,6 +99,9 @@ std::vector<std::string> bookkeeping_faults(sqlite::Database& db) {
     const auto count =
         only_row<int64_t>(db.query(fmt::format("SELECT count(*) FROM ({})", invariant.offenders)));
     if (count > 0) faults.push_back(fmt::format("{} {}", count, invariant.fault));
+  }
+  if (const int64_t count = count_history_faults(db); count > 0) {
+    faults.push_back(fmt::format("{} sums by time or by model differ from the ledger", count));
   }
   return faults;
 }

@@ -1,7 +1,5 @@
 #include "server/store/ledger.h"
 
-#include <fmt/core.h>
-
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
@@ -9,25 +7,6 @@ namespace {
 
 void read_total(const sqlite::Rows& rows, Total& total) {
   read_columns(rows, total.credit, total.units, total.recent_credit, total.recent_at);
-}
-
-// The ids and public names of those who may be listed.
-std::string_view listed_subjects(Board board) {
-  switch (board) {
-    case Board::kAccount:
-      return "SELECT id, name FROM accounts WHERE key_hash IS NOT NULL AND NOT banned";
-    case Board::kTeam:
-      return "SELECT id, name FROM teams";
-    case Board::kHost:
-      return "SELECT h.id, a.name || ' #' || h.id AS name FROM hosts h "
-             "JOIN accounts a ON a.id = account_id "
-             "WHERE key_hash IS NOT NULL AND NOT a.banned AND NOT h.banned";
-    case Board::kModel:
-      return "SELECT id, name FROM models";
-    case Board::kProject:
-      break;
-  }
-  return "SELECT id, name FROM projects";
 }
 
 }  // namespace
@@ -78,27 +57,12 @@ void save_total(sqlite::Database& db, const TotalKey& key, const Total& total) {
       unix_s(total.recent_at));
 }
 
-std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject) {
+std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject,
+                             ProjectId project) {
   return all_rows<Total>(db.query("SELECT credit, units, recent_credit, recent_at FROM totals "
-                                  "WHERE board = ? AND subject_id = ?",
-                                  board, subject),
+                                  "WHERE board = ? AND subject_id = ? AND ? IN (0, project_id)",
+                                  board, subject, project),
                          read_total);
-}
-
-std::vector<BoardRow> board_rows(sqlite::Database& db, const BoardQuery& query) {
-  const std::string sql = fmt::format(
-      "SELECT subject_id, name, sum(credit) AS total, "
-      "sum(recent_credit * pow(0.5, max(?1 - recent_at, 0) / ?2)) AS recent, sum(units) "
-      "FROM totals JOIN ({}) listed ON listed.id = subject_id "
-      "WHERE board = ?3 AND project_id = coalesce(?4, project_id) "
-      "GROUP BY subject_id HAVING total > 0 ORDER BY {} DESC, subject_id LIMIT ?5 OFFSET ?6",
-      listed_subjects(query.board), query.by_recent_credit ? "recent" : "total");
-  return all_rows<BoardRow>(db.query(sql, unix_s(query.now), query.half_life.count(), query.board,
-                                     query.project, query.limit, query.offset),
-                            [](const sqlite::Rows& rows, BoardRow& row) {
-                              read_columns(rows, row.subject, row.name, row.credit,
-                                           row.recent_credit, row.units);
-                            });
 }
 
 }  // namespace chirpgrid::server::store

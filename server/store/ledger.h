@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "common/sqlite.h"
@@ -13,6 +11,8 @@ namespace chirpgrid::server::store {
 
 // The numbers are stored.
 enum class Board : uint8_t { kProject = 0, kAccount = 1, kTeam = 2, kHost = 3, kModel = 4 };
+
+inline constexpr ProjectId kAllProjects{};
 
 struct LedgerEntry {
   ResultId result{};
@@ -46,27 +46,7 @@ LedgerEntry grant_for(sqlite::Database& db, ResultId result);
 Total load_total(sqlite::Database& db, const TotalKey& key);
 void save_total(sqlite::Database& db, const TotalKey& key, const Total& total);
 // One for each project.
-std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject);
-
-struct BoardQuery {
-  Board board = Board::kAccount;
-  std::optional<ProjectId> project;
-  bool by_recent_credit = false;
-  int64_t offset = 0;
-  int64_t limit = 0;
-  Time now;
-  Seconds half_life{};
-};
-
-struct BoardRow {
-  int64_t subject = 0;
-  std::string name;
-  Microcredits credit = 0;
-  double recent_credit = 0;
-  int64_t units = 0;
-};
-
-// Leaves out the banned and the deleted.
-std::vector<BoardRow> board_rows(sqlite::Database& db, const BoardQuery& query);
+std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject,
+                             ProjectId project = kAllProjects);
 
 }  // namespace chirpgrid::server::store

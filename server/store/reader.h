@@ -1,38 +1,30 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <functional>
-#include <mutex>
-#include <thread>
+#include <utility>
 
 #include "server/store/data_folder.h"
+#include "server/store/job_queue.h"
 
 namespace chirpgrid::server::store {
 
-// A thread with a connection of its own, so that slow reads hold up no commit.
+// A thread with a connection of its own, so that slow reads hold up no commit. Its destructor
+// finishes the jobs that wait.
 class Reader {
  public:
   using Job = std::function<void(sqlite::Database&)>;  // It must not throw.
 
-  explicit Reader(const DataFolder& folder);
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  // Finishes the jobs that wait.
-  ~Reader();
+  explicit Reader(const DataFolder& folder)
+      : db_(folder.open()), queue_(1, [this](const std::vector<Job>& jobs) { jobs[0](db_); }) {}
 
   // For any thread. Says no if too many jobs wait.
-  bool submit(Job job);
+  bool submit(Job job) { return queue_.submit(std::move(job), kMaxWaiting); }
 
  private:
-  void run();
+  static constexpr size_t kMaxWaiting = 512;
 
   sqlite::Database db_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<Job> waiting_;
-  bool stopping_ = false;
-  std::thread thread_;
+  JobQueue<Job> queue_;
 };
 
 }  // namespace chirpgrid::server::store

@@ -120,12 +120,14 @@ void weigh_agreement(const Context& context, ResultRow& result, std::vector<Resu
     confirm(context, *peer);
     confirm(context, result);
   }
-  if (result.is_replica) store::delete_wanted_replica(context.db, result.unit);
+  // A device that ran its own replica has checked nothing.
+  const bool may_try_again = peers.size() + 1 < kMostCopiesInDispute;
+  if (result.is_replica && !(may_try_again && has_searched(result.origin, peers))) {
+    store::delete_wanted_replica(context.db, result.unit);
+  }
   // Where arithmetic cannot decide, two that agree prevail. The third is not blamed for it.
   if (result.confirmed && undecided) store::set_standing_result(context.db, result.unit, result.id);
-  if (!result.confirmed && undecided && peers.size() + 1 < kMostCopiesInDispute) {
-    want_replica(context, result);
-  }
+  if (!result.confirmed && undecided && may_try_again) want_replica(context, result);
 }
 
 void accept(const Context& context, ResultRow result, const CheckOutcome& outcome) {

@@ -54,6 +54,12 @@ TEST_F(Program, WorksUntilIdleAndGetsItsCredit) {
   EXPECT_GT(board.at(0)["credit"], 0);
   EXPECT_EQ(board.at(0)["credit"], server.json({"leaderboard"}).at(0)["credit"]);
   EXPECT_THAT(run({"leaderboard", "--by", "team"}).out, HasSubstr("Lyra"));
+  for (const char* by : {"user", "team", "host", "device"}) {
+    const auto own = run({"leaderboard", "--by", by, "--period", "day", "--me", "--json"});
+    EXPECT_EQ(nlohmann::json::parse(own.out).at(0)["period_credit"], board.at(0)["credit"]) << by;
+  }
+  EXPECT_THAT(run({"account"}).out, HasSubstr(", not shared with BOINC"));
+  EXPECT_THAT(run({"account", "--set-share-stats", "true"}).out, HasSubstr(", shared with BOINC"));
 }
 
 TEST_F(Program, RefusesWhatCannotWork) {

@@ -8,6 +8,7 @@
 #include "client/daemon/rest_rules.h"
 #include "client/net/join_address.h"
 #include "client/state/traffic_meter.h"
+#include "client/state/work_queue.h"
 #include "tests/support/temp_folder.h"
 
 namespace chirpgrid {
@@ -41,6 +42,28 @@ TEST(WeekHours, ASpanPastMidnightBelongsToItsFirstDay) {
        {"", "mo", "mon tue", "25:00-26:00", "9:00", "9-17", "mon-", "9:00-9:60"}) {
     EXPECT_THROW(WeekHours(std::vector<std::string>{wrong}), std::invalid_argument) << wrong;
   }
+}
+
+TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
+  const TempFolder root;
+  StateStore store(root.path());
+  const SampleFolder samples(root / "samples");
+  Wakeup wakeup;
+  WorkQueue queue(store, samples, wakeup);
+  v1::Lease replica;
+  replica.set_id(1);
+  replica.set_device_uuid("second");
+  replica.add_barred_devices("first");
+  queue.add(replica);
+  queue.downloaded(1);
+  queue.set_active_devices({"first", "second"});
+  EXPECT_FALSE(queue.claim("first", WorkQueue::Need::kNow));
+  queue.release(queue.claim("second", WorkQueue::Need::kNow).value().claim);
+  queue.set_active_devices({"first"});
+  EXPECT_FALSE(queue.claim("first", WorkQueue::Need::kNow));
+  v1::SyncRequest request;
+  queue.describe(request);
+  EXPECT_EQ(request.returned().at(0).cause(), v1::ReturnedLease::HANDED_BACK);
 }
 
 TEST(RestRules, FollowThePreferences) {

@@ -29,5 +29,9 @@ TEST(TextTable, AlignsByColumnsOnTheScreen) {
             "a\\x0a   1234567  Zoë\n");
 }
 
+TEST(FoldCase, CoversEveryScriptAndKeepsOtherBytes) {
+  EXPECT_EQ(fold_case("Ada ÅSA Жук 星 \xff"), "ada åsa жук 星 \xff");
+}
+
 }  // namespace
 }  // namespace chirpgrid

@@ -1,11 +1,11 @@
 chirpgrid_library(chirpgrid_server_testing
-  SOURCES live_server.cc planted_unit.cc simulation.cc test_bed.cc test_host.cc
+  SOURCES live_server.cc plain_board.cc planted_unit.cc simulation.cc test_bed.cc test_host.cc
   PUBLIC chirpgrid_server chirpgrid_rpc_proto chirpgrid_synth chirpgrid_test_support)
 add_dependencies(chirpgrid_server_testing gpuserver)
 
 chirpgrid_test(server_test
-  SOURCES accounts_test.cc checker_test.cc command_test.cc doorman_test.cc rpc_test.cc
-    scheduler_test.cc simulation_test.cc store_test.cc validation_test.cc
+  SOURCES accounts_test.cc checker_test.cc command_test.cc doorman_test.cc leaderboard_test.cc
+    rpc_test.cc scheduler_test.cc simulation_test.cc store_test.cc validation_test.cc
   LIBRARIES chirpgrid_server_testing chirpgrid_formats nlohmann_json::nlohmann_json)
 
 option(CHIRPGRID_BENCHMARKS "Build the server's benchmarks" OFF)

@@ -5,8 +5,8 @@
 #include "common/files.h"
 #include "server/accounts/management.h"
 #include "server/credit/credit_rules.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/request_limits.h"
-#include "server/stats.h"
 #include "tests/server/expectations.h"
 
 namespace chirpgrid::server {
@@ -30,12 +30,10 @@ class Accounts : public BedTest {
   }
 
   // As "ada 2, bob 1", with each one's units.
-  std::string board(v1::GetLeaderboardRequest::Board by,
-                    v1::GetLeaderboardRequest::Order order = v1::GetLeaderboardRequest::TOTAL) {
+  std::string board(v1::GetLeaderboardRequest::Board by) {
     v1::GetLeaderboardRequest request;
     request.set_board(by);
-    request.set_order(order);
-    const v1::GetLeaderboardResponse response = read_leaderboard(db(), request, now);
+    const v1::GetLeaderboardResponse response = Leaderboards(folder).read(request, now);
     std::string text;
     for (const v1::LeaderboardRow& row : response.rows()) {
       text += (text.empty() ? "" : ", ") + row.name() + " " + std::to_string(row.units());
@@ -105,26 +103,25 @@ TEST_F(Accounts, NamesStayTextAndHaveLimits) {
   EXPECT_EQ(cleaned("a\nb", 64), "a\\x0ab");
 }
 
-TEST_F(Accounts, BoardsRankUsersTeamsHostsAndModels) {
-  add_units(10);
-  v1::RegisterRequest request = register_request("ada");
-  request.set_team_name("Dish");
-  TestHost ada = join(request, "Big");
-  TestHost bob = join("bob", "Small");
-  join("idle");
-  for (int i = 0; i < 3; ++i) complete_one(ada);
-  wait(28 * 24h);
-  complete_one(bob);
-  v1::ManageAccountRequest joining;
-  joining.set_team_name("DISH");
-  manage(bob, joining);
-  complete_one(bob);
-  EXPECT_EQ(board(v1::GetLeaderboardRequest::USER), "ada 3, bob 2");
-  EXPECT_EQ(board(v1::GetLeaderboardRequest::USER, v1::GetLeaderboardRequest::RECENT),
-            "bob 2, ada 3");
-  EXPECT_EQ(board(v1::GetLeaderboardRequest::TEAM), "Dish 4");
-  EXPECT_EQ(board(v1::GetLeaderboardRequest::HOST), "ada #1 3, bob #2 2");
-  EXPECT_EQ(board(v1::GetLeaderboardRequest::DEVICE), "Big 3, Small 2");
+TEST_F(Accounts, StatisticsAreSharedOnlyByConsentAndAWithdrawalIsRemembered) {
+  const std::string withdrawn = "SELECT sum(id) FROM accounts WHERE stats_withdrawn_at IS NOT NULL";
+  const TestHost shy = join("shy");
+  v1::RegisterRequest joining = register_request("ada");
+  joining.set_share_stats(true);
+  const TestHost ada = join(joining);
+  EXPECT_FALSE(manage(shy, {}).account().share_stats());
+  EXPECT_TRUE(manage(ada, {}).account().share_stats());
+  v1::ManageAccountRequest request;
+  for (const bool share : {false, true}) {
+    request.set_share_stats(share);
+    EXPECT_EQ(manage(ada, request).account().share_stats(), share);
+    EXPECT_EQ(count(withdrawn), share ? 0 : number(ada.account));
+  }
+  request.set_delete_account(true);
+  manage(shy, request);
+  manage(ada, request);
+  EXPECT_EQ(count(withdrawn), number(ada.account));
+  EXPECT_EQ(count("SELECT sum(shares_stats) FROM accounts"), 0);
 }
 
 TEST_F(Accounts, DeletingKeepsTheScienceAndDropsThePerson) {

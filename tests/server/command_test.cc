@@ -158,8 +158,44 @@ TEST_F(Command, ParkedUnitsAreListedAndRetried) {
   TestHost host = join("a");
   give_back(host, lease_one(host), v1::ReturnedLease::UNIT_ERROR);
   EXPECT_THAT(output({"parked"}), HasSubstr("host 1: out of memory"));
-  output({"parked", "--retry"});
+  EXPECT_EQ(json({"parked", "--retry"})["retried"], 1);
   EXPECT_EQ(units().queued(), 1);
+}
+
+TEST_F(Command, InviteAndBackupPrintJson) {
+  policy.invite_only = true;
+  v1::RegisterRequest request = register_request("ada");
+  request.set_invitation(json({"invite"})["code"].get<std::string>());
+  join(request);
+  const nlohmann::json backup = json({"backup", root / "copy"});
+  EXPECT_EQ(backup["ok"], true);
+  EXPECT_THAT(run_command(backup["folder"].get<std::string>(), {"hosts"}).out, HasSubstr("ada"));
+}
+
+TEST_F(Command, TheLeaderboardHasCreditAtOnceWithOrWithoutAServer) {
+  add_units(4);
+  TestHost ada = join("ada");
+  TestHost bob = join("bob");
+  now -= 48h;
+  complete_one(ada);
+  now += 48h;
+  EXPECT_EQ(json({"leaderboard", "--period", "week"}).at(0)["period_credit"], credit(ada));
+  EXPECT_EQ(output({"leaderboard", "--period", "day"}), "Nobody has credit in that period.\n");
+
+  const LiveServer server(folder.root());
+  const Connection connection(server.address);
+  v1::GetLeaderboardResponse page;
+  for (int results = 1; results <= 3; ++results) {
+    ASSERT_TRUE(connection.lease_and_report(bob, tiny_result()));
+    connection.wait_until_all_is_checked();
+    ASSERT_TRUE(connection.call(v1::GetLeaderboardRequest(), page).ok());
+    EXPECT_EQ(page.rows().at(results == 1 ? 1 : 0).units(), results);
+    EXPECT_EQ(json({"leaderboard", "--search", "BO"}).at(0)["units"], results);
+  }
+  EXPECT_EQ(json({"leaderboard", "--around", "1", "--limit", "1"}).at(0)["rank"], 2);
+  EXPECT_GT(json({"leaderboard", "--by", "device"}).at(0)["units_per_hour"], 0);
+  EXPECT_EQ(run({"leaderboard", "--around", "1", "--search", "a"}).exit_code, 2);
+  EXPECT_EQ(run({"leaderboard", "--period", "year"}).exit_code, 2);
 }
 
 TEST_F(Command, CheckFindsDamagedSamplesTotalsAndPages) {

@@ -188,6 +188,28 @@ TEST_F(Rpc, SignUpsCallsAndConnectionsAreLimited) {
   EXPECT_THAT(status.error_message(), HasSubstr("too many calls"));
 }
 
+// An account's bucket pays for each device in a Sync, and an address's does not.
+TEST_F(Rpc, AnAccountsHostsShareOneRateLimitWhichSparesOtherAccounts) {
+  const LiveServer server(folder_.root(), {"--limit-loopback", "--max-call-rate", "2"});
+  const Connection connection(server.address);
+  TestHost greedy = connection.join("greedy");
+  const TestHost other = connection.join("other");
+  v1::RegisterRequest joining = register_request("");
+  joining.set_account_key(greedy.key);
+  v1::RegisterResponse joined;
+  ASSERT_TRUE(connection.call(joining, joined).ok());
+  while (greedy.devices.size() < 64) {
+    greedy.devices.push_back(test_device(std::to_string(greedy.devices.size())));
+  }
+  const TestHost sibling(joined, "Model A");
+  v1::SyncResponse sync;
+  ASSERT_TRUE(connection.call(greedy.token, greedy.sync_request(0), sync).ok());
+  const grpc::Status refused = connection.call(sibling.token, greedy.sync_request(0), sync);
+  EXPECT_EQ(refused.error_code(), grpc::RESOURCE_EXHAUSTED);
+  EXPECT_THAT(refused.error_message(), HasSubstr("too many calls from this account"));
+  EXPECT_TRUE(connection.call(other.token, other.sync_request(0), sync).ok());
+}
+
 TEST_F(Rpc, TheSelfMadeCertificateIsPinnedByTheJoinAddressAndKept) {
   std::string first_join_line;
   for (int start = 0; start < 2; ++start) {

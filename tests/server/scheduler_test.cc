@@ -352,15 +352,17 @@ TEST_F(Scheduler, NamesCreditAndDetectionsSurviveThePurge) {
 }
 
 TEST_F(Scheduler, AClonedDiskGivesTwoHostsNoDoubleCreditAndNoTrust) {
-  add_units(2);
+  add_units(20);
   TestHost original = join("a");
   const uint64_t lease = lease_one(original);
-  db().run("UPDATE devices SET good_replicas = 10");
+  db().run("UPDATE devices SET good_replicas = 10, accepted_results = 500");
+  policy.probation_replicas = 10;  // So only a device without trust has its results searched again.
   TestHost copy = original;
   copy.restart(2);
   original.restart(3);
   EXPECT_FALSE(sync(original, 0).cloned());
   EXPECT_TRUE(sync(copy, 0).cloned());
+  EXPECT_EQ(count("SELECT good_replicas FROM devices"), 0);
   report(copy, lease);
   report(original, lease);
   check_all();
@@ -372,8 +374,10 @@ TEST_F(Scheduler, AClonedDiskGivesTwoHostsNoDoubleCreditAndNoTrust) {
   EXPECT_NE(copy.id, original.id);
   EXPECT_EQ(copy.account, original.account);
   EXPECT_THAT(copy.key, IsEmpty());
+  copy.devices = original.devices;  // A copied disk may claim the very same card.
+  EXPECT_EQ(sync(copy, 10).leases_size(), policy.first_cap);
   complete_one(copy);
-  EXPECT_EQ(count("SELECT sum(good_replicas) FROM devices"), 0);
+  EXPECT_EQ(count("SELECT count(DISTINCT device_id) FROM wanted_replicas"), 2);
 }
 
 TEST_F(Scheduler, RestartsWithLostRepliesAreNoClone) {

@@ -12,6 +12,7 @@
 #include "server/store/integrity.h"
 #include "server/store/projects.h"
 #include "server/validation/settlement.h"
+#include "tests/server/plain_board.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {
@@ -255,6 +256,8 @@ class FleetSimulation {
   void inspect() {
     const std::vector<std::string> faults = store::bookkeeping_faults(bed_.db());
     require(faults.empty(), fmt::format("{}", fmt::join(faults, "; ")));
+    const std::string board_fault = leaderboard_fault(bed_.db(), boards_, bed_.now);
+    require(board_fault.empty(), board_fault);
     sqlite::Rows faulted = bed_.db().query(
         "SELECT DISTINCT host_id FROM results r JOIN devices d ON d.id = device_id WHERE state = "
         "2");
@@ -280,6 +283,7 @@ class FleetSimulation {
   }
 
   TestBed bed_;
+  Leaderboards boards_{bed_.folder};
   std::vector<Rig> fleet_;
   std::set<HostId> honest_;
   std::vector<CheckJob> checking_;

@@ -38,10 +38,14 @@ TEST(Store, EachKindOfBadBookkeepingIsFound) {
   TestHost host = bed.join("a");
   bed.complete_one(host);
   bed.complete_one(host);
+  bed.wait(0s);
   ASSERT_THAT(store::all_faults(bed.folder), IsEmpty());
   for (const auto& [damage, fault] : std::map<std::string, std::string>{
            {"UPDATE totals SET credit = credit + 1 WHERE board = 3", "totals differ"},
            {"DELETE FROM totals WHERE board = 1", "totals differ"},
+           {"DELETE FROM credit_history WHERE step_s = 3600 AND board = 3", "sums by time"},
+           {"UPDATE credit_history SET step = 1 WHERE step_s = 86400", "sums by time"},
+           {"UPDATE model_figures SET milliseconds = 1", "by model"},
            {"UPDATE results SET credit = 0", "other credit"},
            {"UPDATE results SET unit_id = 1", "twice"},
            {"UPDATE units SET state = 1 WHERE id = 3", "do not bear out"},

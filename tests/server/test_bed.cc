@@ -6,6 +6,7 @@
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
 #include "server/stats.h"
+#include "server/store/history.h"
 #include "server/validation/settlement.h"
 
 namespace chirpgrid::server {
@@ -73,7 +74,10 @@ void TestBed::give_back(TestHost& host, uint64_t lease, v1::ReturnedLease::Cause
 }
 
 v1::Verdict TestBed::report(TestHost& host, uint64_t lease, const std::string& result) {
-  const v1::ReportRequest request = host.finish(lease, result);
+  return report(host, host.finish(lease, result));
+}
+
+v1::Verdict TestBed::report(const TestHost& host, const v1::ReportRequest& request) {
   v1::Verdict verdict;
   step([&](const Context& context) {
     verdict =
@@ -112,6 +116,7 @@ void TestBed::wait(Seconds span) {
     expire_leases(context);
     purge_history(context);
     withdraw_doubtful_results(context);
+    store::extend_history(context.db);
   });
 }
 

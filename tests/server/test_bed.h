@@ -32,6 +32,7 @@ class TestBed {
   uint64_t lease_one(TestHost& host);  // Throws if there is none.
   void give_back(TestHost& host, uint64_t lease, v1::ReturnedLease::Cause cause);
   v1::Verdict report(TestHost& host, uint64_t lease, const std::string& result = tiny_result());
+  v1::Verdict report(const TestHost& host, const v1::ReportRequest& request);
   void check_all();
   v1::Verdict verdict(const TestHost& host, uint64_t lease);
   // Leases, reports and checks. Returns the lease.

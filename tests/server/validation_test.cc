@@ -151,7 +151,26 @@ TEST_F(Validation, AHostsSecondGpuGetsItsReplicasButItsCpuDoesNot) {
   host.devices.push_back(test_device("cpu"));
   EXPECT_EQ(sync(host).leases_size(), 0);
   host.devices.push_back(test_device("GPU-second"));
-  EXPECT_EQ(sync(host).leases_size(), 1);
+  const v1::SyncResponse response = sync(host);
+  ASSERT_EQ(response.leases_size(), 1);
+  EXPECT_EQ(response.leases(0).device_uuid(), "GPU-second");
+  EXPECT_THAT(response.leases(0).barred_devices(),
+              testing::ElementsAre(host.devices[0].uuid(), "cpu"));
+}
+
+TEST_F(Validation, AGpuThatTakesOverItsOwnReplicaEarnsNothingAndTheReplicaIsStillWanted) {
+  add_units(1);
+  TestHost host = join("a");
+  complete_one(host);
+  const double paid = credit(host);
+  host.devices.push_back(test_device("GPU-second"));
+  EXPECT_THAT(verdict(host, complete_one(host)).reason(), HasSubstr("searched the unit already"));
+  EXPECT_EQ(credit(host), paid);
+  EXPECT_EQ(count("SELECT sum(good_replicas) FROM devices"), 0);
+  std::swap(host.devices[0], host.devices[1]);
+  complete_one(host);
+  EXPECT_EQ(credit(host), 2 * paid);
+  EXPECT_EQ(count("SELECT count(*) FROM devices WHERE good_replicas > 0"), 2);
 }
 
 TEST_F(Validation, WhereArithmeticCannotDecideAThirdCopyDoesAndNobodyIsBlamed) {

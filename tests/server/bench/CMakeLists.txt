@@ -1,5 +1,8 @@
-add_executable(server_load_bench load_bench.cc)
+add_executable(server_load_bench crowd.cc load_bench.cc)
 target_link_libraries(server_load_bench PRIVATE chirpgrid_server_testing)
+
+add_executable(server_leaderboard_bench crowd.cc leaderboard_bench.cc)
+target_link_libraries(server_leaderboard_bench PRIVATE chirpgrid_server_testing)
 
 add_executable(server_check_bench check_bench.cc)
 target_link_libraries(server_check_bench PRIVATE

@@ -7,11 +7,11 @@
 // and, to keep their search short, a narrow range of chirp rates.
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <atomic>
 #include <thread>
 
+#include "common/cores.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/search.h"
 #include "server/validation/settlement.h"
@@ -66,9 +66,7 @@ void measure_checks(const v1::Unit& unit, Engine& engine, int threads) {
 }
 
 void run_check_bench(const std::vector<std::string>& files) {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof(cores), &cores);
-  const int threads = CPU_COUNT(&cores);
+  const auto threads = static_cast<int>(usable_cores());
   const auto opened = open_first_device("auto", threads);
   for (const std::string& file : files)
     measure_checks(read_unit_file(file), *opened.engine, threads);

@@ -1,18 +1,23 @@
 // Lease-and-report cycles a second against gpuserver itself, over gRPC on loopback, beside a bare
 // gRPC service that commits one SQLite row a call. The units are tiny, so that checking them does
-// not hide the scheduler; they are checked all the same.
+// not hide the scheduler; they are checked all the same. With MORE_ACCOUNTS, that many have credit
+// too, and a last run has the leaderboards asked their hardest queries meanwhile.
 //
-//   server_load_bench [SECONDS [HOSTS [QUEUED_UNITS [HISTORY]]]]
+//   server_load_bench [SECONDS [HOSTS [QUEUED_UNITS [HISTORY [MORE_ACCOUNTS]]]]]
 
 #include <fmt/core.h>
+#include <google/protobuf/text_format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 #include <thread>
 
 #include "server/store/committer.h"
+#include "server/store/history.h"
 #include "server/validation/settlement.h"
+#include "tests/server/bench/crowd.h"
 #include "tests/server/live_server.h"
 #include "tests/server/test_bed.h"
 #include "workunits/search/recheck.h"
@@ -24,6 +29,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kCallers = 48;  // Cycles under way at once.
 constexpr int kConnections = 4;
+constexpr std::chrono::milliseconds kQueryInterval{50};
 
 struct Load {
   std::vector<double> cycle_ms;  // Sorted.
@@ -148,33 +154,63 @@ void make_history(TestBed& bed, std::vector<TestHost>& fleet, int64_t results) {
             outcome.comparisons.emplace_back().peer = peer.id;
           settle_check(context, job.waiting.result, outcome);
         }
+        if (i % 1000 == 999) store::extend_history(context.db);
       }
     });
   }
 }
 
-void measure_server(TestBed& bed, std::vector<TestHost>& fleet, Seconds duration) {
+// Each query's time, sorted.
+std::vector<double> ask_leaderboards(const Connection& connection,
+                                     const std::vector<std::string>& queries, Seconds duration) {
+  std::vector<double> ms;
+  for (const auto end = Clock::now() + duration; !queries.empty() && Clock::now() < end;) {
+    v1::GetLeaderboardRequest request;
+    google::protobuf::TextFormat::ParseFromString(queries[ms.size() % queries.size()], &request);
+    v1::GetLeaderboardResponse page;
+    const auto start = Clock::now();
+    if (!connection.call(request, page).ok()) throw std::runtime_error("a query failed");
+    ms.push_back(1e3 * Seconds(Clock::now() - start).count());
+    std::this_thread::sleep_until(start + kQueryInterval);
+  }
+  std::ranges::sort(ms);
+  return ms;
+}
+
+void measure_server(TestBed& bed, std::vector<TestHost>& fleet, Seconds duration,
+                    const std::vector<std::string>& queries = {}) {
   bed.db().execute("PRAGMA wal_checkpoint(TRUNCATE)");
   ::sync();  // The set-up's own writes must not be paid for by the server's.
   const std::string name =
       fmt::format("gpuserver, {} hosts, {} queued, {} earlier results", fleet.size(),
                   bed.units().queued(), bed.count("SELECT count(*) FROM results"));
   const LiveServer server(bed.folder.root());
-  const Load load = drive(server.address, fleet, duration);
   const Connection connection(server.address);
+  ask_leaderboards(connection, {"board: USER"}, kQueryInterval);  // Waits until they are loaded.
+  const double starting_cpu_s = cpu_seconds(server.process.pid());
+  auto asked = std::async(ask_leaderboards, std::cref(connection), queries, duration);
+  const Load load = drive(server.address, fleet, duration);
   const uint64_t unchecked = connection.status().unchecked_results();
   connection.wait_until_all_is_checked();
+  const double cpu_s = cpu_seconds(server.process.pid()) - starting_cpu_s;
   print_load(name, load, duration);
   fmt::print(
-      "  {} unchecked at the end, {} rejected, peak memory {:.0f} MiB, {:.2f} ms of CPU a cycle\n",
+      "  {} unchecked at the end, {} rejected, peak memory {:.0f} MiB, {:.2f} ms of CPU a cycle, "
+      "{:.1f} s to start\n",
       unchecked, bed.count("SELECT count(*) FROM results WHERE state != 1"),
       peak_memory_mib(server.process.pid()),
-      1e3 * cpu_seconds(server.process.pid()) / static_cast<double>(load.cycle_ms.size()));
+      1e3 * cpu_s / static_cast<double>(load.cycle_ms.size()), starting_cpu_s);
+  if (const std::vector<double> ms = asked.get(); !ms.empty()) {
+    fmt::print("  meanwhile {} leaderboard queries: median {:.1f} ms, p99 {:.1f} ms\n", ms.size(),
+               ms[ms.size() / 2], ms[ms.size() * 99 / 100]);
+  }
 }
 
-void run_load_bench(Seconds duration, size_t hosts, int queued, int history) {
+void run_load_bench(Seconds duration, size_t hosts, int queued, int history, int crowd) {
   store::lighten_sqlite();
   TestBed bed;
+  bed.now = std::chrono::system_clock::now();
+  if (crowd > 0) add_crowd(bed, crowd);
   std::vector<TestHost> fleet;
   bed.step([&](const Context&) {
     while (fleet.size() < std::max<size_t>(hosts, kCallers)) {
@@ -188,6 +224,7 @@ void run_load_bench(Seconds duration, size_t hosts, int queued, int history) {
     bed.add_units(queued - static_cast<int>(bed.units().queued()));
     measure_server(bed, fleet, duration);
   }
+  if (crowd > 0) measure_server(bed, fleet, duration, crowd_queries(crowd));
 }
 
 }  // namespace
@@ -198,5 +235,5 @@ int main(int argc, char** argv) {
     return index < argc ? std::stoi(argv[index]) : otherwise;
   };
   chirpgrid::server::run_load_bench(std::chrono::seconds(argument(1, 20)), argument(2, 10'000),
-                                    argument(3, 1'000'000), argument(4, 100'000));
+                                    argument(3, 1'000'000), argument(4, 100'000), argument(5, 0));
 }

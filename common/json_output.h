@@ -1,0 +1,18 @@
+// A command's report on standard output, as JSON or as a table of the same values.
+
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+namespace chirpgrid {
+
+void print_json(const nlohmann::ordered_json& value);
+
+// A column for each key of these flat objects.
+void print_table(const nlohmann::ordered_json& rows, std::string_view if_empty);
+
+// One or the other.
+void print_rows(const nlohmann::ordered_json& rows, bool json, std::string_view if_empty);
+
+}  // namespace chirpgrid
