@@ -61,11 +61,15 @@ double FilterBank::run(TileWork& work) const {
   work.packets.resize(tiling_.packets());
   for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
     transform_packet(work.tile * tiling_.frames() + packet * kPacketFrames, work);
-    int channel = (layout_.first_channel + layout_.channels) % layout_.channels;
-    for (int64_t band = 0; band < tiling_.bands; ++band) {
-      split::pack_frames(&work.channels[channel], stride_,
-                         work.packets[band * tiling_.packets_a_band + packet]);
-      if (++channel == layout_.channels) channel = 0;
+    for (int64_t band = 0; band < tiling_.bands;) {  // The channels wrap round in the FFT's order.
+      const int64_t channel = (layout_.first_channel + band + layout_.channels) % layout_.channels;
+      const int64_t run = std::min(tiling_.bands - band, layout_.channels - channel);
+      split::pack_frames({.frames = &work.channels[channel],
+                          .stride = stride_,
+                          .channels = run,
+                          .out = &work.packets[band * tiling_.packets_a_band + packet],
+                          .out_stride = tiling_.packets_a_band});
+      band += run;
     }
   }
 

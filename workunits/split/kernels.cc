@@ -21,26 +21,47 @@ using Vector = hn::Vec<Floats>;
 
 // Frames share the samples and not the taps, since taps are real and so half the traffic. It also
 // keeps a sample's column at its index modulo the channels, so no phase needs turning afterwards.
-void fold(const FrameFold& job) {
+// Until the last rows, `out` holds each vector's real parts and then its imaginary parts.
+void fold_rows(const FrameFold job, ptrdiff_t first_row, ptrdiff_t end_row) {
   const Floats d;
+  // GCC loads the taps once for each use, unless they pass through an operation that it must keep.
+  const Vector zero = Set(d, job.decimation > 0 ? 0.0F : -0.0F);
   for (ptrdiff_t column = 0; column < job.columns; column += Lanes(d)) {
+    const auto out = [&](int frame) {
+      return reinterpret_cast<float*>(job.out + frame * job.out_stride + column);
+    };
     std::array<Vector, kFoldedFrames> real_sums;
     std::array<Vector, kFoldedFrames> imag_sums;
-    real_sums.fill(Zero(d));
-    imag_sums.fill(Zero(d));
-    for (ptrdiff_t i = column; i < job.rows * job.columns; i += job.columns) {
+    for (int frame = 0; frame < kFoldedFrames; ++frame) {
+      real_sums[frame] = first_row > 0 ? LoadU(d, out(frame)) : Zero(d);
+      imag_sums[frame] = first_row > 0 ? LoadU(d, out(frame) + Lanes(d)) : Zero(d);
+    }
+    for (ptrdiff_t row = first_row; row < end_row; ++row) {
+      const ptrdiff_t i = row * job.columns + column;
       const Vector real = LoadU(d, job.real + i);
       const Vector imag = LoadU(d, job.imag + i);
       for (int frame = 0; frame < kFoldedFrames; ++frame) {
-        const Vector taps = LoadU(d, job.taps + i - frame * job.decimation);
+        const Vector taps = Or(LoadU(d, job.taps + i - frame * job.decimation), zero);
         real_sums[frame] = MulAdd(real, taps, real_sums[frame]);
         imag_sums[frame] = MulAdd(imag, taps, imag_sums[frame]);
       }
     }
     for (int frame = 0; frame < kFoldedFrames; ++frame) {
-      StoreInterleaved2(real_sums[frame], imag_sums[frame], d,
-                        reinterpret_cast<float*>(job.out + frame * job.out_stride + column));
+      if (end_row == job.rows) {
+        StoreInterleaved2(real_sums[frame], imag_sums[frame], d, out(frame));
+      } else {
+        StoreU(real_sums[frame], d, out(frame));
+        StoreU(imag_sums[frame], d, out(frame) + Lanes(d));
+      }
     }
+  }
+}
+
+// Long rows lie in pages of their own, and prefetchers follow only a few dozen streams.
+void fold(const FrameFold& job) {
+  const ptrdiff_t at_once = job.columns < 250 ? job.rows : job.columns < 1000 ? 6 : 4;
+  for (ptrdiff_t row = 0; row < job.rows; row += at_once) {
+    fold_rows(job, row, std::min(row + at_once, job.rows));
   }
 }
 
@@ -56,12 +77,9 @@ PowerSummary summarise(std::span<const float> values) {
   return {GetLane(SumOfLanes(d, total)), GetLane(MaxOfLanes(d, largest))};
 }
 
-void pack(const std::complex<float>* first, ptrdiff_t stride, Packet& packet) {
+void pack_channel(std::span<const float> parts, Packet& packet) {
   const Floats d;
   const hn::Rebind<int16_t, Floats> shorts;
-  std::array<std::complex<float>, kPacketFrames> samples;
-  for (int frame = 0; frame < kPacketFrames; ++frame) samples[frame] = first[frame * stride];
-  const std::span<const float> parts = parts_of(samples);
   packet.scale = summarise(parts).largest_part / std::numeric_limits<int16_t>::max();
   if (packet.scale < std::numeric_limits<float>::min()) {
     packet = {};
@@ -70,6 +88,25 @@ void pack(const std::complex<float>* first, ptrdiff_t stride, Packet& packet) {
   const Vector gain = Set(d, 1 / packet.scale);
   for (size_t i = 0; i < parts.size(); i += Lanes(d)) {
     StoreU(DemoteTo(shorts, NearestInt(Mul(LoadU(d, &parts[i]), gain))), shorts, &packet.parts[i]);
+  }
+}
+
+void pack(const FramePacking& job) {
+  constexpr ptrdiff_t kGroup = 8;  // A cache line of each frame.
+  std::array<std::array<std::complex<float>, kPacketFrames>, kGroup> group;
+  for (ptrdiff_t first = 0; first < job.channels; first += kGroup) {
+    const ptrdiff_t count = std::min(kGroup, job.channels - first);
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const Packet& packet = job.out[(first + i) * job.out_stride];
+      __builtin_prefetch(&packet.parts[kPacketFrames], 1);
+      __builtin_prefetch(&packet.parts.back(), 1);
+      for (int frame = 0; frame < kPacketFrames; ++frame) {
+        group[i][frame] = job.frames[first + i + frame * job.stride];
+      }
+    }
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      pack_channel(parts_of(group[i]), job.out[(first + i) * job.out_stride]);
+    }
   }
 }
 
@@ -130,9 +167,7 @@ HWY_EXPORT(summarise);
 
 void fold_frames(const FrameFold& job) { HWY_DYNAMIC_DISPATCH(fold)(job); }
 
-void pack_frames(const std::complex<float>* first, ptrdiff_t stride, Packet& packet) {
-  HWY_DYNAMIC_DISPATCH(pack)(first, stride, packet);
-}
+void pack_frames(const FramePacking& job) { HWY_DYNAMIC_DISPATCH(pack)(job); }
 
 void unpack_frames(std::span<const Packet> packets, float gain, std::complex<float>* out) {
   HWY_DYNAMIC_DISPATCH(unpack)(packets, gain, out);

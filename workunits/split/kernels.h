@@ -29,8 +29,15 @@ struct FrameFold {
 };
 void fold_frames(const FrameFold& job);
 
-// Packs kPacketFrames samples that lie `stride` apart.
-void pack_frames(const std::complex<float>* first, ptrdiff_t stride, Packet& packet);
+// For each c < channels, packs frames[c + f * stride], f < kPacketFrames, into out[c * out_stride].
+struct FramePacking {
+  const std::complex<float>* frames;
+  ptrdiff_t stride;
+  ptrdiff_t channels;
+  Packet* out;
+  ptrdiff_t out_stride;
+};
+void pack_frames(const FramePacking& job);
 
 // Each packet gives kPacketFrames samples.
 void unpack_frames(std::span<const Packet> packets, float gain, std::complex<float>* out);

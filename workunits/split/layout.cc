@@ -20,6 +20,9 @@ namespace {
 constexpr double kDefaultLongestFftS = 14;
 constexpr uint32_t kDefaultLongestFft = 1U << 17;
 constexpr double kLeastBandRateHz = 9375;  // At which that FFT just fits that time.
+constexpr double kLeastFittedRateHz = 7000;
+constexpr double kMostFittedRateHz = 14000;
+constexpr double kLeastRecordedShare = 15.0 / 16;  // Of a padded unit, unless it is the smallest.
 constexpr int64_t kLeastFrames = 128;
 // Of a band's rate. It allows 240 Hz/s at the default longest FFT.
 constexpr double kMaxOverlap = 0.36;
@@ -35,13 +38,33 @@ UnitShape choose_shape(const SearchSettings& settings, const StreamLayout& layou
   uint32_t longest = power_of_two_within(
       std::min(settings.longest_fft_s.value_or(kDefaultLongestFftS) * rate_hz, frames), 64,
       settings.longest_fft_s ? kMaxSamples / 4 : kDefaultLongestFft);
-  const uint32_t samples =
-      power_of_two_within(std::min(8.0 * longest, frames), kMinSamples, kMaxSamples);
-  // Units overlap by their longest FFT, so one of half a unit doubles the work, which only short
-  // units can afford.
-  const bool cheap = settings.longest_fft_s || samples / rate_hz <= kDefaultLongestFftS / 2;
+  const uint32_t samples = power_of_two_within(
+      std::min(8.0 * longest, frames / kLeastRecordedShare), kMinSamples, kMaxSamples);
+  // An FFT of half a unit takes four times the work of a quarter, which only short units afford.
+  const bool cheap = settings.longest_fft_s || samples / rate_hz <= 10;
   longest = std::min(longest, samples / (cheap ? 2 : 4));
   return {rate_hz, samples, longest, (layout.passes_through() ? 1 : kMaxOverlap) * rate_hz};
+}
+
+void set_decimation(int decimation, StreamLayout& layout) {
+  layout.decimation = decimation;
+  layout.frames = (layout.stream.samples + decimation - 1) / decimation;
+  // Only frames whose filter lies wholly in the stream: the others would click at a carrier.
+  if (decimation > 1) layout.frames = std::max<int64_t>(layout.frames - kFilterFrames, 0);
+}
+
+// A stream of up to about two minutes gets the rate at which it just fills one unit. Otherwise it
+// would need two or three that mostly overlap.
+void fit_one_unit(const SearchSettings& settings, StreamLayout& layout) {
+  if (layout.passes_through()) return;
+  for (int64_t samples = kMinSamples; samples <= kMaxSamples; samples *= 2) {
+    const int64_t decimation = (layout.stream.samples - 1) / (samples + kFilterFrames) + 1;
+    const double rate_hz = layout.stream.sample_rate_hz / static_cast<double>(decimation);
+    if (decimation < 2 || rate_hz < kLeastFittedRateHz || rate_hz > kMostFittedRateHz) continue;
+    StreamLayout fitted = layout;
+    set_decimation(static_cast<int>(decimation), fitted);
+    if (choose_shape(settings, fitted).samples == samples) layout = fitted;
+  }
 }
 
 bool is_quick_fft_length(int length) {
@@ -90,14 +113,11 @@ StreamLayout measure_stream(const Stream& stream, FrequencyRange range) {
   layout.stream = stream;
   layout.selected = {std::max(range.low_hz, stream.low_hz()),
                      std::min(range.high_hz, stream.high_hz())};
-  layout.decimation = std::max(static_cast<int>(stream.sample_rate_hz / kLeastBandRateHz), 1);
-  // Only frames whose filter lies wholly in the stream: the others would click at a carrier.
-  layout.frames = (stream.samples + layout.decimation - 1) / layout.decimation;
-  if (!layout.passes_through()) layout.frames = std::max<int64_t>(layout.frames - kFilterFrames, 0);
+  set_decimation(std::max(static_cast<int>(stream.sample_rate_hz / kLeastBandRateHz), 1), layout);
   return layout;
 }
 
-// Each unit's share of its band in which false alarms count. Overlaps hold the same noise twice.
+// Where bands overlap, they hold the same noise and give the same false alarms.
 double independent_units(const StreamLayout& layout) {
   return static_cast<double>(layout.slots) * (layout.selected.high_hz - layout.selected.low_hz) /
          layout.band_rate_hz();
@@ -143,6 +163,7 @@ RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& s
   for (const Stream& stream : streams) {
     StreamLayout& layout = recording.streams.emplace_back(measure_stream(stream, range));
     if (layout.frames < kLeastFrames || layout.selected.low_hz >= layout.selected.high_hz) continue;
+    fit_one_unit(settings, layout);
     const UnitShape shape = choose_shape(settings, layout);
     choose_bands(settings, shape, layout);
     layout.unit_samples = shape.samples;

@@ -22,11 +22,10 @@ struct FrequencyRange {
 };
 
 struct UnitPlace {
-  int band = 0;        // From the lowest frequency up.
-  int64_t slot = 0;    // From the earliest time on.
-  double start_s = 0;  // Of the unit's sample 0, from the recording's first sample.
-  double duration_s =
-      0;  // Of the recorded samples. A very short unit has made-up noise after them.
+  int band = 0;           // From the lowest frequency up.
+  int64_t slot = 0;       // From the earliest time on.
+  double start_s = 0;     // Of the unit's sample 0, from the recording's first sample.
+  double duration_s = 0;  // Of the recorded samples. Made-up noise may follow them.
   // Outside it the unit fades into made-up noise, and detections are to be dropped. Those of
   // neighbouring bands overlap.
   FrequencyRange usable;

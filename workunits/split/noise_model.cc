@@ -14,10 +14,10 @@
 namespace chirpgrid {
 namespace {
 
-// Of the trials, how many count as independent. Measured with split_noise_bench.
-constexpr double kAutocorrelationShare = 1;
-constexpr double kTripletShare = 1;
-constexpr double kPulseShare = 1;
+// Of the trials, how many count as independent. Measured on made-up noise.
+constexpr double kAutocorrelationShare = 0.45;
+constexpr double kTripletShare = 0.45;
+constexpr double kPulseShare = 0.65;
 
 struct LengthTrials {
   const LengthPlan* length = nullptr;

@@ -68,7 +68,8 @@ NoiseSurveyor::NoiseSurveyor(int64_t samples, bool filtered)
 int NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
                                    std::vector<float>& mean) const {
   // The window sees only its middle half well, so spectra overlap where samples are few.
-  const int64_t step = std::max<int64_t>(bins_ / 2, samples.size() / kMostSpectra);
+  const int64_t step = std::max(std::clamp<int64_t>(samples.size() / 512, bins_ / 2, bins_),
+                                samples.size() / kMostSpectra);
   std::vector<std::complex<float>> block(bins_);
   std::vector<std::complex<float>> spectrum(bins_);
   std::vector<float> sums(bins_);
@@ -85,8 +86,8 @@ int NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stret
   if (spectra == 0) return 0;
   mean.resize(bins_);
   for (int bin = 0; bin < bins_; ++bin) {
-    const int measured = std::clamp(bin, first_bin_, end_bin_ - 1);
-    mean[bin] = sums[measured ^ bins_ / 2] / (white_[measured] * static_cast<float>(spectra));
+    mean[bin] =
+        sums[bin ^ bins_ / 2] / (std::max(white_[bin], 0.01F) * static_cast<float>(spectra));
   }
   return spectra;
 }
@@ -110,6 +111,8 @@ std::vector<float> NoiseSurveyor::without_lines(const std::vector<float>& steady
 
 NoiseSurvey NoiseSurveyor::survey(const BandSamples& samples) const {
   NoiseSurvey survey;
+  survey.first_bin = first_bin_;
+  survey.end_bin = end_bin_;
   const int64_t stretches =
       std::max(samples.size() / kStretchSamples, std::clamp<int64_t>(samples.size() / 256, 1, 7));
   survey.stretches.resize(stretches);

@@ -16,6 +16,8 @@ namespace chirpgrid {
 inline constexpr int kSurveyLobeBins = 4;
 
 struct NoiseSurvey {
+  int first_bin = 0;  // Outside these the band's filter hides the noise, and the floor is level.
+  int end_bin = 0;
   // The mean spectra of equal stretches of time, as they would be without the band's filter. One
   // is empty if its stretch is all gaps.
   std::vector<std::vector<float>> stretches;
@@ -41,7 +43,7 @@ class NoiseSurveyor {
                                                  double spectra) const;
 
   int bins_;
-  int first_bin_;  // Those from here to end_bin_ are measured; the filter hides the others.
+  int first_bin_;
   int end_bin_;
   std::vector<float> window_;
   std::vector<float> white_;  // What white noise of power 1 gives before the filter.

@@ -14,8 +14,9 @@ namespace chirpgrid {
 namespace {
 
 // Whitening is a convolution by overlapping blocks. This much of each end is thrown away.
-constexpr int kBlockMargin = 1024;
-constexpr uint32_t kBlockYield = 8192;
+constexpr int kBlockMargin = 512;
+constexpr int kBlockLength = 4096;
+constexpr int64_t kBlockYield = kBlockLength - 2 * kBlockMargin;
 // Of the stream's power. An alias 130 dB down stays under such noise in the longest FFT.
 constexpr double kAliasCover = 5e-8;
 
@@ -24,12 +25,15 @@ void apply_stretch_gains(const std::vector<float>& gains, int64_t unit_samples, 
                          std::span<std::complex<float>> block) {
   const double stretches_a_sample = static_cast<double>(gains.size()) / unit_samples;
   const auto last = static_cast<double>(gains.size() - 1);
-  for (size_t i = 0; i < block.size(); ++i) {
-    const double position = std::clamp(
-        static_cast<double>(first + static_cast<int64_t>(i)) * stretches_a_sample - 0.5, 0.0, last);
+  constexpr int64_t kRun = 16;  // Steps this small make no sidebands to speak of.
+  for (int64_t i = 0; i < std::ssize(block); i += kRun) {
+    const double position =
+        std::clamp(static_cast<double>(first + i) * stretches_a_sample - 0.5, 0.0, last);
     const auto before = static_cast<size_t>(position);
     const float rise = gains[std::min(before + 1, gains.size() - 1)] - gains[before];
-    block[i] *= gains[before] + rise * static_cast<float>(position - static_cast<double>(before));
+    const float gain =
+        gains[before] + rise * static_cast<float>(position - static_cast<double>(before));
+    for (std::complex<float>& sample : block.subspan(i, kRun)) sample *= gain;
   }
 }
 
@@ -58,28 +62,25 @@ uint64_t seed_of(const Stream& stream, const UnitPlace& place, const NoiseSurvey
 UnitFinisher::UnitFinisher(const StreamLayout& layout)
     : layout_(layout),
       surveyor_(std::min<int64_t>(layout.frames, layout.unit_samples), !layout.passes_through()),
-      block_length_(static_cast<int>(std::min(layout.unit_samples, kBlockYield)) +
-                    2 * kBlockMargin),
-      filter_gains_(layout.passes_through() ? std::vector<float>(block_length_, 1)
-                                            : band_filter_gains(block_length_)),
-      forward_(block_length_, ExponentSign::kNegative),
-      backward_(block_length_, ExponentSign::kPositive) {}
+      filter_gains_(layout.passes_through() ? std::vector<float>(kBlockLength, 1)
+                                            : band_filter_gains(kBlockLength)),
+      forward_(kBlockLength, ExponentSign::kNegative),
+      backward_(kBlockLength, ExponentSign::kPositive) {}
 
 void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const {
   std::vector<float> gains = whitening.gains;
   std::vector<float> fills = whitening.fills;
-  const auto length = static_cast<float>(block_length_);
+  const auto length = static_cast<float>(kBlockLength);
   for (float& gain : gains) gain /= length;
   for (float& fill : fills) fill /= std::sqrt(length);
   const bool steady =
       std::ranges::all_of(whitening.stretch_gains, [](float gain) { return gain == 1; });
 
   std::mt19937_64 random(seed);
-  std::vector<std::complex<float>> block(block_length_);
-  std::vector<std::complex<float>> spectrum(block_length_);
-  const int yield = block_length_ - 2 * kBlockMargin;
+  std::vector<std::complex<float>> block(kBlockLength);
+  std::vector<std::complex<float>> spectrum(kBlockLength);
   work.whitened.resize(layout_.unit_samples);
-  for (int64_t first = 0; first < layout_.unit_samples; first += yield) {
+  for (int64_t first = 0; first < layout_.unit_samples; first += kBlockYield) {
     work.band.read(first - kBlockMargin, block);
     if (!steady) {
       apply_stretch_gains(whitening.stretch_gains, work.band.size(), first - kBlockMargin, block);
@@ -88,7 +89,8 @@ void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& w
     split::scale_and_fill(split::parts_of(spectrum), gains.data(), fills.data(),
                           static_cast<uint32_t>(random()));
     backward_.run(spectrum.data(), block.data());
-    std::copy_n(&block[kBlockMargin], yield, &work.whitened[first]);
+    std::copy_n(&block[kBlockMargin], std::min(kBlockYield, layout_.unit_samples - first),
+                &work.whitened[first]);
   }
 
   // A carrier that whitening holds down still clicks where its samples start and stop.

@@ -37,7 +37,6 @@ class UnitFinisher {
 
   const StreamLayout& layout_;
   NoiseSurveyor surveyor_;
-  int block_length_;
   std::vector<float> filter_gains_;
   FloatFft forward_;
   FloatFft backward_;

@@ -82,12 +82,13 @@ float steadying_gain(const NoiseSurvey& survey, const std::vector<float>& stretc
                      const std::vector<double>& gains) {
   if (stretch.empty()) return 1;
   const double bias = median_of_mean(survey.spectra_a_stretch);
-  std::vector<float> levels(stretch.size());
-  for (size_t bin = 0; bin < levels.size(); ++bin) {
-    levels[bin] = static_cast<float>(1 + (stretch[bin] / bias - survey.floor[bin]) * gains[bin]);
+  std::vector<float> levels;
+  for (int bin = survey.first_bin; bin < survey.end_bin; bin += 2) {  // Neighbours are much alike.
+    levels.push_back(
+        static_cast<float>(1 + (stretch[bin] / bias - survey.floor[bin]) * gains[bin]));
   }
   const double level = std::max<double>(median_of(levels), 0.1);
-  const double scatter = 2 / std::sqrt(survey.spectra_a_stretch * std::ssize(levels));
+  const double scatter = 1.5 / std::sqrt(survey.spectra_a_stretch * std::ssize(levels));
   const double steady = std::clamp(level, 1 / (1 + 4 * scatter), 1 + 4 * scatter);
   return static_cast<float>(std::sqrt(steady / level));
 }

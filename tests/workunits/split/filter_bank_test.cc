@@ -59,7 +59,7 @@ void expect_second_tile_as_defined(double rate_hz) {
 }
 
 TEST(FilterBank, GivesTheDirectSumWithEachInstructionSet) {
-  for (const double rate_hz : {19000, 48000, 250000, 640000}) {
+  for (const double rate_hz : {19000, 48000, 250000, 2400000}) {
     expect_second_tile_as_defined(rate_hz);
   }
 }

@@ -34,7 +34,7 @@ void expect_bands_to_hold(const StreamLayout& layout, double sweep_hz) {
 }
 
 void expect_slots_to_hold(const StreamLayout& layout, double duration_s) {
-  constexpr double kHalfTheFilterS = 0.004;
+  constexpr double kHalfTheFilterS = 0.005;
   const UnitPlace last = layout.place(0, layout.slots - 1);
   EXPECT_NEAR(layout.place(0, 0).start_s, 0, kHalfTheFilterS);
   EXPECT_NEAR(last.start_s + last.duration_s, layout.stream.duration_s(), kHalfTheFilterS);
@@ -83,6 +83,15 @@ TEST(Layout, ALongWideRecordingGetsFullSizeUnits) {
   EXPECT_NEAR(recording.size_bytes, recording.units * 2.0 * (1 << 20), 1e-3 * recording.size_bytes);
   EXPECT_DOUBLE_EQ(recording.operations,
                    recording.units * make_plan(layout.blank_unit(7)).total_operations());
+}
+
+TEST(Layout, AShortWideRecordingFillsOneUnitOfEachBand) {
+  for (const double duration_s : {0.8, 1.0, 5.0, 12.7, 29.0, 50.0, 110.0}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(2.4e6, duration_s));
+    EXPECT_EQ(layout.slots, 1) << duration_s;
+    EXPECT_GT(layout.frames, 0.99 * layout.unit_samples) << duration_s;
+    EXPECT_NEAR(layout.band_rate_hz(), 10500, 3500) << duration_s;
+  }
 }
 
 TEST(Layout, ANarrowRecordingPassesThrough) {

@@ -40,7 +40,7 @@ v1::Detection strongest_detection(const MadeUpTone& tone, const StreamLayout& la
 TEST(SplitAndSearch, ASteadyToneAtABandsCentreHasNoDrift) {
   for (const double rate_hz : {12001, 24000}) {
     const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 2, 77500));
-    const double center_hz = layout.band_center_hz(0);
+    const double center_hz = layout.band_center_hz(std::min(1, layout.bands - 1));
     const v1::Detection found =
         strongest_detection({.start_hz = center_hz - 77500, .power = 1}, layout);
     EXPECT_EQ(found.type(), v1::Detection::SPIKE);
