@@ -18,7 +18,7 @@ chirpgrid_library(chirpgrid_store
     store/detections.cc store/signal_pieces.cc store/signals.cc
     store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
     store/open_file.cc store/projects.cc store/results.cc store/schema.cc
-    store/recordings.cc store/units.cc store/upload_spool.cc store/writer.cc
+    store/recordings.cc store/searches.cc store/units.cc store/upload_spool.cc store/writer.cc
     store/history.cc store/standings.cc
   PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto
   PRIVATE Threads::Threads)
@@ -27,9 +27,14 @@ add_subdirectory(science)
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 add_executable(gpuserver main.cc rpc/rpc_server.cc
-  commands/add.cc commands/operate.cc commands/people_commands.cc commands/reports.cc
+  commands/add.cc commands/add_paths.cc commands/progress_line.cc commands/recording_commands.cc
+  commands/recording_flags.cc commands/recording_info.cc commands/recording_reports.cc
+  recordings/queue_search.cc recordings/retire.cc recordings/search_plan.cc
+  recordings/stored_json.cc recordings/unit_batch.cc
+  commands/operate.cc commands/people_commands.cc commands/reports.cc
   commands/export_command.cc commands/serve.cc commands/work_commands.cc)
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"
-  chirpgrid_server chirpgrid_command_line chirpgrid_formats ${GRPC_REFLECTION_LIBRARY}
+  chirpgrid_server chirpgrid_command_line chirpgrid_formats chirpgrid_recordings chirpgrid_split
+  ${GRPC_REFLECTION_LIBRARY}
   nlohmann_json::nlohmann_json)

@@ -70,6 +70,7 @@ int run_gpuserver(int argc, const char* const* argv) {
   };
   ServeOptions options;
   add_serve_options(app, options);
+  add_recording_commands(app, folder);
   add_work_commands(app, folder);
   add_export_command(app, folder);
   add_people_commands(app, folder);

@@ -1,17 +1,17 @@
 #include "server/commands/add.h"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
-#include <fstream>
-#include <iomanip>
+#include <set>
 
 #include "common/text.h"
-#include "server/request_limits.h"
+#include "server/commands/add_paths.h"
+#include "server/commands/progress_line.h"
+#include "server/credit/credit_rules.h"
+#include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
 #include "server/store/projects.h"
-#include "server/store/writer.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 
@@ -20,60 +20,79 @@ namespace {
 
 constexpr size_t kUnitsPerCommit = 32;
 
-bool has_unit_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(letter));
-  return extension == ".sah" || extension == ".wu" || extension == ".unit";
+std::string settings_of_project(sqlite::Database& db, const std::string& name) {
+  const std::vector<Project> projects = store::all_projects(db);
+  const auto project = std::ranges::find(projects, name, &Project::name);
+  return project == projects.end() ? "{}" : store::project_settings(db, project->id);
 }
 
-// SETI@home's results are .sah files too, and often lie beside their units.
-bool is_sah_result(const std::filesystem::path& path) {
-  std::string first_word;
-  std::ifstream(path) >> std::setw(kMaxNameBytes) >> first_word;
-  return first_word == "<result>";
-}
-
-std::vector<std::filesystem::path> unit_files_at(const std::filesystem::path& path) {
+std::filesystem::path identity_of(const std::filesystem::path& file) {
   std::error_code unreadable;
-  if (!std::filesystem::is_directory(path, unreadable)) return {path};
-  std::vector<std::filesystem::path> files;
-  try {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-      if (has_unit_extension(entry) && entry.is_regular_file() && !is_sah_result(entry)) {
-        files.push_back(entry);
-      }
-    }
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw InputError(path.string() + ": " + error.code().message());
-  }
-  if (files.empty()) throw InputError(path.string() + ": no .sah, .wu or .unit files in it");
-  std::ranges::sort(files);
-  return files;
+  const std::filesystem::path canonical = std::filesystem::canonical(file, unreadable);
+  return unreadable ? file : canonical;
+}
+
+void tell(const std::string& name, const std::string& news) {
+  fmt::print(stderr, "{}: {}\n", printable(name), printable(news));
 }
 
 class Adder {
  public:
-  Adder(const store::DataFolder& folder, const std::string& project)
-      : folder_(folder), writer_(folder) {
-    writer_.transact([&] {
-      if (std::ranges::count(store::all_projects(writer_.db()), project, &Project::name) == 0) {
-        create_project(writer_.db(), project, 0);
-        spdlog::info("made the project {}", project);
-      }
-      project_ = store::project_named(writer_.db(), project).id;
-    });
+  Adder(const store::DataFolder& folder, const std::string& project,
+        const RecordingRequest& request)
+      : folder_(folder), request_(request) {
+    summary_.project = project;
+    summary_.dry_run = request.dry_run;
+    std::string stored = "{}";
+    if (std::filesystem::exists(folder.database())) {
+      sqlite::Database db = folder.open();
+      stored = settings_of_project(db, project);
+      fleet_operations_per_s_ = store::fleet_operations_per_s(
+          db, std::chrono::system_clock::now() - std::chrono::hours(1));
+    }
+    settings_ = parse_settings(change_settings(stored, request.settings));
+    if (request.dry_run) return;
+    writer_ = std::make_unique<store::Writer>(folder);
+    writer_->transact([&] { project_ = project_to_add_to(writer_->db(), project); });
   }
 
-  void add_all_at(const std::filesystem::path& path) {
+  void add_all_at(const std::vector<std::string>& paths) {
+    std::vector<std::filesystem::path> files;
+    for (const std::string& path : paths) {
+      reporting_bad_input([&] {
+        std::ranges::copy(files_to_add_at(path, request_.reading), std::back_inserter(files));
+      });
+    }
+    put_metadata_first(files);
+    for (const std::filesystem::path& file : files) {
+      if (recording_files_.contains(identity_of(file))) continue;
+      reporting_bad_input(
+          [&] { is_unit_file(file, request_.reading) ? add_unit(file) : add_recordings(file); });
+    }
+  }
+
+  void add_recording(Recording& recording) {
+    const RecordingDescription& description = recording.description();
+    for (const std::filesystem::path& file : description.files)
+      recording_files_.insert(identity_of(file));
+    for (const std::string& note : description.inferred) tell(description.name, note);
+    for (const std::string& warning : description.warnings)
+      tell(description.name, "warning: " + warning);
     reporting_bad_input([&] {
-      for (const std::filesystem::path& file : unit_files_at(path)) {
-        reporting_bad_input([&] { add_file(file); });
+      try {
+        estimate_and_queue(recording);
+      } catch (const InputError& error) {
+        throw InputError(description.files.front().string() + ": " + error.what());
       }
     });
   }
 
   AddSummary finish() {
-    commit();
+    commit_units();
+    for (const AddedRecording& recording : summary_.recordings) {
+      summary_.added += request_.dry_run ? recording.units : recording.added;
+      summary_.duplicates += recording.duplicates;
+    }
     return summary_;
   }
 
@@ -87,24 +106,70 @@ class Adder {
     }
   }
 
-  void add_file(const std::filesystem::path& file) {
+  void add_recordings(const std::filesystem::path& file) {
+    commit_units();
+    for (const auto& recording : open_recordings(file, request_.reading)) add_recording(*recording);
+  }
+
+  void estimate_and_queue(Recording& recording) {
+    const std::string& name = recording.description().name;
+    const SearchPlan plan = plan_search(recording.description(), settings_, request_.selection);
+    tell(name, estimate(plan.layout));
+    AddedRecording& added = summary_.recordings.emplace_back(AddedRecording{
+        {}, name, plan.layout.units, plan.layout.size_bytes, plan.layout.operations});
+    if (request_.dry_run) return;
+    {
+      ProgressLine progress(printable(name));
+      const auto show = [&](double share) { progress.show(share); };
+      queue_search(folder_, *writer_, {project_, recording, request_, plan, show}, added);
+    }
+    if (added.masked_samples > 0) {
+      tell(name, fmt::format("warning: {} samples are masked: NaN, all zero or lost",
+                             added.masked_samples));
+    }
+    if (added.added + added.duplicates == 0) throw InputError("all its samples are masked");
+  }
+
+  [[nodiscard]] std::string estimate(const RecordingLayout& layout) const {
+    std::string text =
+        fmt::format("{} unit{}, {} of disk", layout.units, layout.units == 1 ? "" : "s",
+                    rough_size(static_cast<double>(layout.size_bytes)));
+    if (layout.scratch_bytes > 0)
+      text += fmt::format(" ({} more while adding)",
+                          rough_size(static_cast<double>(layout.scratch_bytes)));
+    text += fmt::format(", {:.2g} operations ({:.2f} credits)", layout.operations,
+                        layout.operations / kOperationsPerCredit);
+    if (fleet_operations_per_s_ > 0) {
+      text += fmt::format(", about {} for the devices now at work",
+                          rough_duration(layout.operations / fleet_operations_per_s_));
+    }
+    return text;
+  }
+
+  void add_unit(const std::filesystem::path& file) {
     v1::Unit unit = read_unit_file(file);
+    if (request_.dry_run) {
+      ++summary_.added;
+      return;
+    }
     try {
       waiting_.push_back(take_in_unit(folder_, project_, std::move(unit)));
     } catch (const InputError& error) {
       throw InputError(file.string() + ": " + error.what());
     } catch (const std::exception&) {
-      commit();  // Such as a full disk. The samples that are saved should not be there in vain.
+      commit_units();  // Such as a full disk. The samples that are saved should not be there in
+                       // vain.
       throw;
     }
-    if (waiting_.size() == kUnitsPerCommit) commit();
+    if (waiting_.size() == kUnitsPerCommit) commit_units();
   }
 
-  void commit() {
-    writer_.transact([&] {
+  void commit_units() {
+    if (waiting_.empty()) return;
+    writer_->transact([&] {
       for (const store::NewUnit& unit : waiting_) {
         const bool is_new =
-            store::insert_unit(writer_.db(), unit, std::chrono::system_clock::now());
+            store::insert_unit(writer_->db(), unit, std::chrono::system_clock::now());
         ++(is_new ? summary_.added : summary_.duplicates);
       }
     });
@@ -112,18 +177,48 @@ class Adder {
   }
 
   const store::DataFolder& folder_;
-  store::Writer writer_;
+  const RecordingRequest& request_;
+  std::unique_ptr<store::Writer> writer_;  // Null in a dry run.
   ProjectId project_{};
+  SearchSettings settings_;
+  double fleet_operations_per_s_ = 0;
+  std::set<std::filesystem::path> recording_files_;
   std::vector<store::NewUnit> waiting_;
   AddSummary summary_;
 };
 
+std::unique_ptr<Recording> find_again(const store::RecordingRow& stored,
+                                      const RecordingOptions& options) {
+  std::string problem = stored.path + " holds other samples";
+  try {
+    for (auto& recording : open_recordings(stored.path, options)) {
+      if (fingerprint(*recording) == stored.fingerprint) return std::move(recording);
+    }
+  } catch (const InputError& error) {
+    problem = error.what();
+  }
+  throw std::runtime_error(problem + ". If the recording has moved, give --file");
+}
+
 }  // namespace
 
-AddSummary add_units(const store::DataFolder& folder, const std::string& project,
-                     const std::vector<std::string>& paths) {
-  Adder adder(folder, project);
-  for (const std::string& path : paths) adder.add_all_at(path);
+AddSummary add_files(const store::DataFolder& folder, const std::string& project,
+                     const std::vector<std::string>& paths, const RecordingRequest& request) {
+  Adder adder(folder, project, request);
+  adder.add_all_at(paths);
+  return adder.finish();
+}
+
+AddSummary search_again(const store::DataFolder& folder, const store::RecordingRow& recording,
+                        RecordingRequest request) {
+  sqlite::Database db = folder.open();
+  request.again = true;
+  request.reading = parse_reading_options(recording.read_options);
+  if (request.selection == Selection{})
+    request.selection = parse_selection(store::latest_ranges(db, recording.id));
+  const std::vector<Project> projects = store::all_projects(db);
+  Adder adder(folder, std::ranges::find(projects, recording.project, &Project::id)->name, request);
+  adder.add_recording(*find_again(recording, request.reading));
   return adder.finish();
 }
 

@@ -4,19 +4,35 @@
 #include <string>
 #include <vector>
 
+#include "server/recordings/queue_search.h"
 #include "server/store/data_folder.h"
 
 namespace chirpgrid::server {
 
-struct AddSummary {
-  int64_t added = 0;
-  int64_t duplicates = 0;
-  int64_t failed = 0;
+struct AddedRecording : QueuedSearch {
+  std::string name;
+  int64_t units = 0;  // This and the next two are the estimate.
+  int64_t size_bytes = 0;
+  double operations = 0;
 };
 
-// Adds unit files, and those in and under folders, to a project, which is made if it is new. A bad
-// file gets a line on standard error, and the rest go in.
-AddSummary add_units(const store::DataFolder& folder, const std::string& project,
-                     const std::vector<std::string>& paths);
+struct AddSummary {
+  std::string project;
+  bool dry_run = false;
+  int64_t added = 0;  // Units; in a dry run, those that would be made.
+  int64_t duplicates = 0;
+  int64_t failed = 0;  // Files.
+  std::vector<AddedRecording> recordings;
+};
+
+// Adds unit files and recordings, and those in and under folders, to a project, which is made if it
+// is new. A bad file gets a line on standard error, and the rest go in. Throws InputError for bad
+// settings.
+AddSummary add_files(const store::DataFolder& folder, const std::string& project,
+                     const std::vector<std::string>& paths, const RecordingRequest& request);
+
+// Reads the recording's path again. Without a selection, the request gets the last one.
+AddSummary search_again(const store::DataFolder& folder, const store::RecordingRow& recording,
+                        RecordingRequest request);
 
 }  // namespace chirpgrid::server

@@ -18,6 +18,7 @@ using ChosenFolder = std::function<store::DataFolder()>;
 CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& summary,
                       const std::string& example);
 
+void add_recording_commands(CLI::App& app, const ChosenFolder& folder);
 void add_work_commands(CLI::App& app, const ChosenFolder& folder);
 void add_export_command(CLI::App& app, const ChosenFolder& folder);
 void add_people_commands(CLI::App& app, const ChosenFolder& folder);

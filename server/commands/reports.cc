@@ -52,19 +52,6 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
 
 }  // namespace
 
-void print_added(const AddSummary& summary, const std::string& project, bool json) {
-  if (json) {
-    return print_json({{"project", project},
-                       {"added", summary.added},
-                       {"duplicates", summary.duplicates},
-                       {"failed", summary.failed}});
-  }
-  fmt::print("Added {} unit{} to {}", summary.added, summary.added == 1 ? "" : "s", project);
-  if (summary.duplicates > 0) fmt::print("; {} there already", summary.duplicates);
-  if (summary.failed > 0) fmt::print("; {} refused", summary.failed);
-  fmt::print(".\n");
-}
-
 void print_status(sqlite::Database& db, bool json) {
   const v1::GetStatusResponse status = read_status(db, std::chrono::system_clock::now());
   Json projects = Json::array();

@@ -8,11 +8,9 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/commands/add.h"
 
 namespace chirpgrid::server {
 
-void print_added(const AddSummary& summary, const std::string& project, bool json);
 void print_status(sqlite::Database& db, bool json);
 void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json);
 void print_parked(sqlite::Database& db, const std::string& project, bool json);

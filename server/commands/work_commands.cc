@@ -16,28 +16,11 @@ namespace {
 
 struct WorkFlags {
   std::string project;
-  std::vector<std::string> paths;
   std::string destination;
   int32_t priority = 0;
   bool retry = false;
   bool json = false;
 };
-
-void add_add_command(CLI::App& app, const ChosenFolder& folder) {
-  const auto flags = std::make_shared<WorkFlags>();
-  flags->project = store::kDefaultProject;
-  CLI::App& add = add_command(app, "add", "Add units to a project, whether or not the server runs",
-                              "add --project seti-like units/ one-more.sah");
-  as_setting(add.add_option("--project", flags->project, "Made if it is new (default: seti-like)"));
-  add.add_option("paths", flags->paths, "Unit files, or folders with .sah, .wu or .unit files")
-      ->required();
-  add.add_flag("--json", flags->json, "Print JSON");
-  add.callback([flags, folder] {
-    const AddSummary summary = add_units(folder(), flags->project, flags->paths);
-    print_added(summary, flags->project, flags->json);
-    if (summary.failed > 0) throw CLI::RuntimeError();
-  });
-}
 
 void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<WorkFlags>();
@@ -123,7 +106,6 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 }
 
 void add_work_commands(CLI::App& app, const ChosenFolder& folder) {
-  add_add_command(app, folder);
   add_view_commands(app, folder);
   add_project_commands(app, folder);
   add_upkeep_commands(app, folder);

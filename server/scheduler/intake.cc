@@ -1,6 +1,6 @@
 #include "server/scheduler/intake.h"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cctype>
@@ -9,6 +9,7 @@
 #include "server/refusal.h"
 #include "server/request_limits.h"
 #include "server/store/projects.h"
+#include "server/store/searches.h"
 #include "workunits/input_error.h"
 #include "workunits/search/recheck.h"
 
@@ -51,25 +52,54 @@ void create_project(sqlite::Database& db, const std::string& name, int32_t prior
   }
 }
 
+ProjectId project_to_add_to(sqlite::Database& db, const std::string& name) {
+  const std::vector<Project> projects = store::all_projects(db);
+  if (std::ranges::count(projects, name, &Project::name) == 0) {
+    create_project(db, name, 0);
+    spdlog::info("made the project {}", name);
+  }
+  return store::project_named(db, name).id;
+}
+
+store::NewUnit unit_row(ProjectId project, const v1::Unit& settings, std::string_view samples,
+                        const Plan& plan) {
+  require_servable(settings, plan);
+  store::NewUnit row;
+  row.project = project;
+  row.analysis = fmt::format("narrowband/{}", settings.narrowband().version());
+  row.input.name = cleaned(settings.name(), kMaxTextBytes);
+  row.input.settings = settings.SerializeAsString();
+  row.input.samples_sha256 = sha256_hex(samples);
+  row.input.samples_size_bytes = std::ssize(samples);
+  row.input.max_result_bytes = static_cast<int64_t>(max_result_bytes(plan));
+  row.input.operations = plan.total_operations();
+  return row;
+}
+
 store::NewUnit take_in_unit(const store::DataFolder& folder, ProjectId project, v1::Unit unit) {
   const Plan plan = make_plan(unit);
   check_samples(unit.samples());
   std::string samples;
   samples.swap(*unit.mutable_samples()->mutable_data());
-  require_servable(unit, plan);
-
-  store::NewUnit row;
-  row.project = project;
-  row.analysis = fmt::format("narrowband/{}", unit.narrowband().version());
-  row.input.name = cleaned(unit.name(), kMaxTextBytes);
-  row.input.settings = unit.SerializeAsString();
-  row.input.samples_sha256 = sha256_hex(samples);
-  row.input.samples_size_bytes = std::ssize(samples);
-  row.input.max_result_bytes = static_cast<int64_t>(max_result_bytes(plan));
-  row.input.operations = plan.total_operations();
+  store::NewUnit row = unit_row(project, unit, samples, plan);
   row.digest = unit_digest(project, std::move(unit), row.input.samples_sha256);
   folder.save_samples(row.input.samples_sha256, samples);
   return row;
+}
+
+v1::Unit load_unit(const store::DataFolder& folder, UnitId id) {
+  sqlite::Database db = folder.open();
+  if (!store::unit_exists(db, id))
+    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no unit {}", number(id)));
+  const UnitInput input = store::unit_input(db, id);
+  if (!store::are_samples_needed(db, input.samples_sha256)) {
+    throw Refusal(Refusal::Kind::kNotFound,
+                  "its samples are freed: gpuserver recording search makes them again");
+  }
+  v1::Unit unit;
+  if (!unit.ParseFromString(input.settings)) throw std::runtime_error("the database is damaged");
+  unit.mutable_samples()->set_data(folder.load_samples(input.samples_sha256));
+  return unit;
 }
 
 }  // namespace chirpgrid::server

@@ -1,7 +1,9 @@
 #include "server/store/data_folder.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "common/crypto.h"
@@ -15,7 +17,7 @@ namespace chirpgrid::server::store {
 namespace {
 
 constexpr size_t kMaxSampleFileBytes = size_t{4} << 20;
-constexpr uintmax_t kSpareDiskBytes = uintmax_t{256} << 20;
+constexpr int64_t kSpareDiskBytes = 256 << 20;
 
 // Nothing if the file is missing or too large. Other failures may pass, so they are thrown.
 std::string read_sample_file(const std::filesystem::path& path) {
@@ -58,13 +60,32 @@ DataFolder DataFolder::existing() const {
 void DataFolder::save_samples(const std::string& sha256, std::string_view data) const {
   const std::filesystem::path path = samples(sha256);
   if (read_sample_file(path) == data) return;
-  if (std::filesystem::space(root_).available < kSpareDiskBytes + data.size()) {
-    throw std::runtime_error(
-        fmt::format("the disk of {} is nearly full, and its last {} MiB are kept for results",
-                    root_.string(), kSpareDiskBytes >> 20));
-  }
+  require_room(data.size());
   make_durable_folder(path.parent_path());
   write_file_atomically(path, data);
+}
+
+void DataFolder::stage_samples(const std::string& sha256, std::string_view data) const {
+  const std::filesystem::path path = samples(sha256);
+  if (read_sample_file(path) == data) return;
+  require_room(data.size());
+  std::filesystem::create_directories(path.parent_path());
+  // In place: whoever else writes this file writes the same bytes.
+  const OpenFile file(path, O_WRONLY | O_CREAT);
+  file.write_at(0, data);
+  file.end_at(std::ssize(data));
+}
+
+int64_t DataFolder::room_bytes() const {
+  const auto available = static_cast<int64_t>(std::filesystem::space(root_).available);
+  return std::max<int64_t>(available - kSpareDiskBytes, 0);
+}
+
+void DataFolder::require_room(size_t size_bytes) const {
+  if (room_bytes() >= static_cast<int64_t>(size_bytes)) return;
+  throw std::runtime_error(
+      fmt::format("the disk of {} is nearly full, and its last {} MiB are kept for results",
+                  root_.string(), kSpareDiskBytes >> 20));
 }
 
 std::string DataFolder::load_samples(const std::string& sha256) const {

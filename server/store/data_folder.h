@@ -21,8 +21,9 @@ class DataFolder {
   [[nodiscard]] std::filesystem::path tls_identity() const { return root_ / "tls.pem"; }
   [[nodiscard]] std::filesystem::path server_lock() const { return root_ / "server.lock"; }
   [[nodiscard]] std::filesystem::path writer_lock() const { return root_ / "writer.lock"; }
+  [[nodiscard]] std::filesystem::path sample_folder() const { return root_ / "samples"; }
   [[nodiscard]] std::filesystem::path samples(const std::string& sha256) const {
-    return root_ / "samples" / sha256.substr(0, 2) / sha256;
+    return sample_folder() / sha256.substr(0, 2) / sha256;
   }
 
   // Makes the folder, the database and the default project if they are new, and migrates.
@@ -33,10 +34,17 @@ class DataFolder {
 
   // Durable on return. It mends a damaged copy.
   void save_samples(const std::string& sha256, std::string_view data) const;
+  // The same for many small files, which are durable only after OpenFile::sync_all. No row may
+  // refer to them before.
+  void stage_samples(const std::string& sha256, std::string_view data) const;
+  // What samples may take up.
+  [[nodiscard]] int64_t room_bytes() const;
   // Throws Refusal if the file is missing or does not have this hash.
   [[nodiscard]] std::string load_samples(const std::string& sha256) const;
 
  private:
+  void require_room(size_t size_bytes) const;
+
   std::filesystem::path root_;
 };
 

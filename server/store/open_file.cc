@@ -40,6 +40,15 @@ void OpenFile::sync() const {
   if (::fdatasync(descriptor_) != 0) fail("sync");
 }
 
+void OpenFile::end_at(int64_t size_bytes) const {
+  if (::ftruncate(descriptor_, size_bytes) != 0) fail("write");
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void OpenFile::sync_all() const {
+  if (::syncfs(descriptor_) != 0) fail("write to");
+}
+
 void OpenFile::lock() const {
   if (TEMP_FAILURE_RETRY(::flock(descriptor_, LOCK_EX)) != 0) fail("lock");
 }

@@ -19,6 +19,10 @@ class OpenFile {
   // Fewer bytes if the file ends first.
   [[nodiscard]] std::string read_at(int64_t offset, size_t size_bytes) const;
   void sync() const;
+  // Sets its size, and has the system start on writing it out, without waiting.
+  void end_at(int64_t size_bytes) const;
+  // Every file on its file system.
+  void sync_all() const;
 
   // An exclusive lock between programs. It ends with the program, however that ends.
   void lock() const;

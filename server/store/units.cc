@@ -5,7 +5,7 @@
 namespace chirpgrid::server::store {
 
 bool insert_unit(sqlite::Database& db, const NewUnit& unit, Time now) {
-  if (db.integer("SELECT 1 FROM unit_inputs WHERE digest = ?", unit.digest)) return false;
+  if (unit_with_digest(db, unit.digest)) return false;
   const UnitInput& input = unit.input;
   db.run("INSERT INTO units (project_id, analysis, operations) VALUES (?, ?, ?)", unit.project,
          unit.analysis, input.operations);
@@ -13,6 +13,14 @@ bool insert_unit(sqlite::Database& db, const NewUnit& unit, Time now) {
          unit.digest, input.samples_sha256, input.samples_size_bytes, input.max_result_bytes,
          unix_s(now), sqlite::Blob{input.settings});
   return true;
+}
+
+std::optional<UnitId> unit_with_digest(sqlite::Database& db, const std::string& digest) {
+  return first_row<UnitId>(db.query("SELECT unit_id FROM unit_inputs WHERE digest = ?", digest));
+}
+
+bool unit_exists(sqlite::Database& db, UnitId unit) {
+  return db.integer("SELECT 1 FROM units WHERE id = ?", unit).has_value();
 }
 
 UnitInput unit_input(sqlite::Database& db, UnitId unit) {

@@ -27,6 +27,9 @@ struct Queue {
 // Says whether the digest was new.
 bool insert_unit(sqlite::Database& db, const NewUnit& unit, Time now);
 
+std::optional<UnitId> unit_with_digest(sqlite::Database& db, const std::string& digest);
+bool unit_exists(sqlite::Database& db, UnitId unit);
+
 UnitInput unit_input(sqlite::Database& db, UnitId unit);
 UnitFacts unit_facts(sqlite::Database& db, UnitId unit);
 void set_unit_state(sqlite::Database& db, UnitId unit, UnitState state);

@@ -1,0 +1,67 @@
+#include "server/commands/add_paths.h"
+
+#include <algorithm>
+#include <fstream>
+#include <iomanip>
+
+#include "server/request_limits.h"
+#include "workunits/input_error.h"
+#include "workunits/recordings/file_name.h"
+
+namespace chirpgrid::server {
+namespace {
+
+bool has_unit_extension(const std::filesystem::path& path) {
+  const std::string extension = recordings::extension_of(path);
+  return extension == "sah" || extension == "wu" || extension == "unit";
+}
+
+// SETI@home's results are .sah files too, and often lie beside their units.
+bool is_sah_result(const std::filesystem::path& path) {
+  std::string first_word;
+  std::ifstream(path) >> std::setw(kMaxNameBytes) >> first_word;
+  return first_word == "<result>";
+}
+
+bool is_worth_adding(const std::filesystem::directory_entry& entry,
+                     const RecordingOptions& options) {
+  if (has_unit_extension(entry)) return entry.is_regular_file() && !is_sah_result(entry);
+  const bool has_metadata = recordings::extension_of(entry) == "sigmf-data" &&
+                            recordings::file_beside(entry, "sigmf-meta");
+  std::error_code unreadable;
+  return is_named_like_recording(entry, options) && !has_metadata &&
+         !entry.is_directory(unreadable);
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> files_to_add_at(const std::filesystem::path& path,
+                                                   const RecordingOptions& options) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_directory(path, unreadable)) return {path};
+  std::vector<std::filesystem::path> files;
+  try {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      if (is_worth_adding(entry, options)) files.push_back(entry);
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw InputError(path.string() + ": " + error.code().message());
+  }
+  if (files.empty())
+    throw InputError(path.string() + ": no .sah, .wu or .unit files in it, and no recordings");
+  std::ranges::sort(files);
+  return files;
+}
+
+void put_metadata_first(std::vector<std::filesystem::path>& files) {
+  std::stable_partition(files.begin(), files.end(), [](const std::filesystem::path& file) {
+    return recordings::extension_of(file) == "sigmf-meta";
+  });
+}
+
+bool is_unit_file(const std::filesystem::path& path, const RecordingOptions& options) {
+  if (has_unit_extension(path)) return true;
+  return options.format.empty() && !options.sample_rate_hz && !seems_to_be_recording(path, options);
+}
+
+}  // namespace chirpgrid::server

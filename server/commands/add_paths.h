@@ -1,0 +1,21 @@
+// Which files `add` takes, and for what.
+
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "workunits/recordings/recording.h"
+
+namespace chirpgrid::server {
+
+// The path itself, or the units and recordings in and under a folder. Throws InputError.
+std::vector<std::filesystem::path> files_to_add_at(const std::filesystem::path& path,
+                                                   const RecordingOptions& options);
+
+// SigMF metadata goes first, since it may claim any other file as its data.
+void put_metadata_first(std::vector<std::filesystem::path>& files);
+
+bool is_unit_file(const std::filesystem::path& path, const RecordingOptions& options);
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/json_output.h"
+#include "common/text.h"
+#include "server/commands/recording_reports.h"
+#include "workunits/input_error.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using InfoJson = nlohmann::ordered_json;
+
+InfoJson number_or_null(const std::optional<double>& value) {
+  return value ? InfoJson(*value) : InfoJson();
+}
+
+template <class Text>
+InfoJson printable_list(const std::vector<Text>& texts) {
+  InfoJson list = InfoJson::array();
+  for (const Text& text : texts) list.push_back(printable(std::string(text)));
+  return list;
+}
+
+int64_t count_masked_samples(Recording& recording) {
+  const RecordingDescription& description = recording.description();
+  int64_t masked = 0;
+  try {
+    for (size_t i = 0; i < description.streams.size(); ++i) {
+      const auto reader = recording.read(i, {0, description.streams[i].samples});
+      for (SampleBlock block; !(block = reader->next()).samples.empty();) {
+        for (const SampleRange& range : block.masked) masked += range.count;
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(description.files.front().string() + ": " + error.what());
+  }
+  return masked;
+}
+
+InfoJson info_json(Recording& recording, bool count_masked) {
+  const RecordingDescription& about = recording.description();
+  InfoJson info{{"name", printable(about.name)},
+                {"format", about.format},
+                {"sample_type", about.sample_type},
+                {"sample_rate_hz", about.sample_rate_hz},
+                {"center_frequency_hz", number_or_null(about.center_frequency_hz)},
+                {"low_hz", std::ranges::min(about.streams, {}, &Stream::low_hz).low_hz()},
+                {"high_hz", std::ranges::max(about.streams, {}, &Stream::high_hz).high_hz()},
+                {"start_utc", about.start ? InfoJson(format_utc(*about.start)) : InfoJson()},
+                {"samples", about.samples},
+                {"lost_samples", about.lost_samples},
+                {"duration_s", about.duration_s()},
+                {"channels", about.channels},
+                {"polarisations", about.polarisations},
+                {"segments", about.streams.back().segment + 1},
+                {"source_name",
+                 about.source_name.empty() ? InfoJson() : InfoJson(printable(about.source_name))},
+                {"right_ascension_hours", number_or_null(about.right_ascension_hours)},
+                {"declination_degrees", number_or_null(about.declination_degrees)}};
+  if (count_masked) info["masked_samples"] = count_masked_samples(recording);
+  info["files"] = printable_list(about.files);
+  info["inferred"] = printable_list(about.inferred);
+  info["warnings"] = printable_list(about.warnings);
+  return info;
+}
+
+InfoJson streams_json(const std::vector<Stream>& streams) {
+  InfoJson list = InfoJson::array();
+  for (const Stream& stream : streams) {
+    list.push_back({{"channel", stream.channel},
+                    {"polarisation", stream.polarisation},
+                    {"segment", stream.segment},
+                    {"center_frequency_hz", stream.center_frequency_hz},
+                    {"start_s", stream.start_s},
+                    {"samples", stream.samples}});
+  }
+  return list;
+}
+
+void print_info_lines(const InfoJson& info) {
+  for (const auto& [key, values] : info.items()) {
+    for (const InfoJson& value : values.is_array() ? values : InfoJson::array({values})) {
+      std::string text = value.is_null()     ? "unknown"
+                         : value.is_string() ? value.get<std::string>()
+                                             : value.dump();
+      if (value.is_number_float()) text = fmt::format("{:.14g}", value.get<double>());
+      fmt::print("{:22} {}\n", key, text);
+    }
+  }
+}
+
+}  // namespace
+
+void print_recording_info(const std::filesystem::path& path, const RecordingOptions& options,
+                          bool json) {
+  InfoJson all = InfoJson::array();
+  for (const auto& recording : open_recordings(path, options)) {
+    InfoJson info = info_json(*recording, options.verify_checksum);
+    if (json) {
+      info["streams"] = streams_json(recording->description().streams);
+    } else {
+      if (!all.empty()) fmt::print("\n");
+      print_info_lines(info);
+    }
+    all.push_back(std::move(info));
+  }
+  if (!json) return;
+  InfoJson first = all.front();
+  all.erase(0);
+  first["other_recordings"] = std::move(all);
+  print_json(first);
+}
+
+}  // namespace chirpgrid::server

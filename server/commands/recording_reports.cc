@@ -1,0 +1,194 @@
+#include "server/commands/recording_reports.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "common/json_output.h"
+#include "common/text.h"
+#include "server/commands/operate.h"
+#include "server/commands/progress_line.h"
+#include "server/recordings/stored_json.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+// In the order of UnitState.
+constexpr std::array kUnitStateNames{"queued", "leased", "checking", "done", "parked", "cancelled"};
+
+ReportJson if_known(const std::optional<double>& value) {
+  return value ? ReportJson(*value) : ReportJson();
+}
+
+ReportJson added_recording_json(const AddedRecording& recording) {
+  const auto id = [](int64_t value) { return value != 0 ? ReportJson(value) : ReportJson(); };
+  return {{"id", id(number(recording.recording))},
+          {"search", id(number(recording.search))},
+          {"name", printable(recording.name)},
+          {"units", recording.units},
+          {"size_bytes", recording.size_bytes},
+          {"operations", recording.operations},
+          {"added", recording.added},
+          {"duplicates", recording.duplicates},
+          {"masked_samples", recording.masked_samples}};
+}
+
+int64_t total_units(const store::SearchSummary& search) {
+  return std::accumulate(search.units_by_state.begin(), search.units_by_state.end(), int64_t{0});
+}
+
+std::string search_state(const store::SearchSummary& search) {
+  if (search.cancelled) return "cancelled";
+  if (!search.wholly_added) return "partly added";
+  const int64_t open = total_units(search) - search.units(UnitState::kDone);
+  if (open == 0) return "done";
+  return open == search.units(UnitState::kCancelled) + search.units(UnitState::kParked)
+             ? "stuck"
+             : "searching";
+}
+
+ReportJson search_json(const store::SearchSummary& search) {
+  ReportJson units{{"total", total_units(search)}};
+  for (size_t i = 0; i < kUnitStateNames.size(); ++i)
+    units[kUnitStateNames.at(i)] = search.units_by_state.at(i);
+  return {{"id", number(search.id)},
+          {"state", search_state(search)},
+          {"settings", ReportJson::parse(search.settings)},
+          {"units", units},
+          {"freed_units", search.freed_units},
+          {"size_bytes", search.kept_bytes}};
+}
+
+ReportJson recording_json(sqlite::Database& db, const Project& project,
+                          const store::RecordingRow& row) {
+  ReportJson searches = ReportJson::array();
+  for (const store::SearchSummary& search : store::searches_of(db, row.id))
+    searches.push_back(search_json(search));
+  const std::optional<UtcTime> start =
+      row.start ? utc_from_unix(row.start->time_since_epoch().count()) : std::nullopt;
+  return {{"id", number(row.id)},
+          {"project", project.name},
+          {"name", row.name},
+          {"path", printable(row.path)},
+          {"format", row.format},
+          {"sample_rate_hz", row.sample_rate_hz},
+          {"center_frequency_hz", if_known(row.center_frequency_hz)},
+          {"start_utc", start ? ReportJson(format_utc(*start)) : ReportJson()},
+          {"duration_s", row.duration_s},
+          {"source_name", row.source_name.empty() ? ReportJson() : ReportJson(row.source_name)},
+          {"right_ascension_hours", if_known(row.right_ascension_hours)},
+          {"declination_degrees", if_known(row.declination_degrees)},
+          {"off_target", row.off_target},
+          {"searches", searches}};
+}
+
+ReportJson search_table_row(const ReportJson& recording, const ReportJson& search) {
+  return {
+      {"id", recording["id"]},
+      {"project", recording["project"]},
+      {"name", recording["name"]},
+      {"source", recording["source_name"].is_null() ? ReportJson("-") : recording["source_name"]},
+      {"off_target", recording["off_target"]},
+      {"search", search["id"]},
+      {"max_drift", search["settings"]["max_drift_hz_per_s"]},
+      {"state", search["state"]},
+      {"units", search["units"]["total"]},
+      {"done", search["units"]["done"]},
+      {"disk", search["size_bytes"] == 0 && search["freed_units"] != 0
+                   ? "freed"
+                   : rough_size(search["size_bytes"].get<double>())}};
+}
+
+std::string setting_text(const std::string& key, const ReportJson& value) {
+  if (value.is_array())
+    return fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), ","));
+  if (value.is_number()) return fmt::format("{}", value.get<double>());
+  return key == "beam_crossing_s" ? "none: tracking" : "automatic";
+}
+
+}  // namespace
+
+void print_added(const AddSummary& summary, bool json) {
+  ReportJson recordings = ReportJson::array();
+  for (const AddedRecording& recording : summary.recordings)
+    recordings.push_back(added_recording_json(recording));
+  if (json) {
+    return print_json({{"project", summary.project},
+                       {"added", summary.added},
+                       {"duplicates", summary.duplicates},
+                       {"failed", summary.failed},
+                       {"dry_run", summary.dry_run},
+                       {"recordings", recordings}});
+  }
+  fmt::print("{} {} unit{} to {}", summary.dry_run ? "Would add" : "Added", summary.added,
+             summary.added == 1 ? "" : "s", printable(summary.project));
+  if (summary.duplicates > 0) fmt::print("; {} there already", summary.duplicates);
+  if (summary.failed > 0) fmt::print("; {} refused", summary.failed);
+  fmt::print(".\n");
+}
+
+void print_search_settings(const std::string& stored_json, bool json) {
+  const ReportJson chosen = ReportJson::parse(stored_json);
+  ReportJson values = ReportJson::parse(settings_json(parse_settings(stored_json)));
+  ReportJson rows = ReportJson::array();
+  for (const SettingName& name : setting_names()) {
+    rows.push_back({{"setting", name.flag},
+                    {"value", setting_text(name.key, values[name.key])},
+                    {"from", chosen.contains(name.key) ? "project" : "default"},
+                    {"meaning", name.help}});
+  }
+  json ? print_json(values) : print_table(rows, "");
+}
+
+void print_recordings(sqlite::Database& db, const std::string& project, bool json) {
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  ReportJson rows = ReportJson::array();
+  for (const Project& chosen : chosen_projects(db, project)) {
+    for (const store::RecordingRow& row : store::recordings_of(db, chosen.id)) {
+      const ReportJson recording = recording_json(db, chosen, row);
+      if (json) {
+        rows.push_back(recording);
+        continue;
+      }
+      for (const ReportJson& search : recording["searches"])
+        rows.push_back(search_table_row(recording, search));
+    }
+  }
+  print_rows(rows, json, "No recordings yet: gpuserver add takes them.");
+}
+
+void print_recording_units(sqlite::Database& db, RecordingId recording, bool json) {
+  ReportJson rows = ReportJson::array();
+  for (const store::SearchSummary& search : store::searches_of(db, recording)) {
+    for (const store::ListedUnit& unit : store::units_of_search(db, search.id)) {
+      rows.push_back({{"id", number(unit.unit)},
+                      {"name", unit.name},
+                      {"search", number(search.id)},
+                      {"state", kUnitStateNames.at(static_cast<size_t>(unit.state))},
+                      {"start_s", unit.start_s},
+                      {"duration_s", unit.duration_s},
+                      {"low_hz", unit.low_hz},
+                      {"high_hz", unit.high_hz}});
+    }
+  }
+  print_rows(rows, json, "It has no units.");
+}
+
+void print_masks(sqlite::Database& db, const std::string& project, bool json) {
+  ReportJson rows = ReportJson::array();
+  for (const Project& chosen : chosen_projects(db, project)) {
+    for (const store::FrequencyMask& mask : store::frequency_masks(db, chosen.id)) {
+      rows.push_back({{"id", mask.id},
+                      {"project", chosen.name},
+                      {"low_hz", mask.low_hz},
+                      {"high_hz", mask.high_hz},
+                      {"note", mask.note}});
+    }
+  }
+  print_rows(rows, json, "No masks.");
+}
+
+}  // namespace chirpgrid::server

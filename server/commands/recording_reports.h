@@ -1,0 +1,21 @@
+// What the commands about recordings print. An empty project name stands for all.
+
+#pragma once
+
+#include <string>
+
+#include "server/commands/add.h"
+
+namespace chirpgrid::server {
+
+// With `verify_checksum` it also reads every sample, and counts the masked ones.
+void print_recording_info(const std::filesystem::path& path, const RecordingOptions& options,
+                          bool json);
+
+void print_added(const AddSummary& summary, bool json);
+void print_search_settings(const std::string& stored_json, bool json);
+void print_recordings(sqlite::Database& db, const std::string& project, bool json);
+void print_recording_units(sqlite::Database& db, RecordingId recording, bool json);
+void print_masks(sqlite::Database& db, const std::string& project, bool json);
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,34 @@
+// From a recording to queued units.
+
+#pragma once
+
+#include <functional>
+
+#include "server/recordings/search_plan.h"
+#include "server/recordings/unit_batch.h"
+#include "server/store/recordings.h"
+
+namespace chirpgrid::server {
+
+struct QueuedSearch : QueuedCounts {
+  RecordingId recording{};
+  SearchId search{};
+  int64_t masked_samples = 0;  // Over all the streams that were read.
+};
+
+struct SearchToQueue {
+  ProjectId project{};
+  Recording& recording;
+  const RecordingRequest& request;
+  const SearchPlan& plan;
+  std::function<void(double)> on_progress;  // With the share that is done.
+};
+
+// Splits the recording and queues its units, from the stream at which an earlier attempt stopped.
+// If it throws, `outcome` counts the units that went in before.
+void queue_search(const store::DataFolder& folder, store::Writer& writer, const SearchToQueue& job,
+                  QueuedSearch& outcome);
+
+void apply_labels(const RecordingLabels& labels, store::RecordingRow& row);
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,76 @@
+#include "server/recordings/retire.h"
+
+#include <fmt/core.h>
+
+#include <span>
+
+#include "server/core.h"
+#include "server/refusal.h"
+#include "server/scheduler/lease_life.h"
+#include "server/store/searches.h"
+
+namespace chirpgrid::server {
+namespace {
+
+// In transactions short enough that a running server hardly waits.
+template <class Item, class Step>
+void for_each_in_batches(store::Writer& writer, const std::vector<Item>& items, Step step) {
+  constexpr size_t kItemsPerCommit = 200;
+  for (std::span rest(items); !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), kItemsPerCommit));
+    writer.transact([&] {
+      for (const Item& item : batch) step(item);
+    });
+    rest = rest.subspan(batch.size());
+  }
+}
+
+int64_t remove_sample_file(const std::filesystem::path& path) {
+  std::error_code missing;
+  const uintmax_t size_bytes = std::filesystem::file_size(path, missing);
+  return std::filesystem::remove(path) ? static_cast<int64_t>(size_bytes) : 0;
+}
+
+}  // namespace
+
+int64_t cancel_search(store::Writer& writer, SearchId search) {
+  sqlite::Database& db = writer.db();
+  const Policy policy;
+  writer.transact([&] { store::cancel_search(db, search); });
+  int64_t unfinished = 0;
+  for_each_in_batches(
+      writer, store::units_of_search(db, search), [&](const store::ListedUnit& unit) {
+        store::cancel_unit(db, unit.unit);
+        refresh_unit(live_context(db, policy), unit.unit);
+        unfinished += unit.state == UnitState::kDone || unit.state == UnitState::kCancelled ? 0 : 1;
+      });
+  return unfinished;
+}
+
+int64_t free_samples(const store::DataFolder& folder, store::Writer& writer,
+                     RecordingId recording) {
+  sqlite::Database& db = writer.db();
+  const std::vector<store::SearchSummary> searches = store::searches_of(db, recording);
+  writer.transact([&] {
+    for (const store::SearchSummary& search : searches) {
+      if (const int64_t busy = store::count_busy_units(db, search.id)) {
+        throw Refusal(Refusal::Kind::kInvalid,
+                      fmt::format("{} of its units are still to be searched or checked: wait, or "
+                                  "cancel the recording first",
+                                  busy));
+      }
+      store::mark_samples_freed(db, search.id);
+    }
+  });
+  int64_t freed_bytes = 0;
+  for (const store::SearchSummary& search : searches) {
+    for_each_in_batches(writer, store::sample_hashes_of(db, search.id),
+                        [&](const std::string& hash) {
+                          if (!store::are_samples_needed(db, hash))
+                            freed_bytes += remove_sample_file(folder.samples(hash));
+                        });
+  }
+  return freed_bytes;
+}
+
+}  // namespace chirpgrid::server

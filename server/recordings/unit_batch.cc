@@ -1,0 +1,69 @@
+#include "server/recordings/unit_batch.h"
+
+#include <fcntl.h>
+
+#include "server/core.h"
+#include "server/scheduler/lease_life.h"
+#include "workunits/input_error.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr size_t kMostUnitsInBatch = 256;  // A running server waits while their rows go in.
+constexpr std::chrono::seconds kLongestBatch{3};
+
+// Says whether it is new work.
+bool queue_unit(const Context& context, const store::NewUnit& unit, store::RecordingUnit place) {
+  const bool is_new = store::insert_unit(context.db, unit, context.now);
+  place.unit = store::unit_with_digest(context.db, unit.digest).value();
+  const bool was_cancelled =
+      !is_new && store::unit_facts(context.db, place.unit).state == UnitState::kCancelled;
+  store::save_recording_unit(context.db, place);
+  if (was_cancelled) refresh_unit(context, place.unit);
+  return is_new || was_cancelled;
+}
+
+}  // namespace
+
+UnitBatch::UnitBatch(const store::DataFolder& folder, store::Writer& writer, SearchId search,
+                     store::RangeProgress progress, QueuedCounts& counts)
+    : folder_(folder),
+      writer_(writer),
+      search_(search),
+      progress_(progress),
+      counts_(counts),
+      disk_(folder.sample_folder(), O_RDONLY | O_DIRECTORY) {}
+
+void UnitBatch::add(store::NewUnit unit, std::string_view samples,
+                    const store::RecordingUnit& place) {
+  folder_.stage_samples(unit.input.samples_sha256, samples);
+  waiting_.emplace_back(std::move(unit), place);
+  if (waiting_.size() == kMostUnitsInBatch ||
+      std::chrono::steady_clock::now() - committed_at_ > kLongestBatch) {
+    commit();
+  }
+}
+
+void UnitBatch::commit() {
+  if (!waiting_.empty()) disk_.sync_all();
+  const Policy policy;
+  int64_t added = 0;
+  writer_.transact([&] {
+    const Context context = live_context(writer_.db(), policy);
+    if (store::is_cancelled(context.db, search_)) throw InputError("it was cancelled meanwhile");
+    for (const auto& [unit, place] : waiting_) {
+      // Samples are freed within a transaction too, so this holds until the commit.
+      if (!std::filesystem::exists(folder_.samples(unit.input.samples_sha256))) {
+        throw InputError("its samples were freed meanwhile: repeat the command");
+      }
+      added += queue_unit(context, unit, place) ? 1 : 0;
+    }
+    store::set_range_progress(context.db, progress_);
+  });
+  counts_.added += added;
+  counts_.duplicates += std::ssize(waiting_) - added;
+  waiting_.clear();
+  committed_at_ = std::chrono::steady_clock::now();
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "server/store/searches.h"
+#include "server/store/units.h"
+#include "server/store/writer.h"
+
+namespace chirpgrid::server {
+
+struct QueuedCounts {
+  int64_t added = 0;  // With those that were cancelled, and are queued again.
+  int64_t duplicates = 0;
+};
+
+// The units of a search on their way into the queue. Their samples reach the disk before their
+// rows, so a crash leaves nothing worse than files that the next attempt will use.
+class UnitBatch {
+ public:
+  UnitBatch(const store::DataFolder& folder, store::Writer& writer, SearchId search,
+            store::RangeProgress progress, QueuedCounts& counts);
+
+  // Commits when enough units have gathered, or enough time has passed.
+  void add(store::NewUnit unit, std::string_view samples, const store::RecordingUnit& place);
+  void note_streams_added(int64_t streams) { progress_.streams_added = streams; }
+
+  // Throws InputError if the search has been cancelled meanwhile.
+  void commit();
+
+ private:
+  const store::DataFolder& folder_;
+  store::Writer& writer_;
+  SearchId search_;
+  store::RangeProgress progress_;
+  QueuedCounts& counts_;
+  // Open from the start, so that it hears of every write that fails.
+  store::OpenFile disk_;
+  std::vector<std::pair<store::NewUnit, store::RecordingUnit>> waiting_;
+  std::chrono::steady_clock::time_point committed_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace chirpgrid::server
