@@ -98,9 +98,7 @@ DeviceRunner::Orders Crew::orders_for(const Post& post, Member& member,
       .temperature_c = sensors.temperature_c,
       .wanted_by_others = rig.wanted_by_others.contains(post.device.id)};
   std::string reason = reason_to_rest(preferences, conditions, member.hot);
-  if (reason.empty() && post.beside_gpus && !cpu_pays_beside_gpus(views())) {
-    reason = "it would slow the GPUs by more than it adds";
-  }
+  if (reason.empty() && post.beside_gpus) reason = reason_to_rest_beside_gpus(views());
   if (std::exchange(member.rest_reason, reason) != reason && !reason.empty()) {
     // A card that hovers at its limit rests many times an hour.
     Instant& quiet_until = quiet_until_[post.label() + reason];

@@ -48,20 +48,23 @@ bool others_are_working(std::span<const GpuProcess> processes, const std::set<in
   return computing > unrecognised_workers;
 }
 
-bool cpu_pays_beside_gpus(std::span<const RunnerView> workers) {
+std::string reason_to_rest_beside_gpus(std::span<const RunnerView> workers) {
   // A GPU waits while the host loads a unit and confirms its end. Busy cores slow that down even at
   // idle priority, through the caches and memory that they share: by 35 to 80 ms where measured.
   constexpr double kGpuSecondsLostPerUnit = 0.15;
   double gained_units_per_s = 0;
   double lost_units_per_s = 0;
+  bool gpus_are_starting = workers.empty();
   for (const RunnerView& worker : workers) {
     if (!worker.post.device.is_gpu()) {
       gained_units_per_s += worker.units_per_s;
     } else if (!worker.out && worker.state != RunnerView::State::kResting) {
       lost_units_per_s += worker.units_per_s * worker.units_per_s * kGpuSecondsLostPerUnit;
+      gpus_are_starting |= worker.state == RunnerView::State::kStarting;
     }
   }
-  return gained_units_per_s == 0 || gained_units_per_s > lost_units_per_s;
+  if (gained_units_per_s == 0) return gpus_are_starting ? "the GPUs start first" : "";
+  return gained_units_per_s > lost_units_per_s ? "" : "it would slow the GPUs by more than it adds";
 }
 
 Duration rest_for_time_share(Duration worked, double time_share_percent) {

@@ -34,8 +34,8 @@ std::string reason_to_rest(const Preferences& preferences, const RestConditions&
 // its windows is not.
 bool others_are_working(std::span<const GpuProcess> processes, const std::set<int>& worker_pids);
 
-// Whether the CPU finishes more units than its load costs the GPUs, by the speeds seen so far.
-bool cpu_pays_beside_gpus(std::span<const RunnerView> workers);
+// Empty if the CPU finishes more units than its load costs the GPUs, by the speeds seen so far.
+std::string reason_to_rest_beside_gpus(std::span<const RunnerView> workers);
 
 // How long to rest after working so long.
 Duration rest_for_time_share(Duration worked, double time_share_percent);

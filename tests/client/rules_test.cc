@@ -114,12 +114,13 @@ TEST(RestRules, TheCpuWorksBesideSlowGpusButNotFastOnes) {
     std::vector workers{measured_worker("cpu", cpu_units_per_s),
                         measured_worker("GPU-1", gpu_units_per_s)};
     workers[1].state = state;
-    return cpu_pays_beside_gpus(workers);
+    return reason_to_rest_beside_gpus(workers).empty();
   };
   EXPECT_TRUE(pays(1.0 / 150, 1.0 / 20, RunnerView::State::kWorking));
   EXPECT_FALSE(pays(1.0 / 70, 1.0 / 2, RunnerView::State::kWorking));
   EXPECT_TRUE(pays(1.0 / 70, 1.0 / 2, RunnerView::State::kResting));
   EXPECT_TRUE(pays(0, 1.0 / 2, RunnerView::State::kWorking)) << "it has not been timed yet";
+  EXPECT_FALSE(pays(0, 0, RunnerView::State::kStarting));
 }
 
 TEST(FetchRules, FillTheBufferAtEachDevicesPace) {

@@ -10,5 +10,5 @@ add_subdirectory(probe)
 if(CHIRPGRID_BENCHMARKS)
   add_executable(strongest_bench strongest_bench.cc)
   target_link_libraries(strongest_bench PRIVATE
-    chirpgrid_check chirpgrid_devices chirpgrid_engine chirpgrid_split_testing fmt::fmt)
+    chirpgrid_check chirpgrid_common chirpgrid_devices chirpgrid_engine chirpgrid_split_testing fmt::fmt)
 endif()

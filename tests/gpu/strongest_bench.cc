@@ -6,8 +6,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
+#include <cmath>
 
+#include "common/cores.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/search.h"
 #include "tests/workunits/split/split_units.h"
@@ -42,7 +43,7 @@ std::vector<MadeUpTone> comb_of_carriers(int count, double power) {
 
 v1::Unit unit_of(const Scene& scene, double max_drift_hz_per_s) {
   const Stream stream = made_up_stream(kRateHz, kDurationS);
-  IqSamples samples = white_noise(static_cast<int64_t>(kRateHz * kDurationS), 1);
+  IqSamples samples = white_noise(std::llround(kRateHz * kDurationS), 1);
   for (const MadeUpTone& tone : scene.tones) add_tone(tone, kRateHz, samples);
   SearchSettings settings;
   settings.max_drift_hz_per_s = max_drift_hz_per_s;
@@ -80,7 +81,7 @@ double time_search(const std::string& name, const v1::Unit& unit, Engine& engine
 }
 
 void run_strongest_bench(double max_drift_hz_per_s, const std::string& device) {
-  const OpenDevice opened = open_first_device(device, std::thread::hardware_concurrency());
+  const OpenDevice opened = open_first_device(device, usable_cores());
   v1::Unit first_rule = unit_of({}, max_drift_hz_per_s);
   first_rule.mutable_narrowband()->clear_strongest();
   first_rule.mutable_narrowband()->set_version(kNarrowbandSearchVersion);

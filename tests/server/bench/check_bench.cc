@@ -4,19 +4,23 @@
 //   server_check_bench [UNIT...]
 //
 // A GPU searches the units if there is one. With no file it takes made-up ones of a million samples
-// and, to keep their search short, a narrow range of chirp rates.
+// and, to keep their search short, a narrow range of chirp rates. If $CHIRPGRID_BENCH_RESULTS names
+// a folder, results are kept there, so that a machine without a GPU can check those of real units.
 
 #include <fmt/core.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <thread>
 
 #include "common/cores.h"
+#include "common/files.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/search.h"
 #include "server/validation/settlement.h"
 #include "tests/server/test_bed.h"
 #include "workunits/formats/unit_file.h"
+#include "workunits/search/recheck.h"
 #include "workunits/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
@@ -44,10 +48,20 @@ void check_many_times(const TestBed& bed, const CheckJob& job, int threads) {
   }
 }
 
+v1::Result search_or_recall(const PreparedUnit& unit, Engine& engine) {
+  const char* folder = std::getenv("CHIRPGRID_BENCH_RESULTS");
+  if (folder == nullptr) return search_unit(unit, engine).value();
+  const auto kept = std::filesystem::path(folder) / (unit.settings.name() + ".result");
+  if (!std::filesystem::exists(kept)) {
+    write_file_atomically(kept, search_unit(unit, engine).value().SerializeAsString());
+  }
+  return parse_untrusted_result(unit.plan, read_file(kept, max_result_bytes(unit.plan))).value();
+}
+
 void measure_checks(const v1::Unit& unit, Engine& engine, int threads) {
   const PreparedUnit prepared = prepare_unit(unit);
   v1::Result result;
-  const double search_s = seconds_for([&] { result = search_unit(prepared, engine).value(); });
+  const double search_s = seconds_for([&] { result = search_or_recall(prepared, engine); });
 
   TestBed bed;
   bed.add_units(1, unit);
