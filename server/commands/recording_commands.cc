@@ -141,7 +141,7 @@ void cancel_recording(const store::DataFolder& folder, const RecordingFlags& fla
   int64_t units = 0;
   for (const store::SearchSummary& search : searches) {
     const bool is_done =
-        search.wholly_added && store::count_busy_units(writer.db(), search.id) == 0;
+        search.wholly_added && search.units(UnitState::kDone) == search.total_units();
     if (!is_done || flags.id != 0) units += cancel_search(writer, search.id);
   }
   fmt::print("Units cancelled: {}.\n", units);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "common/json_output.h"
 #include "common/text.h"
@@ -36,14 +35,10 @@ ReportJson added_recording_json(const AddedRecording& recording) {
           {"masked_samples", recording.masked_samples}};
 }
 
-int64_t total_units(const store::SearchSummary& search) {
-  return std::accumulate(search.units_by_state.begin(), search.units_by_state.end(), int64_t{0});
-}
-
 std::string search_state(const store::SearchSummary& search) {
   if (search.cancelled) return "cancelled";
   if (!search.wholly_added) return "partly added";
-  const int64_t open = total_units(search) - search.units(UnitState::kDone);
+  const int64_t open = search.total_units() - search.units(UnitState::kDone);
   if (open == 0) return "done";
   return open == search.units(UnitState::kCancelled) + search.units(UnitState::kParked)
              ? "stuck"
@@ -51,7 +46,7 @@ std::string search_state(const store::SearchSummary& search) {
 }
 
 ReportJson search_json(const store::SearchSummary& search) {
-  ReportJson units{{"total", total_units(search)}};
+  ReportJson units{{"total", search.total_units()}};
   for (size_t i = 0; i < kUnitStateNames.size(); ++i)
     units[kUnitStateNames.at(i)] = search.units_by_state.at(i);
   return {{"id", number(search.id)},

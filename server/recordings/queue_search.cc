@@ -90,11 +90,8 @@ class SearchQueuer {
     progress_ = store::save_search_range(db, outcome_.search, selection_json(job_.plan.selection),
                                          std::ssize(description_.streams), job_.plan.layout.units);
     if (progress_.streams_added < std::ssize(description_.streams)) require_room();
-    for (size_t i = 0; i < description_.streams.size(); ++i) {
-      const bool is_used = job_.plan.layout.streams[i].units() > 0;
-      stream_ids_.push_back(
-          is_used ? store::save_stream(db, outcome_.recording, description_.streams[i])
-                  : StreamId{});
+    for (const Stream& stream : description_.streams) {
+      stream_ids_.push_back(store::save_stream(db, outcome_.recording, stream));
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -58,6 +58,9 @@ struct SearchSummary {
   int64_t freed_units = 0;
   int64_t kept_bytes = 0;
 
+  [[nodiscard]] int64_t total_units() const {
+    return std::accumulate(units_by_state.begin(), units_by_state.end(), int64_t{0});
+  }
   [[nodiscard]] int64_t units(UnitState state) const {
     return units_by_state.at(static_cast<size_t>(state));
   }

@@ -1,6 +1,7 @@
 #include "workunits/recordings/sigmf_metadata.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -30,6 +31,12 @@ const Json* json_field(const Json& object, const char* key, bool (Json::*is_righ
 }
 
 std::optional<double> json_number(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  double quoted = 0;  // Against the standard, but some recorders do it.
+  if (found != object.end() && found->is_string() &&
+      absl::SimpleAtod(found->get<std::string>(), &quoted) && std::isfinite(quoted)) {
+    return quoted;
+  }
   const Json* field = json_field(object, key, &Json::is_number, "a number");
   return field != nullptr ? std::optional(field->get<double>()) : std::nullopt;
 }
@@ -40,7 +47,8 @@ std::optional<int64_t> json_count(const Json& object, const char* key, int64_t l
   if (*value < 0 || *value > static_cast<double>(limit) || *value != std::floor(*value)) {
     throw InputError(fmt::format("{} is {}, not a whole number from 0 to {}", key, *value, limit));
   }
-  return object.at(key).get<int64_t>();
+  const Json& exact = object.at(key);
+  return exact.is_number() ? exact.get<int64_t>() : static_cast<int64_t>(*value);
 }
 
 std::string json_text(const Json& object, const char* key) {
@@ -59,7 +67,8 @@ Json parse_metadata(Bytes& bytes) {
         fmt::format("its metadata is over the limit of {} MiB", kMaxMetadataBytes >> 20));
   }
   try {
-    return Json::parse(bytes.read_up_to(0, kMaxMetadataBytes));
+    return Json::parse(bytes.read_up_to(0, kMaxMetadataBytes), nullptr, /*allow_exceptions=*/true,
+                       /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     throw InputError(fmt::format("its metadata is not JSON in UTF-8: {}",

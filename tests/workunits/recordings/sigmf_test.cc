@@ -135,7 +135,7 @@ TEST_F(Sigmf, FilesAsUsersSaveThem) {
       "\xEF\xBB\xBF\r\n" +
           sigmf_metadata(
               "ci16_le",
-              R"("core:sample_rate": 1e3, "core:num_channels": 1.0, "my:key": [], "core:extensions": [{"name": "mine", "optional": true}])") +
+              R"("core:sample_rate": "1e3", /* Hz */ "core:num_channels": 1.0, "my:key": [], "core:extensions": [{"name": "mine", "optional": true}])") +
           "\r\n");
   EXPECT_EQ(WholeRecording(folder.write("Été 1.SIGMF-DATA", counting_pairs(0, 9))).values(),
             counting_samples(0, 9));
@@ -179,7 +179,7 @@ TEST_F(Sigmf, BadMetadataIsNamed) {
            {R"("core:num_channels": 0)", "core:num_channels"},
            {R"("core:num_channels": 1e9)", "core:num_channels"},
            {R"("core:trailing_bytes": -1)", "core:trailing_bytes"},
-           {R"("core:offset": "7")", "core:offset must be a number"},
+           {R"("core:offset": "seven")", "core:offset must be a number"},
            {R"("core:dataset": "../a.sigmf-data")", "same folder"},
            {R"("core:dataset": "gone.bin")", "gone.bin"},
            {R"("core:metadata_only": true)", "no samples"},
