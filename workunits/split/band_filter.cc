@@ -20,7 +20,7 @@ double kaiser_window(double position) {
 }  // namespace
 
 std::vector<float> band_filter_taps(int decimation) {
-  constexpr double kCutoff = 0.4375;
+  constexpr double kCutoff = 0.43;
   const int middle = kFilterFrames / 2 * decimation;
   const double gain = 2 * kCutoff / decimation / kaiser_window(0);
   std::vector<float> taps(2 * middle + 1);

@@ -6,14 +6,15 @@
 
 namespace chirpgrid {
 
-// Either side of the band's centre. The filter is 4 dB down here, which whitening makes good.
+// Either side of the band's centre. The filter is 6 dB down here, which whitening makes good.
 inline constexpr double kUsableHalfWidth = 0.43;
 // Whitening then fades the band out over this much.
 inline constexpr double kFadeWidth = 0.02;
 // In samples of the band. The filter has one more tap than this times the decimation.
-inline constexpr int kFilterFrames = 68;
+inline constexpr int kFilterFrames = 36;
 
-// Flat to 0.375, and 130 dB down from 0.5 on, so that nothing aliases.
+// Flat to 0.31, and 130 dB down from 0.55 on. So aliases stay beyond 0.45, where whitening passes
+// nothing.
 std::vector<float> band_filter_taps(int decimation);
 
 // Its gain in amplitude, at `points` even steps from -0.5 on.

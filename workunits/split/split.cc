@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
-#include <thread>
 #include <vector>
 
+#include "common/cores.h"
 #include "workunits/split/filter_bank.h"
 #include "workunits/split/lanes.h"
 #include "workunits/split/scratch_file.h"
@@ -20,7 +19,7 @@ constexpr int64_t kTileMemoryBytes = 400 << 20;
 
 // One more than the threads, for the job that the calling thread is starting or ending.
 int64_t lane_count(unsigned threads) {
-  return 1 + (threads > 0 ? threads : std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  return 1 + (threads > 0 ? threads : std::min(usable_cores(), 8U));
 }
 
 class Splitter {

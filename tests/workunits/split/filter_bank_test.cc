@@ -64,11 +64,11 @@ TEST(FilterBank, GivesTheDirectSumWithEachInstructionSet) {
   }
 }
 
-TEST(BandFilter, StopsAllThatWouldAlias) {
+TEST(BandFilter, StopsAllThatWouldAliasIntoAUnit) {
   for (const int decimation : {2, 5, 26}) {
     const std::vector<float> taps = band_filter_taps(decimation);
     for (int step = 0; step < 400; ++step) {
-      const double frequency = 0.5 + step * 0.00125;
+      const double frequency = 1 - kUsableHalfWidth - kFadeWidth + step * 0.0011;
       std::complex<double> gain;
       for (int tap = 0; tap < std::ssize(taps); ++tap) {
         gain += std::polar(1.0, 2 * std::numbers::pi * frequency * tap / decimation) *

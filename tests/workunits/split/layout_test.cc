@@ -78,7 +78,8 @@ TEST(Layout, ALongWideRecordingGetsFullSizeUnits) {
   EXPECT_EQ(layout.unit_samples, 1U << 20);
   EXPECT_NEAR(longest_fft_s(layout), 14, 0.1);
   EXPECT_EQ(layout.slots, 3);
-  EXPECT_LT(layout.bands * layout.band_rate_hz(), 1.2 * stream.sample_rate_hz);
+  // The usable share and the sweep ask for 1.18, and a quick FFT length for a little more.
+  EXPECT_LT(layout.bands * layout.band_rate_hz(), 1.18 * 1.04 * stream.sample_rate_hz);
   EXPECT_EQ(recording.units, layout.units());
   EXPECT_NEAR(recording.size_bytes, recording.units * 2.0 * (1 << 20), 1e-3 * recording.size_bytes);
   EXPECT_DOUBLE_EQ(recording.operations,

@@ -64,7 +64,8 @@ TEST(Split, ADriftingToneKeepsItsSignAndItsTime) {
 TEST(Split, APureToneAppearsNowhereElse) {
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 3.5));
   const double edge_hz = layout.band_center_hz(3) + layout.band_rate_hz() / 2;
-  for (const double frequency_hz : {0.0, 1200.0, edge_hz + 1, edge_hz - 600, 23700.0, -15431.7}) {
+  for (const double frequency_hz :
+       {0.0, 1200.0, edge_hz + 1, edge_hz + 250, edge_hz + 600, edge_hz - 600, 23700.0, -15431.7}) {
     IqSamples samples(layout.stream.samples);
     add_tone({.start_hz = frequency_hz, .power = 1}, 48000, samples);
     for (const PlacedUnit& placed : split_samples(samples, layout)) {
