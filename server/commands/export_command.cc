@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "server/commands/command_line.h"
+#include "server/commands/recording_flags.h"
 #include "server/science/export.h"
 #include "server/science/upkeep.h"
 #include "server/store/projects.h"
@@ -129,8 +129,8 @@ std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& fla
   command.add_option("--type", flags.types, "Only these types")
       ->delimiter(',')
       ->check(CLI::IsMember(names_of(kSignalTypes, type_name)));
-  add_bound(command, "--min-frequency", query.frequency_hz.least, "HZ", "");
-  add_bound(command, "--max-frequency", query.frequency_hz.most, "HZ", "");
+  add_hertz_option(command, "--min-frequency", query.frequency_hz.least, "Such as 1420.4MHz");
+  add_hertz_option(command, "--max-frequency", query.frequency_hz.most, "");
   add_bound(command, "--min-drift", query.drift_size_hz_per_s.least, "HZ_PER_S", "Either way")
       ->check(CLI::NonNegativeNumber);
   add_bound(command, "--max-drift", query.drift_size_hz_per_s.most, "HZ_PER_S", "Either way")

@@ -65,6 +65,8 @@ std::vector<double> summed_spectra(const Sighting& sighting, const std::vector<u
 Profile power_over_time(const Sighting& sighting, uint32_t length, TimeSpan span) {
   const double spectrum_s = length / sighting.rate_hz();
   Profile profile{"Power along the drift line", "Time, s", "Power over the noise"};
+  // A strong track may bend off the line, and can afford the noise of more bins.
+  const uint32_t reach = sighting.signal.power > 300 ? 3 : 0;
   const double start_s = sighting.frame.start_s;
   const auto first = static_cast<uint32_t>((span.first_s - start_s) / spectrum_s);
   const auto end =
@@ -74,7 +76,9 @@ Profile power_over_time(const Sighting& sighting, uint32_t length, TimeSpan span
     const std::vector<double> powers = spectrum_along(
         sighting,
         {spectrum * length, length, sighting.frequency_at(time_s), sighting.signal.drift_hz_per_s});
-    profile.measured.push_back({time_s, powers[length / 2] / noise_level(powers, 1)});
+    const double power =
+        std::ranges::max(std::span(powers).subspan(length / 2 - reach, 2 * reach + 1));
+    profile.measured.push_back({time_s, power / noise_level(powers, 1)});
   }
   profile.measured = thinned(profile.measured);
   return profile;

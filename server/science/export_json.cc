@@ -1,6 +1,5 @@
 // The formats that are made of JSON values: JSON itself, CSV and SigMF.
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -10,6 +9,7 @@
 #include "server/store/detections.h"
 #include "server/store/recordings.h"
 #include "server/store/signals.h"
+#include "workunits/recordings/utc.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -26,11 +26,9 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-std::string utc_text(Time time) {
-  const auto exact = std::chrono::round<std::chrono::milliseconds>(time);
-  const auto whole = std::chrono::floor<std::chrono::seconds>(exact);
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(whole.time_since_epoch().count()),
-                     (exact - whole).count());
+Json utc_text(Time start, double after_s) {
+  const std::optional<UtcTime> time = utc_from_unix(start.time_since_epoch().count(), after_s);
+  return time ? Json(format_utc(*time)) : Json();
 }
 
 Json flag_names(const SignalRow& row) {
@@ -57,7 +55,7 @@ Json signal_json(const SignalRow& row) {
           {"noise_chance", signal.noise_chance},
           {"frame", "topocentric"},
           {"frequency_is_offset", row.frequency_is_offset},
-          {"time_utc", row.start ? Json(utc_text(*row.start + Seconds(signal.time_s))) : Json()},
+          {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
           {"frequency_error_hz", signal.frequency_error_hz},
           {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
           {"resolution_hz", signal.resolution_hz},
@@ -142,7 +140,7 @@ Json sigmf_captures(const store::RecordingRow& recording, const std::vector<Stre
     Json capture{{"core:sample_start", sample_at(segments, segment.start_s)}};
     if (recording.center_frequency_hz) capture["core:frequency"] = segment.center_frequency_hz;
     if (recording.start) {
-      capture["core:datetime"] = utc_text(*recording.start + Seconds(segment.start_s));
+      capture["core:datetime"] = utc_text(*recording.start, segment.start_s);
     }
     captures.push_back(capture);
   }

@@ -23,6 +23,13 @@ std::string rounded(double value, double error, bool with_sign) {
                    : fmt::format("{:.{}f}", value, decimals);
 }
 
+// Brief bursts do not show their drift.
+std::string drift_text(const Signal& signal) {
+  const double error = signal.drift_error_hz_per_s;
+  if (error > 10 && error > std::abs(signal.drift_hz_per_s) / 3) return "?";
+  return rounded(signal.drift_hz_per_s, error, true);
+}
+
 std::string origin_of(const SignalRow& row) { return row.recording_id ? row.recording : row.unit; }
 
 std::vector<std::string> table_cells(const SignalRow& row) {
@@ -34,7 +41,7 @@ std::vector<std::string> table_cells(const SignalRow& row) {
           std::string(type_name(signal.type)),
           rounded(signal.frequency_hz, signal.frequency_error_hz, row.frequency_is_offset),
           fmt::format("{:.2f}", signal.time_s),
-          rounded(signal.drift_hz_per_s, signal.drift_error_hz_per_s, true),
+          drift_text(signal),
           fmt::format("{:.1f}", signal.power),
           period_s > 0 ? fmt::format("{:.4g}", period_s) : "",
           signal.noise_chance < 1e-9 ? "<1e-9" : fmt::format("{:.2g}", signal.noise_chance),

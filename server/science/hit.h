@@ -49,6 +49,7 @@ struct Hit {
   double time_s = 0;
   double frequency_hz = 0;  // At time_s.
   double drift_hz_per_s = 0;
+  double drift_error_hz_per_s = 0;  // One standard deviation.
   uint32_t fft_length = 0;
   double spectrum_s = 0;
   double span_s = 0;    // The time that it draws on, around time_s.
@@ -69,12 +70,8 @@ struct Hit {
   }
   [[nodiscard]] bool is_spike() const { return type == SignalType::kSpike; }
 
-  // Standard deviations. However strong a tone is, the search trades up to a bin of drift for a
-  // better place in the bin. Noise adds its Cramer-Rao bound to that.
+  // One standard deviation. The search's choice of drift moves a tone about within its bin.
   [[nodiscard]] double frequency_error_hz() const { return (is_spike() ? 0.25 : 0.4) * bin_hz(); }
-  [[nodiscard]] double drift_error_hz_per_s() const {
-    return std::sqrt(0.4 + 9 / std::max(evidence(), 1.0)) / (spectrum_s * span_s);
-  }
 
   // About minus the logarithm of the chance that noise gives this in one trial. It ranks hits of
   // different types.

@@ -17,11 +17,11 @@ double gap_s(const Hit& a, const Hit& b) { return -a.span().shared_with(b.span()
 std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
   const double elapsed_s = coarse.time_s - fine.time_s;
   const double moved_hz = coarse.frequency_hz - fine.frequency_hz;
-  const double both_errors = std::hypot(fine.drift_error_hz_per_s(), coarse.drift_error_hz_per_s());
+  const double both_errors = std::hypot(fine.drift_error_hz_per_s, coarse.drift_error_hz_per_s);
   const double drift_change = coarse.drift_hz_per_s - fine.drift_hz_per_s;
   const double drift =
-      fine.drift_hz_per_s + drift_change * std::pow(fine.drift_error_hz_per_s() / both_errors, 2);
-  const double error = fine.drift_error_hz_per_s() * coarse.drift_error_hz_per_s() / both_errors;
+      fine.drift_hz_per_s + drift_change * std::pow(fine.drift_error_hz_per_s / both_errors, 2);
+  const double error = fine.drift_error_hz_per_s * coarse.drift_error_hz_per_s / both_errors;
 
   const double near_hz =
       kSigmas * std::hypot(fine.frequency_error_hz(), coarse.frequency_error_hz());
@@ -39,9 +39,12 @@ std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
 std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
   if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, 20.0)) return std::nullopt;
   const double elapsed_s = coarse.time_s - fine.time_s;
-  const double both_errors = std::hypot(fine.drift_error_hz_per_s(), coarse.drift_error_hz_per_s());
+  const double both_errors = std::hypot(fine.drift_error_hz_per_s, coarse.drift_error_hz_per_s);
   const double far_hz = kSigmas * both_errors / 2 * std::abs(elapsed_s);
-  if (far_hz > std::max(10 * coarse.bin_hz(), 15.0)) return std::nullopt;
+  // Two that are equally far over the noise are less likely to be neighbours by chance.
+  const auto [weaker, stronger] = std::minmax(fine.power, coarse.power);
+  const bool twins = weaker > std::max(3 * fine.threshold, stronger / 2);
+  if (far_hz > std::max(10 * coarse.bin_hz(), twins ? 100.0 : 15.0)) return std::nullopt;
 
   // More curvature would have lost it its phase within a spectrum.
   const double curvature = std::min(60 / std::pow(coarse.spectrum_s, 3), 20.0);
@@ -76,6 +79,23 @@ bool have_like_delays(const Hit& a, const Hit& b) {
          (multiple <= 16 && std::abs(longer_s - multiple * shorter_s) < (multiple + 3) * sample_s);
 }
 
+// Sparks and radars are broad: the same bursts come at many frequencies.
+bool share_timing(const Hit& a, const Hit& b) {
+  if (a.type != b.type || gap_s(a, b) > 0) return false;
+  const double spectrum_s = std::max(a.spectrum_s, b.spectrum_s);
+  if (a.type == SignalType::kPulse) {
+    const double slip_s = std::abs(a.period_s / b.period_s - 1) * std::min(a.span_s, b.span_s);
+    return slip_s < 2 * spectrum_s;
+  }
+  if (a.type != SignalType::kTriplet || spectrum_s > kLongestClickS) return false;
+  for (const double one_s : {-a.period_s, 0.0, a.period_s}) {
+    for (const double other_s : {-b.period_s, 0.0, b.period_s}) {
+      if (std::abs(a.time_s + one_s - b.time_s - other_s) < 2 * spectrum_s) return true;
+    }
+  }
+  return false;
+}
+
 std::optional<double> hit_cost(const Hit& a, const Hit& b) {
   if (a.role == Role::kSideEffect || b.role == Role::kSideEffect) return std::nullopt;
   bool kin = false;
@@ -95,7 +115,8 @@ bool is_shadow(const Hits& stronger, const Hit& probe) {
              return false;
            }
            if (source.type == SignalType::kPulse || source.type == SignalType::kTriplet) {
-             return bursts_explain(source, probe, kNoWrap);
+             return (!probe.is_spike() || singles_out(source, probe)) &&
+                    bursts_explain(source, probe, kNoWrap);
            }
            return source.is_spike() && probe.is_spike() &&
                   (is_skirt(source, probe, 0, kNoWrap) || is_sideband(source, probe));
@@ -160,12 +181,12 @@ bool are_alike(const Hit& a, const Hit& b) {
     return a.type == b.type && gap_s(a, b) < kLongestGapS && have_like_delays(a, b);
   }
   if (gap_s(a, b) > std::min(a.span_s, b.span_s)) return false;
+  const double drift_error = std::hypot(a.drift_error_hz_per_s, b.drift_error_hz_per_s);
+  if (std::abs(a.drift_hz_per_s - b.drift_hz_per_s) > kSigmas * drift_error) return false;
   // Both lines pass through the signal at the middle of their spans, and either may be the truer.
   const double miss_hz = std::min(std::abs(a.frequency_at(b.time_s) - b.frequency_hz),
                                   std::abs(b.frequency_at(a.time_s) - a.frequency_hz));
-  const double drift_error = std::hypot(a.drift_error_hz_per_s(), b.drift_error_hz_per_s());
-  return miss_hz < 1.5 * std::max(a.bin_hz(), b.bin_hz()) &&
-         std::abs(a.drift_hz_per_s - b.drift_hz_per_s) < kSigmas * drift_error;
+  return miss_hz < 1.5 * std::max(a.bin_hz(), b.bin_hz()) || share_timing(a, b);
 }
 
 std::vector<std::pair<size_t, size_t>> match_signals(const std::vector<Hits>& these,

@@ -9,6 +9,7 @@ constexpr double kPi = std::numbers::pi;
 constexpr double kLeastLeak = 0.1;  // Of the background. Less hardly changes the odds of noise.
 // Keying and phase noise stay under the carrier's power times (this / distance)^2.
 constexpr double kPedestalHz = 1.5;
+constexpr double kNarrowBinHz = 40;
 
 double squared(double value) { return value * value; }
 
@@ -32,10 +33,10 @@ double tone_leak(const Hit& source, const Hit& probe, TimeSpan during, double li
   if (shared.length_s() < 1e-3 * std::min(source.spectrum_s, probe.spectrum_s)) return 0;
 
   const double reach_s = std::abs(shared.middle_s() - source.time_s) + shared.length_s() / 2;
-  const double doubt_hz = source.bin_hz() / 2 + 2 * source.drift_error_hz_per_s() * reach_s;
+  const double doubt_hz = source.bin_hz() / 2 + 2 * source.drift_error_hz_per_s * reach_s;
   const double miss_hz = std::max(closest_hz(source, probe, shared, band_hz) - doubt_hz, 0.0);
   const double wrong_drift = std::max(
-      std::abs(source.drift_hz_per_s - probe.drift_hz_per_s) - 2 * source.drift_error_hz_per_s(),
+      std::abs(source.drift_hz_per_s - probe.drift_hz_per_s) - 2 * source.drift_error_hz_per_s,
       0.0);
   // The sidelobes come from the spectrum's edges, so no smearing lowers them.
   const double smear = 1 / std::max(wrong_drift * squared(probe.spectrum_s) / 1.4, 1.0);
@@ -53,11 +54,14 @@ bool is_skirt(const Hit& source, const Hit& probe, double linger_s, double band_
          could_lift(kLeniency * tone_leak(source, probe, probe.span(), linger_s, band_hz), probe);
 }
 
+bool move_together(const Hit& a, const Hit& b) {
+  const double drift_error = std::hypot(a.drift_error_hz_per_s, b.drift_error_hz_per_s);
+  return std::abs(a.drift_hz_per_s - b.drift_hz_per_s) <= 5 * drift_error;
+}
+
 bool is_sideband(const Hit& source, const Hit& probe) {
-  if (source.span().shared_with(probe.span()).length_s() < -source.spectrum_s) return false;
-  const double drift_error =
-      std::hypot(source.drift_error_hz_per_s(), probe.drift_error_hz_per_s());
-  if (std::abs(source.drift_hz_per_s - probe.drift_hz_per_s) > 5 * drift_error) return false;
+  const double gap_s = -source.span().shared_with(probe.span()).length_s();
+  if (gap_s > source.spectrum_s || !move_together(source, probe)) return false;
   const double apart_hz = std::abs(source.frequency_at(probe.time_s) - probe.frequency_hz);
   return probe.power * std::max(squared(apart_hz / kPedestalHz), 4.0) <= source.power;
 }
@@ -77,9 +81,13 @@ bool bursts_explain(const Hit& source, const Hit& probe, double band_hz) {
   const double brief_duty = source.period_s > 0 ? 3 * source.spectrum_s / source.period_s : 1;
   const double duty =
       std::min(std::max(brief_duty, 2 * (source.background - 1) / source.strength), 1.0);
-  const double gain = std::max(longer * squared(duty), 1 / longer);
+  const double gain = std::max(longer * squared(duty), 4 / longer);  // A burst may fill two.
   const double leak = source.strength * gain * sidelobe(miss_bins);
   return could_lift(kLeniency * leak, probe);
+}
+
+bool singles_out(const Hit& bursts, const Hit& spike) {
+  return bursts.bin_hz() <= std::max(kNarrowBinHz, 8 * spike.bin_hz());
 }
 
 // A tone adds its power to every lag until its smear takes it out of phase, and adds to the mean

@@ -28,12 +28,18 @@ bool could_lift(double leak, const Hit& probe);
 // Whether a spike may be nothing but a skirt of a stronger one.
 bool is_skirt(const Hit& source, const Hit& probe, double linger_s, double band_hz);
 
+bool move_together(const Hit& a, const Hit& b);
+
 // Whether a spike is a much weaker line that moves along with another, close beside it.
 bool is_sideband(const Hit& source, const Hit& probe);
 
 // Whether the bursts of a pulse, triplet or Gaussian account for the probe: a line of their comb,
 // or the same bursts seen at another drift or FFT length.
 bool bursts_explain(const Hit& source, const Hit& probe, double band_hz);
+
+// Whether the bursts' bin is narrow enough to single the spike out. A tone lies in some wide bin of
+// every crackle, and has nothing to do with it.
+bool singles_out(const Hit& bursts, const Hit& spike);
 
 // The amplitude, as the root of a power, that a tone gives to an autocorrelation.
 double autocorrelation_leak(const Hit& source, const Hit& probe);

@@ -24,8 +24,7 @@ struct Cause {
 
 double drift_mismatch(const Hit& spike, const Hit& probe) {
   return std::max(
-      std::abs(spike.drift_hz_per_s - probe.drift_hz_per_s) - 3 * spike.drift_error_hz_per_s(),
-      0.0);
+      std::abs(spike.drift_hz_per_s - probe.drift_hz_per_s) - 3 * spike.drift_error_hz_per_s, 0.0);
 }
 
 // Whether the tone moves by under this many of the probe's bins during the probe's span.
@@ -46,40 +45,17 @@ Cause strongest_leak(Groups& groups, const Hit& probe, TimeSpan during, double b
 
 // The share of a fold's samples that a tone can raise. One that stays in the bin raises them all
 // alike, which is no pulse.
-double share_of_fold(const Hit& spike, const Hit& pulse, double band_hz) {
+double share_of_fold(const Hit& spike, const Hit& pulse, bool is_line, double band_hz) {
   if (spike.spectrum_s < pulse.period_s / 2) return 0.6 / pulse.summed;
-  if (keeps_pace(spike, pulse, 1)) return 0;
+  // A strong train folds almost as well at a drift that is a few bins off.
+  const bool folds_often = pulse.summed > 16;
+  if (keeps_pace(spike, pulse, is_line && folds_often ? 3 : 1)) return 0;
   const double miss_hz = closest_hz(spike, pulse, spike.span(), band_hz);
   const double dwell_s = 2 * (pulse.bin_hz() + miss_hz) / drift_mismatch(spike, pulse);
   return std::min(std::ceil(dwell_s / pulse.period_s) / pulse.summed, 1.0);
 }
 
-// The tone that does most to make the pulse, if tones that sweep through its bin or beat in it
-// account for it.
-Group* maker_of_pulse(Groups& groups, const Hit& pulse, double band_hz) {
-  Cause cause;
-  double made = 0;
-  double steady_amplitude = 0;
-  for (Group& group : groups) {
-    double passing = 0;
-    double steady = 0;
-    for (const Hit& spike : group.own) {
-      if (!spike.is_spike()) continue;
-      const double leak = tone_leak(spike, pulse, pulse.span(), spike.spectrum_s, band_hz);
-      const double share = share_of_fold(spike, pulse, band_hz);
-      passing = std::max(passing, leak * share);
-      if (share == 0) steady = std::max(steady, leak);
-      cause.consider(group, spike, leak);
-    }
-    made += passing + 2 * steady_amplitude * std::sqrt(steady);
-    steady_amplitude += std::sqrt(steady);
-  }
-  const bool accounted =
-      made > 0.02 * pulse.threshold && pulse.strength - kLeniency * made < pulse.threshold;
-  return accounted ? cause.group : nullptr;
-}
-
-bool is_line_of(const Hit& bursts, const Group& group, double band_hz) {
+bool could_be_line(const Hit& bursts, const Group& group, double band_hz) {
   bool seen = false;
   for (const Hit& hit : group.own) {
     if (!hit.is_spike() || hit.span().shared_with(bursts.span()).length_s() <= 0) continue;
@@ -90,28 +66,76 @@ bool is_line_of(const Hit& bursts, const Group& group, double band_hz) {
   return seen;
 }
 
-// The groups of spikes that the bursts account for.
-std::vector<Group*> lines_of(Groups& groups, const Hit& bursts, double band_hz) {
-  std::vector<Group*> lines;
-  for (Group& group : groups) {
-    if (is_line_of(bursts, group, band_hz)) lines.push_back(&group);
-  }
-  return lines;
+const Hit& strongest_spike(const Group& group) {
+  return *std::ranges::max_element(group.own, {},
+                                   [](const Hit& hit) { return hit.is_spike() ? hit.power : 0; });
 }
 
+// Bursts give lines of like strength, close together, over much of their bin.
 bool form_comb(const std::vector<Group*>& lines, const Hit& bursts) {
+  double most = 0;
+  for (const Group* line : lines) most = std::max(most, strongest_spike(*line).power);
   std::vector<double> offsets_hz;
   for (const Group* line : lines) {
-    const Hit& spike = line->own[0];
+    const Hit& spike = strongest_spike(*line);
+    if (spike.power < most / 5) continue;
     offsets_hz.push_back(spike.frequency_hz - bursts.frequency_at(spike.time_s));
   }
   std::ranges::sort(offsets_hz);
   const double widest_hz = std::min(bursts.bin_hz(), kWidestCombHz);
-  size_t run = 1;
-  for (size_t i = 1; i < offsets_hz.size() && run < kCombLines; ++i) {
-    run = offsets_hz[i] - offsets_hz[i - 1] < widest_hz ? run + 1 : 1;
+  for (size_t first = 0, last = 1; last < offsets_hz.size(); ++last) {
+    if (offsets_hz[last] - offsets_hz[last - 1] > widest_hz) first = last;
+    const double width_hz = offsets_hz[last] - offsets_hz[first];
+    if (last - first + 1 >= kCombLines && width_hz > bursts.bin_hz() / 5) return true;
   }
-  return run >= kCombLines;
+  return false;
+}
+
+// The groups of spikes that the bursts account for.
+struct Lines {
+  Lines(Groups& all, const Hit& bursts, double band_hz) {
+    if (bursts.type == SignalType::kGaussian) return;
+    for (Group& group : all) {
+      if (could_be_line(bursts, group, band_hz)) groups.push_back(&group);
+    }
+    comb = form_comb(groups, bursts);
+    std::erase_if(groups, [&](const Group* line) {
+      return !comb && !singles_out(bursts, strongest_spike(*line));
+    });
+  }
+  [[nodiscard]] bool hold(const Group& group) const {
+    return std::ranges::count(groups, &group) > 0;
+  }
+
+  std::vector<Group*> groups;
+  bool comb = false;
+};
+
+// The tone that does most to make the pulse, if tones account for it: by sweeping through its bin,
+// by beating in it, or by their keying.
+Group* maker_of_pulse(Groups& groups, const Hit& pulse, const Lines& lines, double band_hz) {
+  Cause cause;
+  double made = 0;
+  double steady_amplitude = 0;
+  for (Group& group : groups) {
+    double passing = 0;
+    double steady = 0;
+    for (const Hit& spike : group.own) {
+      if (!spike.is_spike()) continue;
+      const double leak = tone_leak(spike, pulse, pulse.span(), spike.spectrum_s, band_hz);
+      const double share = share_of_fold(spike, pulse, lines.hold(group), band_hz);
+      passing = std::max(passing, leak * share);
+      if (share == 0) steady = std::max(steady, leak);
+      cause.consider(group, spike, leak);
+    }
+    // The beat of lines that are in the bin is known well, and needs less leniency.
+    const double beat = 2 * steady_amplitude * std::sqrt(steady);
+    made += passing + (lines.hold(group) ? beat / 2 : beat + steady);
+    steady_amplitude += std::sqrt(steady);
+  }
+  const bool accounted =
+      made > 0.02 * pulse.threshold && pulse.strength - kLeniency * made < pulse.threshold;
+  return accounted ? cause.group : nullptr;
 }
 
 // Says whether the hit is more of a pulse, triplet or Gaussian that is known already.
@@ -136,7 +160,7 @@ bool join_known(Groups& groups, const Hit& hit, double band_hz) {
 }
 
 // Says whether a tone has a part in the hit, which is then in that tone's group.
-bool join_tone(Groups& groups, const Hit& hit, double band_hz) {
+bool join_tone(Groups& groups, const Hit& hit, const Lines& lines, double band_hz) {
   if (hit.type == SignalType::kGaussian) {
     const Cause cause = strongest_leak(groups, hit, hit.span(), band_hz);
     if (!could_lift(kLeniency * cause.leak, hit)) return false;
@@ -144,8 +168,8 @@ bool join_tone(Groups& groups, const Hit& hit, double band_hz) {
     return true;
   }
   if (hit.type == SignalType::kPulse) {
-    Group* maker = maker_of_pulse(groups, hit, band_hz);
-    if (maker == nullptr || form_comb(lines_of(groups, hit, band_hz), hit)) return false;
+    Group* maker = lines.comb ? nullptr : maker_of_pulse(groups, hit, lines, band_hz);
+    if (maker == nullptr) return false;
     maker->add(hit, Role::kSideEffect);
     return true;
   }
@@ -155,7 +179,7 @@ bool join_tone(Groups& groups, const Hit& hit, double band_hz) {
     if (!could_lift(kLeniency * cause.leak, hit)) continue;
     // A spike that is briefer than the period may be one of the bursts.
     if (cause.spike->spectrum_s < hit.period_s && keeps_pace(*cause.spike, hit, 2) &&
-        is_line_of(hit, *cause.group, band_hz)) {
+        lines.hold(*cause.group)) {
       continue;
     }
     cause.group->add(hit, Role::kSideEffect);
@@ -167,14 +191,13 @@ bool join_tone(Groups& groups, const Hit& hit, double band_hz) {
 }  // namespace
 
 void add_series_hit(Groups& groups, const Hit& hit, double band_hz) {
-  if (join_known(groups, hit, band_hz) || join_tone(groups, hit, band_hz)) return;
+  if (join_known(groups, hit, band_hz)) return;
+  const Lines lines(groups, hit, band_hz);
+  if (join_tone(groups, hit, lines, band_hz)) return;
   Group train;
   train.add(hit, Role::kTrack);
-  if (hit.type != SignalType::kGaussian) {
-    const std::vector<Group*> lines = lines_of(groups, hit, band_hz);
-    for (Group* line : lines) {
-      train.take_in(*line, lines.size() > 1 ? std::optional(Role::kDiffuse) : std::nullopt);
-    }
+  for (Group* line : lines.groups) {
+    train.take_in(*line, lines.groups.size() > 1 ? std::optional(Role::kDiffuse) : std::nullopt);
   }
   groups.push_back(std::move(train));
 }

@@ -6,11 +6,14 @@
 #include "server/science/groups.h"
 #include "server/science/kinship.h"
 #include "server/science/leakage.h"
+#include "server/science/track_fit.h"
 
 namespace chirpgrid::server {
 namespace {
 
 constexpr size_t kCrowdNeighbours = 3;
+constexpr double kKeyingHz = 30;
+constexpr double kBriefS = 2;
 
 // A group for each spike that is no stronger one's skirt.
 Groups separate_skirts(const Hits& spikes, double band_hz) {
@@ -33,13 +36,87 @@ Groups separate_skirts(const Hits& spikes, double band_hz) {
   return groups;
 }
 
+// Whether the other's spikes lie on the line through this point, where that is sharp enough to
+// tell.
+bool lie_on(const TrackPoint& point, double at_s, const Group& other) {
+  return std::ranges::all_of(other.own, [&](const Hit& hit) {
+    const double elapsed_s = hit.time_s - at_s;
+    const double doubt_hz =
+        std::hypot(point.frequency_error_hz, point.drift_error_hz_per_s * elapsed_s);
+    const double miss_hz = hit.frequency_hz - point.frequency_hz - point.drift_hz_per_s * elapsed_s;
+    return doubt_hz < 2 * hit.bin_hz() && std::abs(miss_hz) < hit.bin_hz() + 3 * doubt_hz &&
+           std::abs(hit.drift_hz_per_s - point.drift_hz_per_s) < 4 * hit.drift_error_hz_per_s;
+  });
+}
+
+// Brief spikes hardly show their drift, but three in a row point to the rest. They come from
+// bursts, and from a tone that is faster than the search.
+void extend_brief_tracks(Groups& groups) {
+  for (Group& group : groups) {
+    for (size_t fitted = 2; group.own.size() > fitted && group.own[0].spectrum_s < kBriefS;) {
+      fitted = group.own.size();
+      const Hit first = group.own[0];
+      const TrackPoint point = fit_track(group.own, first.time_s);
+      for (Group& other : groups) {
+        if (&other == &group || other.own.empty()) continue;
+        const double longer = other.own[0].spectrum_s / first.spectrum_s;
+        if (longer > 0.2 && longer < 5 && lie_on(point, first.time_s, other)) group.take_in(other);
+      }
+    }
+  }
+  tidy(groups);
+}
+
+// A signal that wavers or is keyed is best seen at no one FFT length, or keeps to no line. It
+// scatters power that no envelope describes.
+bool is_rough(const Group& group) {
+  const auto differs = [&](const Hit& hit) {
+    return hit.is_spike() && (!group.straight || hit.fft_length != group.own[0].fft_length);
+  };
+  return group.own[0].is_spike() && std::any_of(group.own.begin() + 1, group.own.end(), differs);
+}
+
+bool is_scatter(const Hit& source, const Hit& probe) {
+  return source.span().shared_with(probe.span()).length_s() > -source.spectrum_s &&
+         std::abs(source.frequency_at(probe.time_s) - probe.frequency_hz) < kKeyingHz / 2;
+}
+
 bool is_fringe(const Group& stronger, const Group& weaker, double band_hz) {
+  const bool rough = is_rough(stronger) && (!weaker.straight || is_rough(weaker));
   return std::ranges::all_of(weaker.own, [&](const Hit& probe) {
     return probe.is_spike() && std::ranges::any_of(stronger.own, [&](const Hit& source) {
-             return source.is_spike() && (is_sideband(source, probe) ||
-                                          is_skirt(source, probe, source.spectrum_s, band_hz));
+             return source.is_spike() &&
+                    ((rough && is_scatter(source, probe)) || is_sideband(source, probe) ||
+                     is_skirt(source, probe, source.spectrum_s, band_hz));
            });
   });
+}
+
+// Where a weaker line lies from the carrier, if it moves along with it, close by.
+std::optional<double> offset_from(const Group& carrier, const Group& line) {
+  const Hit& centre = carrier.own[0];
+  const Hit& side = line.own[0];
+  if (!centre.is_spike() || !side.is_spike() || side.power > centre.power / 2) return std::nullopt;
+  const double offset_hz = side.frequency_hz - centre.frequency_at(side.time_s);
+  const bool close = std::abs(offset_hz) < kKeyingHz && move_together(centre, side);
+  return close ? std::optional(offset_hz) : std::nullopt;
+}
+
+// Keying puts lines on both sides of a carrier, equally far from it.
+void absorb_sideband_pairs(Groups& groups, size_t carrier) {
+  std::vector<std::pair<size_t, double>> sides;
+  for (size_t i = carrier + 1; i < groups.size() && !groups[carrier].own.empty(); ++i) {
+    if (groups[i].own.empty()) continue;
+    if (const auto offset_hz = offset_from(groups[carrier], groups[i]))
+      sides.emplace_back(i, *offset_hz);
+  }
+  for (const auto& side : sides) {
+    if (std::ranges::any_of(sides, [&](const auto& other) {
+          return std::abs(side.second + other.second) < 0.15 * std::abs(side.second);
+        })) {
+      groups[carrier].take_in(groups[side.first], Role::kSideEffect);
+    }
+  }
 }
 
 bool touch(const Group& a, const Group& b) {
@@ -89,10 +166,14 @@ Groups join_spikes(const Hits& spikes, double band_hz) {
     std::ranges::replace(home, gone, kept);
   }
   tidy(groups);
+  extend_brief_tracks(groups);
   return groups;
 }
 
 void absorb_fringes(Groups& groups, double band_hz) {
+  for (size_t carrier = 0; carrier < groups.size(); ++carrier)
+    absorb_sideband_pairs(groups, carrier);
+  tidy(groups);
   for (size_t weaker = groups.size(); weaker-- > 0;) {
     for (size_t stronger = 0; stronger < weaker; ++stronger) {
       if (!is_fringe(groups[stronger], groups[weaker], band_hz)) continue;

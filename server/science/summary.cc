@@ -88,12 +88,33 @@ Hits hits_to_fit(Hits own, const Hit& namer) {
   return own;
 }
 
+// The strongest line of a comb may be any of several. Their middle is the bursts' frequency.
+void centre_on_comb(const Hits& own, const Hit& bursts, TrackPoint& point) {
+  const Hits spikes = of_type(own, SignalType::kSpike);
+  double weight = 0;
+  double sum_hz = 0;
+  double squares = 0;
+  for (const Hit& spike : spikes) {
+    const double offset_hz = spike.frequency_hz - point.frequency_hz -
+                             point.drift_hz_per_s * (spike.time_s - bursts.time_s);
+    if (spike.power < spikes[0].power / 2 || std::abs(offset_hz) > bursts.bin_hz()) continue;
+    weight += spike.power;
+    sum_hz += spike.power * offset_hz;
+    squares += spike.power * offset_hz * offset_hz;
+  }
+  if (weight == 0) return;
+  const double mean_hz = sum_hz / weight;
+  const double spread_hz = std::sqrt(std::max(squares / weight - mean_hz * mean_hz, 0.0));
+  point.frequency_hz += mean_hz;
+  point.frequency_error_hz = std::hypot(point.frequency_error_hz, spread_hz / 3);
+}
+
 void enclose(const Hit& hit, Signal& signal) {
   const TimeSpan span = hit.span();
   signal.first_s = std::min(signal.first_s, span.first_s);
   signal.last_s = std::max(signal.last_s, span.last_s);
   // A drift that its error could have made widens nothing.
-  const double drift = std::max(std::abs(hit.drift_hz_per_s) - 3 * hit.drift_error_hz_per_s(), 0.0);
+  const double drift = std::max(std::abs(hit.drift_hz_per_s) - 3 * hit.drift_error_hz_per_s, 0.0);
   const double half_width_hz = (hit.bin_hz() + drift * hit.span_s) / 2;
   signal.low_hz = std::min(signal.low_hz, hit.frequency_hz - half_width_hz);
   signal.high_hz = std::max(signal.high_hz, hit.frequency_hz + half_width_hz);
@@ -106,7 +127,8 @@ Summary summarise(Hits hits) {
   std::erase_if(hits, [](const Hit& hit) { return hit.role == Role::kSideEffect; });
   std::ranges::sort(hits, more_evident);
   const Hit namer = choose_namer(hits);
-  const TrackPoint point = fit_track(hits_to_fit(hits, namer), namer.time_s);
+  TrackPoint point = fit_track(hits_to_fit(hits, namer), namer.time_s);
+  if (namer.type == SignalType::kPulse) centre_on_comb(hits, namer, point);
   const bool is_echo = namer.type == SignalType::kAutocorrelation;
   Signal signal{.type = namer.type,
                 .time_s = namer.time_s,
@@ -126,8 +148,9 @@ Summary summarise(Hits hits) {
   for (const Hit& hit : hits) {
     signal.power = std::max(signal.power, hit.power);
     signal.noise_chance = std::min(signal.noise_chance, hit.noise_chance);
-    // The wide bins of a tone's fading say nothing of where the tone is.
-    if (hit.is_spike() || !namer.is_spike()) enclose(hit, signal);
+    // Wider bins, and a tone's fading, say nothing more of where it is.
+    const bool as_sharp = !namer.is_spike() && hit.spectrum_s > 0.4 * namer.spectrum_s;
+    if (hit.is_spike() || as_sharp) enclose(hit, signal);
   }
   if (is_echo) {
     // It is of the whole band, and tells of the drift only through its delay.

@@ -7,6 +7,7 @@ namespace chirpgrid::server {
 namespace {
 
 constexpr double kWorstSigmas = 3.5;
+constexpr double kVagueDriftHzPerS = 2;
 
 // Frequency, drift and curvature, at the time and from the frequency that the fit counts from.
 using Vector3 = std::array<double, 3>;
@@ -66,12 +67,13 @@ TrackPoint fit_track(const Hits& hits, double at_s) {
   const double origin_hz = anchor.frequency_at(at_s);
   const double most_curvature = 60 / std::pow(anchor.spectrum_s, 3);
   std::vector<Measurement> taken;
-  TrackPoint point{origin_hz, anchor.drift_hz_per_s, anchor.frequency_error_hz(),
-                   anchor.drift_error_hz_per_s()};
+  const TrackPoint alone{origin_hz, anchor.drift_hz_per_s, anchor.frequency_error_hz(),
+                         anchor.drift_error_hz_per_s};
+  TrackPoint point = alone;
   for (const Hit& hit : hits) {
     const double t = hit.time_s - at_s;
     taken.push_back({{1, t, t * t / 2}, hit.frequency_hz - origin_hz, hit.frequency_error_hz()});
-    taken.push_back({{0, 1, t}, hit.drift_hz_per_s, hit.drift_error_hz_per_s()});
+    taken.push_back({{0, 1, t}, hit.drift_hz_per_s, hit.drift_error_hz_per_s});
     std::optional<Parabola> fit = least_squares(taken, false);
     if (!fit && anchor.is_spike()) fit = least_squares(taken, true);
     if (!fit || std::abs(fit->parameters[2]) > most_curvature) {
@@ -81,7 +83,10 @@ TrackPoint fit_track(const Hits& hits, double at_s) {
     point = {origin_hz + fit->parameters[0], fit->parameters[1], std::sqrt(fit->covariance[0][0]),
              std::sqrt(fit->covariance[1][1])};
   }
-  return point;
+  // Any two bursts lie on some line, however steep.
+  const bool well_founded =
+      point.drift_error_hz_per_s < kVagueDriftHzPerS || (anchor.is_spike() && taken.size() > 4);
+  return well_founded ? point : alone;
 }
 
 }  // namespace chirpgrid::server

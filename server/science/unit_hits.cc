@@ -60,6 +60,35 @@ Hit make_hit(const Plan& plan, const v1::Detection& detection) {
   return hit;
 }
 
+// What a spike or a pulse tells is of the recorded part of its span.
+void leave_out_padding(double duration_s, Hit& hit) {
+  const double over_s = hit.span().last_s - duration_s;
+  const bool spread = hit.is_spike() || hit.type == SignalType::kPulse;
+  if (!spread || over_s <= 0 || over_s >= hit.span_s) return;
+  hit.frequency_hz = hit.frequency_at(hit.time_s - over_s / 2);
+  hit.time_s -= over_s / 2;
+  hit.span_s -= over_s;
+}
+
+// However strong a tone is, the search trades up to a bin of drift for a better place in the bin.
+// Noise adds its Cramer-Rao bound to that. One found at the search's limit may be faster still.
+double drift_error_hz_per_s(const Hit& hit, double limit_hz_per_s) {
+  const double error =
+      std::sqrt(0.4 + 9 / std::max(hit.evidence(), 1.0)) / (hit.spectrum_s * hit.span_s);
+  const double to_spare = limit_hz_per_s - std::abs(hit.drift_hz_per_s);
+  const bool pinned = hit.is_spike() && to_spare < std::min(error, 0.2 * limit_hz_per_s);
+  return pinned ? 3 * error : error;
+}
+
+// By the index of the FFT length.
+std::vector<double> drift_limits(const Plan& plan) {
+  std::vector<double> limits(plan.lengths.size());
+  for (const Pair& pair : plan.pairs) {
+    limits[pair.length_index] = std::abs(pair.chirp_steps) * plan.chirp_step_hz_per_s;
+  }
+  return limits;
+}
+
 bool counts_in(const UnitFrame& frame, const Hit& hit) {
   return hit.type == SignalType::kAutocorrelation ||
          (hit.frequency_hz >= frame.low_hz && hit.frequency_hz <= frame.high_hz &&
@@ -81,12 +110,16 @@ void doubt_cut_gaussians(TimeSpan unit, Hits& signal) {
 
 std::vector<Hits> merge_result(const Plan& plan, const UnitFrame& frame, const v1::Result& result) {
   const NoiseModel noise(plan);
+  const std::vector<double> limits = drift_limits(plan);
   Hits hits;
   for (const v1::Detection& detection : result.detections()) {
     Hit hit = make_hit(plan, detection);
     hit.unit = frame.unit;
     hit.index = static_cast<uint32_t>(hits.size());
+    leave_out_padding(frame.duration_s, hit);
     hit.time_s += frame.start_s;
+    hit.drift_error_hz_per_s =
+        drift_error_hz_per_s(hit, limits[plan.pairs.at(detection.pair()).length_index]);
     hit.noise_chance = noise.chance(detection, frame.searched_units);
     hits.push_back(hit);
   }

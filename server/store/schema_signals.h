@@ -61,6 +61,7 @@ CREATE TABLE signal_hits (
   time_s REAL NOT NULL,
   frequency_hz REAL NOT NULL,
   drift_hz_per_s REAL NOT NULL,
+  drift_error_hz_per_s REAL NOT NULL,
   fft_length INTEGER NOT NULL,
   spectrum_s REAL NOT NULL,
   span_s REAL NOT NULL,

@@ -95,10 +95,12 @@ PieceId insert_piece(sqlite::Database& db, SignalId signal, const Hits& hits, co
   int rank = 0;
   for (const Hit& hit : hits) {
     if (hit.role == Role::kSideEffect) continue;
-    db.run("INSERT INTO signal_hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           piece, rank++, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
-           hit.drift_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s, hit.period_s, hit.power,
-           hit.strength, hit.threshold, hit.background, hit.summed, hit.noise_chance);
+    db.run(
+        "INSERT INTO signal_hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        piece, rank++, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
+        hit.drift_hz_per_s, hit.drift_error_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s,
+        hit.period_s, hit.power, hit.strength, hit.threshold, hit.background, hit.summed,
+        hit.noise_chance);
   }
   return piece;
 }
@@ -169,15 +171,16 @@ Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
   return all_rows<Hit>(
       db.query(
           "SELECT unit_id, detection, type, role, h.time_s, frequency_hz, drift_hz_per_s, "
+          "drift_error_hz_per_s, "
           "fft_length, spectrum_s, span_s, period_s, h.power, strength, threshold, background, "
           "summed, h.noise_chance FROM signal_pieces p JOIN signal_hits h ON piece_id = p.id "
           "WHERE p.id = ? ORDER BY rank",
           piece),
       [](const sqlite::Rows& rows, Hit& hit) {
         read_columns(rows, hit.unit, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
-                     hit.drift_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s, hit.period_s,
-                     hit.power, hit.strength, hit.threshold, hit.background, hit.summed,
-                     hit.noise_chance);
+                     hit.drift_hz_per_s, hit.drift_error_hz_per_s, hit.fft_length, hit.spectrum_s,
+                     hit.span_s, hit.period_s, hit.power, hit.strength, hit.threshold,
+                     hit.background, hit.summed, hit.noise_chance);
       });
 }
 
