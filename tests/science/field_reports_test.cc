@@ -1,0 +1,212 @@
+// What went wrong for the users of other searches, and real recordings with known answers.
+
+#include "tests/science/observatory.h"
+#include "tests/support/test_data.h"
+#include "tests/workunits/recordings/made_up_files.h"
+#include "workunits/split/layout.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+using testing::UnorderedElementsAreArray;
+
+class FieldReport : public Observatory {
+ protected:
+  // Channels of 1 kHz around kCenterHz, as a telescope records 4.2 s of them in two polarisations.
+  void add_guppi(const std::string& name, int channels, int sense,
+                 const std::vector<MadeUpTone>& tones) {
+    std::string data;
+    for (int channel = 0; channel < channels; ++channel) {
+      std::vector<MadeUpTone> seen = tones;
+      for (MadeUpTone& tone : seen)
+        tone.start_hz -= sense * 1000 * (channel - (channels - 1) / 2.0);
+      const std::array pair{Scene(1000, 4.2, seen, 2 * channel),
+                            Scene(1000, 4.2, seen, 2 * channel + 1)};
+      for (size_t i = 0; i < pair[0].samples.size(); ++i) {
+        for (const Scene& scene : pair) {
+          data.push_back(static_cast<char>(std::lround(20 * scene.samples[i].real())));
+          data.push_back(static_cast<char>(std::lround(20 * scene.samples[i].imag()) * sense));
+        }
+      }
+    }
+    const GuppiCards cards{{"OBSFREQ", "1420"},
+                           {"OBSNCHAN", std::to_string(channels)},
+                           {"OBSBW", std::to_string(sense * channels * 0.001)}};
+    output({"add", root.write(name, guppi_block(cards, data))});
+  }
+
+  Rows signals_of(int recording) const {
+    return signals({"--recording", std::to_string(recording)});
+  }
+};
+
+TEST_F(FieldReport, S1ADescendingAxisGivesTheSameFrequencyAndSignedDrift) {
+  const MadeUpTone chirp{.start_hz = 731.3, .drift_hz_per_s = -6.2, .power = 0.2};
+  add_guppi("rising.raw", 2, 1, {chirp});
+  add_guppi("falling.raw", 2, -1, {chirp});
+  search();
+  for (const int recording : {1, 2}) {
+    EXPECT_THAT(signals_of(recording), ElementsAre(is_on(chirp, 0.24, 0.2)));
+  }
+}
+
+TEST_F(FieldReport, S2TonesInTheFirstMiddleAndLastChannelComeBackWithinHalfABin) {
+  const auto tones_of = [](int channels) {
+    const double edge_hz = 500.0 * (channels - 1);
+    return std::vector<MadeUpTone>{
+        {-edge_hz - 201.17, 0, 0.1}, {77.4, 0, 0.1}, {edge_hz + 333.62, 0, 0.1}};
+  };
+  for (const int channels : {3, 4})
+    add_guppi(std::to_string(channels) + ".raw", channels, 1, tones_of(channels));
+  search();
+  for (const int channels : {3, 4}) {
+    const Rows rows = signals_of(channels - 2);
+    std::vector<testing::Matcher<const Rows&>> expected;
+    for (const MadeUpTone& tone : tones_of(channels)) {
+      expected.push_back(is_on(tone, rows.at(0)["resolution_hz"].get<double>() / 2, 0.3));
+    }
+    EXPECT_THAT(rows, UnorderedElementsAreArray(expected));
+  }
+}
+
+TEST_F(FieldReport, S3AnyLengthGivesTheSameDrift) {
+  const MadeUpTone chirp{.start_hz = -120.4, .drift_hz_per_s = 1.37, .power = 0.2};
+  for (const double duration_s : {12.7, 29.0, 150.0}) {
+    add(std::to_string(duration_s), Scene(500, duration_s, {chirp}), {"--max-drift", "2"});
+  }
+  search();
+  EXPECT_THAT(signals_of(1), ElementsAre(is_on(chirp, 0.25, 0.03)));
+  EXPECT_THAT(signals_of(2), ElementsAre(is_on(chirp, 0.12, 0.01)));
+  EXPECT_THAT(signals_of(3), ElementsAre(is_on(chirp, 0.06, 0.001)));
+}
+
+TEST_F(FieldReport, S4AHigherDriftLimitGivesTheSameRows) {
+  const std::vector<MadeUpTone> tones{
+      {-310, 0, 0.5}, {-110, 0, 0.03}, {90, 0.8, 0.2}, {290, -2.1, 0.03}};
+  add("slow", Scene(1000, 16.4, tones), {"--max-drift", "4"});
+  add("fast", Scene(1000, 16.4, tones, 2), {"--max-drift", "100"});
+  search();
+  std::vector<testing::Matcher<const Rows&>> expected;
+  for (const MadeUpTone& tone : tones) expected.push_back(is_on(tone, 0.12, 0.03));
+  for (const int recording : {1, 2}) {
+    const Rows rows = signals_of(recording);
+    EXPECT_THAT(rows, UnorderedElementsAreArray(expected));
+    for (const Rows& row : rows) EXPECT_EQ(row["type"], "spike");
+  }
+}
+
+TEST_F(FieldReport, S5AStrongSteadyToneDoesNotHideADriftingOne) {
+  const MadeUpTone steady{.start_hz = 103.3, .power = 1};
+  const MadeUpTone fast{.start_hz = 103.3, .drift_hz_per_s = -1.7, .power = 0.01};
+  const MadeUpTone slow{.start_hz = 103.3, .drift_hz_per_s = 0.8, .power = 0.01};
+  add("both", Scene(1000, 66, {steady, fast, slow}), {"--max-drift", "2"});
+  search();
+  EXPECT_THAT(signals(), UnorderedElementsAre(is_on(steady, 0.06, 0.002), is_on(fast, 0.06, 0.01),
+                                              is_on(slow, 0.06, 0.01)));
+}
+
+// A second and a half of a band that is split in four.
+class SplitBand : public FieldReport {
+ protected:
+  static constexpr double kRateHz = 30'000;
+  static constexpr double kDurationS = 1.5;
+  static constexpr double kMaxDriftHzPerS = 200;
+
+  static StreamLayout layout() {
+    const std::array streams{made_up_stream(kRateHz, kDurationS)};
+    SearchSettings settings;
+    settings.max_drift_hz_per_s = kMaxDriftHzPerS;
+    return lay_out(streams, settings).streams.at(0);
+  }
+  void search_scene(const Scene& scene) {
+    add("wide", scene, {"--max-drift", std::to_string(kMaxDriftHzPerS)});
+    search();
+  }
+};
+
+TEST_F(SplitBand, S6TheDcLineIsFlaggedAndAToneAtASubBandsCentreIsFound) {
+  const MadeUpTone central{.start_hz = layout().band_center_hz(1), .power = 0.05};
+  ASSERT_GT(std::abs(central.start_hz), 1000);
+  Scene scene(kRateHz, kDurationS, {central});
+  for (std::complex<float>& sample : scene.samples) sample += std::complex<float>(0.4, -0.3);
+  search_scene(scene);
+  const Rows rows = signals();
+  ASSERT_THAT(rows, ElementsAre(is_on({}, 1.2, 2), is_on(central, 1.2, 2)));
+  EXPECT_THAT(rows[0]["flags"], ElementsAre("zero-drift", "dc"));
+  EXPECT_THAT(rows[1]["flags"], ElementsAre("zero-drift"));
+}
+
+TEST_F(SplitBand, S7OneSignalIsOneRowAcrossSubBandsAndOverlaps) {
+  const StreamLayout bands = layout();
+  ASSERT_GT(bands.slots, 1);
+  const MadeUpTone crossing{
+      .start_hz = bands.place(2, 0).usable.low_hz - 140, .drift_hz_per_s = 190, .power = 0.3};
+  const MadeUpTone between{.start_hz = (bands.band_center_hz(2) + bands.band_center_hz(3)) / 2,
+                           .power = 0.03};
+  search_scene(Scene(kRateHz, kDurationS, {crossing, between}));
+  const Rows rows = signals();
+  ASSERT_THAT(rows, ElementsAre(is_on(crossing, 1.2, 2), is_on(between, 1.2, 2)));
+  EXPECT_THAT(rows[0]["flags"], IsEmpty());
+  for (const Rows& row : rows) {
+    std::set<std::string> units;
+    for (const Rows& detection : signals({"--detections"})) {
+      if (detection["signal_id"] == row["id"]) units.insert(detection["unit"]);
+    }
+    EXPECT_GT(units.size(), bands.slots);
+  }
+}
+
+class RealRecording : public Observatory {
+ protected:
+  void SetUp() override {
+    if (!test_data_folder()) GTEST_SKIP() << "no folder of test data";
+  }
+  Rows signals_in(const std::string& name, Words flags) {
+    flags.insert(flags.begin(), {"add", *test_data_folder() / "radio" / name});
+    output(flags);
+    search();
+    return signals();
+  }
+};
+
+TEST_F(RealRecording, TheSatellitesCurvedCarrierIsTheTopRowOfAHandful) {
+  const Rows rows = signals_in("by701_squared.sigmf-meta", {"--max-drift", "150"});
+  ASSERT_THAT(rows.size(), testing::AllOf(testing::Ge(1), testing::Le(5))) << rows;
+  const Rows& top = rows[0];
+  EXPECT_THAT(top["drift_hz_per_s"].get<double>(),
+              testing::AllOf(testing::Ge(-124), testing::Le(-117)));
+  // Between three measurements of the file. The carrier strays some Hz from any smooth curve.
+  const double t = top["time_s"];
+  const double measured_hz = t < 6.711
+                                 ? std::lerp(-937.6, -1427.5, (t - 2.517) / (6.711 - 2.517))
+                                 : std::lerp(-1427.5, -2033.7, (t - 6.711) / (11.744 - 6.711));
+  EXPECT_NEAR(top["frequency_hz"], measured_hz, 6);
+  EXPECT_EQ(top["type"], "spike");
+  EXPECT_EQ(top["frequency_is_offset"], true);
+  EXPECT_GT(top["last_s"].get<double>() - top["first_s"].get<double>(), 9);
+}
+
+TEST_F(RealRecording, Dcf77IsAt77500Hz) {
+  const Rows rows = signals_in("20200813T065220Z_77500_pa0rdt_iq.wav", {"--max-drift", "1"});
+  ASSERT_THAT(rows.size(), testing::AllOf(testing::Ge(1), testing::Le(5))) << rows;
+  EXPECT_NEAR(rows[0]["frequency_hz"], 77'500, 0.05);
+  EXPECT_THAT(rows[0]["flags"], Contains("zero-drift"));
+}
+
+TEST_F(RealRecording, VoyagersStrongestLineIsTheTopRow) {
+  const Rows rows =
+      signals_in("voyager1_sideband.c64", {"--sample-rate", "1674.107143", "--max-drift", "1"});
+  EXPECT_NEAR(rows.at(0)["frequency_hz"], -160.35, 0.2);
+}
+
+TEST_F(RealRecording, TheStrongestMorseStationIsTheTopRow) {
+  const Rows rows = signals_in("SDRSharp_20130919_004154Z_14053kHz_IQ.wav", {"--max-drift", "1"});
+  EXPECT_NEAR(rows.at(0)["frequency_hz"], 14'053'000 + 5600.88, 1);
+}
+
+}  // namespace
+}  // namespace chirpgrid::server
