@@ -40,3 +40,6 @@ chirpgrid_proto_library(chirpgrid_rpc_proto GRPC PROTOS chirpgrid/v1/service.pro
   PUBLIC chirpgrid_message_proto PkgConfig::GRPC)
 chirpgrid_proto_library(chirpgrid_client_proto PROTOS chirpgrid/v1/client.proto
   PUBLIC chirpgrid_message_proto)
+chirpgrid_proto_library(chirpgrid_site_proto
+  PROTOS chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto
+  PUBLIC chirpgrid_message_proto)

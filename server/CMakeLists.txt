@@ -24,6 +24,7 @@ chirpgrid_library(chirpgrid_store
   PRIVATE Threads::Threads)
 
 add_subdirectory(science)
+add_subdirectory(web)
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 add_executable(gpuserver main.cc rpc/rpc_server.cc
@@ -36,5 +37,5 @@ add_executable(gpuserver main.cc rpc/rpc_server.cc
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"
   chirpgrid_server chirpgrid_command_line chirpgrid_formats chirpgrid_recordings chirpgrid_split
-  ${GRPC_REFLECTION_LIBRARY}
+  chirpgrid_web ${GRPC_REFLECTION_LIBRARY}
   nlohmann_json::nlohmann_json)

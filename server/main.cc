@@ -18,6 +18,10 @@ void add_serve_options(CLI::App& app, ServeOptions& options) {
   };
   setting("--listen", options.listen, "Off loopback, only TLS is served (default: 127.0.0.1:50051)")
       ->type_name("HOST:PORT");
+  setting("--http", options.http, "Serve the web site, its API and metrics here (default: off)")
+      ->type_name("HOST:PORT");
+  as_setting(app.add_flag("--http-behind-proxy", options.http_behind_proxy,
+                          "Take visitors' addresses from X-Forwarded-For"));
   setting("--public-address", options.public_address, "Where volunteers reach this server")
       ->type_name("HOST:PORT");
   setting("--tls-cert", options.tls_certificate, "PEM, with its chain (default: a self-made one)")
@@ -49,7 +53,8 @@ void serve_as_told(const store::DataFolder& folder, const ServeOptions& options)
   try {
     serve(folder, options);
   } catch (const std::invalid_argument& error) {
-    throw CLI::ValidationError("--listen", error.what());
+    throw CLI::ValidationError(options.http.empty() ? "--listen" : "--listen or --http",
+                               error.what());
   }
 }
 

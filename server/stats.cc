@@ -7,7 +7,6 @@
 #include "server/store/results.h"
 
 namespace chirpgrid::server {
-namespace {
 
 v1::UnitCounts count_project_units(sqlite::Database& db, ProjectId project) {
   v1::UnitCounts units;
@@ -20,8 +19,6 @@ v1::UnitCounts count_project_units(sqlite::Database& db, ProjectId project) {
                   units.parked());
   return units;
 }
-
-}  // namespace
 
 v1::GetStatusResponse read_status(sqlite::Database& db, Time now) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);

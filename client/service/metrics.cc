@@ -2,39 +2,22 @@
 
 #include <prometheus/collectable.h>
 #include <prometheus/exposer.h>
-#include <prometheus/metric_family.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <stdexcept>
 #include <vector>
+
+#include "common/metric_list.h"
 
 namespace chirpgrid {
 namespace {
 
-using MetricFamilies = std::vector<prometheus::MetricFamily>;
-using MetricLabels = std::vector<prometheus::ClientMetric::Label>;
-
-void add_metric(MetricFamilies& families, std::string name, const char* help, double value,
-                const MetricLabels& labels = {}) {
-  name = "chirpgrid_client_" + name;
-  auto family = std::ranges::find(families, name, &prometheus::MetricFamily::name);
-  if (family == families.end()) {
-    using enum prometheus::MetricType;
-    family = families.insert(family, {name, help, name.ends_with("_total") ? Counter : Gauge, {}});
-  }
-  prometheus::ClientMetric& metric = family->metric.emplace_back();
-  metric.label = labels;
-  metric.gauge.value = value;
-  metric.counter.value = value;
-}
-
-void add_device_metrics(MetricFamilies& families, const v1::DeviceStatus& device) {
-  const MetricLabels labels{{"uuid", device.uuid()},
-                            {"name", device.name()},
-                            {"worker", std::to_string(device.worker())}};
+void add_device_metrics(MetricList& metrics, const v1::DeviceStatus& device) {
+  const MetricList::Labels labels{{"uuid", device.uuid()},
+                                  {"name", device.name()},
+                                  {"worker", std::to_string(device.worker())}};
   const auto add = [&](const char* name, const char* help, double value) {
-    add_metric(families, std::string("device_") + name, help, value, labels);
+    metrics.add(std::string("device_") + name, help, value, labels);
   };
   add("working", "1 while it searches.", device.state() == "working" ? 1 : 0);
   add("benched", "1 while it is benched.", device.state() == "benched" ? 1 : 0);
@@ -49,24 +32,22 @@ class StatusMetrics : public prometheus::Collectable {
  public:
   explicit StatusMetrics(std::function<v1::ClientStatus()> status) : status_(std::move(status)) {}
 
-  [[nodiscard]] MetricFamilies Collect() const override {
+  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override {
     const v1::ClientStatus status = status_();
-    MetricFamilies families;
-    const auto add = [&](const char* name, const char* help, double value) {
-      add_metric(families, name, help, value);
-    };
-    add("paused", "1 while the daemon is paused.", status.state() == "paused" ? 1 : 0);
-    add("waits", "Troubles and limits that hold it up.", status.waits_size());
-    add("account_credit", "The account's credit.", status.credit());
-    add("host_credit", "This host's credit.", status.host_credit());
-    add("queued_units", "Units held and not yet searched.", status.queued_units());
-    add("unsent_results", "Results that the server has yet to get.", status.unsent_results());
-    add("accepted_results_total", "Results credited.", status.accepted_results());
-    add("rejected_results_total", "Results shown to be wrong.", status.rejected_results());
-    add("disk_bytes", "Taken by the queue.", status.disk_bytes());
-    add("traffic_today_bytes", "Towards the daily limit.", status.traffic_today_bytes());
-    for (const v1::DeviceStatus& device : status.devices()) add_device_metrics(families, device);
-    return families;
+    MetricList metrics("chirpgrid_client_");
+    metrics.add("paused", "1 while the daemon is paused.", status.state() == "paused" ? 1 : 0);
+    metrics.add("waits", "Troubles and limits that hold it up.", status.waits_size());
+    metrics.add("account_credit", "The account's credit.", status.credit());
+    metrics.add("host_credit", "This host's credit.", status.host_credit());
+    metrics.add("queued_units", "Units held and not yet searched.", status.queued_units());
+    metrics.add("unsent_results", "Results that the server has yet to get.",
+                status.unsent_results());
+    metrics.add("accepted_results_total", "Results credited.", status.accepted_results());
+    metrics.add("rejected_results_total", "Results shown to be wrong.", status.rejected_results());
+    metrics.add("disk_bytes", "Taken by the queue.", status.disk_bytes());
+    metrics.add("traffic_today_bytes", "Towards the daily limit.", status.traffic_today_bytes());
+    for (const v1::DeviceStatus& device : status.devices()) add_device_metrics(metrics, device);
+    return metrics.families();
   }
 
  private:

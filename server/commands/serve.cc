@@ -16,6 +16,7 @@
 #include "server/science/upkeep.h"
 #include "server/store/open_file.h"
 #include "server/throttled_log.h"
+#include "server/web/site.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -56,6 +57,20 @@ std::string join_address(const ServeOptions& options, const ListeningSockets& li
   return fmt::format("{}#sha256={}", address, identity.certificate_sha256);
 }
 
+std::unique_ptr<web::Site> start_site(ListeningSockets http, const store::DataFolder& folder,
+                                      Leaderboards& leaderboards, const ServeOptions& options,
+                                      const std::string& address) {
+  if (http.sockets.empty()) {
+    spdlog::info("for a web site and metrics, add --http 127.0.0.1:8080");
+    return nullptr;
+  }
+  auto site = std::make_unique<web::Site>(
+      std::move(http.sockets), folder, leaderboards,
+      web::SiteOptions{address, options.policy, options.limits, options.http_behind_proxy});
+  spdlog::info("the site is at http://{}:{}/", http.host, http.port);
+  return site;
+}
+
 }  // namespace
 
 void serve(const store::DataFolder& folder, const ServeOptions& options) {
@@ -63,6 +78,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   raise_open_file_limit();
   store::lighten_sqlite();
   ListeningSockets listening = listen_on(options.listen);
+  ListeningSockets http = options.http.empty() ? ListeningSockets() : listen_on(options.http);
   store::make_durable_folder(folder.root());
   const store::OpenFile lock(folder.server_lock(), O_RDONLY | O_CREAT);
   if (!lock.try_lock()) {
@@ -82,8 +98,10 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   Handlers handlers(folder, core, checks, leaderboards, options.limits);
   {
     const RpcServer server(std::move(listening.sockets), identity, options.limits, handlers);
+    const std::string address = join_address(options, listening, identity);
+    const auto site = start_site(std::move(http), folder, leaderboards, options, address);
     fmt::print("Join with: gpuclient --project {} --server '{}'\n", store::kDefaultProject,
-               join_address(options, listening, identity));
+               address);
     std::fflush(stdout);
     spdlog::info("gpuserver {} keeps its data in {}", version(), folder.root().string());
     spdlog::info("listening on {}:{}", listening.host, listening.port);

@@ -10,12 +10,15 @@
 #include "server/scheduler/intake.h"
 #include "server/store/backup.h"
 #include "server/store/integrity.h"
+#include "server/store/projects.h"
+#include "server/store/site_projects.h"
 
 namespace chirpgrid::server {
 namespace {
 
 struct WorkFlags {
   std::string project;
+  std::string description;
   std::string destination;
   int32_t priority = 0;
   bool retry = false;
@@ -43,9 +46,34 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   });
 }
 
+void add_site_actions(CLI::App& project, const ChosenFolder& folder) {
+  const auto flags = std::make_shared<WorkFlags>();
+  using Change = std::function<void(sqlite::Database&, ProjectId)>;
+  const auto add_action = [&](const std::string& name, const std::string& summary,
+                              const std::string& more, const Change& change) -> CLI::App& {
+    CLI::App& action = add_command(project, name, summary, "project " + name + " survey" + more);
+    action.add_option("name", flags->project, "The project")->required();
+    return *action.callback([=] {
+      Operator(folder().existing()).run([&](const Context& context) {
+        change(context.db, store::project_named(context.db, flags->project).id);
+      });
+    });
+  };
+  add_action("private", "Keep its signals off the site", "",
+             [](sqlite::Database& db, ProjectId id) { store::set_private_signals(db, id, true); });
+  add_action("public", "Show its signals on the site, as a new project does", "",
+             [](sqlite::Database& db, ProjectId id) { store::set_private_signals(db, id, false); });
+  add_action("describe", "Say on the site what it searches", " 'Nearby stars at 1420 MHz'",
+             [flags](sqlite::Database& db, ProjectId id) {
+               store::set_project_description(db, id, flags->description);
+             })
+      .add_option("text", flags->description, "A line of plain text, of at most 1000 bytes")
+      ->required();
+}
+
 void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<WorkFlags>();
-  CLI::App& project = add_command(app, "project", "Create, pause, resume or rank a project",
+  CLI::App& project = add_command(app, "project", "Create, pause, rank or describe a project",
                                   "project pause survey");
   project.require_subcommand(1);
   const auto add_action = [&](const std::string& name, const std::string& summary,
@@ -73,6 +101,7 @@ void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
   CLI::App& rank = add_action("priority", "Set its priority; equals share the fleet", " 5");
   rank.add_option("priority", flags->priority, "Higher ones are served first")->required();
   rank.callback(changing([flags](Project& chosen) { chosen.priority = flags->priority; }));
+  add_site_actions(project, folder);
 }
 
 void add_upkeep_commands(CLI::App& app, const ChosenFolder& folder) {

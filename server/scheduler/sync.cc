@@ -55,6 +55,7 @@ void take_back(const Context& context, const Host& host, const v1::ReturnedLease
   if (cause == v1::ReturnedLease::DEVICE_ERROR || cause == v1::ReturnedLease::UNIT_ERROR) {
     note_failure(context, lease->unit, host.id, cleaned(returned.message(), kMaxTextBytes));
   }
+  if (cause == v1::ReturnedLease::DEVICE_ERROR) store::set_device_failed(context.db, lease->id);
   set_lease_state(context, *lease, LeaseState::kReturned);
 }
 

@@ -43,6 +43,10 @@ void update_lease(sqlite::Database& db, const Lease& lease) {
       lease.id);
 }
 
+void set_device_failed(sqlite::Database& db, LeaseId lease) {
+  db.run("UPDATE leases SET device_failed = 1 WHERE id = ?", lease);
+}
+
 std::optional<Lease> find_lease(sqlite::Database& db, HostId host, LeaseId id) {
   return first_row<Lease>(db.query(select_leases("l.id = ? AND l.host_id = ?"), id, host),
                           read_lease);

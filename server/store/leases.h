@@ -16,6 +16,8 @@ namespace chirpgrid::server::store {
 LeaseId insert_lease(sqlite::Database& db, const Lease& lease);
 // Writes its state, deadline and progress.
 void update_lease(sqlite::Database& db, const Lease& lease);
+// For the error rates of models and drivers.
+void set_device_failed(sqlite::Database& db, LeaseId lease);
 
 std::optional<Lease> find_lease(sqlite::Database& db, HostId host, LeaseId id);
 std::vector<Lease> active_leases_of(sqlite::Database& db, HostId host);

@@ -5,6 +5,7 @@
 #include "server/store/schema_leaderboards.h"
 #include "server/store/schema_recordings.h"
 #include "server/store/schema_signals.h"
+#include "server/store/schema_site.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -241,7 +242,7 @@ CREATE TABLE totals (
 )sql";
 
 constexpr std::array kMigrations{kFirstSchema, kLeaderboardSchema, kRecordingsSchema,
-                                 kSignalsSchema};
+                                 kSignalsSchema, kSiteSchema};
 
 }  // namespace
 

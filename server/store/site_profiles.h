@@ -1,0 +1,18 @@
+// What the site says of a user, team or host.
+
+#pragma once
+
+#include <cstdint>
+
+#include "chirpgrid/v1/site.pb.h"
+#include "common/sqlite.h"
+#include "server/store/ledger.h"
+
+namespace chirpgrid::server::store {
+
+inline constexpr int kMembersShown = 20;
+
+// All but its standing. The caller has made sure that the subject is listed.
+v1::Profile load_profile(sqlite::Database& db, Board board, int64_t subject);
+
+}  // namespace chirpgrid::server::store

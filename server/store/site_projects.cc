@@ -1,0 +1,106 @@
+#include "server/store/site_projects.h"
+
+#include <algorithm>
+#include <map>
+
+#include "chirpgrid/v1/site.pb.h"
+#include "chirpgrid/v1/unit.pb.h"
+#include "common/text.h"
+#include "server/credit/credit_rules.h"
+#include "server/refusal.h"
+#include "server/stats.h"
+#include "server/store/rows.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+constexpr size_t kMaxDescriptionBytes = 1000;
+constexpr int kLatestRows = 10'000;
+constexpr Seconds kLongestPaceSpan = std::chrono::hours(6);
+constexpr Seconds kShortestPaceSpan = std::chrono::minutes(1);
+
+// Over the ledger's latest rows, which on a busy server reach back only minutes.
+std::map<ProjectId, double> units_per_s_by_project(sqlite::Database& db, Time now) {
+  std::map<ProjectId, double> paces;
+  sqlite::Rows rows = db.query(
+      "SELECT l.project_id, count(*), min(entered_at) "
+      "FROM (SELECT * FROM ledger ORDER BY id DESC LIMIT ?) l "
+      "CROSS JOIN results r ON r.id = l.result_id "
+      "WHERE entered_at > ? AND l.credit > 0 AND NOT r.is_replica GROUP BY l.project_id",
+      kLatestRows, unix_s(now - kLongestPaceSpan));
+  while (rows.next()) {
+    const Seconds span = std::max(Seconds(unix_s(now) - rows.real(2)), kShortestPaceSpan);
+    paces[ProjectId{rows.integer(0)}] = rows.real(1) / span.count();
+  }
+  return paces;
+}
+
+void add_pace(v1::SiteProject& project, double units_per_s) {
+  const v1::UnitCounts& units = project.units();
+  const auto left = static_cast<double>(units.queued() + units.leased() + units.checking());
+  project.set_units_per_hour(units_per_s * 3600);
+  if (left > 0 && units_per_s > 0 && !project.paused()) project.set_time_left_s(left / units_per_s);
+}
+
+void add_what_is_searched(sqlite::Database& db, ProjectId id, v1::SiteProject& project) {
+  for (const std::string& source : all_rows<std::string>(
+           db.query("SELECT coalesce(nullif(source_name, ''), name) FROM recordings "
+                    "WHERE project_id = ? GROUP BY 1 ORDER BY max(id) DESC LIMIT 5",
+                    id))) {
+    project.add_sources(source);
+  }
+  const auto settings = first_row<std::string>(
+      db.query("SELECT settings FROM unit_inputs WHERE unit_id = coalesce("
+               "(SELECT id FROM units WHERE project_id = ?1 AND state != 3 LIMIT 1), "
+               "(SELECT id FROM (SELECT id, project_id FROM units ORDER BY id DESC LIMIT ?2) "
+               " WHERE project_id = ?1 LIMIT 1))",
+               id, kLatestRows));
+  v1::Unit unit;
+  if (!settings || !unit.ParseFromString(*settings)) return;
+  project.set_center_frequency_hz(unit.band().center_frequency_hz());
+  for (const v1::ChirpRange& range : unit.narrowband().chirp_ranges()) {
+    project.set_max_drift_hz_per_s(std::max(project.max_drift_hz_per_s(), range.limit_hz_per_s()));
+  }
+}
+
+}  // namespace
+
+void set_project_description(sqlite::Database& db, ProjectId project, std::string_view text) {
+  if (text.size() > kMaxDescriptionBytes || printable(text) != text) {
+    throw Refusal(Refusal::Kind::kInvalid, "a description is one line of at most 1000 bytes");
+  }
+  db.run("UPDATE projects SET description = ? WHERE id = ?", text, project);
+}
+
+void set_private_signals(sqlite::Database& db, ProjectId project, bool is_private) {
+  db.run("UPDATE projects SET private_signals = ? WHERE id = ?", is_private, project);
+}
+
+std::vector<ProjectId> public_projects(sqlite::Database& db) {
+  return all_rows<ProjectId>(db.query("SELECT id FROM projects WHERE NOT private_signals"));
+}
+
+std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now) {
+  std::map<ProjectId, double> paces = units_per_s_by_project(db, now);
+  std::vector<v1::SiteProject> projects;
+  sqlite::Rows rows = db.query(
+      "SELECT id, name, description, paused, private_signals, "
+      "(SELECT sum(credit) FROM totals WHERE board = ? AND subject_id = p.id) "
+      "FROM projects p ORDER BY priority DESC, id",
+      Board::kProject);
+  while (rows.next()) {
+    const ProjectId id{rows.integer(0)};
+    v1::SiteProject& project = projects.emplace_back();
+    project.set_name(rows.text(1));
+    project.set_description(rows.text(2));
+    project.set_paused(rows.integer(3) != 0);
+    project.set_private_signals(rows.integer(4) != 0);
+    project.set_credit(in_credits(rows.integer(5)));
+    *project.mutable_units() = count_project_units(db, id);
+    add_pace(project, paces[id]);
+    if (!project.private_signals()) add_what_is_searched(db, id, project);
+  }
+  return projects;
+}
+
+}  // namespace chirpgrid::server::store

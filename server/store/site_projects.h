@@ -1,0 +1,27 @@
+// What the site says of projects, and the operator's settings for that.
+
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "common/sqlite.h"
+#include "server/records.h"
+
+namespace chirpgrid::v1 {
+class SiteProject;
+}
+
+namespace chirpgrid::server::store {
+
+// Throws Refusal.
+void set_project_description(sqlite::Database& db, ProjectId project, std::string_view text);
+void set_private_signals(sqlite::Database& db, ProjectId project, bool is_private);
+
+// Those whose signals anybody may see.
+std::vector<ProjectId> public_projects(sqlite::Database& db);
+
+std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now);
+
+}  // namespace chirpgrid::server::store

@@ -1,0 +1,34 @@
+// Requests and responses, as plain values.
+
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "server/rpc/peer.h"
+
+namespace chirpgrid::server::web {
+
+using Parameters = std::map<std::string, std::string>;
+
+struct Request {
+  std::string path;
+  Parameters parameters;  // Decoded, and without those that are empty.
+  Peer visitor;
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string content_type;
+  std::string body;
+  std::filesystem::path file;  // Sent in place of the body.
+  std::string etag;            // Without its quotes. With one, a repeated request gets 304.
+  int max_age_s = 0;           // How long a browser may use it without asking.
+};
+
+// To be called once, from any thread.
+using Respond = std::function<void(Response)>;
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "server/web/answers.h"
+#include "server/web/assets.h"
+#include "server/web/figures.h"
+#include "server/web/pages/pages.h"
+#include "server/web/pages/parts.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+constexpr uint32_t kThroughputHours = 48;
+constexpr uint32_t kLeadersShown = 5;
+
+// With no --project, a client works for all. A line breaks between flags, if it can.
+Html join_command(const v1::Overview& overview) {
+  const Html project = overview.projects_size() == 1
+                           ? Html(" <span>--project {}</span>", overview.projects(0).name())
+                           : Html();
+  return Html("gpuclient{} <span>--server '{}'</span>", project, overview.join_address());
+}
+
+Html hero(const v1::Overview& overview) {
+  const Html invitation =
+      overview.invitation_needed()
+          ? Html(" Ask the operator for a code, and give it as <code>--invitation</code>.")
+          : Html();
+  return Html(R"(<section class="hero"><img src="{}" alt="">
+<h1>Search the radio sky with your GPU</h1>
+<p class="lead">Volunteers' computers comb radio recordings for faint signals that drift, pulse or
+repeat. Every result is checked, and earns credit.</p>
+<div class="command"><code id="join">{}</code>
+<button type="button" data-copies="join" aria-live="polite" hidden>Copy</button></div>
+<p class="note">Add <code>--name</code> and <code>--team</code> to choose how you are listed.{}</p>
+</section>
+)",
+              asset_url("sky.svg"), join_command(overview), invitation);
+}
+
+Html headline_tiles(const v1::Overview& overview) {
+  double done = 0;
+  double total = 0;
+  double credit = 0;
+  double devices = 0;
+  for (const v1::SiteProject& project : overview.projects()) {
+    done += project.units().done();
+    total += project.units().total();
+    credit += project.credit();
+  }
+  for (const v1::ActiveDevices& kind : overview.active_kinds()) devices += kind.devices();
+  return tiles({{"Units searched", grouped(done), "of " + grouped(total)},
+                {"Volunteers", grouped(overview.volunteers()), "with credit"},
+                {"Active devices", grouped(devices), "in the last hour"},
+                {"Credit", amount_text(credit), "in all"}});
+}
+
+Html what_is_searched(const v1::SiteProject& project) {
+  if (project.private_signals()) return Html("Its signals are private.");
+  if (!project.has_center_frequency_hz()) return {};
+  Html sources;
+  for (const std::string& source : project.sources()) {
+    sources += Html("{}{}", sources.empty() ? " of " : ", ", as_text(source));
+  }
+  return Html(
+      R"(Radio data{} near {}, at drifts up to ±{}&nbsp;Hz/s. <a href="{}">Its signals</a>)",
+      sources, frequency_text(project.center_frequency_hz()),
+      fmt::format("{:.5g}", project.max_drift_hz_per_s()),
+      url_with("/signals", {{"project", project.name()}}));
+}
+
+std::string outlook(const v1::SiteProject& project) {
+  const v1::UnitCounts& units = project.units();
+  if (project.has_time_left_s()) {
+    return fmt::format("About {} left, at {} units an hour", span_text(project.time_left_s()),
+                       amount_text(project.units_per_hour()));
+  }
+  if (units.total() == 0) return "Waiting for the operator to add data";
+  if (units.done() == units.total()) return "All searched, until more data comes";
+  if (units.done() + units.parked() == units.total()) return "The rest wait for the operator";
+  if (project.paused()) return "Paused by the operator";
+  return units.leased() + units.checking() > 0 ? "Under way" : "Waiting for volunteers";
+}
+
+Html project_progress(const v1::SiteProject& project) {
+  const v1::UnitCounts& units = project.units();
+  const std::string progress =
+      units.total() == 0
+          ? "No units yet"
+          : fmt::format("{} of {} ({})", grouped(units.done()), count_text(units.total(), "unit"),
+                        percent_text(1.0 * units.done() / units.total()));
+  return Html(R"(<article class="project"><h3>{} {}</h3><p>{}</p><p class="note">{}</p>{})"
+              R"(<p class="ends"><span>{}</span><span>{}</span></p></article>)",
+              project.name(), project.paused() ? badge("Paused", "warn") : Html(),
+              project.description(), what_is_searched(project), progress_meter(units), progress,
+              outlook(project));
+}
+
+Html device_census(const v1::Overview& overview) {
+  if (overview.active_kinds().empty()) {
+    return card("Active devices", empty_state("None in the last hour",
+                                              Html("Run the command above, and yours is here.")));
+  }
+  Html kinds;
+  for (const v1::ActiveDevices& kind : overview.active_kinds()) {
+    kinds += Html(R"(<span class="count">{} {}</span>)", grouped(kind.devices()),
+                  kind_badge(kind.kind()));
+  }
+  Table table("Active devices by model", {{"Model", "name"}, {"Kind"}, {"Devices", "num"}});
+  for (const v1::ActiveDevices& model : overview.active_models()) {
+    table.add_row(as_text(model.model()), kind_badge(model.kind()), grouped(model.devices()));
+  }
+  const Html models = overview.active_models().empty()
+                          ? empty_state("At work on their first units",
+                                        Html("A model is named once a result passes its check."))
+                          : table.draw();
+  return card("Active devices", models, kinds);
+}
+
+Html leaders(const Visit& visit) {
+  v1::GetLeaderboardRequest request;
+  request.set_limit(kLeadersShown);
+  const v1::GetLeaderboardResponse board = answer_leaderboard(visit, request);
+  if (board.rows().empty()) {
+    return card("Top volunteers", empty_state("Nobody has credit yet",
+                                              Html("One checked result takes first place.")));
+  }
+  Table table("Top volunteers", {{"Rank", "rank"}, {"User", "name"}, {"Credit", "num"}});
+  for (const v1::LeaderboardRow& row : board.rows()) {
+    table.add_row(rank_mark(row.rank()), profile_link("user", row.id(), row.name()),
+                  amount_text(row.credit()));
+  }
+  return card("Top volunteers", table.draw(), link_to("/leaderboard", "All leaderboards"));
+}
+
+Html throughput(const Visit& visit) {
+  v1::GetHistoryRequest request;
+  request.set_step(v1::GetHistoryRequest::HOUR);
+  request.set_steps(kThroughputHours);
+  return card("Throughput", history_chart(answer_history(visit, request), Plotted::kUnits));
+}
+
+}  // namespace
+
+Html home_page(const Visit& visit) {
+  const v1::Overview overview = answer_overview(visit);
+  Html projects;
+  for (const v1::SiteProject& project : overview.projects()) projects += project_progress(project);
+  projects += note(
+      "A unit is a narrow band of a recording. It is searched at many rates of drift for brief "
+      "tones, for pulses, and for signals that rise and fall as the telescope passes over them.");
+  return whole_page("Search the radio sky", "/",
+                    hero(overview) + headline_tiles(overview) +
+                        side_by_side(card("What we search", projects), throughput(visit)) +
+                        side_by_side(leaders(visit), device_census(overview)));
+}
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,93 @@
+// The pieces that pages are put together from. components.css styles them.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "chirpgrid/v1/stats.pb.h"
+#include "server/records.h"
+#include "server/web/html.h"
+
+namespace chirpgrid::server::web {
+
+// Set apart, so that a name written from right to left cannot reorder its neighbours.
+Html as_text(std::string_view text);
+Html link_to(std::string_view url, std::string_view text);
+// `kind` is "user", "team" or "host". With an id of 0 it is plain text.
+Html profile_link(std::string_view kind, uint64_t id, std::string_view text);
+
+Html page_heading(std::string_view eyebrow, std::string_view title, const Html& lead);
+Html card(std::string_view title, const Html& content, const Html& aside = Html());
+Html side_by_side(const Html& first, const Html& second, std::string_view style = "");
+Html empty_state(std::string_view title, const Html& advice);
+Html note(std::string_view text);
+Html badge(std::string_view text, std::string_view tone = "");  // "good", "warn" or "bad"
+Html time_ago(double unix_s, Time now);
+Html rank_mark(uint32_t rank);
+Html kind_badge(std::string_view device_kind);
+
+struct Tile {
+  std::string label;
+  std::string value;
+  std::string detail;
+};
+Html tiles(const std::vector<Tile>& figures);
+
+// Leaves out those that have no value.
+Html fact_list(const std::vector<std::pair<std::string, Html>>& facts);
+
+struct MeterPart {
+  double share = 0;
+  std::string_view style;
+};
+// A bar of parts from the left. It only repeats what the text beside it says.
+Html meter(const std::vector<MeterPart>& parts);
+Html progress_meter(const v1::UnitCounts& units);
+
+// A value of a URL's parameter, and its label.
+using Choices = std::vector<std::pair<std::string, std::string>>;
+Html select_field(std::string_view label, std::string_view name, const Choices& choices,
+                  const Parameters& chosen);
+Html input_field(std::string_view label, std::string_view name, std::string_view placeholder,
+                 const Parameters& chosen);
+std::string parameter_or_empty(const Parameters& parameters, std::string_view name);
+
+// Links to the pages before and after rows [offset, offset + page_rows) of `total`.
+Html pager(const Request& request, int64_t offset, int64_t page_rows, int64_t total);
+
+// A bar for each step, of its units or its credit.
+enum class Plotted : uint8_t { kUnits, kCredit };
+Html history_chart(const v1::GetHistoryResponse& history, Plotted plotted);
+
+class Table {
+ public:
+  // `style` is CSS classes: "num" aligns right, "minor" is left out on a phone, and "name" wraps.
+  struct Column {
+    std::string heading;
+    std::string style{};
+    std::string sort_url{};
+    std::string_view sorted{};  // "ascending" or "descending"
+  };
+
+  Table(std::string label, std::vector<Column> columns)
+      : label_(std::move(label)), columns_(std::move(columns)) {}
+
+  // A cell is text or Html.
+  template <class... Cells>
+  void add_row(const Cells&... cells) {
+    add_cells({Html("{}", cells)...}, false);
+  }
+  void add_cells(const std::vector<Html>& cells, bool highlighted);
+
+  [[nodiscard]] Html draw() const;
+
+ private:
+  std::string label_;
+  std::vector<Column> columns_;
+  Html rows_;
+};
+
+}  // namespace chirpgrid::server::web

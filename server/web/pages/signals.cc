@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <cmath>
+
+#include "server/science/signal.h"
+#include "server/store/projects.h"
+#include "server/store/site_projects.h"
+#include "server/web/charts.h"
+#include "server/web/pages/pages.h"
+#include "server/web/pages/signal_words.h"
+#include "server/web/parameters.h"
+#include "server/web/signal_answers.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+constexpr uint32_t kSignalPageRows = 50;
+constexpr uint32_t kSignalsPlotted = 500;
+
+struct ProjectNames {
+  Choices open{{"", "All projects"}};
+  std::vector<std::string> closed;
+};
+
+ProjectNames project_names(sqlite::Database& db) {
+  const std::vector<ProjectId> open = store::public_projects(db);
+  ProjectNames names;
+  for (const Project& project : store::all_projects(db)) {
+    if (std::ranges::count(open, project.id) > 0) {
+      names.open.emplace_back(project.name, project.name);
+    } else {
+      names.closed.push_back(project.name);
+    }
+  }
+  return names;
+}
+
+Html signal_form(const Parameters& chosen, const Choices& projects) {
+  Choices types{{"", "All types"}};
+  for (const SignalType type : kSignalTypes) types.emplace_back(type_name(type), type_name(type));
+  Html fields =
+      select_field("Project", "project", projects, chosen) +
+      select_field("Type", "type", types, chosen) +
+      select_field("Interference", "unflagged", {{"", "Show"}, {"true", "Hide"}}, chosen) +
+      input_field("Least power", "min_power", "any", chosen) +
+      input_field("Frequency from (Hz)", "min_frequency_hz", "such as 1420e6", chosen) +
+      input_field("Frequency to (Hz)", "max_frequency_hz", "any", chosen) +
+      input_field("Drift from (Hz/s)", "min_drift_hz_per_s", "any", chosen) +
+      input_field("Drift to (Hz/s)", "max_drift_hz_per_s", "any", chosen);
+  for (const std::string_view kept : {"sort", "ascending", "recording_id"}) {
+    fields += Html(R"(<input type="hidden" name="{}" value="{}">)", kept,
+                   parameter_or_empty(chosen, kept));
+  }
+  return Html(R"(<form class="filters many">{}<div class="actions"><button>Filter</button>)"
+              R"(<a class="button quiet" href="/signals">Reset</a></div></form>)",
+              fields);
+}
+
+// With a margin, so that no dot sits on the edge.
+Axis axis_around(const v1::SignalList& list, double (v1::SiteSignal::*figure)() const, double unit,
+                 std::string title) {
+  double low = (list.signals(0).*figure)();
+  double high = low;
+  for (const v1::SiteSignal& signal : list.signals()) {
+    low = std::min(low, (signal.*figure)());
+    high = std::max(high, (signal.*figure)());
+  }
+  const double margin = std::max(0.06 * (high - low), 0.05);
+  return number_axis((low - margin) / unit, (high + margin) / unit, std::move(title));
+}
+
+Html signal_plot(const v1::SignalList& list) {
+  const bool in_mhz = std::abs(list.signals(0).frequency_hz()) >= 1e6;
+  const double unit_hz = in_mhz ? 1e6 : 1e3;
+  Chart chart(axis_around(list, &v1::SiteSignal::frequency_hz, unit_hz,
+                          in_mhz ? "Frequency (MHz)" : "Frequency (kHz)"),
+              axis_around(list, &v1::SiteSignal::drift_hz_per_s, 1, "Drift (Hz/s)"));
+  // The strongest come last, and so lie on top.
+  for (int i = list.signals_size() - 1; i >= 0; --i) {
+    const v1::SiteSignal& signal = list.signals(i);
+    chart.add_dot(
+        signal.frequency_hz() / unit_hz, signal.drift_hz_per_s(),
+        std::min(3 + 1.6 * std::log10(1 + signal.power()), 11.0),
+        signal.type() + (signal.flags().empty() ? "" : " flagged"),
+        fmt::format("{} at {} Hz, {} Hz/s, power {}", signal.type(), signal_frequency_text(signal),
+                    signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power())),
+        fmt::format("/signals/{}", signal.id()));
+  }
+  Html legend;
+  for (const SignalType type : kSignalTypes) {
+    legend += Html(R"(<li class="{0}">{0}</li>)", type_name(type));
+  }
+  const std::string shown = list.signals_size() == kSignalsPlotted
+                                ? fmt::format("The {} strongest", kSignalsPlotted)
+                                : count_text(list.signals_size(), "signal");
+  return card(
+      "Frequency and drift",
+      chart.draw("The signals of the table, by frequency and drift", "scatter") +
+          Html(R"(<ul class="legend">{}<li class="flagged">likely interference</li></ul>)", legend),
+      note(shown));
+}
+
+std::vector<Table::Column> signal_columns(const Request& request, const v1::SignalFilter& filter) {
+  const std::string current =
+      filter.sort() == 0 ? "power" : parameter_or_empty(request.parameters, "sort");
+  const auto sortable = [&](std::string heading, std::string style, const std::string& key) {
+    const bool ascending = key == current ? !filter.ascending() : key != "power";
+    const Parameters changes{{"sort", key}, {"ascending", ascending ? "true" : ""}, {"offset", ""}};
+    const std::string_view sorted = filter.ascending() ? "ascending" : "descending";
+    return Table::Column{std::move(heading), std::move(style),
+                         url_with(request.path, request.parameters, changes) + "#list",
+                         key == current ? sorted : ""};
+  };
+  return {sortable("Frequency (Hz)", "", "frequency"),
+          sortable("Drift (Hz/s)", "num", "drift"),
+          sortable("Power", "num", "power"),
+          sortable("Time (s)", "num minor", "time"),
+          sortable("Noise chance", "num minor", "chance"),
+          {"Type", "minor"},
+          {"From", "name minor"}};
+}
+
+Html signal_table(const Request& request, const v1::SignalFilter& filter,
+                  const v1::SignalList& list) {
+  Table table("Signals", signal_columns(request, filter));
+  for (const v1::SiteSignal& signal : list.signals()) {
+    table.add_row(
+        link_to(fmt::format("/signals/{}", signal.id()), signal_frequency_text(signal)) +
+            Html(R"(<small class="narrow">{} {}</small>)", signal.type(), flag_badges(signal)),
+        signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power()),
+        grouped(signal.time_s(), 1), chance_text(signal.noise_chance()),
+        Html(R"(<span class="key {0}">{0}</span> {1})", signal.type(), flag_badges(signal)),
+        as_text(signal.recording().empty() ? signal.unit() : signal.recording()));
+  }
+  return Html(R"(<section class="card" id="list">{}{}{}</section>)", table.draw(),
+              pager(request, filter.offset(), filter.limit(), list.total_rows()),
+              note("Frequencies are topocentric, at the time given; one with a sign is an offset "
+                   "from an unknown centre. Power is over the mean of the noise."));
+}
+
+Html no_signals(const Visit& visit, const v1::SignalFilter& filter, const ProjectNames& names) {
+  if (names.open.size() == 1 || std::ranges::count(names.closed, filter.project()) > 0) {
+    return empty_state("These signals are private",
+                       Html("The operator has not published them. Credit counts all the same."));
+  }
+  if (!visit.request.parameters.empty()) {
+    return empty_state("No signal matches", link_to("/signals", "See all signals"));
+  }
+  return empty_state("No signals yet", Html("They appear as results pass their checks. {}",
+                                            link_to("/", "Join the search")));
+}
+
+}  // namespace
+
+Html signals_page(const Visit& visit) {
+  auto filter = from_parameters<v1::SignalFilter>(visit.request.parameters, Strangers::kIgnore);
+  if (filter.limit() == 0) filter.set_limit(kSignalPageRows);
+  const v1::SignalList list = answer_signals(visit, filter);
+  const ProjectNames names = project_names(visit.db);
+
+  Html content = page_heading("", "Signals",
+                              Html("What stood out from the noise. Most are made on Earth or in "
+                                   "orbit, and some by chance."));
+  if (!list.signals().empty() || !visit.request.parameters.empty()) {
+    content += Html(R"(<section class="card">{}</section>)",
+                    signal_form(visit.request.parameters, names.open));
+  }
+  if (list.signals().empty()) {
+    content += Html(R"(<section class="card">{}</section>)", no_signals(visit, filter, names));
+  } else {
+    content += signal_plot(strongest_signals(visit, filter, kSignalsPlotted)) +
+               signal_table(visit.request, filter, list);
+  }
+  return whole_page("Signals", "/signals", content);
+}
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chirpgrid/v1/site_signals.pb.h"
+#include "server/rpc/peer.h"
+#include "server/rpc/rate_limiter.h"
+#include "server/store/data_folder.h"
+#include "server/web/cache.h"
+
+namespace chirpgrid::server {
+struct SignalRow;
+}
+
+namespace chirpgrid::server::web {
+
+// Draws signals, keeps what it drew, and limits how much each visitor has it draw. For one thread.
+class PictureShop {
+ public:
+  struct Drawn {
+    v1::SignalPlots plots;
+    std::string png;  // Empty if there is no waterfall.
+  };
+
+  explicit PictureShop(store::DataFolder folder);
+
+  // Throws Refusal if it has to draw, and the visitor has used up their share.
+  std::shared_ptr<const Drawn> get(sqlite::Database& db, const SignalRow& row, const Peer& visitor);
+
+ private:
+  store::DataFolder folder_;
+  RateLimiter limiter_;
+  Cache<std::shared_ptr<const Drawn>> cache_;
+};
+
+}  // namespace chirpgrid::server::web

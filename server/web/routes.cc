@@ -1,0 +1,130 @@
+#include "server/web/routes.h"
+
+#include <charconv>
+#include <vector>
+
+#include "server/store/site_projects.h"
+#include "server/web/answers.h"
+#include "server/web/json.h"
+#include "server/web/metrics.h"
+#include "server/web/pages/pages.h"
+#include "server/web/parameters.h"
+#include "server/web/signal_answers.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+Route page_route(std::string_view path, Html (*page)(const Visit&), Lane lane = Lane::kPages) {
+  return {path, lane, kHtmlType,
+          [page](const Visit& visit, Response& response) { response.body = page(visit).str(); }};
+}
+
+template <class Answer>
+Route api_route(std::string_view path, std::string_view name, std::string_view summary,
+                Answer (*answer)(const Visit&), Lane lane = Lane::kPages) {
+  const auto fill = [answer](const Visit& visit, Response& response) {
+    response.body = json_text(answer(visit));
+  };
+  return {path, lane, kJsonType, fill, name, summary, nullptr, Answer::descriptor()};
+}
+
+template <class Answer, class Query>
+Route api_route(std::string_view path, std::string_view name, std::string_view summary,
+                Answer (*answer)(const Visit&, const Query&)) {
+  const auto fill = [answer](const Visit& visit, Response& response) {
+    const auto query = from_parameters<Query>(visit.request.parameters, Strangers::kRefuse);
+    response.body = json_text(answer(visit, query));
+  };
+  return {path, Lane::kPages, kJsonType,           fill,
+          name, summary,      Query::descriptor(), Answer::descriptor()};
+}
+
+Route stats_route(std::string_view path, std::string_view name, std::string_view summary) {
+  const auto fill = [file = path.substr(path.rfind('/') + 1)](const Visit& visit,
+                                                              Response& response) {
+    visit.site.stats_files.offer(visit.db, file, visit.now, response);
+  };
+  const std::string_view type = path.ends_with(".gz") ? "application/gzip" : "application/xml";
+  return {path, Lane::kStatsFiles, type, fill, name, summary};
+}
+
+void fill_waterfall(const Visit& visit, Response& response) {
+  response.body = waterfall_png(visit);
+}
+
+void fill_openapi(const Visit& /*visit*/, Response& response) { response.body = openapi_text(); }
+
+void fill_metrics(const Visit& visit, Response& response) { response.body = metrics_text(visit); }
+
+void fill_health(const Visit& visit, Response& response) {
+  store::public_projects(visit.db);  // It throws if the database cannot be read.
+  response.body = "ok\n";
+}
+
+}  // namespace
+
+std::span<const Route> all_routes() {
+  static const std::vector<Route> kRoutes{
+      page_route("/", home_page),
+      page_route("/leaderboard", leaderboard_page),
+      page_route("/users/{id}", user_page),
+      page_route("/teams/{id}", team_page),
+      page_route("/hosts/{id}", host_page),
+      page_route("/signals", signals_page),
+      page_route("/signals/{id}", signal_page, Lane::kPictures),
+      page_route("/status", status_page),
+
+      api_route("/api/v1/overview", "getOverview", "Projects, active devices and how to join",
+                answer_overview),
+      api_route("/api/v1/status", "getStatus", "Queues, checking backlog, error rates and disk",
+                answer_status),
+      api_route("/api/v1/leaderboard", "getLeaderboard", "A page of a leaderboard",
+                answer_leaderboard),
+      api_route("/api/v1/history", "getHistory", "Credit and units over time", answer_history),
+      api_route("/api/v1/users/{id}", "getUser", "A user", answer_user),
+      api_route("/api/v1/teams/{id}", "getTeam", "A team", answer_team),
+      api_route("/api/v1/hosts/{id}", "getHost", "A host", answer_host),
+      api_route("/api/v1/signals", "listSignals", "A page of signals", answer_signals),
+      api_route("/api/v1/signals/{id}", "getSignal", "A signal, and who found it", answer_signal),
+      api_route("/api/v1/signals/{id}/plots", "getSignalPlots", "The numbers behind its pictures",
+                answer_plots, Lane::kPictures),
+      {"/api/v1/signals/{id}/waterfall.png", Lane::kPictures, "image/png", fill_waterfall,
+       "getWaterfall", "Its power by frequency and time, with no margins"},
+      {"/api/v1/openapi.json", Lane::kPages, kJsonType, fill_openapi, "getDescription",
+       "This description"},
+
+      {"/metrics", Lane::kMonitoring, "text/plain; version=0.0.4; charset=utf-8", fill_metrics,
+       "getMetrics", "Metrics for Prometheus"},
+      {"/healthz", Lane::kMonitoring, "text/plain", fill_health, "getHealth",
+       "\"ok\" if the database can be read"},
+
+      stats_route("/stats/tables.xml", "getBoincTables", "BOINC statistics: counts and time"),
+      stats_route("/stats/user.gz", "getBoincUsers", "BOINC statistics: users who consent"),
+      stats_route("/stats/team.gz", "getBoincTeams", "BOINC statistics: teams"),
+      stats_route("/stats/host.gz", "getBoincHosts", "BOINC statistics: those users' hosts"),
+      stats_route("/stats/user_deleted.gz", "getBoincDeletedUsers", "Users to forget"),
+      stats_route("/stats/host_deleted.gz", "getBoincDeletedHosts", "Hosts to forget"),
+  };
+  return kRoutes;
+}
+
+RouteMatch match_route(std::string_view path) {
+  constexpr std::string_view kId = "{id}";
+  for (const Route& route : all_routes()) {
+    const size_t place = route.path.find(kId);
+    if (place == std::string_view::npos) {
+      if (path == route.path) return {&route, 0};
+      continue;
+    }
+    if (!path.starts_with(route.path.substr(0, place))) continue;
+    int64_t id = 0;
+    const char* end = path.data() + path.size();
+    const char* rest = std::from_chars(path.data() + place, end, id).ptr;
+    if (id > 0 && std::string_view(rest, end) == route.path.substr(place + kId.size())) {
+      return {&route, id};
+    }
+  }
+  return {};
+}
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,152 @@
+#include "server/web/signal_answers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "server/refusal.h"
+#include "server/science/catalogue.h"
+#include "server/store/projects.h"
+#include "server/store/site_projects.h"
+#include "server/web/answers.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+constexpr uint32_t kDefaultSignalRows = 100;
+constexpr uint32_t kMaxSignalRows = 1000;
+
+SignalType signal_type_named(const std::string& name) {
+  for (const SignalType type : kSignalTypes) {
+    if (type_name(type) == name) return type;
+  }
+  throw Refusal(Refusal::Kind::kInvalid,
+                "type must be one of spike, autocorrelation, gaussian, pulse, triplet");
+}
+
+SignalOrder signal_order_of(v1::SignalFilter::Sort sort) {
+  using enum SignalOrder;
+  constexpr std::array kOrders{kPower, kPower, kFrequency, kDrift, kTime, kNoiseChance, kId};
+  static_assert(kOrders.size() == v1::SignalFilter::Sort_ARRAYSIZE);
+  return kOrders.at(sort);
+}
+
+SignalQuery public_query(sqlite::Database& db, const v1::SignalFilter& filter) {
+  if (filter.limit() > kMaxSignalRows || filter.offset() >= kMaxSignalsCounted) {
+    throw Refusal(Refusal::Kind::kInvalid,
+                  "limit must be at most 1000, and offset under 100000; a filter reaches the rest");
+  }
+  SignalQuery query;
+  query.projects = store::public_projects(db);
+  if (!filter.project().empty()) {
+    const ProjectId chosen = store::project_named(db, filter.project()).id;
+    std::erase_if(*query.projects, [&](ProjectId project) { return project != chosen; });
+  }
+  if (filter.recording_id() != 0) query.recording = RecordingId(filter.recording_id());
+  if (!filter.type().empty()) query.types = {signal_type_named(filter.type())};
+  if (filter.has_min_frequency_hz()) query.frequency_hz.least = filter.min_frequency_hz();
+  if (filter.has_max_frequency_hz()) query.frequency_hz.most = filter.max_frequency_hz();
+  if (filter.has_min_drift_hz_per_s()) query.drift_hz_per_s.least = filter.min_drift_hz_per_s();
+  if (filter.has_max_drift_hz_per_s()) query.drift_hz_per_s.most = filter.max_drift_hz_per_s();
+  if (filter.has_min_power()) query.power.least = filter.min_power();
+  if (filter.unflagged()) query.without_flags.assign(kFlags.begin(), kFlags.end());
+  query.order = signal_order_of(filter.sort());
+  query.descending = !filter.ascending();
+  query.offset = filter.offset();
+  query.limit = filter.limit() == 0 ? kDefaultSignalRows : filter.limit();
+  return query;
+}
+
+SignalDetail public_signal(const Visit& visit) {
+  std::optional<SignalDetail> detail = find_signal(visit.db, SignalId{visit.id});
+  if (!detail ||
+      std::ranges::count(store::public_projects(visit.db), detail->row.project_id) == 0) {
+    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no public signal {}", visit.id));
+  }
+  return *std::move(detail);
+}
+
+void copy_measurements(const Signal& signal, v1::SiteSignal& out) {
+  out.set_type(std::string(type_name(signal.type)));
+  out.set_frequency_hz(signal.frequency_hz);
+  out.set_drift_hz_per_s(signal.drift_hz_per_s);
+  out.set_time_s(signal.time_s);
+  out.set_power(signal.power);
+  out.set_noise_chance(signal.noise_chance);
+  out.set_frequency_error_hz(signal.frequency_error_hz);
+  out.set_drift_error_hz_per_s(signal.drift_error_hz_per_s);
+  out.set_resolution_hz(signal.resolution_hz);
+  out.set_period_s(signal.period_s);
+  out.set_delay_s(signal.delay_s);
+  out.set_first_s(signal.first_s);
+  out.set_last_s(signal.last_s);
+  out.set_detections(signal.detections);
+}
+
+void copy_signal(const SignalRow& row, v1::SiteSignal& out) {
+  out.set_id(number(row.id));
+  copy_measurements(row.signal, out);
+  for (const Flag flag : row.flags) out.add_flags(std::string(flag_name(flag)));
+  out.set_frequency_is_offset(row.frequency_is_offset);
+  out.set_project(row.project);
+  out.set_unit(row.unit);
+  out.set_recording_id(row.recording_id ? number(*row.recording_id) : 0);
+  out.set_recording(row.recording);
+  out.set_source(row.source);
+  if (row.start) out.set_start_unix_s(row.start->time_since_epoch().count());
+  if (row.right_ascension_hours) out.set_right_ascension_hours(*row.right_ascension_hours);
+  if (row.declination_degrees) out.set_declination_degrees(*row.declination_degrees);
+}
+
+v1::SignalList signal_list(sqlite::Database& db, const SignalQuery& query) {
+  v1::SignalList list;
+  for (const SignalRow& row : list_signals(db, query)) copy_signal(row, *list.add_signals());
+  return list;
+}
+
+}  // namespace
+
+v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter) {
+  const SignalQuery query = public_query(visit.db, filter);
+  v1::SignalList list = signal_list(visit.db, query);
+  list.set_total_rows(count_signals(visit.db, query, kMaxSignalsCounted));
+  return list;
+}
+
+v1::SignalList strongest_signals(const Visit& visit, v1::SignalFilter filter, uint32_t limit) {
+  filter.clear_sort();
+  filter.clear_ascending();
+  filter.clear_offset();
+  filter.set_limit(limit);
+  return signal_list(visit.db, public_query(visit.db, filter));
+}
+
+v1::SignalReport answer_signal(const Visit& visit) {
+  const SignalDetail detail = public_signal(visit);
+  v1::SignalReport report;
+  copy_signal(detail.row, *report.mutable_signal());
+  for (const Finder& finder : detail.finders) {
+    v1::SignalReport::Finder& entry = *report.add_finders();
+    entry.set_reported_unix_s(finder.reported_at.time_since_epoch().count());
+    const int64_t id = number(finder.account_id);
+    const auto standing = standing_of(visit, v1::GetLeaderboardRequest::USER, id);
+    if (standing.rows().empty()) continue;
+    entry.set_user_id(id);
+    entry.set_name(standing.rows(0).name());
+    entry.set_model(finder.device_model);
+  }
+  return report;
+}
+
+v1::SignalPlots answer_plots(const Visit& visit) {
+  return visit.site.pictures.get(visit.db, public_signal(visit).row, visit.request.visitor)->plots;
+}
+
+std::string waterfall_png(const Visit& visit) {
+  const auto drawn =
+      visit.site.pictures.get(visit.db, public_signal(visit).row, visit.request.visitor);
+  if (drawn->png.empty()) throw Refusal(Refusal::Kind::kNotFound, drawn->plots.why_missing());
+  return drawn->png;
+}
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,24 @@
+// What the site knows of signals. It reaches them through these functions alone, to which a private
+// project's signals look like none at all. They throw Refusal.
+
+#pragma once
+
+#include <string>
+
+#include "chirpgrid/v1/site_signals.pb.h"
+#include "server/web/visit.h"
+
+namespace chirpgrid::server::web {
+
+inline constexpr uint32_t kMaxSignalsCounted = 100'000;
+
+v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter);
+// Whatever the filter's order and page. It does not count the rest.
+v1::SignalList strongest_signals(const Visit& visit, v1::SignalFilter filter, uint32_t limit);
+v1::SignalReport answer_signal(const Visit& visit);
+
+// These two are for Lane::kPictures.
+v1::SignalPlots answer_plots(const Visit& visit);
+std::string waterfall_png(const Visit& visit);
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,174 @@
+#include "server/web/site.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <optional>
+
+#include "common/crypto.h"
+#include "server/refusal.h"
+#include "server/store/reader.h"
+#include "server/store/site_limits.h"
+#include "server/store/site_projects.h"
+#include "server/throttled_log.h"
+#include "server/web/assets.h"
+#include "server/web/cache.h"
+#include "server/web/http_server.h"
+#include "server/web/json.h"
+#include "server/web/pages/pages.h"
+#include "server/web/routes.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+constexpr double kRequestsPerS = 10;
+constexpr Seconds kRequestBurst{10};
+constexpr size_t kResponseCacheBytes = size_t{32} << 20;
+constexpr size_t kEtagDigits = 24;
+constexpr const char* kBusy = "the site is busy; try again in a moment";
+
+struct LaneRules {
+  int niceness = 0;
+  Seconds patience{};        // A request that has waited longer is turned away.
+  Seconds cache_lifetime{};  // Of its responses.
+};
+
+// In the order of Lane. Pictures and statistics files have caches of their own.
+constexpr std::array<LaneRules, 4> kLaneRules{{{5, Seconds(10), Seconds(3)},
+                                               {10, Seconds(10), Seconds(0)},
+                                               {10, Seconds(600), Seconds(0)},
+                                               {0, Seconds(10), Seconds(1)}}};
+
+const LaneRules& rules_of(Lane lane) { return kLaneRules.at(static_cast<size_t>(lane)); }
+
+Response error_response(const Request& request, unsigned status, const std::string& message) {
+  const bool is_api = request.path.starts_with("/api/");
+  Response response;
+  response.status = status;
+  response.content_type = is_api ? kJsonType : kHtmlType;
+  response.body = is_api ? json_error_text(message) : error_page(status, message).str();
+  return response;
+}
+
+unsigned http_status_of(Refusal::Kind kind) {
+  if (kind == Refusal::Kind::kTryLater) return 429;
+  return kind == Refusal::Kind::kInvalid ? 400 : 404;
+}
+
+Response make_response(const Route& route, const Visit& visit) {
+  Response response;
+  response.content_type = route.content_type;
+  route.fill(visit, response);
+  if (response.etag.empty()) response.etag = sha256_hex(response.body).substr(0, kEtagDigits);
+  return response;
+}
+
+// With the public projects in the key, making one private takes effect at once.
+Response cached_response(const Route& route, const Visit& visit, Cache<Response>& cache) {
+  const sqlite::Transaction snapshot(visit.db, sqlite::Transaction::Mode::kRead);
+  const store::WorkBudget budget(visit.db);
+  std::string key = url_with(visit.request.path, visit.request.parameters);
+  for (const ProjectId project : store::public_projects(visit.db)) {
+    key += fmt::format(" {}", number(project));
+  }
+  if (const Response* known = cache.find(key)) return *known;
+  Response response = make_response(route, visit);
+  cache.add(key, response, response.body.size());
+  return response;
+}
+
+Response response_or_error(const Route& route, const Visit& visit, Cache<Response>& cache) {
+  try {
+    if (route.lane == Lane::kStatsFiles) return make_response(route, visit);
+    return cached_response(route, visit, cache);
+  } catch (const Refusal& refusal) {
+    return error_response(visit.request, http_status_of(refusal.kind()), refusal.what());
+  } catch (const std::exception& error) {
+    // The cause may name the server's files, so it goes to the log alone.
+    log_recurring_error(fmt::format("the site could not serve {}: {}", route.path, error.what()));
+    return error_response(visit.request, 503,
+                          "the server could not answer that; a narrower question may help");
+  }
+}
+
+Time wall_time() { return std::chrono::system_clock::now(); }
+
+}  // namespace
+
+// A thread of low priority, with a connection that cannot write.
+struct LaneWorker {
+  LaneWorker(const store::DataFolder& folder, Lane lane)
+      : cache(kResponseCacheBytes, rules_of(lane).cache_lifetime), reader(folder) {
+    reader.submit([niceness = rules_of(lane).niceness](sqlite::Database& db) {
+      setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + niceness);
+      store::make_read_only(db);
+    });
+  }
+
+  Cache<Response> cache;
+  store::Reader reader;
+};
+
+class Site::Dispatcher {
+ public:
+  Dispatcher(std::vector<Socket> sockets, const store::DataFolder& folder,
+             Leaderboards& leaderboards, const SiteOptions& options)
+      : state_{folder,      leaderboards,        options,
+               wall_time(), PictureShop(folder), StatsFiles(folder.root() / "stats")},
+        lanes_{{{folder, Lane::kPages},
+                {folder, Lane::kPictures},
+                {folder, Lane::kStatsFiles},
+                {folder, Lane::kMonitoring}}},
+        server_(std::move(sockets), {options.limits.connections, options.behind_proxy},
+                [this](const Request& request, const Respond& respond) {
+                  take(request, [this, respond](Response response) {
+                    ++state_.responses_sent.at(response.status / 100);
+                    respond(std::move(response));
+                  });
+                }) {}
+
+  // What still waits is turned away, so that the server stops soon.
+  ~Dispatcher() { stopping_ = true; }
+
+ private:
+  void take(Request request, const Respond& respond) {
+    if (std::optional<Response> asset = asset_response(request.path)) {
+      return respond(*std::move(asset));
+    }
+    const RouteMatch match = match_route(request.path);
+    if (match.route == nullptr)
+      return respond(error_response(request, 404, "there is no such page"));
+    request.visitor.loopback &= !state_.options.limits.limit_loopback;
+    if (!request.visitor.loopback && !limiter_.allow(request.visitor.network, 1)) {
+      return respond(error_response(request, 429, "too many requests; try again in a moment"));
+    }
+    if (!enqueue(match, request, respond)) respond(error_response(request, 503, kBusy));
+  }
+
+  bool enqueue(const RouteMatch& match, const Request& request, const Respond& respond) {
+    LaneWorker& lane = lanes_.at(static_cast<size_t>(match.route->lane));
+    const auto deadline = std::chrono::steady_clock::now() + rules_of(match.route->lane).patience;
+    return lane.reader.submit([=, this, &lane](sqlite::Database& db) {
+      if (stopping_ || std::chrono::steady_clock::now() > deadline) {
+        return respond(error_response(request, 503, kBusy));
+      }
+      const Visit visit{request, match.id, wall_time(), db, state_};
+      respond(response_or_error(*match.route, visit, lane.cache));
+    });
+  }
+
+  SiteState state_;
+  RateLimiter limiter_{kRequestsPerS, kRequestBurst};
+  std::atomic<bool> stopping_ = false;
+  std::array<LaneWorker, kLaneRules.size()> lanes_;
+  HttpServer server_;
+};
+
+Site::Site(std::vector<Socket> sockets, const store::DataFolder& folder, Leaderboards& leaderboards,
+           const SiteOptions& options)
+    : dispatcher_(std::make_unique<Dispatcher>(std::move(sockets), folder, leaderboards, options)) {
+}
+
+Site::~Site() = default;
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,41 @@
+// The read-only site, with its JSON API. docs/site.md describes it.
+
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/policy.h"
+#include "server/rpc/listening_socket.h"
+#include "server/rpc/rate_limiter.h"
+#include "server/store/data_folder.h"
+
+namespace chirpgrid::server {
+class Leaderboards;
+}
+
+namespace chirpgrid::server::web {
+
+struct SiteOptions {
+  std::string join_address;
+  Policy policy;
+  RateLimits limits;
+  bool behind_proxy = false;
+};
+
+// It serves from its construction on, through threads and connections of its own.
+class Site {
+ public:
+  Site(std::vector<Socket> sockets, const store::DataFolder& folder, Leaderboards& leaderboards,
+       const SiteOptions& options);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  ~Site();
+
+ private:
+  class Dispatcher;
+  std::unique_ptr<Dispatcher> dispatcher_;
+};
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "common/sqlite.h"
+#include "server/records.h"
+#include "server/web/http.h"
+
+namespace chirpgrid::server::web {
+
+// The statistics files that BOINC's credit sites read. They are written when somebody asks, and
+// kept for a hundred times as long as that took, from a minute to an hour. For one thread.
+class StatsFiles {
+ public:
+  explicit StatsFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  // Sets the response's file and ETag.
+  void offer(sqlite::Database& db, std::string_view name, Time now, Response& response);
+
+ private:
+  std::filesystem::path folder_;
+  std::string edition_;  // Empty until the files are written.
+  std::chrono::steady_clock::time_point written_at_;
+  Seconds lifetime_{};
+};
+
+}  // namespace chirpgrid::server::web

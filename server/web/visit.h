@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "server/leaderboard/leaderboards.h"
+#include "server/web/http.h"
+#include "server/web/picture_shop.h"
+#include "server/web/site.h"
+#include "server/web/stats_files.h"
+
+namespace chirpgrid::server::web {
+
+// What lasts from one request to the next.
+struct SiteState {
+  store::DataFolder folder;
+  Leaderboards& leaderboards;
+  SiteOptions options;
+  Time started_at;
+  PictureShop pictures;                                   // For Lane::kPictures alone.
+  StatsFiles stats_files;                                 // For Lane::kStatsFiles alone.
+  std::array<std::atomic<uint64_t>, 6> responses_sent{};  // By the status's first digit.
+};
+
+// All that a page or an answer may use.
+struct Visit {
+  const Request& request;
+  int64_t id = 0;  // The {id} in the path.
+  Time now;
+  sqlite::Database& db;
+  SiteState& site;
+};
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,86 @@
+// The site's small parts. The Python tests beside this one try it whole.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "server/store/site_limits.h"
+#include "server/web/cache.h"
+#include "server/web/charts.h"
+#include "server/web/figures.h"
+#include "tests/support/temp_folder.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Html, EscapesTextOnceAndMarkupNever) {
+  const Html inner("<i>{}</i>", "<&\"'>");
+  EXPECT_EQ(Html("<b>{}{:.1f}</b>", inner, 2.0).str(), "<b><i>&lt;&amp;&quot;&#39;&gt;</i>2.0</b>");
+}
+
+TEST(Html, SpellsOutWhatXmlForbids) {
+  EXPECT_EQ(escaped("ë\x01\xff\xef\xbf\xbf"), R"(ë\x01\xff\xef\xbf\xbf)");
+}
+
+TEST(Html, AQueryKeepsItsValuesApart) {
+  EXPECT_EQ(url_with("/a", {{"b", "x&y=ë"}, {"c", "1"}}, {{"c", ""}, {"d", "2"}}),
+            "/a?b=x%26y%3D%C3%AB&d=2");
+}
+
+TEST(Figures, ReadWell) {
+  EXPECT_EQ(grouped(-1234567.891, 2), "−1,234,567.89");
+  EXPECT_EQ(grouped(-0.001, 2), "0.00");
+  EXPECT_EQ(amount_text(0.04214), "0.0421");
+  EXPECT_EQ(amount_text(999.9), "1,000");
+  EXPECT_EQ(bytes_text(141.0 * (1 << 30)), "141 GiB");
+  EXPECT_EQ(bytes_text(1536), "1.5 KiB");
+  EXPECT_EQ(percent_text(0.99999), "99.9%");
+  EXPECT_EQ(percent_text(1e-9), "<0.1%");
+  EXPECT_EQ(date_text(86'400 * 31), "1 Feb 1970");
+}
+
+TEST(Axis, HasAFewUnlikeTicksWithinAnyRange) {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> exponent(-7, 10);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const double from = std::pow(10, exponent(random)) * (trial % 2 == 0 ? 1 : -1);
+    const double span = trial % 7 == 0 ? 0 : std::pow(10, exponent(random));
+    const Axis axis = number_axis(from, from + (trial % 3 == 0 ? -span : span), "");
+    ASSERT_THAT(axis.ticks.size(), testing::AllOf(testing::Ge(2), testing::Le(7))) << trial;
+    ASSERT_NE(axis.ticks[0].label, axis.ticks[1].label) << trial;
+    ASSERT_NEAR(axis.percent(axis.ticks.back().value), 50, 50.1) << trial;
+  }
+}
+
+TEST(Cache, DropsWhatIsOldAndStaysWithinItsSize) {
+  Cache<int> cache(2500, 10s);
+  const auto start = std::chrono::steady_clock::now();
+  cache.add("a", 1, 1000, start);
+  cache.add("b", 2, 1000, start + 1s);
+  cache.add("c", 3, 1000, start + 2s);
+  EXPECT_EQ(cache.find("a", start + 2s), nullptr);
+  EXPECT_THAT(cache.find("b", start + 2s), testing::Pointee(2));
+  EXPECT_EQ(cache.find("b", start + 11s), nullptr);
+  EXPECT_THAT(cache.find("c", start + 11s), testing::Pointee(3));
+}
+
+TEST(SiteConnection, CannotWriteOrWorkForEver) {
+  const TempFolder folder;
+  sqlite::Database db(folder / "test.db");
+  store::make_read_only(db);
+  EXPECT_THROW(db.execute("CREATE TABLE t (x)"), sqlite::Error);
+  constexpr std::string_view kCount =
+      "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ?) SELECT max(i) FROM n";
+  {
+    const store::WorkBudget budget(db);
+    EXPECT_EQ(db.integer(kCount, 1000), 1000);
+    EXPECT_THROW(db.integer(kCount, -1), sqlite::Error);
+  }
+  EXPECT_EQ(db.integer(kCount, 1000), 1000);
+}
+
+}  // namespace
+}  // namespace chirpgrid::server::web
