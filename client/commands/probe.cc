@@ -43,6 +43,7 @@ void print_gpu(const GpuInfo& gpu, const Hardware& hardware) {
   const std::string reason = hardware.why_unusable(gpu);
   const GpuSensors& sensors = gpu.sensors;
   print_property("Usable", reason.empty() ? "yes" : "no: " + reason);
+  if (reason.empty()) print_property("Worker", hardware.worker_for(gpu).program.filename());
   print_property("UUID", gpu.uuid);
   print_property("PCI address", gpu.pci_address);
   print_property("Compute capability", gpu.compute_capability());
@@ -65,15 +66,17 @@ void print_gpu(const GpuInfo& gpu, const Hardware& hardware) {
 
 void print_cuda(const Hardware& hardware) {
   const DriverInfo& driver = hardware.driver;
-  const WorkerBuild& worker = hardware.worker;
   fmt::print("CUDA\n");
   print_property("Driver", driver.version.empty() ? "none found" : driver.version);
   if (driver.cuda_version != 0) {
     print_property("Newest CUDA that the driver runs", cuda_version_text(driver.cuda_version));
   }
-  std::string runtime = cuda_version_text(worker.cuda_runtime);
-  if (!worker.error.empty()) runtime = "does not start: " + worker.error;
-  print_property("Runtime in this build", worker.installed ? runtime : "none");
+  if (hardware.workers.empty()) print_property("Runtime in this build", "none");
+  for (const WorkerBuild& worker : hardware.workers) {
+    print_property("Runtime in " + worker.program.filename().string(),
+                   worker.error.empty() ? cuda_version_text(worker.cuda_runtime)
+                                        : "does not start: " + worker.error);
+  }
   if (!driver.error.empty()) {
     print_property("No GPU, because", driver.error + ". Try `gpuclient doctor`");
   }

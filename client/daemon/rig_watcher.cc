@@ -34,7 +34,7 @@ std::string driver_files(const std::filesystem::path& root) {
 
 // The workers of other clients count too, or two clients would yield to each other for ever.
 std::set<int> worker_pids_on(const std::string& uuid, const Surroundings& surroundings) {
-  const std::string program = surroundings.probe_programs.worker.filename().string() + '\0';
+  const std::string program = surroundings.probe_programs.worker.filename();
   std::set<int> pids;
   for (const auto& process : folder_entries(surroundings.system_root / "proc")) {
     const int pid = leading_number(process.filename().string());

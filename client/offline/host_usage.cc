@@ -10,7 +10,7 @@
 #include <sstream>
 #include <string>
 
-#include "gpu/worker/worker_engine.h"
+#include "gpu/probe/hardware.h"
 
 namespace chirpgrid {
 namespace {
@@ -48,10 +48,11 @@ HostUsage read_host_usage() {
   auto own_status = process_status("/proc/self");
   HostUsage usage{static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
                   peak_memory_bytes(own_status)};
-  const std::string worker_name = cuda_worker_command("").program.filename();
+  const std::string worker_name = ProbePrograms().worker.filename();
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {
     auto status = process_status(process);
-    if (status["PPid:"] != own_status["Pid:"] || status["Name:"] != worker_name) continue;
+    if (status["PPid:"] != own_status["Pid:"] || !status["Name:"].starts_with(worker_name))
+      continue;
     usage.cpu_seconds += cpu_seconds(process);
     usage.peak_memory_bytes += peak_memory_bytes(status);
   }

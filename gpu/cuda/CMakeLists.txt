@@ -2,22 +2,29 @@ find_package(CUDAToolkit 12.0 REQUIRED)
 
 # Machine code runs on later cards of its own major version, so 86 serves 89 too.
 set(known_architectures 75 80 86 90)
+# CUDA 13 has dropped these, and 12.0 cannot yet emulate half precision for the oldest.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4 AND CUDAToolkit_VERSION VERSION_LESS 13)
+  list(PREPEND known_architectures 50 60 70)
+endif()
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND known_architectures 100 120)
 endif()
 set(CHIRPGRID_CUDA_ARCHITECTURES "${known_architectures}" CACHE STRING
   "Compute capabilities to build machine code for, rising")
 
-# Making PTX is most of the build's time, and the kernels use nothing newer than 8.0. So all later
-# machine code is made from that one PTX, which also goes in, for cards to come.
+# Making PTX is most of the build's time, so one PTX serves each family: the cards before Volta,
+# those before Ampere, and the rest. The last also goes in, for cards to come.
 foreach(architecture ${CHIRPGRID_CUDA_ARCHITECTURES})
-  if(architecture LESS 80)
-    list(APPEND code_flags -gencode=arch=compute_${architecture},code=sm_${architecture})
-  else()
-    list(APPEND code_flags -gencode=arch=compute_80,code=sm_${architecture})
+  if(architecture LESS 70)
+    set(ptx 50)
+  elseif(architecture GREATER_EQUAL 80)
+    set(ptx 80)
+  elseif(NOT ptx EQUAL 70)
+    set(ptx ${architecture})
   endif()
+  list(APPEND code_flags -gencode=arch=compute_${ptx},code=sm_${architecture})
 endforeach()
-list(APPEND code_flags -gencode=arch=compute_80,code=compute_80)
+list(APPEND code_flags -gencode=arch=compute_${ptx},code=compute_${ptx})
 
 chirpgrid_library(chirpgrid_cuda_kernels
   SOURCES chunks.cu gaussians.cu pulses_coarse.cu pulses_refold.cu spectra_one_pass.cu
@@ -25,7 +32,7 @@ chirpgrid_library(chirpgrid_cuda_kernels
   PUBLIC CUDA::cudart_static)
 set_target_properties(chirpgrid_cuda_kernels PROPERTIES CUDA_ARCHITECTURES OFF UNITY_BUILD OFF)
 target_compile_options(chirpgrid_cuda_kernels PRIVATE
-  ${code_flags} -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-Wshadow)
+  ${code_flags} -Wno-deprecated-gpu-targets -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-Wshadow)
 
 add_executable(gpuclient-cuda
   baseline.cc batch_runner.cc card.cc cufft_plans.cc device_unit.cc lane.cc screener.cc

@@ -8,6 +8,12 @@
 #include "gpu/cuda/runtime.h"
 #include "gpu/margins.h"
 
+// Cards before Volta lack this. There, a kernel that takes its job's address gets a copy.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#undef __grid_constant__
+#define __grid_constant__
+#endif
+
 namespace chirpgrid::cuda {
 
 inline constexpr uint32_t kWarp = 32;

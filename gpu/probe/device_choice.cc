@@ -98,7 +98,8 @@ Device gpu_device(const GpuInfo& gpu, const Hardware& hardware) {
           .driver = driver.version.empty() ? "CUDA " + cuda_version_text(driver.cuda_version)
                                            : driver.version,
           .compute_capability = gpu.compute_capability(),
-          .memory_bytes = gpu.memory_total_bytes};
+          .memory_bytes = gpu.memory_total_bytes,
+          .worker = hardware.worker_for(gpu).program};
 }
 
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Hardware& hardware) {
@@ -141,7 +142,7 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads) {
 }
 
 std::unique_ptr<Engine> open_engine(const Device& device) {
-  return device.is_gpu() ? make_worker_engine(cuda_worker_command(device.id))
+  return device.is_gpu() ? make_worker_engine({device.worker, {"--gpu", device.id}})
                          : make_cpu_engine(device.threads);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,7 +23,8 @@ struct Device {
   std::string driver;              // For the CPU, its SIMD level.
   std::string compute_capability;  // "9.0". Empty for the CPU.
   uint64_t memory_bytes = 0;
-  unsigned threads = 0;  // 0 for a GPU.
+  unsigned threads = 0;            // 0 for a GPU.
+  std::filesystem::path worker{};  // The program that runs a GPU.
 
   [[nodiscard]] bool is_gpu() const { return id != kCpuDeviceId; }
   bool operator==(const Device&) const = default;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/remedies.h"
@@ -177,42 +178,60 @@ void check_visibility(const Hardware& hardware, bool cuda_works, Findings& findi
        {"unset CUDA_VISIBLE_DEVICES  # And take it out of your profile or service"}});
 }
 
+// The workers that the cards would get. With no card in sight, that which a new card would get.
+std::vector<WorkerBuild> needed_workers(const Hardware& hardware) {
+  std::vector<GpuInfo> gpus = hardware.driver.gpus;
+  if (gpus.empty()) gpus.emplace_back().architecture = std::numeric_limits<int>::max();
+  std::vector<WorkerBuild> workers;
+  for (const GpuInfo& gpu : gpus) {
+    WorkerBuild worker = hardware.worker_for(gpu);
+    if (std::ranges::count(workers, worker.program, &WorkerBuild::program) == 0) {
+      workers.push_back(std::move(worker));
+    }
+  }
+  return workers;
+}
+
 void check_worker(const SystemFacts& facts, const WorkerBuild& worker, Findings& findings) {
-  if (!worker.installed) {
-    findings.push_back({"no_worker",
-                        "This build has no CUDA worker: gpuclient-cuda is not beside gpuclient.",
-                        {"# With the CUDA toolkit installed, build afresh:",
-                         "rm -r build && PATH=/usr/local/cuda/bin:$PATH ./run build"}});
+  if (!worker.installed()) {
+    findings.push_back(
+        {"no_worker",
+         "This build has no CUDA worker: gpuclient-cuda is not beside gpuclient.",
+         {"# Install the package chirpgrid-cuda. Or, with the CUDA toolkit, build afresh:",
+          "rm -r build && PATH=/usr/local/cuda/bin:$PATH ./run build"}});
   } else if (const std::string cufft = first_match(worker.error, "libcufft\\.so\\.([0-9]+)");
              !cufft.empty()) {
     // CUDA 13 has cuFFT 12, and CUDA 12 has cuFFT 11.
     findings.push_back({"no_cufft", fmt::format("cuFFT (libcufft.so.{}) was not found.", cufft),
                         install_cufft(facts, leading_number(cufft) + 1)});
   } else if (!worker.error.empty()) {
-    findings.push_back({"worker_fails",
-                        "The CUDA worker does not start: " + worker.error,
-                        {"ldd \"$(dirname \"$(command -v gpuclient)\")/gpuclient-cuda\"  # Shows "
-                         "what is missing"}});
+    findings.push_back(
+        {"worker_fails",
+         "The CUDA worker does not start: " + worker.error,
+         {fmt::format("ldd '{}'  # Shows what is missing", worker.program.string())}});
   }
 }
 
-void check_ages(const SystemFacts& facts, const Hardware& hardware, Findings& findings) {
-  const WorkerBuild& worker = hardware.worker;
-  const DriverInfo& driver = hardware.driver;
+void check_driver_age(const SystemFacts& facts, const DriverInfo& driver, const WorkerBuild& worker,
+                      Findings& findings) {
   const auto is_supported = [&](const GpuInfo& gpu) { return worker.supports(gpu); };
   const bool new_driver_helps =
       driver.gpus.empty() || std::ranges::any_of(driver.gpus, is_supported);
-  if (worker.needs_newer_than(driver) && new_driver_helps) {
-    findings.push_back(
-        {"driver_too_old",
-         fmt::format("The driver {} is too old: it runs CUDA up to {}, and this build needs CUDA "
-                     "{}, which takes driver {}.",
-                     driver.version.empty() ? facts.loaded_module_version : driver.version,
-                     cuda_version_text(driver.cuda_version), cuda_version_text(worker.cuda_runtime),
-                     oldest_driver_for(worker.cuda_runtime)),
-         install_driver(facts)});
-  }
+  if (!worker.needs_newer_than(driver) || !new_driver_helps) return;
+  findings.push_back(
+      {"driver_too_old",
+       fmt::format("The driver {} is too old: it runs CUDA up to {}, and this build needs CUDA "
+                   "{}, which takes driver {}.",
+                   driver.version.empty() ? facts.loaded_module_version : driver.version,
+                   cuda_version_text(driver.cuda_version), cuda_version_text(worker.cuda_runtime),
+                   oldest_driver_for(worker.cuda_runtime)),
+       install_driver(facts)});
+}
+
+void check_card_ages(const SystemFacts& facts, const Hardware& hardware, Findings& findings) {
+  const DriverInfo& driver = hardware.driver;
   for (const GpuInfo& gpu : driver.gpus) {
+    const WorkerBuild worker = hardware.worker_for(gpu);
     if (gpu.architecture == 0 || worker.supports(gpu)) continue;
     const int oldest = std::ranges::min(worker.architectures);
     Remedy remedy{"# Build afresh, for every card that the toolkit knows:",
@@ -227,8 +246,9 @@ void check_ages(const SystemFacts& facts, const Hardware& hardware, Findings& fi
                         remedy});
   }
   // Before its owner installs a driver in vain.
+  if (!driver.gpus.empty() || hardware.workers.empty()) return;
   for (const PciCard& card : facts.cards) {
-    if (!card.is_before_turing() || !driver.gpus.empty() || worker.cuda_runtime < 13000) continue;
+    if (!card.is_before_turing() || hardware.workers.back().cuda_runtime < 13000) continue;
     findings.push_back(
         {"card_too_old",
          fmt::format(
@@ -267,8 +287,11 @@ std::vector<Finding> diagnose(const Hardware& hardware, const System& system) {
            "The driver is installed, but " + hardware.driver.error + ".",
            {"sudo dmesg | grep -i -e nvrm -e xid  # Often names the cause", "sudo reboot"}});
     }
-    check_worker(facts, hardware.worker, findings);
-    check_ages(facts, hardware, findings);
+    for (const WorkerBuild& worker : needed_workers(hardware)) {
+      check_worker(facts, worker, findings);
+      check_driver_age(facts, hardware.driver, worker, findings);
+    }
+    check_card_ages(facts, hardware, findings);
     check_compute_modes(hardware.driver, findings);
   }
   check_other_makers(facts, findings);

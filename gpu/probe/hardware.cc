@@ -49,13 +49,13 @@ void read_about_line(const std::string& line, WorkerBuild& build) {
   }
 }
 
-WorkerBuild probe_worker(const ProbePrograms& programs, const std::stop_token& stop) {
+WorkerBuild probe_worker(const std::filesystem::path& program, const ProbePrograms& programs,
+                         const std::stop_token& stop) {
   WorkerBuild build;
-  build.installed = path_exists(programs.worker);
-  if (!build.installed) return build;
+  build.program = program;
   std::string last_words = "it does not answer";
   try {
-    LineProcess child(programs.worker, {"--about"});
+    LineProcess child(program, {"--about"});
     const auto deadline = probe_deadline(programs);
     while (const auto line = child.read_line(deadline, stop)) read_about_line(*line, build);
     if (!child.last_error_line().empty()) last_words = child.last_error_line();
@@ -89,6 +89,18 @@ bool Hardware::variable_may_hide_gpus() const {
   return cuda_visible_devices && (status == 0 || status == kNoDevice || status == kInvalidDevice);
 }
 
+WorkerBuild Hardware::worker_for(const GpuInfo& gpu) const {
+  // A missing library is easier to mend than an old driver, and that than an old card.
+  const auto obstacle = [&](const WorkerBuild& worker) {
+    if (!worker.error.empty()) return 1;
+    if (!worker.supports(gpu)) return 3;
+    return worker.needs_newer_than(driver) ? 2 : 0;
+  };
+  if (workers.empty()) return {};
+  const WorkerBuild& best = *std::ranges::min_element(workers, {}, obstacle);
+  return obstacle(best) == 3 ? workers.back() : best;  // The last goes back furthest.
+}
+
 std::string Hardware::why_unusable(const GpuInfo& gpu) const {
   if (!gpu.visible_to_cuda) {
     if (variable_may_hide_gpus()) {
@@ -96,7 +108,8 @@ std::string Hardware::why_unusable(const GpuInfo& gpu) const {
     }
     return driver.error.empty() ? "CUDA does not show it" : driver.error;
   }
-  if (!worker.installed) return "this build has no CUDA worker (gpuclient-cuda)";
+  const WorkerBuild worker = worker_for(gpu);
+  if (!worker.installed()) return "this build has no CUDA worker (gpuclient-cuda)";
   if (!worker.error.empty()) return "the CUDA worker does not start: " + worker.error;
   if (!worker.supports(gpu)) {
     const int oldest = std::ranges::min(worker.architectures);
@@ -125,7 +138,9 @@ int oldest_driver_for(int cuda_runtime) { return cuda_runtime / 1000 == 12 ? 525
 Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& stop) {
   Hardware hardware;
   hardware.cpu = probe_cpu();
-  hardware.worker = probe_worker(programs, stop);
+  for (const auto& program : {programs.worker, programs.cuda12_worker}) {
+    if (path_exists(program)) hardware.workers.push_back(probe_worker(program, programs, stop));
+  }
   hardware.driver = probe_driver(programs, stop);
   if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
     hardware.cuda_visible_devices = visible;

@@ -58,13 +58,14 @@ struct DriverInfo {
   std::vector<GpuInfo> gpus;
 };
 
-// What the CUDA worker program was built for.
+// What a CUDA worker program was built for.
 struct WorkerBuild {
-  bool installed = false;
-  std::string error;  // Why it does not start, if it does not.
+  std::filesystem::path program;  // Empty if none is installed.
+  std::string error;              // Why it does not start, if it does not.
   int cuda_runtime = 0;
   std::vector<int> architectures;
 
+  [[nodiscard]] bool installed() const { return !program.empty(); }
   [[nodiscard]] bool needs_newer_than(const DriverInfo& driver) const;
   [[nodiscard]] bool supports(const GpuInfo& gpu) const;
 };
@@ -81,11 +82,13 @@ struct CpuInfo {
 struct Hardware {
   CpuInfo cpu;
   DriverInfo driver;
-  WorkerBuild worker;
+  std::vector<WorkerBuild> workers;  // Those that are installed, the preferred one first.
   std::optional<std::string> cuda_visible_devices;
 
   // CUDA_VISIBLE_DEVICES is set, and CUDA has not failed in a way that it cannot cause.
   [[nodiscard]] bool variable_may_hide_gpus() const;
+  // The first worker that suits both card and driver, or else the one that is easiest to mend.
+  [[nodiscard]] WorkerBuild worker_for(const GpuInfo& gpu) const;
   // Empty if the GPU can be used.
   [[nodiscard]] std::string why_unusable(const GpuInfo& gpu) const;
 };
@@ -102,6 +105,8 @@ CpuInfo probe_cpu(const std::filesystem::path& root = "/");
 struct ProbePrograms {
   std::filesystem::path probe = program_folder() / "gpuclient-probe";
   std::filesystem::path worker = program_folder() / "gpuclient-cuda";
+  // For the cards and drivers that CUDA 13 has left behind.
+  std::filesystem::path cuda12_worker = worker.string() + "12";
   // A cold driver takes a second or two for each card.
   std::chrono::milliseconds timeout = std::chrono::seconds(20);
 };

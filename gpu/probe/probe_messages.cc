@@ -71,6 +71,8 @@ json gpu_json(const GpuInfo& gpu, const Hardware& hardware) {
   const std::string reason = hardware.why_unusable(gpu);
   out["usable"] = reason.empty();
   out["reason"] = text_or_null(reason);
+  out["worker"] =
+      reason.empty() ? json(hardware.worker_for(gpu).program.filename().string()) : json();
   return out;
 }
 
@@ -92,7 +94,15 @@ std::string hardware_json(const Hardware& hardware) {
   out["driver_version"] = text_or_null(hardware.driver.version);
   out["driver_cuda_version"] = cuda_version_or_null(hardware.driver.cuda_version);
   out["driver_error"] = text_or_null(hardware.driver.error);
-  out["runtime_cuda_version"] = cuda_version_or_null(hardware.worker.cuda_runtime);
+  out["runtime_cuda_version"] =
+      cuda_version_or_null(hardware.workers.empty() ? 0 : hardware.workers.front().cuda_runtime);
+  out["workers"] = json::array();
+  for (const WorkerBuild& worker : hardware.workers) {
+    out["workers"].push_back({{"program", worker.program.filename().string()},
+                              {"runtime_cuda_version", cuda_version_or_null(worker.cuda_runtime)},
+                              {"architectures", worker.architectures},
+                              {"error", text_or_null(worker.error)}});
+  }
   out["gpus"] = json::array();
   for (const GpuInfo& gpu : hardware.driver.gpus) out["gpus"].push_back(gpu_json(gpu, hardware));
   out["cpu"] = hardware.cpu;

@@ -151,9 +151,8 @@ Remedy install_cufft(const SystemFacts& facts, int cuda_major) {
 }
 
 Remedy use_cuda_12_build() {
-  return {
-      "# With a CUDA 12 toolkit and a driver from 525 to 580 (not the \"open\" one), build afresh:",
-      "rm -r build && CUDACXX=/usr/local/cuda-12/bin/nvcc ./run build"};
+  return {"# It needs a driver from 525 to 580 (not the \"open\" one), and the CUDA 12 worker.",
+          "# Install the package chirpgrid-cuda12, or build it:", "./run cuda12"};
 }
 
 }  // namespace chirpgrid

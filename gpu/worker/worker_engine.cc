@@ -8,7 +8,6 @@
 #include <system_error>
 
 #include "chirpgrid/v1/worker.pb.h"
-#include "common/paths.h"
 #include "gpu/worker/channel.h"
 #include "gpu/worker/process.h"
 #include "workunits/search/prepared_unit.h"
@@ -150,10 +149,6 @@ class WorkerEngine : public Engine {
 };
 
 }  // namespace
-
-WorkerCommand cuda_worker_command(const std::string& gpu_uuid) {
-  return {.program = program_folder() / "gpuclient-cuda", .arguments = {"--gpu", gpu_uuid}};
-}
 
 std::unique_ptr<Engine> make_worker_engine(const WorkerCommand& command) {
   try {

@@ -19,9 +19,6 @@ struct WorkerCommand {
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
 };
 
-// gpuclient-cuda, from beside the running program, on the GPU with this UUID ("GPU-...").
-WorkerCommand cuda_worker_command(const std::string& gpu_uuid);
-
 // Starts the worker and waits until it is ready; throws DeviceError, with the reason, if it cannot
 // be. Destroying the engine kills the worker, which frees the card.
 std::unique_ptr<Engine> make_worker_engine(const WorkerCommand& command);

@@ -51,8 +51,7 @@ class Doctor : public testing::TestWithParam<Distro> {
     gpu.architecture = 89;
     gpu.visible_to_cuda = true;
     hardware.driver.cuda_version = 13000;
-    hardware.worker = {
-        .installed = true, .error = "", .cuda_runtime = 13000, .architectures = {75, 90}};
+    hardware.workers = {{"gpuclient-cuda", "", 13000, {75, 90}}};
   }
 
   void add_card(const std::string& folder, const char* vendor, const char* kind) {
@@ -195,7 +194,7 @@ TEST_P(Doctor, DriverTooOld) {
   const std::string text = expect_problems({"driver_too_old"});
   EXPECT_THAT(text, HasSubstr("535.216.01 is too old"));
   EXPECT_THAT(text, HasSubstr(pick("apt install nvidia-", "dnf install nvidia-open")));
-  hardware.worker.cuda_runtime = 12090;
+  hardware.workers[0].cuda_runtime = 12090;
   expect_problems({});
 }
 
@@ -209,6 +208,18 @@ TEST_P(Doctor, CardTooOld) {
   expect_problems({"no_module", "card_too_old"});
 }
 
+TEST_P(Doctor, OnlyTheWorkersThatTheCardsNeedMatter) {
+  hardware.workers.push_back({"gpuclient-cuda12", "libcufft.so.11: cannot open", 0, {}});
+  expect_problems({});
+  hardware.driver.gpus[0].architecture = 61;
+  EXPECT_THAT(expect_problems({"no_cufft"}), HasSubstr("libcufft-12-9"));
+  hardware.workers[1] = {"gpuclient-cuda12", "", 12040, {50, 90}};
+  hardware.driver.cuda_version = 12020;
+  expect_problems({});
+  hardware.driver.cuda_version = 11040;
+  EXPECT_THAT(expect_problems({"driver_too_old"}), HasSubstr("takes driver 525"));
+}
+
 TEST_P(Doctor, AnOldCardIsNeverSentTheOpenDriver) {
   root.write(std::string(kCard) + "device", "0x1b80\n");
   hardware.driver.gpus[0].architecture = 61;
@@ -216,7 +227,7 @@ TEST_P(Doctor, AnOldCardIsNeverSentTheOpenDriver) {
   expect_problems({"card_too_old"});
   unbuild_module();
   remove_all(root / "usr/src");
-  hardware.worker.cuda_runtime = 12090;
+  hardware.workers[0].cuda_runtime = 12090;
   const std::string text = expect_problems({"no_driver"});
   EXPECT_THAT(text, HasSubstr("-580"));
   EXPECT_THAT(text, Not(HasSubstr("open")));
@@ -244,8 +255,8 @@ TEST_P(Doctor, ContainerWithoutItsGpus) {
 }
 
 TEST_P(Doctor, NoCufft) {
-  hardware.worker = {
-      .installed = true,
+  hardware.workers[0] = {
+      .program = "gpuclient-cuda",
       .error = "gpuclient-cuda: error while loading shared libraries: libcufft.so.12: cannot open",
       .cuda_runtime = 0,
       .architectures = {}};

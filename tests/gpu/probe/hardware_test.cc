@@ -38,8 +38,8 @@ TEST(Probe, MatchesSensorsToCardsByUuid) {
   EXPECT_EQ(small.sensors.fan_percent, std::nullopt);
   EXPECT_EQ(hardware.driver.gpus[0].sensors.temperature_c, 50);
   EXPECT_EQ(hardware.driver.version, "580.65.06");
-  EXPECT_EQ(hardware.worker.cuda_runtime, 13000);
-  EXPECT_THAT(hardware.worker.architectures, ElementsAre(75, 80, 90));
+  EXPECT_EQ(hardware.workers.at(0).cuda_runtime, 13000);
+  EXPECT_THAT(hardware.workers.at(0).architectures, ElementsAre(75, 80, 90));
 }
 
 TEST(Probe, KeepsMemoryAbove4GiB) {
@@ -129,6 +129,26 @@ TEST(DeviceChoice, FollowsTheList) {
   for (const char* wrong : {"", "0", "gpu,", "cuda", "GPU-"}) {
     EXPECT_THROW(choose(wrong), std::invalid_argument) << wrong;
   }
+}
+
+TEST(DeviceChoice, GivesEachCardTheWorkerThatSuitsItAndTheDriver) {
+  FakeRig rig({.gpus = {kBig, kAncient}});
+  rig.write_program("gpuclient-cuda12", "echo cuda_runtime=12040; echo architectures=50,75,90");
+  const auto workers = [&] {
+    std::vector<std::string> names;
+    for (const Device& device : choose_devices("gpu", 0, probe_hardware(rig.programs())).devices) {
+      names.push_back(device.worker.filename());
+    }
+    return names;
+  };
+  EXPECT_THAT(workers(), ElementsAre("gpuclient-cuda", "gpuclient-cuda12"));
+  rig.set({.gpus = {kBig, kAncient}, .cuda_version = 12020});
+  EXPECT_THAT(workers(), ElementsAre("gpuclient-cuda12", "gpuclient-cuda12"));
+  rig.set({.gpus = {kBig, kAncient}, .cuda_version = 11040});
+  EXPECT_THAT(workers(), ElementsAre());
+  rig.set({.gpus = {kBig}});
+  rig.write_program("gpuclient-cuda", "exit 127");
+  EXPECT_THAT(workers(), ElementsAre("gpuclient-cuda12"));
 }
 
 TEST(DeviceChoice, AutoFallsBackToTheCpuAndSaysWhy) {
