@@ -8,6 +8,7 @@
 #include <iostream>
 #include <set>
 
+#include "common/command_docs.h"
 #include "common/log.h"
 #include "common/paths.h"
 #include "common/settings_file.h"
@@ -129,6 +130,14 @@ void add_common_options(CLI::App& app, CommonOptions& common) {
   app.add_option("--config", common.config_file,
                  "Settings file (default: ~/.config/chirpgrid/" + app.get_name() + ".toml)")
       ->type_name("FILE");
+  const auto generate = [&app](const std::string& kind) {
+    std::string text = kind == "man" ? manual_page(app) : shell_completion(app, kind);
+    text.pop_back();  // CLI11 ends the last line.
+    throw CLI::CallForVersion(text, 0);
+  };
+  app.add_option_function<std::string>("--generate", generate,
+                                       "Print the manual page, or a shell's completions")
+      ->check(CLI::IsMember({"man", "bash", "fish", "zsh"}));
   as_setting(app.add_option("--log-level", common.log_level, "How much to log (default: info)"))
       ->check(CLI::IsMember({"trace", "debug", "info", "warn", "error", "off"}));
   for (CLI::App* command : commands_of(app, false)) command->fallthrough();

@@ -13,8 +13,9 @@ namespace chirpgrid {
 // CHIRPGRID_DATA_DIR stands in for it, and then the key data_dir of the TOML file.
 CLI::Option* as_setting(CLI::Option* option);
 
-// Adds --version, --config and --log-level; lets each subcommand take its parents' options; parses;
-// fills in the settings; sets up logging; and runs the CLI11 callbacks. `app` needs a name.
+// Adds --version, --config, --generate and --log-level; lets each subcommand take its parents'
+// options; parses; fills in the settings; sets up logging; and runs the CLI11 callbacks. `app`
+// needs a name.
 //
 // Returns the exit code. A callback that throws CLI::ValidationError gives 2, as all wrong usage
 // does. One that throws CLI::RuntimeError gives 1 in silence, and any other exception gives 1 and
