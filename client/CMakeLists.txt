@@ -1,5 +1,6 @@
 add_subdirectory(offline)
 
+find_package(CURL 7.85 REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
@@ -11,12 +12,12 @@ chirpgrid_library(chirpgrid_client
     daemon/known_answer.cc daemon/membership.cc daemon/rest_rules.cc daemon/retrier.cc
     daemon/rig_watcher.cc daemon/syncer.cc daemon/transfers.cc daemon/troubles.cc
     daemon/unit_pipeline.cc
-    net/grpc_server.cc net/join_address.cc
+    net/grpc_server.cc net/join_address.cc net/mirrors.cc
     service/control_socket.cc service/metrics.cc service/service.cc
     state/sample_folder.cc state/state_store.cc state/traffic_meter.cc state/work_queue.cc
   PUBLIC chirpgrid_client_proto chirpgrid_common chirpgrid_devices chirpgrid_sqlite
   PRIVATE chirpgrid_check chirpgrid_formats chirpgrid_rpc_proto chirpgrid_synth
-    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::SYSTEMD prometheus-cpp::pull)
+    CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::SYSTEMD prometheus-cpp::pull)
 
 add_executable(gpuclient main.cc)
 target_link_libraries(gpuclient PRIVATE chirpgrid_client chirpgrid_command_line chirpgrid_offline)

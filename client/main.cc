@@ -106,6 +106,11 @@ void add_settings(CLI::App& app, Settings& out) {
       ->type_name("HOST:PORT");
   as_setting(app.add_flag("--exit-when-idle", out.exit_when_idle,
                           "Exit once the server has no work and all results are checked"));
+  as_setting(app.add_flag("--hand-back-on-stop", out.hand_back_on_stop,
+                          "On SIGTERM, return all units: for a job that will not come back"));
+  as_setting(app.add_option("--mirrors", out.mirrors,
+                            "The server's HTTP mirrors to use, by address (default: public)"))
+      ->check(CLI::IsMember({"public", "any", "none"}));
   app.add_flag("--server-moved", out.server_moved, "This data folder's server has a new address");
   add_preferences(app, out.preferences);
 }

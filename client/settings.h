@@ -42,7 +42,9 @@ struct Settings {
   std::string account_key;
   std::string invitation;
   std::string metrics_address;
+  std::string mirrors = "public";  // Which of the server's to use: "public", "any" or "none".
   bool exit_when_idle = false;
+  bool hand_back_on_stop = false;
   Preferences preferences;
 };
 

@@ -8,6 +8,7 @@ chirpgrid_library(chirpgrid_server
     rpc/doorman.cc rpc/handlers.cc rpc/listening_socket.cc rpc/peer.cc rpc/rate_limiter.cc
     rpc/tls_identity.cc
     scheduler/devices.cc scheduler/dispatch.cc scheduler/intake.cc scheduler/lease_life.cc
+    scheduler/mirror_urls.cc
     scheduler/report.cc scheduler/rules.cc scheduler/sync.cc scheduler/work_finder.cc
     validation/check.cc validation/check_pool.cc validation/settlement.cc
   PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_check

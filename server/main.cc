@@ -4,9 +4,25 @@
 #include "common/paths.h"
 #include "server/commands/command_line.h"
 #include "server/commands/serve.h"
+#include "server/scheduler/mirror_urls.h"
 
 namespace chirpgrid::server {
 namespace {
+
+void add_mirror_option(CLI::App& app, Policy& policy) {
+  const auto set = [&policy](const std::vector<std::string>& urls) {
+    try {
+      policy.sample_mirrors = checked_mirrors(urls);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError("--mirror", error.what());
+    }
+  };
+  as_setting(app.add_option_function<std::vector<std::string>>(
+                 "--mirror", set, "HTTP copies of the samples folder, which clients try first"))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("URL,...");
+}
 
 void add_serve_options(CLI::App& app, ServeOptions& options) {
   const auto setting = [&](const std::string& flag, auto& value, const std::string& help) {
@@ -75,6 +91,7 @@ int run_gpuserver(int argc, const char* const* argv) {
   };
   ServeOptions options;
   add_serve_options(app, options);
+  add_mirror_option(app, options.policy);
   add_recording_commands(app, folder);
   add_work_commands(app, folder);
   add_export_command(app, folder);

@@ -15,7 +15,7 @@ namespace chirpgrid {
 namespace {
 
 const char* mode_name(Mode mode) {
-  constexpr std::array kNames{"running", "paused", "finishing"};
+  constexpr std::array kNames{"running", "paused", "finishing", "leaving"};
   return kNames.at(static_cast<size_t>(mode));
 }
 
@@ -55,6 +55,8 @@ v1::DeviceStatus device_status(const RunnerView& view, const GpuSensors& sensors
 
 Daemon::Daemon(Settings settings, Surroundings surroundings)
     : shared_(std::move(settings), std::move(surroundings)) {
+  // libcurl sets itself up here, before there are other threads.
+  const std::shared_ptr<Mirrors> mirrors = open_mirrors(shared_.settings);
   start_thread([this](const std::stop_token& stop) { return rig_.step(stop); });
   start_thread([this](const std::stop_token&) { return crew_.step(); });
 
@@ -65,8 +67,8 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
     const Instant retry = syncs->step([&] { return syncer_.sync_if_due(stop); }, stop);
     return syncs->is_failing() ? retry : std::min(retry, syncer_.next_due());
   });
-  start_thread([this, downloads = retrier("download")](const std::stop_token& stop) {
-    return downloads->step([&] { return download_samples(shared_, stop); }, stop);
+  start_thread([this, downloads = retrier("download"), mirrors](const std::stop_token& stop) {
+    return downloads->step([&] { return download_samples(shared_, mirrors.get(), stop); }, stop);
   });
   start_thread([this, uploads = retrier("upload")](const std::stop_token& stop) {
     return uploads->step([&] { return upload_result(shared_, stop); }, stop);

@@ -19,7 +19,8 @@
 
 namespace chirpgrid {
 
-enum class Mode { kRunning, kPaused, kFinishing };
+// kLeaving sends the finished results, hands back all other units, and ends.
+enum class Mode { kRunning, kPaused, kFinishing, kLeaving };
 
 // Why the daemon wants to exit.
 struct Ending {

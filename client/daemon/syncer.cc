@@ -38,6 +38,10 @@ bool means_no_work(const v1::Wait& wait) {
          wait.reason() == v1::Wait::UNSUPPORTED;
 }
 
+bool owes_nothing(QueueSummary queue) {
+  return queue.by_stage[v1::Task::NEEDS_VERDICT] == queue.total;
+}
+
 Ending ending_for(const v1::Wait& wait) {
   if (wait.reason() == v1::Wait::NO_WORK)
     return {false, "the server has no more work, and all results are checked"};
@@ -59,6 +63,10 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
   const FetchPlan fetch = plan(workers, preferences);
   if (shared_.mode == Mode::kFinishing && shared_.queue.summary().total == 0) {
     shared_.ending.set(Ending{false, "finished"});
+    return false;
+  }
+  if (shared_.mode == Mode::kLeaving && owes_nothing(shared_.queue.summary())) {
+    shared_.ending.set(Ending{false, "stopping, with all units handed back"});
     return false;
   }
   next_due_ = due_time(fetch, preferences);
@@ -83,7 +91,9 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
 }
 
 FetchPlan Syncer::plan(const std::vector<RunnerView>& workers, const Preferences& preferences) {
-  if (shared_.mode == Mode::kFinishing) {
+  const Mode mode = shared_.mode;
+  if (mode == Mode::kLeaving) shared_.queue.hand_back_all();
+  if (mode == Mode::kFinishing || mode == Mode::kLeaving) {
     shared_.queue.hand_back_unstarted([](const v1::Lease&) { return true; });
     return {.wanted = {}, .urgent = true, .surplus = 0, .limit = ""};
   }

@@ -7,22 +7,46 @@
 #include "client/durations.h"
 
 namespace chirpgrid {
+namespace {
 
-bool download_samples(SharedState& shared, const std::stop_token& stop) {
-  const auto task = shared.queue.oldest(v1::Task::NEEDS_SAMPLES);
-  if (!task) return false;
-  const v1::Lease& lease = task->lease();
+std::optional<std::string> samples_from_mirror(SharedState& shared, Mirrors* mirrors,
+                                               const v1::Lease& lease,
+                                               const std::stop_token& stop) {
+  if (mirrors == nullptr || lease.samples_urls().empty()) return std::nullopt;
+  Mirrors::Download download = mirrors->fetch(lease, instant_now(), stop);
+  shared.traffic.add(download.traffic_bytes, instant_now(), shared.surroundings.date());
+  return std::move(download.samples);
+}
+
+std::string samples_from_server(SharedState& shared, const v1::Lease& lease,
+                                const std::stop_token& stop) {
   v1::GetSamplesRequest request;
   request.set_lease_id(lease.id());
   request.set_sha256(lease.samples_sha256());
+  auto response = metered_call(shared, {shared.store.identity().host_token(), stop}, request);
+  if (!are_samples_of(lease, response.data())) {
+    shared.queue.download_was_bad(lease.id());
+    throw std::runtime_error("a unit's samples arrived damaged");
+  }
+  return std::move(*response.mutable_data());
+}
+
+}  // namespace
+
+std::unique_ptr<Mirrors> open_mirrors(const Settings& settings) {
+  if (settings.mirrors == "none") return nullptr;
+  return std::make_unique<Mirrors>(settings.mirrors == "any" ? Mirrors::Reach::kAnyAddress
+                                                             : Mirrors::Reach::kPublicAddresses);
+}
+
+bool download_samples(SharedState& shared, Mirrors* mirrors, const std::stop_token& stop) {
+  const auto task = shared.queue.oldest(v1::Task::NEEDS_SAMPLES);
+  if (!task) return false;
+  const v1::Lease& lease = task->lease();
   try {
-    const auto response =
-        metered_call(shared, {shared.store.identity().host_token(), stop}, request);
-    if (!are_samples_of(lease, response.data())) {
-      shared.queue.download_was_bad(lease.id());
-      throw std::runtime_error("a unit's samples arrived damaged");
-    }
-    shared.samples.write(lease.id(), response.data());
+    const auto mirrored = samples_from_mirror(shared, mirrors, lease, stop);
+    shared.samples.write(lease.id(),
+                         mirrored ? *mirrored : samples_from_server(shared, lease, stop));
     shared.queue.downloaded(lease.id());
   } catch (const ServerError& error) {
     if (error.kind() != ServerError::Kind::kBadRequest) throw;

@@ -3,13 +3,18 @@
 
 #pragma once
 
+#include <memory>
 #include <stop_token>
 
 #include "client/daemon/shared_state.h"
+#include "client/net/mirrors.h"
 
 namespace chirpgrid {
 
-bool download_samples(SharedState& shared, const std::stop_token& stop);
+// Null if the owner wants no mirrors.
+std::unique_ptr<Mirrors> open_mirrors(const Settings& settings);
+
+bool download_samples(SharedState& shared, Mirrors* mirrors, const std::stop_token& stop);
 bool upload_result(SharedState& shared, const std::stop_token& stop);
 
 // Makes a call, and counts its bytes towards the day's traffic.

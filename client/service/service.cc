@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <future>
+#include <thread>
 
 #include "client/daemon/daemon.h"
 #include "client/service/control_socket.h"
@@ -19,6 +20,10 @@
 
 namespace chirpgrid {
 namespace {
+
+constexpr int kEndingCheckMs = 200;
+// Slurm and Kubernetes both allow 30 s between SIGTERM and SIGKILL.
+constexpr std::chrono::seconds kHandBackPatience{20};
 
 // The kernel lets go of the lock however the process ends.
 FileDescriptor lock_data_dir(const std::filesystem::path& data_dir) {
@@ -73,9 +78,9 @@ void reload(Daemon& daemon, const std::function<Preferences()>& reread) {
   }
 }
 
-Ending serve_until_ended(Daemon& daemon, const ControlSocket& control, int signals,
-                         const std::function<Preferences()>& reread) {
-  constexpr int kEndingCheckMs = 200;
+// Returns nothing if a signal asks for the end.
+std::optional<Ending> serve_until_ended(Daemon& daemon, const ControlSocket& control, int signals,
+                                        const std::function<Preferences()>& reread) {
   uint64_t watchdog_us = 0;
   const bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
   Instant next_sign_of_life;
@@ -85,19 +90,28 @@ Ending serve_until_ended(Daemon& daemon, const ControlSocket& control, int signa
     poll(sources.data(), sources.size(), kEndingCheckMs);
     if (signalfd_siginfo caught{};
         sources[0].revents != 0 && read(signals, &caught, sizeof caught) > 0) {
-      if (caught.ssi_signo != SIGHUP) return {false, "stopping, with the work saved"};
+      if (caught.ssi_signo != SIGHUP) return std::nullopt;
       reload(daemon, reread);
     }
     if (sources[1].revents != 0) {
       control.answer_one([&](const std::string& command) { return obey(daemon, command); });
     }
-    if (const auto ending = daemon.ending()) return *ending;
+    if (auto ending = daemon.ending()) return ending;
     if (watched && instant_now() >= next_sign_of_life) {
       // The status needs the daemon's locks, so a deadlock shows.
       sd_notifyf(0, "WATCHDOG=1\nSTATUS=%s", daemon.status().state().c_str());
       next_sign_of_life = from_now(std::chrono::microseconds(watchdog_us / 3));
     }
   }
+}
+
+Ending hand_back_units(Daemon& daemon) {
+  daemon.set_mode(Mode::kLeaving);
+  for (const Instant deadline = from_now(kHandBackPatience); instant_now() < deadline;) {
+    if (const auto ending = daemon.ending()) return *ending;
+    std::this_thread::sleep_for(std::chrono::milliseconds(kEndingCheckMs));
+  }
+  return {true, "the server did not take the units back in time, so their leases must expire"};
 }
 
 // A hung worker must not hold up the exit. It ends by itself when this process does.
@@ -127,7 +141,9 @@ void run_service(const Settings& settings, const std::function<Preferences()>& r
     metrics.emplace(settings.metrics_address, [&] { return daemon.status(); });
   }
 
-  const Ending ending = serve_until_ended(daemon, control, signals.get(), reread);
+  std::optional<Ending> own_ending = serve_until_ended(daemon, control, signals.get(), reread);
+  if (!own_ending && settings.hand_back_on_stop) own_ending = hand_back_units(daemon);
+  const Ending ending = own_ending.value_or(Ending{false, "stopping, with the work saved"});
   if (!ending.failed) spdlog::info("{}", ending.reason);
   stop_in_time(daemon, ending);
   if (ending.failed) throw std::runtime_error(ending.reason);

@@ -175,6 +175,13 @@ void WorkQueue::hand_back_unstarted(const std::function<bool(const v1::Lease&)>&
   }
 }
 
+void WorkQueue::hand_back_all() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [id, entry] : entries_) {
+    if (is_unsearched(entry.task)) give_up(entry, v1::ReturnedLease::HANDED_BACK, "");
+  }
+}
+
 void WorkQueue::cancel(uint64_t lease_id) {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(lease_id);

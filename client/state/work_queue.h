@@ -65,6 +65,7 @@ class WorkQueue {
   // Hands back tasks that no worker has begun and that `unwanted` picks.
   void hand_back_unstarted(const std::function<bool(const v1::Lease&)>& unwanted);
   // Unless its search is finished.
+  void hand_back_all();  // Also those that are being searched.
   void cancel(uint64_t lease_id);
   std::optional<v1::Task> remove(uint64_t lease_id);
   void remove_all_but_unsent_results();

@@ -8,6 +8,7 @@
 #include "server/request_limits.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
+#include "server/scheduler/mirror_urls.h"
 #include "server/scheduler/rules.h"
 #include "server/scheduler/work_finder.h"
 #include "server/store/accounts.h"
@@ -176,6 +177,10 @@ class Dispatcher {
     sent.mutable_unit()->ParseFromString(input.settings);
     sent.set_samples_sha256(bytes_of_hex(input.samples_sha256));
     sent.set_samples_size_bytes(input.samples_size_bytes);
+    for (std::string& url :
+         mirror_urls(context_.policy.sample_mirrors, input.samples_sha256, number(lease.id))) {
+      sent.add_samples_urls(std::move(url));
+    }
     sent.set_operations(input.operations);
     sent.set_deadline_s(std::max((lease.deadline - context_.now).count(), 0.0));
     if (lease.purpose == LeasePurpose::kReplica) bar_searchers(lease.unit, sent);
