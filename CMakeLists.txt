@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Chirpgrid VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CHIRPGRID_CUDA "Build the CUDA worker if a CUDA compiler is found" ON)
+option(CHIRPGRID_BOINC "Build the BOINC application, which needs libboinc-app-dev" OFF)
 option(CHIRPGRID_TESTS "Build the tests" ON)
 option(CHIRPGRID_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -16,13 +17,16 @@ add_subdirectory(gpu)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(demo)
+add_subdirectory(deploy)
 
 # All but the tests.
 add_custom_target(chirpgrid_programs)
 add_dependencies(chirpgrid_programs chirpgrid-planted gpuclient gpuclient-probe gpuserver)
-if(TARGET gpuclient-cuda)
-  add_dependencies(chirpgrid_programs gpuclient-cuda)
-endif()
+foreach(optional chirpgrid-boinc gpuclient-cuda)
+  if(TARGET ${optional})
+    add_dependencies(chirpgrid_programs ${optional})
+  endif()
+endforeach()
 
 if(CHIRPGRID_TESTS)
   enable_testing()

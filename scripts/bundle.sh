@@ -1,17 +1,21 @@
 #!/usr/bin/env bash
-# usage: bundle.sh BUILD_FOLDER DIST_FOLDER [--with-cufft]
+# usage: bundle.sh BUILD_FOLDER DIST_FOLDER [--with-cufft|--for-rigs]
 # Copies the programs, the tests and their libraries into a folder that runs from anywhere.
+# --for-rigs leaves the tests out, and takes cuFFT if the build has a CUDA worker.
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build_dir=$1
 dist=$2
+kind=${3:-}
+
+for_rigs='^(gpuserver|gpuclient(-probe|-cuda|-cuda12)?|chirpgrid-(demo|planted))$'
 
 # The C library and the driver must be the machine's own.
 left_out='^(lib(c|m|mvec|dl|rt|pthread|resolv|cuda|nvidia-ml)\.so|ld-linux)'
-if [[ ${3:-} != --with-cufft ]]; then
+if [[ -z $kind ]]; then
   left_out+='|^lib(cufft|nvJitLink)\.so'
-elif [[ ! -e $build_dir/bin/gpuclient-cuda ]]; then
+elif [[ $kind == --with-cufft && ! -e $build_dir/bin/gpuclient-cuda ]]; then
   echo "--with-cufft needs a build with CUDA, and no CUDA compiler was found" >&2
   exit 1
 fi
@@ -44,7 +48,7 @@ copy_program() {
 
 copy_licences() {
   local patterns=("$dist"/lib/*) package
-  cp "$root/LICENSE" "$dist/licences/chirpgrid"
+  cat "$root/deploy/debian/copyright" "$root/LICENSE" >"$dist/licences/chirpgrid"
   command -v dpkg-query >/dev/null || return 0
   while read -r package; do
     [[ -e /usr/share/doc/$package/copyright ]] || continue
@@ -56,8 +60,9 @@ copy_licences() {
 rm -rf "$dist"
 mkdir -p "$dist"/{bin,lib,licences}
 for program in "$build_dir"/bin/*; do
+  if [[ $kind == --for-rigs && ! ${program##*/} =~ $for_rigs ]]; then continue; fi
   if [[ -f $program && -x $program ]]; then copy_program "$program"; fi
 done
-cp "$root/scripts/run-bundled-tests.sh" "$dist/run-tests"
+[[ $kind == --for-rigs ]] || cp "$root/scripts/run-bundled-tests.sh" "$dist/run-tests"
 copy_licences
 echo "Made $dist ($(du -sh "$dist" | cut -f1))"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: install-packages.sh build|bundle|lint
+# usage: install-packages.sh STEP
 # Installs those of the step's packages in packages.txt that are missing.
 set -euo pipefail
 

@@ -1,0 +1,108 @@
+// chirpgrid-boinc: the search as a BOINC science application. It reads the logical file
+// work_unit.sah and writes result.sah.
+
+#include <boinc_api.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "common/files.h"
+#include "common/log.h"
+#include "deploy/boinc/checkpoint_file.h"
+#include "gpu/probe/device_choice.h"
+#include "gpu/search.h"
+#include "workunits/formats/result_file.h"
+#include "workunits/formats/unit_file.h"
+
+namespace chirpgrid {
+namespace {
+
+constexpr int kRetryAfterDeviceErrorS = 300;
+
+std::string physical_name(const char* logical_name) {
+  std::string name;
+  if (boinc_resolve_filename_s(logical_name, name) == 0) return name;
+  throw std::runtime_error(fmt::format("BOINC cannot resolve {}", logical_name));
+}
+
+// BOINC numbers NVIDIA's cards as CUDA does, and the probe lists them in that order.
+Device assigned_device() {
+  APP_INIT_DATA task;
+  boinc_get_init_data(task);
+  if (task.gpu_device_num < 0) {
+    return cpu_device(probe_cpu(), static_cast<unsigned>(std::max(std::floor(task.ncpus), 1.0)));
+  }
+  const Hardware hardware = probe_hardware();
+  const auto& gpus = hardware.driver.gpus;
+  const std::string problem = task.gpu_device_num < std::ssize(gpus)
+                                  ? hardware.why_unusable(gpus[task.gpu_device_num])
+                                  : "CUDA does not show it. " + hardware.driver.error;
+  if (problem.empty()) return gpu_device(gpus[task.gpu_device_num], hardware);
+  throw DeviceError(fmt::format("GPU {} cannot be used: {}", task.gpu_device_num, problem));
+}
+
+// Waits out a suspension, and says whether BOINC wants the search to go on.
+bool may_go_on() {
+  while (true) {
+    BOINC_STATUS status{};
+    boinc_get_status(&status);
+    if (status.quit_request != 0 || status.abort_request != 0 || status.no_heartbeat != 0) {
+      return false;
+    }
+    if (status.suspended == 0) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+// Returns false if BOINC stopped the search.
+bool search_task() {
+  v1::Unit content = read_unit_file(physical_name("work_unit.sah"));
+  const CheckpointFile checkpoints("checkpoint", content);
+  const PreparedUnit unit = prepare_unit(std::move(content));
+  const Device device = assigned_device();
+
+  SearchOptions options;
+  options.resume_from = checkpoints.load();
+  options.checkpoint_interval = std::chrono::milliseconds(200);  // What a stop can lose.
+  options.on_progress = [&](const SearchProgress& progress) {
+    boinc_fraction_done(progress.fraction_done);
+    if (boinc_time_to_checkpoint() != 0) {
+      checkpoints.save(progress.checkpoint);
+      boinc_checkpoint_completed();
+    }
+    if (may_go_on()) return true;
+    checkpoints.save(progress.checkpoint);
+    return false;
+  };
+  spdlog::info("searching {} on {} ({}), from pair {} of {}", unit.settings.name(), device.name,
+               device.id, options.resume_from.partial().trace().size(), unit.plan.pair_count());
+  const auto result = search_unit(unit, *open_engine(device), options);
+  if (!result) return false;
+  write_file_atomically(physical_name("result.sah"), format_result_sah(unit.settings, *result));
+  return true;
+}
+
+}  // namespace
+}  // namespace chirpgrid
+
+int main() {
+  BOINC_OPTIONS options;
+  boinc_options_defaults(options);
+  // BOINC must not stop the process in the middle of the device's work. Its requests are only
+  // noted, and obeyed between ranges, which makes each range a critical section.
+  options.direct_process_action = 0;
+  if (boinc_init_options(&options) != 0) return 1;
+  chirpgrid::set_up_logging("info");
+  try {
+    // An exit without boinc_finish tells BOINC to start the task again later.
+    return chirpgrid::search_task() ? boinc_finish(0) : 0;
+  } catch (const chirpgrid::DeviceError& error) {
+    spdlog::error("{}", error.what());
+    return boinc_temporary_exit(chirpgrid::kRetryAfterDeviceErrorS, error.what());
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+    return boinc_finish_message(1, error.what(), false);
+  }
+}

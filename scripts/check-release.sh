@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# usage: check-release.sh BUILD_FOLDER [PYTEST FLAG...]
+# Runs all of tests/deploy against a finished build, with the tests that are too slow for CI. It
+# needs root. Example: check-release.sh build -k fleet
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "$0")")")
+build_dir=$1
+shift
+for step in test ci deb release; do "$root/scripts/install-packages.sh" "$step"; done
+exec "$root/tests/deploy/run.sh" "$build_dir" "$root/tests/deploy" "$@"
