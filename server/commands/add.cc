@@ -12,7 +12,6 @@
 #include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
 #include "server/store/projects.h"
-#include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {
@@ -147,7 +146,7 @@ class Adder {
   }
 
   void add_unit(const std::filesystem::path& file) {
-    v1::Unit unit = read_unit_file(file);
+    v1::Unit unit = read_unit_to_add(file);
     if (request_.dry_run) {
       ++summary_.added;
       return;

@@ -5,6 +5,7 @@
 #include <iomanip>
 
 #include "server/request_limits.h"
+#include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/file_name.h"
 
@@ -62,6 +63,17 @@ void put_metadata_first(std::vector<std::filesystem::path>& files) {
 bool is_unit_file(const std::filesystem::path& path, const RecordingOptions& options) {
   if (has_unit_extension(path)) return true;
   return options.format.empty() && !options.sample_rate_hz && !seems_to_be_recording(path, options);
+}
+
+v1::Unit read_unit_to_add(const std::filesystem::path& path) {
+  try {
+    return read_unit_file(path);
+  } catch (const InputError& error) {
+    std::error_code unreadable;
+    if (has_unit_extension(path) || !std::filesystem::is_regular_file(path, unreadable)) throw;
+    throw InputError(error.what() +
+                     std::string(". If it is headerless IQ, give --format and --sample-rate"));
+  }
 }
 
 }  // namespace chirpgrid::server

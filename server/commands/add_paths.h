@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "chirpgrid/v1/unit.pb.h"
 #include "workunits/recordings/recording.h"
 
 namespace chirpgrid::server {
@@ -17,5 +18,8 @@ std::vector<std::filesystem::path> files_to_add_at(const std::filesystem::path& 
 void put_metadata_first(std::vector<std::filesystem::path>& files);
 
 bool is_unit_file(const std::filesystem::path& path, const RecordingOptions& options);
+
+// As read_unit_file, with a hint if the file could be headerless IQ.
+v1::Unit read_unit_to_add(const std::filesystem::path& path);
 
 }  // namespace chirpgrid::server

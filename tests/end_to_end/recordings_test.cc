@@ -83,6 +83,7 @@ TEST_F(Recordings, InfoSaysWhatWasReadAndInferred) {
 
   const std::string bare =
       folder.write("\xff\x1b[2J.bin", noise_bytes(400) + std::string(2000, '\0'));
+  EXPECT_THAT(run({"add", bare, "--dry-run"}).err, HasSubstr("give --format"));
   expect_refusal(run({"info", bare, "--format", "cs16"}), 1, "--sample-rate");
   const nlohmann::json told =
       json({"info", bare, "--format", "cs16", "--sample-rate", "2.4M", "--center-frequency",

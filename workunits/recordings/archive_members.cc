@@ -27,10 +27,10 @@ class ArchiveCursor {
     const absl::Cleanup restore = [before = uselocale(utf8)] { uselocale(before); };
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(archive_.get(), &entry);
-    if (status == ARCHIVE_EOF) return nullptr;
-    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
     ++member_;
     offset_ = 0;
+    if (status == ARCHIVE_EOF) return nullptr;
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
     return entry;
   }
 

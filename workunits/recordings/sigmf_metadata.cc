@@ -18,6 +18,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int64_t kMaxMetadataBytes = 16 << 20;
+constexpr int64_t kMaxContainers = 1'000'000;
 constexpr size_t kMaxQuotedBytes = 200;
 constexpr int64_t kMaxIndex = int64_t{1} << 62;
 
@@ -66,8 +67,13 @@ Json parse_metadata(Bytes& bytes) {
     throw InputError(
         fmt::format("its metadata is over the limit of {} MiB", kMaxMetadataBytes >> 20));
   }
+  const std::string text = bytes.read_up_to(0, kMaxMetadataBytes);
+  // Each takes some 70 bytes once parsed.
+  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > kMaxContainers) {
+    throw InputError(fmt::format("its metadata has over {} lists and objects", kMaxContainers));
+  }
   try {
-    return Json::parse(bytes.read_up_to(0, kMaxMetadataBytes), nullptr, /*allow_exceptions=*/true,
+    return Json::parse(text, nullptr, /*allow_exceptions=*/true,
                        /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();

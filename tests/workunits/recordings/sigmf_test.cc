@@ -21,6 +21,15 @@ class Sigmf : public testing::Test {
     return write(sigmf_metadata("ci16_le", R"("core:sample_rate": 1000)" + global, captures));
   }
 
+  void pack(const std::string& name, const std::vector<std::string>& members) const {
+    const std::string flags = name.ends_with("gz") ? "czf" : name.ends_with("XZ") ? "cJf" : "cf";
+    const std::string format = name.ends_with("zip") ? "--format=zip" : "--format=pax";
+    std::vector<std::string> command{CHIRPGRID_CMAKE, "-E", "chdir", folder.path()};
+    command.insert(command.end(), {CHIRPGRID_CMAKE, "-E", "tar", flags, name, format});
+    command.insert(command.end(), members.begin(), members.end());
+    ASSERT_EQ(run_process(command, {"LC_ALL=C.UTF-8"}).exit_code, 0);
+  }
+
   // Four values, which all stand for -1, 0.5, 0 and -0.25.
   template <class T>
   void expect_datatype(const std::string& name, const std::vector<T>& values) {
@@ -152,14 +161,10 @@ TEST_F(Sigmf, ArchivesOfEachKindHoldSeveralRecordings) {
         counting_pairs(0, 4), "in/deep/b");
   folder.write("in/._é.sigmf-meta", "macOS");
   for (const std::string name : {"a.sigmf", "a.sigmf.gz", "a.SIGMF.XZ", "a.sigmf.zip"}) {
-    const std::string flags = name.ends_with("gz") ? "czf" : name.ends_with("XZ") ? "cJf" : "cf";
-    ASSERT_EQ(
-        run_process({CHIRPGRID_CMAKE, "-E", "chdir", folder.path(), CHIRPGRID_CMAKE, "-E", "tar",
-                     flags, name, name.ends_with("zip") ? "--format=zip" : "--format=pax",
-                     "in/é.sigmf-data", "in/é.sigmf-meta", "in/._é.sigmf-meta", "in/deep"},
-                    {"LC_ALL=C.UTF-8"})
-            .exit_code,
-        0);
+    pack(name, {"in/é.sigmf-data", "in/é.sigmf-meta"});
+    EXPECT_TRUE(WholeRecording(folder / name).values() == counting_samples(0, 30000)) << name;
+
+    pack(name, {"in/é.sigmf-meta", "in/._é.sigmf-meta", "in/deep", "in/é.sigmf-data"});
     const auto recordings = open_recordings(folder / name);
     ASSERT_EQ(recordings.size(), 2) << name;
     EXPECT_EQ(recordings[0]->description().name, "é");
@@ -195,6 +200,7 @@ TEST_F(Sigmf, BadMetadataIsNamed) {
   expect_refused(write(sigmf_metadata("ci16_le", R"("core:sample_rate": 0)")), "--sample-rate");
   expect_refused(write(sigmf_metadata("ci16")), "core:datatype");
   expect_refused(write(std::string(100000, '[') + std::string(100000, ']')), "global");
+  expect_refused(write(std::string(2'000'000, '[')), "lists and objects");
   expect_refused(folder.write("alone.sigmf-data", "1234"), "no .sigmf-meta");
 }
 
