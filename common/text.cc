@@ -31,6 +31,8 @@ locale_t utf8_locale() {
 }
 
 Character first_character(std::string_view text) {
+  if (text.front() >= ' ' && text.front() <= '~')
+    return {1, 1, static_cast<unsigned char>(text.front())};
   auto* const before = uselocale(utf8_locale());
   std::mbstate_t state{};
   wchar_t code = 0;

@@ -51,7 +51,8 @@ Handlers::Handlers(const store::DataFolder& folder, Core& core, CheckPool& check
       all_signups_(kSignupsFromAllAddresses * limits.signups_per_hour / kHour.count(), kHour),
       address_joins_(kJoinsPerSignup * limits.signups_per_hour / kHour.count(), kHour),
       samples_reader_(folder),
-      stats_reader_(folder) {}
+      status_reader_(folder),
+      board_reader_(folder) {}
 
 void Handlers::charge(RateLimiter& limiter, const Call& call, const std::string& key, double cost,
                       std::string_view what) const {
@@ -174,7 +175,7 @@ void Handlers::report(const CallPointer& call) {
 
 void Handlers::get_status(const CallPointer& call) {
   admit<v1::GetStatusRequest>(*call, kMaxRequestBytes, kQueryCost);
-  read(stats_reader_, call, [this](sqlite::Database& db) {
+  read(status_reader_, call, [this](sqlite::Database& db) {
     v1::GetStatusResponse status = read_status(db, std::chrono::system_clock::now());
     status.set_invitation_needed(core_.policy().invite_only);
     return status;
@@ -183,7 +184,7 @@ void Handlers::get_status(const CallPointer& call) {
 
 void Handlers::get_leaderboard(const CallPointer& call) {
   const auto request = admit<v1::GetLeaderboardRequest>(*call, kMaxRequestBytes, kQueryCost);
-  read(stats_reader_, call, [this, call, request](sqlite::Database& db) {
+  read(board_reader_, call, [this, call, request](sqlite::Database& db) {
     if (request->around_caller()) centre_on_host(db, calling_host(db, *call, kQueryCost), *request);
     return leaderboards_.read(*request, std::chrono::system_clock::now());
   });
@@ -191,7 +192,7 @@ void Handlers::get_leaderboard(const CallPointer& call) {
 
 void Handlers::get_history(const CallPointer& call) {
   const auto request = admit<v1::GetHistoryRequest>(*call, kMaxRequestBytes, kQueryCost);
-  read(stats_reader_, call, [this, request](sqlite::Database&) {
+  read(board_reader_, call, [this, request](sqlite::Database&) {
     return leaderboards_.history(*request, std::chrono::system_clock::now());
   });
 }

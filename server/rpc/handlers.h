@@ -78,7 +78,8 @@ class Handlers {
   RateLimiter address_joins_;
   std::atomic<size_t> waiting_bytes_ = 0;
   store::Reader samples_reader_;
-  store::Reader stats_reader_;
+  store::Reader status_reader_;  // It counts hosts, which is slow where there are millions.
+  store::Reader board_reader_;
 };
 
 }  // namespace chirpgrid::server

@@ -1,5 +1,6 @@
 #include "server/rpc/rpc_server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <google/protobuf/descriptor.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -169,6 +170,8 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
                      const RateLimits& limits, Handlers& handlers)
     : parts_(std::make_unique<Parts>()) {
   quieten_libraries();
+  // Debian's Abseil leaves this debugging aid on, and gRPC pays for it with every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;

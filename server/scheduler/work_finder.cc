@@ -113,8 +113,9 @@ std::optional<UnitId> WorkFinder::find_straggler(Source& source, const Device& d
 
 bool WorkFinder::other_hosts_work(HostId host) {
   const Time since = context_.now - context_.policy.patience;
-  return std::ranges::any_of(store::devices_seen_since(context_.db, since, kRowsToLookAt),
-                             [&](const DeviceIdentity& device) { return device.host != host; });
+  return store::any_device_seen_since(
+      context_.db, since, kRowsToLookAt,
+      [&](const DeviceIdentity& device) { return device.host != host; });
 }
 
 }  // namespace chirpgrid::server

@@ -87,8 +87,11 @@ void erase_person(sqlite::Database& db, AccountId account) {
       account);
 }
 
+// No row is ever removed, and an index has the deleted ones.
 int64_t count_accounts(sqlite::Database& db) {
-  return only_row<int64_t>(db.query("SELECT count(key_hash) FROM accounts"));
+  return only_row<int64_t>(
+      db.query("SELECT (SELECT max(id) FROM accounts) - count(*) FROM accounts "
+               "WHERE key_hash IS NULL"));
 }
 
 void insert_invitation(sqlite::Database& db, std::string_view code_hash, int uses) {

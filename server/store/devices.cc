@@ -63,15 +63,17 @@ std::vector<DeviceId> devices_of(sqlite::Database& db, HostId host) {
   return all_rows<DeviceId>(db.query("SELECT id FROM devices WHERE host_id = ?", host));
 }
 
-std::vector<DeviceIdentity> devices_seen_since(sqlite::Database& db, Time since, int limit) {
-  return all_rows<DeviceIdentity>(
-      db.query("SELECT account_id, host_id, model_id, uuid FROM devices d "
-               "JOIN hosts h ON h.id = host_id WHERE d.seen_at >= ? "
-               "ORDER BY d.seen_at DESC LIMIT ?",
-               unix_s(since), limit),
-      [](const sqlite::Rows& rows, DeviceIdentity& device) {
-        read_columns(rows, device.account, device.host, device.model, device.uuid);
-      });
+bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
+                           const std::function<bool(const DeviceIdentity&)>& wanted) {
+  sqlite::Rows rows = db.query(
+      "SELECT account_id, host_id, model_id, uuid FROM devices d "
+      "JOIN hosts h ON h.id = host_id WHERE d.seen_at >= ? ORDER BY d.seen_at DESC LIMIT ?",
+      unix_s(since), limit);
+  for (DeviceIdentity device; rows.next();) {
+    read_columns(rows, device.account, device.host, device.model, device.uuid);
+    if (wanted(device)) return true;
+  }
+  return false;
 }
 
 std::vector<DeviceSummary> list_devices(sqlite::Database& db, HostId host) {
@@ -111,10 +113,11 @@ std::vector<DeviceFilter> all_blocks(sqlite::Database& db) {
 }
 
 bool is_blocked(sqlite::Database& db, const DeviceFilter& device) {
+  // The + keeps SQLite off the index, for which it would build a table of each list at every call.
   return db
       .integer(
           "SELECT 1 FROM blocks "
-          "WHERE model IN ('', ?) AND driver IN ('', ?) AND client_version IN ('', ?)",
+          "WHERE +model IN ('', ?) AND driver IN ('', ?) AND client_version IN ('', ?)",
           device.model, device.driver, device.client_version)
       .has_value();
 }

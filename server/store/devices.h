@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,8 +28,9 @@ void update_device(sqlite::Database& db, const Device& device);
 void set_device_seen(sqlite::Database& db, DeviceId device, Time now);
 std::vector<DeviceId> devices_of(sqlite::Database& db, HostId host);
 
-// The most recently seen first.
-std::vector<DeviceIdentity> devices_seen_since(sqlite::Database& db, Time since, int limit);
+// Looks at the most recently seen first, and stops at one that is wanted.
+bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
+                           const std::function<bool(const DeviceIdentity&)>& wanted);
 
 struct DeviceSummary {
   DeviceDescription description;

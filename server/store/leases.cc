@@ -1,5 +1,7 @@
 #include "server/store/leases.h"
 
+#include <algorithm>
+
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
@@ -108,20 +110,26 @@ int count_wanted_replicas(sqlite::Database& db, DeviceId original, int limit) {
 }
 
 std::vector<WantedReplica> open_replicas(sqlite::Database& db, const Queue& queue, int limit) {
-  return all_rows<WantedReplica>(
-      db.query("SELECT unit_id, account_id, host_id, model_id, uuid, best_distance, wanted_at "
-               "FROM wanted_replicas r JOIN devices d ON d.id = device_id "
-               "JOIN hosts h ON h.id = host_id WHERE r.id IN ("
-               "SELECT id FROM (SELECT id FROM wanted_replicas WHERE project_id = ?1 "
-               "AND analysis = ?2 AND taken = 0 ORDER BY id LIMIT ?3) UNION ALL "
-               "SELECT id FROM (SELECT id FROM wanted_replicas WHERE project_id = ?1 "
-               "AND analysis = ?2 AND taken = 0 ORDER BY id DESC LIMIT ?3)) ORDER BY r.id",
-               queue.project, queue.analysis, limit),
-      [](const sqlite::Rows& rows, WantedReplica& replica) {
-        DeviceIdentity& original = replica.original;
-        read_columns(rows, replica.unit, original.account, original.host, original.model,
-                     original.uuid, replica.best_distance, replica.wanted_at);
-      });
+  const auto from_one_end = [&](std::string_view direction) {
+    return all_rows<WantedReplica>(
+        db.query("SELECT unit_id, account_id, host_id, model_id, uuid, best_distance, wanted_at "
+                 "FROM wanted_replicas r CROSS JOIN devices d ON d.id = device_id "
+                 "CROSS JOIN hosts h ON h.id = host_id "
+                 "WHERE project_id = ? AND analysis = ? AND taken = 0 ORDER BY r.id " +
+                     std::string(direction) + " LIMIT ?",
+                 queue.project, queue.analysis, limit),
+        [](const sqlite::Rows& rows, WantedReplica& replica) {
+          DeviceIdentity& original = replica.original;
+          read_columns(rows, replica.unit, original.account, original.host, original.model,
+                       original.uuid, replica.best_distance, replica.wanted_at);
+        });
+  };
+  std::vector<WantedReplica> replicas = from_one_end("ASC");
+  if (std::ssize(replicas) < limit) return replicas;
+  const std::vector<WantedReplica> newest = from_one_end("DESC");
+  const auto overlap = std::ranges::find(newest, replicas.back().unit, &WantedReplica::unit);
+  replicas.insert(replicas.end(), std::make_reverse_iterator(overlap), newest.rend());
+  return replicas;
 }
 
 }  // namespace chirpgrid::server::store

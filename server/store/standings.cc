@@ -48,11 +48,15 @@ int64_t last_ledger_id(sqlite::Database& db) {
 
 // Entries are in order of time, so a bisection spares the ledger an index.
 int64_t last_ledger_id_at(sqlite::Database& db, Time time, int64_t known_earlier) {
+  const auto is_early = [&](int64_t id) {
+    return db.integer("SELECT entered_at <= ? FROM ledger WHERE id >= ? ORDER BY id LIMIT 1",
+                      unix_s(time), id) == 1;
+  };
   int64_t low = known_earlier;
+  if (!is_early(low + 1)) return low;
   for (int64_t high = last_ledger_id(db); low < high;) {
     const int64_t middle = high - (high - low) / 2;
-    if (db.integer("SELECT entered_at <= ? FROM ledger WHERE id >= ? ORDER BY id LIMIT 1",
-                   unix_s(time), middle) == 1) {
+    if (is_early(middle)) {
       low = middle;
     } else {
       high = middle - 1;

@@ -10,6 +10,8 @@ namespace chirpgrid::server::store {
 void lighten_sqlite() {
   sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  // Or each temporary table would start by taking 20 pages.
+  sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0);
 }
 
 Writer::Writer(const DataFolder& folder)

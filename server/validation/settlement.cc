@@ -21,10 +21,10 @@ constexpr Seconds kPostponement{60};
 void want_replica(const Context& context, const ResultRow& original) {
   Distance best = Distance::kOtherDevice;
   const Time since = context.now - context.policy.patience;
-  for (const DeviceIdentity& other :
-       store::devices_seen_since(context.db, since, kDevicesToLookAt)) {
+  store::any_device_seen_since(context.db, since, kDevicesToLookAt, [&](const auto& other) {
     best = std::max(best, distance_between(original.origin, other));
-  }
+    return best == Distance::kOtherAccountAndModel;
+  });
   store::insert_wanted_replica(context.db, original.unit, original.device, best, context.now);
 }
 
