@@ -1,5 +1,6 @@
 #include "server/leaderboard/board_page.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "server/credit/credit.h"
@@ -129,8 +130,12 @@ v1::GetLeaderboardResponse read_board_page(sqlite::Database& db, Standings& stan
     row.set_rank(entry.place + 1);
     row.set_id(entry.id);
     if (is_window(key.period)) row.set_period_credit(in_credits(ranking.score(entry.id)));
-    describe_subject(db, key, now, row);
   }
+  // In order of id, each table is read from front to back.
+  std::vector<v1::LeaderboardRow*> rows(page.mutable_rows()->pointer_begin(),
+                                        page.mutable_rows()->pointer_end());
+  std::ranges::sort(rows, {}, &v1::LeaderboardRow::id);
+  for (v1::LeaderboardRow* row : rows) describe_subject(db, key, now, *row);
   if (key.board == store::Board::kModel) add_model_figures(db, key.project, page);
   return page;
 }

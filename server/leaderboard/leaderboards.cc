@@ -38,7 +38,11 @@ std::vector<RankingKey> all_ranking_keys(sqlite::Database& db) {
 }  // namespace
 
 struct Leaderboards::State {
-  explicit State(const store::DataFolder& folder) : db(folder.open()) {}
+  explicit State(const store::DataFolder& folder) : db(folder.open()) {
+    // A page's rows lie far apart and each commit empties the cache, so a small one is quickest: it
+    // stays in the processor's.
+    db.execute("PRAGMA cache_size=64");
+  }
 
   // Runs `use` with standings that match the database, which holds still meanwhile.
   template <class Use>

@@ -20,15 +20,14 @@ void NameIndex::set(SubjectId id, std::string_view name) {
 
 SubjectSet NameIndex::containing(std::string_view part) const {
   const std::string folded = fold_case(part);
-  SubjectSet found;
-  found.set(last_id_, false);  // Sizes it once.
+  SubjectSet found(last_id_);
   const char* const text = text_.c_str();
   size_t slot = 0;
   // The C library's strstr is vectorised, which std::string::find is not.
   for (const char* match = std::strstr(text, folded.c_str()); match != nullptr;
        match = std::strstr(text + ends_[slot], folded.c_str())) {
     while (text + ends_[slot] <= match) ++slot;
-    found.set(ids_[slot], true);
+    found.add_if(ids_[slot] != 0, ids_[slot]);
   }
   return found;
 }

@@ -11,17 +11,21 @@ namespace chirpgrid::server {
 // The id of an account, team, host or model. Ids are dense, so they index arrays.
 using SubjectId = uint32_t;
 
-// One flag for each id. Ids past its end are not in it.
+// A bit for each id, so that a million stay in the processor's cache.
 class SubjectSet {
  public:
-  [[nodiscard]] bool contains(SubjectId id) const { return id < flags_.size() && flags_[id] != 0; }
-  void set(SubjectId id, bool contained) {
-    if (id >= flags_.size()) flags_.resize(size_t{id} + 1 + id / 4);
-    flags_[id] = contained ? 1 : 0;
+  explicit SubjectSet(SubjectId last_id) : words_(last_id / 64 + 1) {}
+
+  [[nodiscard]] bool contains(SubjectId id) const {
+    return id / 64 < words_.size() && (words_[id / 64] >> id % 64 & 1) != 0;
+  }
+  // For an id up to the last.
+  void add_if(bool wanted, SubjectId id) {
+    words_[id / 64] |= static_cast<uint64_t>(wanted) << id % 64;
   }
 
  private:
-  std::vector<uint8_t> flags_;
+  std::vector<uint64_t> words_;
 };
 
 struct RankedPage {

@@ -46,9 +46,9 @@ SubjectSet Roster::named_like(Board board, std::string_view part) {
   load_names(board);
   if (board != Board::kHost) return names_[board].containing(part);
   const SubjectSet accounts = names_[Board::kAccount].containing(part);
-  SubjectSet hosts;
-  for (SubjectId host = owners_.size(); host-- > 0;) {
-    hosts.set(host, accounts.contains(owners_[host]));
+  SubjectSet hosts(owners_.size());
+  for (SubjectId host = 1; host < owners_.size(); ++host) {
+    hosts.add_if(accounts.contains(owners_[host]), host);
   }
   return hosts;
 }

@@ -49,6 +49,8 @@ class Upkeep {
       if (ids.empty()) break;
       after = ids.back();
       std::deque<UnitSignals> units;
+      std::optional<sqlite::Transaction> snapshot;  // Spares each read its own locks.
+      snapshot.emplace(writer_.db(), sqlite::Transaction::Mode::kRead);
       for (const UnitId id : ids) {
         try {
           if (!stop.stop_requested()) units.push_back(merge_unit(writer_.db(), id));
@@ -56,6 +58,7 @@ class Upkeep {
           damage = fmt::format("cannot find the signals of unit {}: {}", number(id), error.what());
         }
       }
+      snapshot.reset();
       while (!units.empty() && !stop.stop_requested()) write_some(units);
     }
     if (!damage.empty()) throw std::runtime_error(damage);

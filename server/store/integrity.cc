@@ -53,6 +53,8 @@ constexpr std::array kInvariants{
     Invariant{"results are unchecked and not queued for checking, or the reverse", R"sql(
       SELECT 1 FROM results r
       WHERE (state = 0) != EXISTS (SELECT 1 FROM checks WHERE result_id = r.id))sql"},
+    Invariant{"units can be leased though their samples are freed", R"sql(
+      SELECT 1 FROM recording_units JOIN units ON id = unit_id WHERE freed AND NOT cancelled)sql"},
     Invariant{"units have signals from a result that does not stand, and are not queued", R"sql(
       SELECT 1 FROM merged_units m JOIN units u ON u.id = m.unit_id
       WHERE m.result_id IS NOT u.result_id AND u.id NOT IN unmerged_units)sql"},

@@ -238,8 +238,8 @@ TEST(Ranking, AgreesWithASortThroughSplitsAndEmptiedBlocks) {
   std::vector<int64_t> scores(6000);
   for (size_t id = 1; id < 1500; ++id) scores[id] = static_cast<int64_t>(random() % 50);
   Ranking ranking(scores, {});
-  SubjectSet even;
-  for (SubjectId id = 0; id < scores.size(); id += 2) even.set(id, true);
+  SubjectSet even(scores.size());
+  for (SubjectId id = 0; id < scores.size(); ++id) even.add_if(id % 2 == 0, id);
   for (const int64_t highest : {50, 1, 100'000, 0, 9}) {
     std::vector<SubjectId> expected;
     for (SubjectId id = 1; id < scores.size(); ++id) {

@@ -9,10 +9,13 @@
 #include "server/refusal.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
+#include "server/science/upkeep.h"
 #include "server/store/integrity.h"
 #include "server/store/projects.h"
+#include "server/store/searches.h"
 #include "server/validation/settlement.h"
 #include "tests/server/plain_board.h"
+#include "tests/server/planted_unit.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {
@@ -36,19 +39,31 @@ struct Rig {
   Time away_until;
 };
 
+// A right result has one detection, and so one signal. An incomplete one has no records.
+const std::string& right_records() {
+  static const std::string records = [] {
+    v1::Result result;
+    *result.add_detections() = *std::ranges::find(planted_unit().result.detections(),
+                                                  v1::Detection::SPIKE, &v1::Detection::type);
+    return result.SerializeAsString();
+  }();
+  return records;
+}
+
 CheckOutcome modelled_check(const store::DataFolder& folder, const CheckJob& job) {
   CheckOutcome outcome;
-  outcome.records = store::read_upload(folder.uploads(), job.waiting.upload).value();
+  const std::string upload = store::read_upload(folder.uploads(), job.waiting.upload).value();
   outcome.operations = kUnitOperations;
   outcome.kind = CheckOutcome::Kind::kWrong;
-  if (outcome.records == kInvented) return outcome;
+  outcome.records = upload == kInvented ? upload : (upload == kRight ? right_records() : "");
+  if (upload == kInvented) return outcome;
   outcome.kind = CheckOutcome::Kind::kCorrect;
   for (const CheckJob::Peer& peer : job.peers) {
     CheckOutcome::Comparison& comparison = outcome.comparisons.emplace_back();
     comparison.peer = peer.id;
     if (peer.records == outcome.records) continue;
-    if (peer.records == kIncomplete) comparison.peer_fault = kIncomplete;
-    if (outcome.records == kIncomplete) outcome.kind = CheckOutcome::Kind::kWrong;
+    if (peer.records.empty()) comparison.peer_fault = kIncomplete;
+    if (outcome.records.empty()) outcome.kind = CheckOutcome::Kind::kWrong;
   }
   return outcome;
 }
@@ -78,6 +93,7 @@ class FleetSimulation {
     finish_the_work();
     inspect();
     tally_["units"] = units_added_;
+    tally_["signals"] = bed_.count("SELECT count(*) FROM signals");
     tally_["rejected"] = bed_.count("SELECT count(*) FROM results WHERE state = 2");
     tally_["reversed"] = bed_.count("SELECT count(*) FROM ledger WHERE credit < 0");
     tally_["replicas"] = bed_.count("SELECT count(*) FROM results WHERE is_replica");
@@ -111,7 +127,9 @@ class FleetSimulation {
   void add_units_if_few_are_left() {
     if (bed_.count("SELECT sum(units) FROM unit_counts WHERE state = 0") > 100 || chance(0.2))
       return;
-    for (const char* project : {"seti-like", "second"}) bed_.add_units(200, tiny_unit(), project);
+    for (const char* project : {"seti-like", "second"}) {
+      bed_.add_units(200, planted_unit().unit, project);
+    }
     units_added_ += 400;
   }
 
@@ -219,6 +237,7 @@ class FleetSimulation {
       project.paused = chance(0.15);
       store::update_project(context.db, project);
       tally_["parked"] += retry_parked_units(context, project);
+      cancel_a_leased_unit(context);
       if (chance(0.8)) return;
       ban_host(context, host, true);
       for (const ResultId result : store::live_results_of(context.db, host)) {
@@ -226,6 +245,14 @@ class FleetSimulation {
       }
       ban_host(context, host, false);
     });
+  }
+
+  void cancel_a_leased_unit(const Context& context) {
+    const auto unit = context.db.integer("SELECT max(unit_id) FROM leases WHERE state = 0");
+    if (!unit) return;
+    store::cancel_unit(context.db, UnitId{*unit});
+    refresh_unit(context, UnitId{*unit});
+    ++tally_["cancelled"];
   }
 
   void finish_the_work() {
@@ -249,11 +276,16 @@ class FleetSimulation {
         }
       } while (!bed_.sync(finisher, 10).leases().empty());
     }
-    require(bed_.count("SELECT count(*) FROM units WHERE state = 3") == units_added_,
+    require(bed_.count("SELECT count(*) FROM units WHERE state = 3 OR cancelled") == units_added_,
             "a unit was lost");
   }
 
   void inspect() {
+    update_signals(bed_.folder);
+    require(bed_.count("SELECT count(*) FROM (SELECT 1 FROM (SELECT unit_id, -1 AS n FROM signals "
+                       "UNION ALL SELECT id, 1 FROM units JOIN result_records USING (result_id) "
+                       "WHERE length(records) > 0) GROUP BY unit_id HAVING sum(n) != 0)") == 0,
+            "the signals are not those of the standing results");
     const std::vector<std::string> faults = store::bookkeeping_faults(bed_.db());
     require(faults.empty(), fmt::format("{}", fmt::join(faults, "; ")));
     const std::string board_fault = leaderboard_fault(bed_.db(), boards_, bed_.now);

@@ -1,10 +1,16 @@
+#include <fmt/core.h>
+
 #include <future>
 
 #include "server/scheduler/intake.h"
+#include "server/science/upkeep.h"
 #include "server/store/committer.h"
+#include "server/store/history.h"
 #include "server/store/projects.h"
 #include "server/store/schema.h"
 #include "tests/server/expectations.h"
+#include "tests/server/plain_board.h"
+#include "tests/server/planted_unit.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {
@@ -19,6 +25,47 @@ TEST(Store, AnOlderDatabaseMigratesAndANewerOneIsRefused) {
   EXPECT_EQ(bed.count("SELECT novelty FROM units"), 7);
   EXPECT_THAT([&] { static_cast<void>(bed.folder.open()); },
               testing::ThrowsMessage<sqlite::Error>(HasSubstr("newer")));
+}
+
+// Writes what the first release would have made of the bed's history.
+void copy_as_first_schema(TestBed& bed, const store::DataFolder& folder) {
+  std::filesystem::create_directories(folder.root());
+  std::filesystem::copy(bed.folder.root() / "samples", folder.root() / "samples",
+                        std::filesystem::copy_options::recursive);
+  sqlite::Database db(folder.database());
+  db.migrate(store::migrations().first(1));
+  db.execute("PRAGMA foreign_keys=OFF");
+  db.run("ATTACH ? AS later", bed.folder.database().string());
+  std::string script;
+  for (sqlite::Rows tables = db.query(
+           "SELECT t.name, group_concat(c.name) FROM main.sqlite_schema t, "
+           "pragma_table_info(t.name, 'main') c WHERE t.type = 'table' AND t.name != 'unit_counts' "
+           "GROUP BY 1");
+       tables.next();) {
+    script += fmt::format("INSERT INTO main.{0} ({1}) SELECT {1} FROM later.{0};", tables.text(0),
+                          tables.text(1));
+  }
+  db.execute(script);
+}
+
+TEST(Store, AFirstReleasesDatabaseOpensWholeAndGainsBoardsHistoryAndSignals) {
+  TestBed bed;
+  bed.add_units(3, planted_unit().unit);
+  TestHost host = bed.join("ada");
+  for (int i = 0; i < 2; ++i) bed.complete_one(host, planted_unit().result.SerializeAsString());
+  bed.lease_one(host);
+  const store::DataFolder old(bed.root / "old");
+  copy_as_first_schema(bed, old);
+
+  sqlite::Database db = old.open();
+  store::extend_history(db);
+  update_signals(old);
+  EXPECT_THAT(store::all_faults(old), IsEmpty());
+  EXPECT_EQ(db.integer("SELECT count(DISTINCT unit_id) FROM signals"), 2);
+  EXPECT_EQ(db.integer("SELECT sum(shares_stats) FROM accounts"), 0);
+  Leaderboards boards(old);
+  EXPECT_EQ(leaderboard_fault(db, boards, bed.now), "");
+  EXPECT_EQ(boards.history({}, bed.now).points().rbegin()->credit(), bed.credit(host));
 }
 
 TEST(Store, TheLedgerIsAppendOnlyAndPaysAResultOnce) {
@@ -46,6 +93,9 @@ TEST(Store, EachKindOfBadBookkeepingIsFound) {
            {"DELETE FROM credit_history WHERE step_s = 3600 AND board = 3", "sums by time"},
            {"UPDATE credit_history SET step = 1 WHERE step_s = 86400", "sums by time"},
            {"UPDATE model_figures SET milliseconds = 1", "by model"},
+           {"PRAGMA defer_foreign_keys=ON; "
+            "INSERT INTO recording_units VALUES (3, 1, 1, 0, 1, 0, 1, 1)",
+            "samples are freed"},
            {"UPDATE results SET credit = 0", "other credit"},
            {"UPDATE results SET unit_id = 1", "twice"},
            {"UPDATE units SET state = 1 WHERE id = 3", "do not bear out"},
