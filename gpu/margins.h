@@ -15,6 +15,7 @@
 #include <cstdint>
 
 #include "workunits/search/host_device.h"
+#include "workunits/search/sweep_guards.h"
 
 namespace chirpgrid {
 
@@ -79,6 +80,22 @@ CHIRPGRID_HOST_DEVICE inline float series_sum_gate(float threshold, float terms,
 CHIRPGRID_HOST_DEVICE inline float series_sum_certainty(float threshold, float terms, float error) {
   const float amplitude = std::sqrt(threshold) * (1 + error) + error * std::sqrt(terms);
   return amplitude * amplitude * (1 + 2 * kSumError);
+}
+
+// Under the strongest rule, from the sum of the `terms` powers that a period's folds cover.
+CHIRPGRID_HOST_DEVICE inline Interval profile_baseline_interval(float sum, float terms,
+                                                                uint32_t chunk_length,
+                                                                float error) {
+  const Interval covered = series_sum_interval(sum, terms, error);
+  return {profile_baseline(covered.low / terms, chunk_length),
+          profile_baseline(covered.high / terms, chunk_length)};
+}
+
+// A fold's height over that baseline.
+CHIRPGRID_HOST_DEVICE inline Interval fold_height_interval(float sum, float terms, float error,
+                                                           Interval baseline) {
+  const Interval height = series_sum_interval(sum, terms, error);
+  return {height.low / baseline.high, height.high / baseline.low};
 }
 
 // From here on, `error` is the series_error of the fit's baseline.

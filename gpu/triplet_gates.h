@@ -1,20 +1,18 @@
 // The triplet test of both engines. A triplet needs lows as well as highs, so a looser threshold
-// alone could destroy one. Instead there are two gates, and a power between them may be either.
+// alone could destroy one. So a power near a threshold counts as on either side of it.
 
 #pragma once
 
 #include <cstdint>
 
 #include "gpu/margins.h"
+#include "workunits/search/sweep_guards.h"
 
 namespace chirpgrid {
 
 struct TripletGates {
   float high_from;
   float low_under;
-
-  // Powers between the gates count as neither, so that what passes surely is a triplet.
-  [[nodiscard]] CHIRPGRID_HOST_DEVICE TripletGates strict() const { return {low_under, high_from}; }
 
   // Whether `first` and `last` are the ends of a triplet in the series `y`.
   template <class Series>
@@ -36,12 +34,22 @@ struct TripletGates {
   }
 };
 
-// No triplet fails these. `largest` is in units of the chunk's mean, and `error` its series_error.
-CHIRPGRID_HOST_DEVICE inline TripletGates loose_triplet_gates(float threshold, float least_share,
-                                                              Interval largest, float mean,
-                                                              float error) {
-  return {series_sum_gate(std::fmax(threshold, least_share * largest.low), 1, error) * mean,
-          series_sum_certainty(std::fmax(threshold, least_share * largest.high), 1, error) * mean};
+struct TripletTests {
+  TripletGates loose;   // No triplet fails these.
+  TripletGates strict;  // Nothing else passes these.
+};
+
+// `largest` is in units of the chunk's mean, and `error` is its series_error.
+CHIRPGRID_HOST_DEVICE inline TripletTests triplet_tests(float threshold, bool keeps_strongest,
+                                                        Interval largest, float mean, float error) {
+  const float high_share = keeps_strongest ? static_cast<float>(kTripletHighShare) : 0;
+  const float low_share = keeps_strongest ? static_cast<float>(kTripletLowShare) : 1;
+  const float least = std::fmax(threshold, high_share * largest.low);
+  const float most = std::fmax(threshold, high_share * largest.high);
+  return {{series_sum_gate(least, 1, error) * mean,
+           series_sum_certainty(low_share * most, 1, error) * mean},
+          {series_sum_certainty(most, 1, error) * mean,
+           series_sum_gate(low_share * least, 1, error) * mean}};
 }
 
 }  // namespace chirpgrid

@@ -72,12 +72,11 @@ void screen_lane(PairContext& pair, const Chunk& chunk, uint32_t lane,
   const Plan& plan = pair.plan();
   const float mean = chunk.means[lane];
   Interval largest = series_sum_interval(chunk.peaks[lane] / mean, 1, chunk.error);
-  const TripletGates gates =
-      loose_triplet_gates(static_cast<float>(plan.triplet_threshold),
-                          static_cast<float>(plan.triplet_least_share), largest, mean, chunk.error);
+  const TripletTests tests = triplet_tests(static_cast<float>(plan.triplet_threshold),
+                                           plan.keeps_strongest(), largest, mean, chunk.error);
   const LaneSeries series{&chunk, lane};
-  if (highs.size() < kMaxHighs && !series.has_triplet(gates, highs)) return;
-  if (plan.keeps_strongest() && !series.has_triplet(gates.strict(), highs)) largest.low = 0;
+  if (highs.size() < kMaxHighs && !series.has_triplet(tests.loose, highs)) return;
+  if (plan.keeps_strongest() && !series.has_triplet(tests.strict, highs)) largest.low = 0;
   pair.nominate(Nomination::Kind::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace chirpgrid::cpu {
 namespace {
@@ -21,20 +22,33 @@ Row lane_peaks(std::span<const Row> rows) {
   return peaks;
 }
 
-// The peak of the period's profile at each level.
-void fold_peaks(std::span<const Row> rows, Period period, Row* profile, std::span<Row> peaks) {
+// Summed in parts, to keep to kSumError.
+Row lane_totals(std::span<const Row> rows) {
+  constexpr size_t kRowsInPart = 128;
+  Row totals{};
+  for (size_t first = 0; first < rows.size(); first += kRowsInPart) {
+    const auto part = rows.subspan(first, std::min(kRowsInPart, rows.size() - first));
+    totals = lane_sums(totals, std::accumulate(part.begin(), part.end(), Row{}, lane_sums));
+  }
+  return totals;
+}
+
+// The peak of the period's profile at each level. Returns the total of its first.
+Row fold_peaks(std::span<const Row> rows, Period period, Row* profile, std::span<Row> peaks) {
   uint32_t length = period.profile_length();
   std::copy_n(rows.begin(), length, profile);
   for (uint32_t row = 1; row < period.base_folds; ++row) {
     const Row* stretch = &rows[period.row_start(row)];
     for (uint32_t i = 0; i < length; ++i) profile[i] = lane_sums(profile[i], stretch[i]);
   }
+  const Row totals = lane_totals({profile, length});
   for (Row& peak : peaks) {
     peak = lane_peaks({profile, length});
     const Row* far = profile + (length + 1) / 2;
     length /= 2;
     for (uint32_t i = 0; i < length; ++i) profile[i] = lane_sums(profile[i], far[i]);
   }
+  return totals;
 }
 
 // Makes `largest` hold the larger of itself and (sum - origin) / unit.
@@ -63,21 +77,28 @@ void Refolder::refold(uint32_t family) {
   if (rows_.empty()) rows_ = capped_rows();
   for (uint32_t steps = periods.first_steps; steps <= periods.last_steps; ++steps) {
     const Period period{periods.base_folds, steps};
-    fold_peaks(rows_, period, at_least(*profile_, periods.profile_length), peaks);
-    judge(period, &table.thresholds[size_t{family} * table.levels], peaks);
+    const Row totals =
+        fold_peaks(rows_, period, at_least(*profile_, periods.profile_length), peaks);
+    judge(period, &table.thresholds[size_t{family} * table.levels], peaks, totals);
   }
 }
 
-void Refolder::judge(Period period, const double* thresholds, std::span<const Row> peaks) {
+void Refolder::judge(Period period, const double* thresholds, std::span<const Row> peaks,
+                     const Row& totals) {
+  const auto covered = static_cast<float>(period.base_folds * period.profile_length());
   for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
     if (!pair_->searches_bin(chunk_->first_bin + lane)) continue;
     const float mean = chunk_->means[lane];
     const float error = series_error(mean, pair_->tables().means.largest_by_chunk[chunk_->index],
                                      pair_->length().fft_length);
+    const Interval baseline =
+        pair_->plan().keeps_strongest()
+            ? profile_baseline_interval(totals[lane] / mean, covered, rows_.size(), error)
+            : Interval{1, 1};
     Candidate candidate{lane, period, {-INFINITY, -INFINITY}, {-INFINITY, -INFINITY}};
     for (size_t level = 0; level < peaks.size(); ++level) {
       const auto terms = static_cast<float>(period.base_folds << level);
-      const Interval sum = series_sum_interval(peaks[level][lane] / mean, terms, error);
+      const Interval sum = fold_height_interval(peaks[level][lane] / mean, terms, error, baseline);
       raise_to(candidate.score, sum, terms, thresholds[level] - terms);
       raise_to(candidate.excess, sum, thresholds[level], terms);
     }

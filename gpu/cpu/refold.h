@@ -30,7 +30,8 @@ class Refolder {
   };
 
   [[nodiscard]] std::vector<Row> capped_rows() const;
-  void judge(Period period, const double* thresholds, std::span<const Row> peaks);
+  void judge(Period period, const double* thresholds, std::span<const Row> peaks,
+             const Row& totals);
   void nominate(const Candidate& candidate, bool may_be_reported);
 
   PairContext* pair_;

@@ -105,7 +105,6 @@ void BatchRunner::queue_chunks(const SpectraJob& spectra, Arena arena, cudaStrea
                tables_.largest_chunk_means,
                arena.take<float>(series),
                length_.triplets ? static_cast<float>(plan_.triplet_threshold) : INFINITY,
-               static_cast<float>(plan_.triplet_least_share),
                static_cast<float>(plan_.pulses.power_cap),
                {arena.take<uint32_t>(series), counts, series},
                tiles_};

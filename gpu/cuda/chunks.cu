@@ -47,9 +47,9 @@ __device__ Summary summarise_share(const ChunkSeries& y, uint32_t length) {
   return summary;
 }
 
-__device__ TripletGates triplet_gates(const ChunkJob& job, Interval largest, float mean,
-                                      float error) {
-  return loose_triplet_gates(job.triplet_threshold, job.triplet_least_share, largest, mean, error);
+__device__ TripletTests tests_of(const ChunkJob& job, Interval largest, float mean, float error) {
+  return triplet_tests(job.triplet_threshold, job.batch.output.keeps_strongest(), largest, mean,
+                       error);
 }
 
 // Returns 1 / the mean, or 0 if the series is not to be searched.
@@ -63,7 +63,7 @@ __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32
     return 0;
   }
   const Interval largest = series_sum_interval(summary.first / mean, 1, error);
-  if (summary.third >= triplet_gates(job, largest, mean, error).high_from &&
+  if (summary.third >= tests_of(job, largest, mean, error).loose.high_from &&
       contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), largest, INFINITY)) {
     append(job.triplet_series, series, job.batch.output);
   }
@@ -149,9 +149,9 @@ __global__ void __launch_bounds__(kChunkThreads)
     const bool untried = high_count > kMaxHighs;
     const uint32_t count = min(high_count, kMaxHighs);
     Interval value = series_sum_interval(largest / mean, 1, error);
-    const TripletGates gates = triplet_gates(job, value, mean, error);
-    if (!has_triplet(y, gates, highs, count) && !untried) continue;
-    if (job.batch.output.keeps_strongest() && !has_triplet(y, gates.strict(), highs, count)) {
+    const TripletTests tests = tests_of(job, value, mean, error);
+    if (!has_triplet(y, tests.loose, highs, count) && !untried) continue;
+    if (job.batch.output.keeps_strongest() && !has_triplet(y, tests.strict, highs, count)) {
       value.low = 0;
     }
     if (threadIdx.x == 0 && contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), value, 0)) {

@@ -33,7 +33,6 @@ struct ChunkJob {
   const float* spectrum_means;  // The largest in each chunk.
   float* inverse_means;         // By series; 0 for those that are not to be searched.
   float triplet_threshold;      // Infinite if there is no triplet search.
-  float triplet_least_share;
   float pulse_power_cap;
   DeviceList<uint32_t> triplet_series;
   FoldTiles tiles;

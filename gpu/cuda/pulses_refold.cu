@@ -59,6 +59,22 @@ __device__ __forceinline__ void find_peaks(const ChunkSeries& y, Period period, 
   }
 }
 
+// The whole warp comes here. Each lane sums a row's share by itself, which keeps to kSumError.
+__device__ Interval find_baseline(const PulseJob& job, const ChunkSeries& y, Period period,
+                                  float scale, float error) {
+  if (!job.chunks.batch.output.keeps_strongest()) return {1, 1};
+  float total = 0;
+  for (uint32_t row = 0; row < period.base_folds; ++row) {
+    float part = 0;
+    for (uint32_t i = lane_index(); i < period.profile_length(); i += kWarp) {
+      part += fminf(y[period.row_start(row) + i] * scale, job.chunks.pulse_power_cap);
+    }
+    total += part;
+  }
+  const auto covered = static_cast<float>(period.base_folds * period.profile_length());
+  return profile_baseline_interval(warp_sum(total), covered, job.chunks.chunks.length, error);
+}
+
 __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   const ChunkSeries y(job.chunks, series);
   const float scale = job.chunks.inverse_means[series];
@@ -72,13 +88,14 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
     const float of_level = warp_max(peaks[level]);
     if (level == lane_index()) peak = of_level;
   }
+  const Interval baseline = find_baseline(job, y, period, scale, error);
   Interval score{-INFINITY, -INFINITY};
   Interval excess = score;
   if (lane_index() < job.table.levels) {
     const auto n = static_cast<float>(period.base_folds << lane_index());
     const float threshold =
         job.table.threshold(period.base_folds, period.profile_length(), lane_index());
-    const Interval height = series_sum_interval(peak * scale, n, error);
+    const Interval height = fold_height_interval(peak * scale, n, error, baseline);
     score = {(height.low - n) / (threshold - n), (height.high - n) / (threshold - n)};
     excess = {(height.low - threshold) / n, (height.high - threshold) / n};
   }

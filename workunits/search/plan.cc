@@ -14,6 +14,7 @@
 #include "workunits/search/folds.h"
 #include "workunits/search/limits.h"
 #include "workunits/search/rounding.h"
+#include "workunits/search/sweep_guards.h"
 
 namespace chirpgrid {
 namespace {
@@ -137,12 +138,8 @@ Plan copy_settings(const v1::Unit& unit) {
   return plan;
 }
 
-// A wrong chirp rate sweeps a carrier through the bins, and leaves one great burst with sidelobes
-// in each series. SETI@home takes those for pulses and triplets, and overflows. Here they would
-// fill every cell, so a pulse needs several bursts, and a triplet three of like size.
 void plan_strongest_rule(const v1::StrongestRule& rule, Plan& plan) {
-  plan.pulses.power_cap = 12;
-  plan.triplet_least_share = 1.0 / 8;  // The first sidelobe has a 21st.
+  plan.pulses.power_cap = kPulsePowerCap;
   const uint32_t cell_samples =
       std::max(plan.lengths.back().fft_length, plan.sample_count / kMaxCellsInTime);
   plan.cells = {plan.sample_count / cell_samples,

@@ -104,7 +104,6 @@ struct Plan {
   PeakPlan autocorrelations;
   GaussianPlan gaussians;
   double triplet_threshold = 0;
-  double triplet_least_share = 0;  // A high must also have this share of its chunk's largest power.
   PulsePlan pulses;
 
   std::vector<LengthPlan> lengths;  // Rising.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "workunits/search/sweep_guards.h"
 
 namespace chirpgrid {
 
@@ -30,13 +33,19 @@ void PulseFolder::fold_in_half() {
 std::vector<FoldPeak> PulseFolder::fold(const Chunk& chunk, Period period) {
   std::vector<FoldPeak> peaks(fold_levels(chunk.length()));
   fold_base(chunk, period);
+  double mean = chunk.mean;
+  if (chunk.plan.keeps_strongest()) {
+    const double covered = 1.0 * period.base_folds * period.profile_length();
+    mean *= profile_baseline(std::reduce(profile_.begin(), profile_.end()) / covered / chunk.mean,
+                             chunk.length());
+  }
   for (uint32_t level = 0; level < peaks.size(); ++level) {
     if (level > 0) fold_in_half();
     const uint32_t summed = period.base_folds << level;
     const auto length = static_cast<uint32_t>(profile_.size());
     double& threshold = thresholds_[uint64_t{summed} << 32 | length];
     if (threshold == 0) threshold = fold_threshold(chunk.plan.pulses.threshold, summed, length);
-    peaks[level] = {period, level, std::ranges::max(profile_) / chunk.mean, threshold};
+    peaks[level] = {period, level, std::ranges::max(profile_) / mean, threshold};
   }
   return peaks;
 }

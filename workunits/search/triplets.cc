@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "workunits/search/sweep_guards.h"
+
 namespace chirpgrid {
 namespace {
 
 double least_high_power(const Chunk& chunk) {
   return std::max(chunk.plan.triplet_threshold * chunk.mean,
-                  chunk.plan.triplet_least_share * chunk.largest);
+                  chunk.plan.keeps_strongest() ? kTripletHighShare * chunk.largest : 0);
 }
 
 }  // namespace
@@ -22,10 +24,11 @@ bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double sl
   if (indices.middle() != centre && indices.middle() != (first + last + 1) / 2) return false;
 
   const double threshold = least_high_power(chunk);
+  const double low = chunk.plan.keeps_strongest() ? kTripletLowShare * threshold : threshold;
   const auto is_high = [&](uint32_t i) { return chunk.powers[i] >= threshold * (1 - slack); };
   const auto has_low_between = [&](uint32_t before, uint32_t after) {
     for (uint32_t i = before + 1; i < after; ++i) {
-      if (chunk.powers[i] < threshold * (1 + slack)) return true;
+      if (chunk.powers[i] < low * (1 + slack)) return true;
     }
     return false;
   };

@@ -154,7 +154,7 @@ TEST(StrongestRule, ACarriersSweepMakesFewPulsesOrTriplets) {
       return record.type() == v1::Detection::PULSE || record.type() == v1::Detection::TRIPLET;
     });
   };
-  EXPECT_LT(10 * count_in_chunks(512), count_in_chunks(0));
+  EXPECT_LT(50 * count_in_chunks(512), count_in_chunks(0));
 }
 
 TEST(StrongestRule, HonestResultsPassAllChecks) {
