@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "common/text.h"
@@ -17,7 +18,8 @@ std::string cell_text(const Json& value) {
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (!value.is_number_float()) return value.is_null() ? "-" : value.dump();
   const auto amount = value.get<double>();
-  return amount >= 1 || amount == 0 ? fmt::format("{:.2f}", amount) : fmt::format("{:.6f}", amount);
+  return std::abs(amount) >= 1 || amount == 0 ? fmt::format("{:.2f}", amount)
+                                              : fmt::format("{:.6f}", amount);
 }
 
 }  // namespace

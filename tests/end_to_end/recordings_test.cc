@@ -16,7 +16,7 @@ using testing::HasSubstr;
 std::string noise_bytes(size_t count, unsigned seed = 1) {
   std::minstd_rand random(seed);
   std::string bytes(count, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(random() % 32 - random() % 32);
+  for (char& byte : bytes) byte = static_cast<char>(static_cast<int>(random() % 63) - 31);
   return bytes;
 }
 
