@@ -106,9 +106,9 @@ CREATE TABLE signals (
   high_hz REAL NOT NULL,
   detections INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX signals_by_project ON signals (project_id, power);
+CREATE INDEX signals_by_project ON signals (project_id, power, id, type);
 CREATE INDEX signals_by_recording ON signals (recording_id, power);
-CREATE INDEX signals_by_power ON signals (power);
+CREATE INDEX signals_by_power ON signals (power, id, type, project_id);
 CREATE INDEX signals_by_frequency ON signals (frequency_hz);
 CREATE INDEX signals_by_drift ON signals (drift_hz_per_s);
 CREATE INDEX signals_by_time ON signals (time_s);
