@@ -2,10 +2,15 @@
 
 #include "server/science/upkeep.h"
 
+#include <numeric>
 #include <random>
+#include <set>
 
 #include "server/science/catalogue.h"
+#include "server/store/schema.h"
 #include "tests/science/observatory.h"
+#include "workunits/formats/unit_file.h"
+#include "workunits/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -104,6 +109,37 @@ TEST_F(Upkeep, ARunningServerMergesUnaskedAndADamagedResultHoldsUpNoOther) {
   const ProcessResult refused = run({"export"});
   EXPECT_EQ(refused.exit_code, 1);
   EXPECT_THAT(refused.err, HasSubstr("damaged"));
+}
+
+TEST_F(Observatory, UnitsThatWereDoneUnderTheFirstSchemaGetTheirSignals) {
+  const UnitRecipe recipe{.motion = TelescopeMotion::kTracking};
+  write_unit_file(root / "a.unit", make_up_unit(recipe, one_signal_of_each_type(recipe)));
+  output({"add", root / "a.unit"});
+  search();
+  const Rows expected = signals();
+  std::set<std::string> types;
+  for (const Rows& row : expected) types.insert(row["type"]);
+  EXPECT_THAT(types, ElementsAre("autocorrelation", "pulse", "spike", "triplet"));
+
+  const std::filesystem::path today = folder.database();
+  folder = store::DataFolder(root / "old");
+  std::filesystem::create_directory(folder.root());
+  sqlite::Database old(folder.database());
+  old.migrate(store::migrations().first(1));
+  old.execute("PRAGMA foreign_keys=OFF");
+  old.run("ATTACH ? AS today", today.string());
+  for (const std::string table : {"projects", "units", "unit_inputs", "accounts", "hosts", "models",
+                                  "devices", "results", "result_records"}) {
+    std::string copy = "INSERT INTO " + table + " SELECT ";
+    {
+      sqlite::Rows names =
+          old.query("SELECT group_concat(name) FROM pragma_table_info(?, 'main')", table);
+      ASSERT_TRUE(names.next());
+      copy += names.text(0) + " FROM today." + table;
+    }
+    old.execute(copy);
+  }
+  EXPECT_EQ(signals(), expected);
 }
 
 }  // namespace
