@@ -14,6 +14,10 @@ chirpgrid_library(chirpgrid_server
   PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_check
   PRIVATE OpenSSL::Crypto Threads::Threads)
 
+# A search goes through every name and rank.
+set_source_files_properties(leaderboard/name_index.cc leaderboard/ranking.cc
+  PROPERTIES COMPILE_OPTIONS -O3)
+
 chirpgrid_library(chirpgrid_store
   SOURCES store/accounts.cc store/backup.cc store/committer.cc store/data_folder.cc
     store/detections.cc store/signal_pieces.cc store/signals.cc

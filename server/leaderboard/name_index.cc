@@ -1,19 +1,74 @@
 #include "server/leaderboard/name_index.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "common/text.h"
 
 namespace chirpgrid::server {
+namespace {
+
+using Letters [[gnu::vector_size(16)]] = char;
+
+constexpr size_t kStretchBytes = 128;
+constexpr size_t kMaxPartBytes = 128;  // Folding can lengthen a name, but not to twice its size.
+constexpr size_t kPaddingBytes = kStretchBytes + kMaxPartBytes;
+
+Letters letters_at(const char* start) {
+  Letters letters;
+  std::memcpy(&letters, start, sizeof letters);
+  return letters;
+}
+
+// A bit for each of the comparisons.
+uint16_t bits_of(Letters equal) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
+  constexpr uint64_t kGather = 0x0102'0408'1020'4080;  // Brings them into the top byte.
+  const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(equal);
+  return (low & kLowBits) * kGather >> 56 | (high & kLowBits) * kGather >> 56 << 8;
+}
+
+// Sets a bit for each place in the stretch at which `part` starts. It goes letter by letter over
+// the whole stretch: where many names match, a branch for each match costs more.
+void mark_starts(const char* stretch, std::string_view part, uint16_t* starts) {
+  std::array<Letters, kStretchBytes / sizeof(Letters)> equal{};
+  equal.fill(~Letters{});
+  for (size_t offset = part.size(); offset-- > 0;) {
+    const Letters wanted = Letters{} + part[offset];
+    Letters any{};
+    for (size_t i = 0; i < equal.size(); ++i) {
+      any |= equal[i] &= letters_at(stretch + i * sizeof(Letters) + offset) == wanted;
+    }
+    const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(any);
+    if ((low | high) == 0) return;
+  }
+  for (size_t i = 0; i < equal.size(); ++i) starts[i] = bits_of(equal[i]);
+}
+
+bool any_bit_between(const uint16_t* bits, size_t first, size_t end) {
+  constexpr size_t kBitsAtOnce = 48;
+  uint64_t any = 0;
+  for (; first < end; first += kBitsAtOnce) {
+    uint64_t word = 0;
+    std::memcpy(&word, bits + first / 16, sizeof word);
+    any |= word >> first % 16 << (64 - std::min(end - first, kBitsAtOnce));
+  }
+  return any != 0;
+}
+
+}  // namespace
 
 void NameIndex::set(SubjectId id, std::string_view name) {
   last_id_ = std::max(last_id_, id);
   slots_.resize(size_t{last_id_} + 1);
   if (slots_[id] != 0) ids_[slots_[id] - 1] = 0;
+  text_.resize(ends_.empty() ? 0 : ends_.back());
   text_ += fold_case(name);
-  text_ += '\n';
-  ends_.push_back(text_.size());
+  ends_.push_back(text_.size() + 1);
+  text_.append(1 + kPaddingBytes, '\n');
   ids_.push_back(id);
   slots_[id] = ids_.size();
 }
@@ -21,13 +76,13 @@ void NameIndex::set(SubjectId id, std::string_view name) {
 SubjectSet NameIndex::containing(std::string_view part) const {
   const std::string folded = fold_case(part);
   SubjectSet found(last_id_);
-  const char* const text = text_.c_str();
-  size_t slot = 0;
-  // The C library's strstr is vectorised, which std::string::find is not.
-  for (const char* match = std::strstr(text, folded.c_str()); match != nullptr;
-       match = std::strstr(text + ends_[slot], folded.c_str())) {
-    while (text + ends_[slot] <= match) ++slot;
-    found.add_if(ids_[slot] != 0, ids_[slot]);
+  if (ends_.empty() || folded.size() > kMaxPartBytes) return found;
+  std::vector<uint16_t> starts(text_.size() / 16);
+  for (size_t first = 0; first < ends_.back(); first += kStretchBytes) {
+    mark_starts(&text_[first], folded, &starts[first / 16]);
+  }
+  for (size_t slot = 0, first = 0; slot < ids_.size(); first = ends_[slot++]) {
+    found.add_if(ids_[slot] != 0 && any_bit_between(starts.data(), first, ends_[slot]), ids_[slot]);
   }
   return found;
 }

@@ -23,7 +23,7 @@ class NameIndex {
   [[nodiscard]] bool is_mostly_stale() const { return ids_.size() > 2 * size_t{last_id_} + 1024; }
 
  private:
-  std::string text_;             // Each name with a newline after it.
+  std::string text_;             // Each name with a newline after it, and then padding.
   std::vector<uint32_t> ends_;   // Of each name in the text, after its newline.
   std::vector<SubjectId> ids_;   // Whose each is. 0 once it has been replaced.
   std::vector<uint32_t> slots_;  // By id: 1 + its name's index in those two, or 0.

@@ -2,7 +2,7 @@
 #include <google/protobuf/text_format.h>
 
 #include "server/accounts/management.h"
-#include "server/leaderboard/ranking.h"
+#include "server/leaderboard/name_index.h"
 #include "server/scheduler/intake.h"
 #include "server/validation/settlement.h"
 #include "tests/server/expectations.h"
@@ -230,6 +230,26 @@ TEST_F(Leaderboard, AgreesWithPlainSumsThroughMonthsOfGrantsReversalsAndBans) {
       ASSERT_EQ(leaderboard_fault(db(), fresh, now), "") << "round " << round;
     }
     set_banned(false);
+  }
+}
+
+TEST(NameIndex, AgreesWithFindAtEveryAlignment) {
+  std::mt19937 random(5);
+  const auto word = [&](size_t longest) {
+    std::string text(1 + random() % longest, 'a');
+    for (char& letter : text) letter = random() % 2 == 0 ? 'a' : 'b';
+    return text;
+  };
+  std::vector<std::string> names(41);
+  NameIndex index;
+  for (int round = 0; round < 2000; ++round) {
+    const SubjectId renamed = 1 + random() % 40;
+    index.set(renamed, names[renamed] = word(64));
+    const std::string part = round % 3 == 0 ? names[renamed] : word(7);
+    const SubjectSet found = index.containing(part);
+    for (SubjectId id = 0; id < names.size(); ++id) {
+      ASSERT_EQ(found.contains(id), names[id].find(part) != std::string::npos) << part;
+    }
   }
 }
 
