@@ -100,7 +100,7 @@ def test_the_manifests_fit_the_schemas_of_kubernetes(host: Host) -> None:
     require("kubectl", "kubernetes-validate")
     rendered = host.folder / "all.yaml"
     rendered.write_text(host.run("kubectl", "kustomize", KUBERNETES))
-    assert host.run("kubernetes-validate", "--strict", rendered).count("Validated") == 3
+    assert host.run("kubernetes-validate", "--strict", rendered).count("passed for") == 3
 
 
 @pytest.mark.slow
