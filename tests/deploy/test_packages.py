@@ -121,7 +121,8 @@ def test_services_work_and_keep_their_data(machine: Machine, debs: list[Path]) -
     machine.fetch_dependencies(debs)
     machine.boot()
     machine.apt("install /srv/*.deb")
-    assert machine.shell("systemd-analyze verify --man=no gpuclient gpuserver 2>&1") == ""
+    units = "gpuclient.service gpuserver.service"
+    assert machine.shell(f"systemd-analyze verify --man=no {units} 2>&1") == ""
     assert machine.main_pids()[0] == "0"
     machine.shell("""echo 'name = "Ada"' >>/etc/chirpgrid/gpuclient.toml""")
     machine.shell("systemctl enable --now gpuclient")
