@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "server/store/results.h"
 #include "server/store/rows.h"
@@ -16,32 +17,40 @@ constexpr int kModelsShown = 10;
 constexpr int kLeasesForErrorRates = 20'000;
 constexpr int kErrorRowsShown = 100;
 
-void load_active_devices(sqlite::Rows rows,
-                         google::protobuf::RepeatedPtrField<v1::ActiveDevices>& groups) {
-  while (rows.next()) {
+using DeviceCounts = std::map<std::pair<std::string, std::string>, int64_t>;  // By kind and model.
+
+void add_commonest(const DeviceCounts& counts,
+                   google::protobuf::RepeatedPtrField<v1::ActiveDevices>& groups) {
+  std::multimap<int64_t, DeviceCounts::key_type, std::greater<>> by_count;
+  for (const auto& [key, devices] : counts) by_count.emplace(devices, key);
+  for (const auto& [devices, key] : by_count) {
+    if (groups.size() == kModelsShown) break;
     v1::ActiveDevices& group = *groups.Add();
-    group.set_kind(device_kind_name(rows.integer(0)));
-    group.set_model(rows.text(1));
-    group.set_devices(rows.integer(2));
+    group.set_kind(key.first);
+    group.set_model(key.second);
+    group.set_devices(devices);
   }
 }
 
 }  // namespace
 
 void add_active_devices(sqlite::Database& db, Time now, v1::Overview& overview) {
-  const double since = unix_s(now - kActiveSpan);
-  load_active_devices(db.query("SELECT iif(kind IN (1, 2), kind, 0), '', count(*) FROM devices "
-                               "WHERE seen_at >= ? GROUP BY 1 ORDER BY 3 DESC",
-                               since),
-                      *overview.mutable_active_kinds());
-  load_active_devices(
-      db.query("SELECT kind, m.name, count(*) FROM devices d "
-               "CROSS JOIN hosts h ON h.id = host_id CROSS JOIN accounts a ON a.id = account_id "
-               "CROSS JOIN models m ON m.id = model_id "
-               "WHERE d.seen_at >= ? AND accepted_results > 0 AND NOT h.banned AND NOT a.banned "
-               "GROUP BY model_id ORDER BY 3 DESC, 2 LIMIT ?",
-               since, kModelsShown),
-      *overview.mutable_active_models());
+  sqlite::Rows rows = db.query(
+      "SELECT kind, (SELECT name FROM models WHERE id = model_id), count(*), "
+      "  sum(accepted_results > 0) FROM devices WHERE seen_at >= ? AND host_id NOT IN ("
+      "  SELECT id FROM hosts WHERE banned UNION ALL SELECT id FROM hosts WHERE account_id IN "
+      "    (SELECT id FROM accounts WHERE banned OR key_hash IS NULL)) "
+      "GROUP BY kind, model_id",
+      unix_s(now - kActiveSpan));
+  DeviceCounts kinds;
+  DeviceCounts models;
+  while (rows.next()) {
+    const char* kind = device_kind_name(rows.integer(0));
+    kinds[{kind, ""}] += rows.integer(2);
+    if (rows.integer(3) > 0) models[{kind, rows.text(1)}] += rows.integer(3);
+  }
+  add_commonest(kinds, *overview.mutable_active_kinds());
+  add_commonest(models, *overview.mutable_active_models());
 }
 
 void add_backlog(sqlite::Database& db, Time now, v1::SiteStatus& status) {

@@ -11,6 +11,7 @@ namespace {
 using SiteResults = google::protobuf::RepeatedPtrField<v1::SiteResult>;
 
 constexpr int kDevicesShown = 64;
+constexpr int kHostsForResults = 2000;
 constexpr int kResultsShown = 20;
 constexpr int kRefusalsShown = 10;
 
@@ -25,12 +26,13 @@ SubjectSql subject_sql(Board board) {
   return {"accounts", "a.id = ?1"};
 }
 
-// The FROM and WHERE of the subject's devices, as `d`.
+// The FROM of the subject's devices, as `d`.
 std::string devices_sql(Board board) {
   return fmt::format(
-      "FROM accounts a JOIN hosts h ON h.account_id = a.id JOIN devices d ON d.host_id = h.id "
-      "WHERE {} AND {} AND NOT h.banned",
-      subject_sql(board).owns_host, kAccountIsListed);
+      "FROM (SELECT h.id FROM accounts a JOIN hosts h ON h.account_id = a.id "
+      "      WHERE {} AND {} AND NOT h.banned ORDER BY a.id DESC, h.id DESC LIMIT {}) own "
+      "CROSS JOIN devices d ON d.host_id = own.id",
+      subject_sql(board).owns_host, kAccountIsListed, kHostsForResults);
 }
 
 // `ids_sql` selects at most `limit` results, given the subject as ?1 and the limit as ?2.

@@ -34,7 +34,7 @@ SignalOrder signal_order_of(v1::SignalFilter::Sort sort) {
 SignalQuery public_query(sqlite::Database& db, const v1::SignalFilter& filter) {
   if (filter.limit() > kMaxSignalRows || filter.offset() >= kMaxSignalsCounted) {
     throw Refusal(Refusal::Kind::kInvalid,
-                  "limit must be at most 1000, and offset under 100000; a filter reaches the rest");
+                  "limit must be at most 1000, and offset under 10000; a filter reaches the rest");
   }
   SignalQuery query;
   query.projects = store::public_projects(db);
@@ -109,7 +109,9 @@ v1::SignalList signal_list(sqlite::Database& db, const SignalQuery& query) {
 v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter) {
   const SignalQuery query = public_query(visit.db, filter);
   v1::SignalList list = signal_list(visit.db, query);
-  list.set_total_rows(count_signals(visit.db, query, kMaxSignalsCounted));
+  const bool is_whole = query.offset == 0 && list.signals_size() < query.limit;
+  list.set_total_rows(is_whole ? list.signals_size()
+                               : count_signals(visit.db, query, kMaxSignalsCounted));
   return list;
 }
 

@@ -10,7 +10,7 @@
 
 namespace chirpgrid::server::web {
 
-inline constexpr uint32_t kMaxSignalsCounted = 100'000;
+inline constexpr uint32_t kMaxSignalsCounted = 10'000;
 
 v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter);
 // Whatever the filter's order and page. It does not count the rest.

@@ -107,7 +107,7 @@ def test_private_signals_are_nowhere_and_at_once(site: FilledSite, copy: Server)
         ("leaderboard?project=%FF%0A", 404, "there is no project"),
         ("signals?min_power=nan", 400, "min_power must be a number"),
         ("signals?type=wow", 400, "type must be one of"),
-        ("signals?offset=100000", 400, "offset under 100000"),
+        ("signals?offset=10000", 400, "offset under 10000"),
         ("users/99999999999999999999", 404, "no such page"),
         ("signals/999999/waterfall.png", 404, "no public signal"),
     ],

@@ -40,12 +40,17 @@ def make_crowd(programs: Path, folder: Path, accounts: int, results: int) -> Non
 
 
 def cpu_seconds(server: Server) -> float:
-    """Of the threads that have lowered their priority, as the site's have."""
-    total = 0.0
-    for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
-        if os.getpriority(os.PRIO_PROCESS, int(thread.name)) > os.getpriority(os.PRIO_PROCESS, 0):
-            total += int((thread / "schedstat").read_text().split()[0]) / 1e9
-    return total
+    threads = Path(f"/proc/{server.process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def wait_until_settled(server: Server) -> None:
+    """It first loads its rankings, and sums the made-up ledger by the hour and the day."""
+    server.get("/leaderboard")
+    behind = "SELECT (SELECT max(id) FROM ledger) - ledger_id FROM history_mark"
+    with closing(sqlite3.connect(server.folder / "data/chirpgrid.db")) as db:
+        while db.execute(behind).fetchone()[0] > 0:
+            time.sleep(1)
 
 
 def time_request(server: Server, path: str) -> tuple[bytes, str]:
@@ -58,9 +63,7 @@ def time_request(server: Server, path: str) -> tuple[bytes, str]:
 
 def time_pages(server: Server) -> None:
     for path in [*PAGES, "/metrics"]:
-        # The parameter defeats the cache.
-        first, again = (time_request(server, f"{path}?try={i}")[1] for i in range(2))
-        print(f"{path:14} first {first}, then {again}")
+        print(f"{path}: {time_request(server, path + '?uncached')[1]}")
     for query in SIGNAL_QUERIES:
         print(f"/signals?{query}: {time_request(server, f'/signals?{query}')[1]}")
     users, taken = time_request(server, "/stats/user.gz")
@@ -114,6 +117,7 @@ def main(programs: Path, accounts: int) -> None:
         make_crowd(programs, folder, accounts, accounts * 5 // 4)
         with Server(programs, folder) as server:
             print(f"{accounts} accounts, load average {os.getloadavg()[0]:.1f}")
+            wait_until_settled(server)
             time_pages(server)
             compare_scheduler(server, accounts)
 

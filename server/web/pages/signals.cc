@@ -131,8 +131,11 @@ Html signal_table(const Request& request, const v1::SignalFilter& filter,
         Html(R"(<span class="key {0}">{0}</span> {1})", signal.type(), flag_badges(signal)),
         as_text(signal.recording().empty() ? signal.unit() : signal.recording()));
   }
-  return Html(R"(<section class="card" id="list">{}{}{}</section>)", table.draw(),
-              pager(request, filter.offset(), filter.limit(), list.total_rows()),
+  const Html cut = list.total_rows() == kMaxSignalsCounted
+                       ? note("The list stops at 10,000. A filter reaches the rest.")
+                       : Html();
+  return Html(R"(<section class="card" id="list">{}{}{}{}</section>)", table.draw(),
+              pager(request, filter.offset(), filter.limit(), list.total_rows()), cut,
               note("Frequencies are topocentric, at the time given; one with a sign is an offset "
                    "from an unknown centre. Power is over the mean of the noise."));
 }
