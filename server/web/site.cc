@@ -113,8 +113,12 @@ class Site::Dispatcher {
  public:
   Dispatcher(std::vector<Socket> sockets, const store::DataFolder& folder,
              Leaderboards& leaderboards, const SiteOptions& options)
-      : state_{folder,      leaderboards,        options,
-               wall_time(), PictureShop(folder), StatsFiles(folder.root() / "stats")},
+      : state_{folder,
+               leaderboards,
+               options,
+               wall_time(),
+               PictureShop(folder),
+               StatsFiles(folder.root() / "stats", stop_.get_token())},
         lanes_{{{folder, Lane::kPages},
                 {folder, Lane::kPictures},
                 {folder, Lane::kStatsFiles},
@@ -128,7 +132,7 @@ class Site::Dispatcher {
                 }) {}
 
   // What still waits is turned away, so that the server stops soon.
-  ~Dispatcher() { stopping_ = true; }
+  ~Dispatcher() { stop_.request_stop(); }
 
  private:
   void take(Request request, const Respond& respond) {
@@ -149,7 +153,7 @@ class Site::Dispatcher {
     LaneWorker& lane = lanes_.at(static_cast<size_t>(match.route->lane));
     const auto deadline = std::chrono::steady_clock::now() + rules_of(match.route->lane).patience;
     return lane.reader.submit([=, this, &lane](sqlite::Database& db) {
-      if (stopping_ || std::chrono::steady_clock::now() > deadline) {
+      if (stop_.stop_requested() || std::chrono::steady_clock::now() > deadline) {
         return respond(error_response(request, 503, kBusy));
       }
       const Visit visit{request, match.id, wall_time(), db, state_};
@@ -157,9 +161,9 @@ class Site::Dispatcher {
     });
   }
 
+  std::stop_source stop_;
   SiteState state_;
   RateLimiter limiter_{kRequestsPerS, kRequestBurst};
-  std::atomic<bool> stopping_ = false;
   std::array<LaneWorker, kLaneRules.size()> lanes_;
   HttpServer server_;
 };

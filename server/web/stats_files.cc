@@ -8,6 +8,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/credit/credit_rules.h"
+#include "server/refusal.h"
 #include "server/store/site_export.h"
 #include "server/web/html.h"
 
@@ -56,8 +57,12 @@ class XmlList {
 
 class StatsWriter {
  public:
-  StatsWriter(sqlite::Database& db, std::filesystem::path folder, Time now)
-      : db_(db), folder_(std::move(folder)), now_(now), salt_(store::export_salt(db)) {}
+  StatsWriter(sqlite::Database& db, std::filesystem::path folder, Time now, std::stop_token stop)
+      : db_(db),
+        folder_(std::move(folder)),
+        now_(now),
+        stop_(std::move(stop)),
+        salt_(store::export_salt(db)) {}
 
   void write_all() {
     std::filesystem::create_directories(folder_);
@@ -95,6 +100,7 @@ class StatsWriter {
   int64_t write_listed(std::string_view item, store::Board board) {
     XmlList list(folder_ / fmt::format("{}.gz", item), item);
     store::for_each_exported(db_, board, now_, [&](const store::ExportedSubject& row) {
+      if (stop_.stop_requested()) throw Refusal(Refusal::Kind::kTryLater, "the server is stopping");
       list.add(Html(
           " <id>{}</id>\n <create_time>{}</create_time>\n <total_credit>{:.6f}</total_credit>\n"
           " <expavg_credit>{:.6f}</expavg_credit>\n <expavg_time>{:.6f}</expavg_time>\n{}",
@@ -116,6 +122,7 @@ class StatsWriter {
   sqlite::Database& db_;
   std::filesystem::path folder_;
   Time now_;
+  std::stop_token stop_;
   std::string salt_;
 };
 
@@ -126,7 +133,7 @@ void StatsFiles::offer(sqlite::Database& db, std::string_view name, Time now, Re
   response.file = folder_ / name;
   if (edition_.empty() || start - written_at_ > lifetime_ || !exists(response.file)) {
     edition_.clear();
-    StatsWriter(db, folder_, now).write_all();
+    StatsWriter(db, folder_, now, stop_).write_all();
     edition_ = random_hex(8);
     written_at_ = std::chrono::steady_clock::now();
     lifetime_ = std::clamp<Seconds>(100 * (written_at_ - start), std::chrono::minutes(1),

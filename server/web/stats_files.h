@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -15,13 +16,16 @@ namespace chirpgrid::server::web {
 // kept for a hundred times as long as that took, from a minute to an hour. For one thread.
 class StatsFiles {
  public:
-  explicit StatsFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // A stop cuts the writing short, with a Refusal.
+  StatsFiles(std::filesystem::path folder, std::stop_token stop)
+      : folder_(std::move(folder)), stop_(std::move(stop)) {}
 
   // Sets the response's file and ETag.
   void offer(sqlite::Database& db, std::string_view name, Time now, Response& response);
 
  private:
   std::filesystem::path folder_;
+  std::stop_token stop_;
   std::string edition_;  // Empty until the files are written.
   std::chrono::steady_clock::time_point written_at_;
   Seconds lifetime_{};

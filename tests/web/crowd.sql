@@ -44,6 +44,9 @@ INSERT INTO totals (board, subject_id, project_id, credit, units, recent_credit,
     unixepoch()
   FROM boards, ledger WHERE subject IS NOT NULL GROUP BY 1, 2;
 
+-- The server would take minutes to sum all of it by the hour and the day.
+UPDATE history_mark SET ledger_id = (SELECT max(results - 20000, 0) FROM size);
+
 -- Rows for the table alone: no detections stand behind them.
 INSERT INTO signal_ids (id) SELECT i FROM people;
 INSERT INTO signals (id, project_id, unit_id, detection, type, time_s, frequency_hz, drift_hz_per_s,

@@ -4,12 +4,14 @@ import gzip
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import filled_site as filled
 import protocol
 import pytest
+from crowd_bench import make_crowd
 from filled_site import FilledSite
 from prometheus_client.parser import text_string_to_metric_families
 from site_server import Server
@@ -73,3 +75,15 @@ def test_statistics_forget_who_withdraws(site: FilledSite, copy: Server) -> None
 
     etag = copy.get("/stats/user.gz").headers["ETag"]
     assert copy.get("/stats/user.gz", {"If-None-Match": etag}).status == 304
+
+
+def test_a_crowd_is_exported_whole_and_shown_in_part(programs: Path, tmp_path: Path) -> None:
+    accounts = 10_001
+    make_crowd(programs, tmp_path, accounts, results=12_000)
+    with Server(programs, tmp_path) as server:
+        assert [int(user["id"]) for user in stats_rows(server, "user")] == [*range(1, accounts + 1)]
+        team = server.api("teams/1")
+        assert len(team["members"]) == len(team["results"]) == 20
+        assert "The list stops at 10,000" in server.get("/signals").text
+        (project,) = server.api("overview")["projects"]
+        assert project["time_left_s"] == pytest.approx(3600 / project["units_per_hour"])
