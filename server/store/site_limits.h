@@ -9,7 +9,7 @@ namespace chirpgrid::server::store {
 // From now on, any write through this connection fails.
 void make_read_only(sqlite::Database& db);
 
-// While it lives, the connection's statements may do about a second of work between them. After
+// While it lives, the connection's statements may do a second or two of work in all. After
 // that they throw sqlite::Error. It counts SQLite's steps, so a busy machine gets the same answers.
 class WorkBudget {
  public:

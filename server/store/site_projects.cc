@@ -49,15 +49,19 @@ void add_what_is_searched(sqlite::Database& db, ProjectId id, v1::SiteProject& p
                     id))) {
     project.add_sources(source);
   }
-  const auto settings = first_row<std::string>(
-      db.query("SELECT settings FROM unit_inputs WHERE unit_id = coalesce("
-               "(SELECT id FROM units WHERE project_id = ?1 AND state != 3 LIMIT 1), "
-               "(SELECT id FROM (SELECT id, project_id FROM units ORDER BY id DESC LIMIT ?2) "
-               " WHERE project_id = ?1 LIMIT 1))",
-               id, kLatestRows));
+  sqlite::Rows rows = db.query(
+      "SELECT settings, EXISTS (SELECT 1 FROM recording_units "
+      "  JOIN searches s ON s.id = search_id JOIN recordings r ON r.id = s.recording_id "
+      "  WHERE unit_id = i.unit_id AND r.center_frequency_hz IS NULL) "
+      "FROM unit_inputs i WHERE unit_id = coalesce("
+      "  (SELECT id FROM units WHERE project_id = ?1 AND state != 3 LIMIT 1), "
+      "  (SELECT id FROM (SELECT id, project_id FROM units ORDER BY id DESC LIMIT ?2) "
+      "   WHERE project_id = ?1 LIMIT 1))",
+      id, kLatestRows);
   v1::Unit unit;
-  if (!settings || !unit.ParseFromString(*settings)) return;
-  project.set_center_frequency_hz(unit.band().center_frequency_hz());
+  if (!rows.next() || !unit.ParseFromString(rows.text(0))) return;
+  const bool is_offset = rows.integer(1) != 0;
+  if (!is_offset) project.set_center_frequency_hz(unit.band().center_frequency_hz());
   for (const v1::ChirpRange& range : unit.narrowband().chirp_ranges()) {
     project.set_max_drift_hz_per_s(std::max(project.max_drift_hz_per_s(), range.limit_hz_per_s()));
   }

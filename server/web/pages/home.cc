@@ -56,16 +56,17 @@ Html headline_tiles(const v1::Overview& overview) {
 
 Html what_is_searched(const v1::SiteProject& project) {
   if (project.private_signals()) return Html("Its signals are private.");
-  if (!project.has_center_frequency_hz()) return {};
+  if (!project.has_max_drift_hz_per_s()) return {};
   Html sources;
   for (const std::string& source : project.sources()) {
-    sources += Html("{}{}", sources.empty() ? " of " : ", ", as_text(source));
+    sources += Html("{}{}", sources.empty() ? " from " : ", ", as_text(source));
   }
-  return Html(
-      R"(Radio data{} near {}, at drifts up to ±{}&nbsp;Hz/s. <a href="{}">Its signals</a>)",
-      sources, frequency_text(project.center_frequency_hz()),
-      fmt::format("{:.5g}", project.max_drift_hz_per_s()),
-      url_with("/signals", {{"project", project.name()}}));
+  if (project.has_center_frequency_hz()) {
+    sources += Html(" near {}", frequency_text(project.center_frequency_hz()));
+  }
+  return Html(R"(Radio data{}, at drifts up to ±{}&nbsp;Hz/s. <a href="{}">Its signals</a>)",
+              sources, fmt::format("{:.5g}", project.max_drift_hz_per_s()),
+              url_with("/signals", {{"project", project.name()}}));
 }
 
 std::string outlook(const v1::SiteProject& project) {

@@ -92,11 +92,6 @@ Html signal_facts(const v1::SiteSignal& signal) {
       signal.has_start_unix_s()
           ? as_text(utc_text(signal.start_unix_s() + signal.time_s(), "%-d %b %Y, %T"))
           : Html();
-  const Html recording =
-      signal.recording_id() == 0
-          ? Html()
-          : link_to(fmt::format("/signals?recording_id={}", signal.recording_id()),
-                    signal.recording());
   return card("Details",
               fact_list({{"Likely interference", flag_badges(signal)},
                          {"Strongest at", Html("{} s", grouped(signal.time_s(), 2))},
@@ -109,7 +104,7 @@ Html signal_facts(const v1::SiteSignal& signal) {
                          {"Detections", as_text(grouped(signal.detections()))},
                          {"Source", Html("{}", signal.source())},
                          {"Position", position},
-                         {"Recording", recording},
+                         {"Recording", recording_link(signal)},
                          {"Unit", as_text(signal.unit())},
                          {"Project", link_to(url_with("/signals", {{"project", signal.project()}}),
                                              signal.project())}}),
@@ -130,9 +125,9 @@ Html finder_card(const v1::SignalReport& report, Time now) {
 }
 
 Html signal_tiles(const v1::SiteSignal& signal) {
-  return tiles({{signal.frequency_is_offset() ? "Offset from centre" : "Frequency, topocentric",
+  return tiles({{signal.frequency_is_offset() ? "Offset from centre" : "Frequency",
                  signal_frequency_text(signal) + " Hz",
-                 fmt::format("± {:.2g} Hz", signal.frequency_error_hz())},
+                 fmt::format("± {:.2g} Hz, topocentric", signal.frequency_error_hz())},
                 {"Drift", signed_text(signal.drift_hz_per_s(), 3) + " Hz/s",
                  fmt::format("± {:.2g} Hz/s", signal.drift_error_hz_per_s())},
                 {"Power", amount_text(signal.power()), "times the noise"},

@@ -25,6 +25,13 @@ inline std::string chance_text(double chance) {
   return chance < 1e-3 ? fmt::format("{:.0e}", chance) : fmt::format("{:.2g}", chance);
 }
 
+// To the list of its recording's signals. Empty if it has no recording.
+inline Html recording_link(const v1::SiteSignal& signal) {
+  if (signal.recording_id() == 0) return {};
+  return link_to(fmt::format("/signals?recording_id={}", signal.recording_id()),
+                 signal.recording());
+}
+
 inline Html flag_badges(const v1::SiteSignal& signal) {
   Html badges;
   for (const std::string& flag : signal.flags()) badges += badge(flag, "warn");

@@ -69,7 +69,9 @@ Axis axis_around(const v1::SignalList& list, double (v1::SiteSignal::*figure)() 
 }
 
 Html signal_plot(const v1::SignalList& list) {
-  const bool in_mhz = std::abs(list.signals(0).frequency_hz()) >= 1e6;
+  const bool in_mhz = std::ranges::any_of(list.signals(), [](const v1::SiteSignal& signal) {
+    return std::abs(signal.frequency_hz()) >= 1e6;
+  });
   const double unit_hz = in_mhz ? 1e6 : 1e3;
   Chart chart(axis_around(list, &v1::SiteSignal::frequency_hz, unit_hz,
                           in_mhz ? "Frequency (MHz)" : "Frequency (kHz)"),
@@ -129,7 +131,7 @@ Html signal_table(const Request& request, const v1::SignalFilter& filter,
         signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power()),
         grouped(signal.time_s(), 1), chance_text(signal.noise_chance()),
         Html(R"(<span class="key {0}">{0}</span> {1})", signal.type(), flag_badges(signal)),
-        as_text(signal.recording().empty() ? signal.unit() : signal.recording()));
+        signal.recording_id() == 0 ? as_text(signal.unit()) : recording_link(signal));
   }
   const Html cut = list.total_rows() == kMaxSignalsCounted
                        ? note("The list stops at 10,000. A filter reaches the rest.")
