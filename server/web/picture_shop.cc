@@ -77,7 +77,7 @@ std::shared_ptr<const PictureShop::Drawn> PictureShop::get(sqlite::Database& db,
     throw Refusal(Refusal::Kind::kTryLater, "too many new pictures; try again in a few seconds");
   }
   const SignalPictures pictures = draw_signal(db, folder_, row.id).value();
-  const auto drawn = std::make_shared<const Drawn>(
+  auto drawn = std::make_shared<const Drawn>(
       Drawn{plots_of(pictures), pictures.waterfall ? pictures.waterfall->png : ""});
   // Missing samples may come back.
   if (pictures.waterfall) cache_.add(key, drawn, drawn->png.size() + drawn->plots.SpaceUsedLong());
