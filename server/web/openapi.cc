@@ -52,7 +52,8 @@ class Describer {
       if (!route.name.empty()) paths[std::string(route.path)]["get"] = operation(route);
     }
     schemas_["Error"] = Json::parse(
-        R"({"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}})");
+        R"({"type": "object", "required": ["error"],
+            "properties": {"error": {"type": "string"}}})");
     return {
         {"openapi", "3.0.3"},
         {"info",
