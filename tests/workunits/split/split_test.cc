@@ -60,6 +60,23 @@ TEST(Split, ADriftingToneKeepsItsSignAndItsTime) {
   EXPECT_EQ(holding, layout.slots);
 }
 
+TEST(Split, EverySlotHoldsItsOwnTime) {
+  SearchSettings settings;
+  settings.longest_fft_s = 0.5;  // So that the scratch file is gone round several times.
+  settings.max_drift_hz_per_s = 100;
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 25), settings, {7000, 10000});
+  const MadeUpTone tone{.start_hz = 7200, .drift_hz_per_s = 100, .power = 0.03};
+  IqSamples samples = white_noise(layout.stream.samples, 14);
+  add_tone(tone, 48000, samples);
+  add_tone({.start_hz = 5000, .power = 10}, 48000,
+           samples);  // Outside the range, so it is no harm.
+  const std::vector<PlacedUnit> units = split_samples(samples, layout);
+  EXPECT_EQ(units.size(), 9);
+  for (const PlacedUnit& placed : units) {
+    EXPECT_NEAR(loss_db(placed, layout, tone), 0, 0.5) << placed.place.slot;
+  }
+}
+
 // With no noise to hide behind, any alias or spur would be the strongest thing in its unit.
 TEST(Split, APureToneAppearsNowhereElse) {
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 3.5));
@@ -187,7 +204,7 @@ TEST(Split, TheScaleOfTheSamplesDoesNotMatter) {
 
 TEST(Split, UnitsDependOnNeitherThreadsNorBlocks) {
   SearchSettings settings;
-  settings.longest_fft_s = 0.25;  // So that the scratch file is gone round several times.
+  settings.longest_fft_s = 0.25;
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 20), settings);
   const IqSamples samples = white_noise(layout.stream.samples, 12);
   const std::vector<PlacedUnit> first = split_samples(samples, layout, 1, 65536);
