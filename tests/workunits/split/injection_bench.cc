@@ -52,29 +52,50 @@ struct Injection {
   double strength = 0;
 };
 
-// Together the tones raise a spectrum's mean by 1 or 2%. A third of them cross a sub-band's edge.
-std::vector<Injection> choose_injections(const Trial& trial) {
+// A third of the tones cross a sub-band's edge.
+MadeUpTone draw_track(const Trial& trial, bool at_edge, std::mt19937_64& random) {
   const StreamLayout& layout = trial.layout;
-  std::mt19937_64 random(1);
   const auto within = [&](double reach) {
     return std::uniform_real_distribution<>(-reach, reach)(random);
   };
+  const double drift = within(trial.settings.max_drift_hz_per_s);
+  double middle_hz = within(layout.stream.sample_rate_hz / 2 - std::abs(drift) / trial.bin_hz());
+  if (at_edge && layout.bands > 1) {
+    const auto band = static_cast<int>(random() % (layout.bands - 1));
+    middle_hz = within(20) + (random() % 2 == 0 ? layout.place(band, 0).usable.high_hz
+                                                : layout.place(band + 1, 0).usable.low_hz);
+  }
+  return {middle_hz - drift * layout.stream.duration_s() / 2, drift};
+}
+
+bool tracks_meet(const MadeUpTone& a, const MadeUpTone& b, double duration_s) {
+  constexpr double kApartHz = 10;
+  const double first_hz = a.start_hz - b.start_hz;
+  const double last_hz = a.frequency_hz(duration_s) - b.frequency_hz(duration_s);
+  return std::min(first_hz, last_hz) < kApartHz && std::max(first_hz, last_hz) > -kApartHz;
+}
+
+// Together the tones raise a spectrum's mean by 1 or 2%. They keep apart where there is room, since
+// two that meet in a short recording may come out as one.
+std::vector<Injection> choose_injections(const Trial& trial) {
+  const StreamLayout& layout = trial.layout;
+  std::mt19937_64 random(1);
   const int a_recording = layout.bands * std::clamp<int>(trial.longest_fft() / 4096, 1, 24);
   std::vector<Injection> injections;
   for (int i = 0; i < trial.recordings * a_recording; ++i) {
-    const double drift = within(trial.settings.max_drift_hz_per_s);
-    double middle_hz = within(layout.stream.sample_rate_hz / 2 - std::abs(drift) / trial.bin_hz());
-    if (layout.bands > 1 && random() % 3 == 0) {
-      const auto band = static_cast<int>(random() % (layout.bands - 1));
-      middle_hz = within(20) + (random() % 2 == 0 ? layout.place(band, 0).usable.high_hz
-                                                  : layout.place(band + 1, 0).usable.low_hz);
-    }
-    const double strength = kStrengths.at(i % kStrengths.size());
-    const double power =
-        strength * layout.search.spikes().threshold() / trial.longest_fft() / layout.decimation;
-    injections.push_back({i / a_recording,
-                          {middle_hz - drift * layout.stream.duration_s() / 2, drift, power},
-                          strength});
+    Injection next{i / a_recording, {}, kStrengths.at(i % kStrengths.size())};
+    const auto meets = [&](const Injection& other) {
+      return other.recording == next.recording &&
+             tracks_meet(other.tone, next.tone, layout.stream.duration_s());
+    };
+    const bool at_edge = random() % 3 == 0;
+    int tries = 0;
+    do {
+      next.tone = draw_track(trial, at_edge, random);
+    } while (++tries < 20 && std::ranges::any_of(injections, meets));
+    next.tone.power = next.strength * layout.search.spikes().threshold() / trial.longest_fft() /
+                      layout.decimation;
+    injections.push_back(next);
   }
   return injections;
 }
@@ -104,6 +125,20 @@ std::vector<ExportedSignal> search_recordings(const Trial& trial,
   return campaign.search(trial.device);
 }
 
+void describe_miss(const Trial& trial, const Injection& missed,
+                   const std::vector<ExportedSignal>& signals) {
+  constexpr double kNearHz = 100;
+  fmt::print("missed {:.1f} Hz at {:.2f} Hz/s in recording {}\n", missed.tone.start_hz,
+             missed.tone.drift_hz_per_s, missed.recording);
+  for (const ExportedSignal& signal : signals) {
+    const double off_hz = signal.frequency_hz - trial.center_hz(missed.recording) -
+                          missed.tone.frequency_hz(signal.time_s);
+    if (std::abs(off_hz) > kNearHz) continue;
+    fmt::print("  a {} {:+.2f} Hz from it at {:.1f} s, at {:.2f} Hz/s\n", signal.type, off_hz,
+               signal.time_s, signal.drift_hz_per_s);
+  }
+}
+
 bool measure_recovery(const Trial& trial) {
   const std::vector<Injection> injections = choose_injections(trial);
   const std::vector<ExportedSignal> signals = search_recordings(trial, injections);
@@ -118,6 +153,7 @@ bool measure_recovery(const Trial& trial) {
              std::abs(signal.frequency_hz - true_hz) <= 2 * trial.bin_hz() &&
              std::abs(signal.drift_hz_per_s - injection.tone.drift_hz_per_s) <= 12 * step_hz_per_s;
     });
+    if (!found && injection.strength >= kPromisedStrength) describe_miss(trial, injection, signals);
     found_in_all += found ? 1 : 0;
     found_and_all[injection.strength].first += found ? 1 : 0;
     ++found_and_all[injection.strength].second;
