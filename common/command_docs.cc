@@ -41,7 +41,7 @@ std::vector<std::string> spellings(const CLI::Option& option) {
 // CLI11 names a type as "TEXT:{user,team}" or "INT:INT in [1 - 1024]". Empty for a plain flag.
 std::string value_name(const CLI::Option& option) {
   if (option.get_items_expected_max() == 0) return "";
-  const std::string type = option.get_type_name();
+  std::string type = option.get_type_name();
   const size_t choices = type.find(":{");
   if (choices != std::string::npos) return type.substr(choices + 1, type.find('}') - choices);
   for (const char* plain : {"TEXT:", "INT:", "UINT:", "FLOAT:"}) {

@@ -54,7 +54,7 @@ copy_licences() {
     [[ -e /usr/share/doc/$package/copyright ]] || continue
     cp "/usr/share/doc/$package/copyright" "$dist/licences/$package"
   done < <(dpkg-query --search "${patterns[@]/#"$dist"\/lib/*}" 2>/dev/null | cut -d: -f1 | sort -u)
-  cp /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-2.1} "$dist/licences/"
+  cp /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-2.1,LGPL-3} "$dist/licences/"
 }
 
 rm -rf "$dist"
