@@ -4,6 +4,8 @@
 // Traffic: the chunk's powers once a period, a whole row apart. In noise, hits are too few to
 // matter.
 
+#include <cuda_fp16.h>
+
 #include <algorithm>
 
 #include "gpu/cuda/pulses.h"
@@ -17,8 +19,29 @@ constexpr uint32_t kGroupPeriods = kMaxBaseFolds - 1;
 
 using LevelValues = float[kMaxFoldLevels];
 
+// A series as the coarse kernel has it: in units of its mean, in half precision, and close
+// together.
+class TileSeries {
+ public:
+  // Heights, and their baseline, are each off by under half of this.
+  static constexpr float kError = 0x1p-8F;
+
+  __device__ TileSeries(const FoldTiles& tiles, uint32_t series)
+      : first_(tiles.values + series / tiles.bins * tiles.bins * tiles.rows + series % tiles.bins),
+        stride_(tiles.bins) {}
+
+  __device__ float operator[](uint32_t i) const {
+    return __half2float(__ushort_as_half(__ldg(&first_[i * stride_]))) + 1;
+  }
+
+ private:
+  const uint16_t* first_;
+  uint32_t stride_;
+};
+
 // Leaves in peaks[level] the largest of this lane's values of that level.
-__device__ __forceinline__ void find_peaks(const ChunkSeries& y, Period period, uint32_t levels,
+template <class Series>
+__device__ __forceinline__ void find_peaks(const Series& y, Period period, uint32_t levels,
                                            float cap, LevelValues& peaks) {
   const uint32_t length = period.profile_length();
   const uint32_t root_level = 32 - __clz(static_cast<int>(length / kWarp));
@@ -60,12 +83,14 @@ __device__ __forceinline__ void find_peaks(const ChunkSeries& y, Period period, 
 }
 
 // The whole warp comes here. Each lane sums a row's share by itself, which keeps to kSumError.
-__device__ Interval find_baseline(const PulseJob& job, const ChunkSeries& y, Period period,
-                                  float scale, float error) {
+template <class Series>
+__device__ Interval find_baseline(const PulseJob& job, const Series& y, Period period, float scale,
+                                  float error) {
   if (!job.chunks.batch.output.keeps_strongest()) return {1, 1};
   float total = 0;
   for (uint32_t row = 0; row < period.base_folds; ++row) {
     float part = 0;
+#pragma unroll 8
     for (uint32_t i = lane_index(); i < period.profile_length(); i += kWarp) {
       part += fminf(y[period.row_start(row) + i] * scale, job.chunks.pulse_power_cap);
     }
@@ -75,10 +100,15 @@ __device__ Interval find_baseline(const PulseJob& job, const ChunkSeries& y, Per
   return profile_baseline_interval(warp_sum(total), covered, job.chunks.chunks.length, error);
 }
 
-__device__ void refold(const PulseJob& job, uint32_t series, Period period) {
-  const ChunkSeries y(job.chunks, series);
-  const float scale = job.chunks.inverse_means[series];
-  const float error = y.error(1 / scale);
+struct PeriodValues {
+  Interval score;
+  Interval excess;
+};
+
+// The largest of each over the period's levels. `scale` is 1 / the series' mean.
+template <class Series>
+__device__ PeriodValues judge_period(const PulseJob& job, const Series& y, Period period,
+                                     float scale, float error, float height_error) {
   LevelValues peaks{};
   find_peaks(y, period, job.table.levels, job.chunks.pulse_power_cap / scale, peaks);
 
@@ -95,13 +125,28 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
     const auto n = static_cast<float>(period.base_folds << lane_index());
     const float threshold =
         job.table.threshold(period.base_folds, period.profile_length(), lane_index());
-    const Interval height = fold_height_interval(peak * scale, n, error, baseline);
+    Interval height = fold_height_interval(peak * scale, n, error, baseline);
+    height = {height.low * (1 - height_error), height.high * (1 + height_error)};
     score = {(height.low - n) / (threshold - n), (height.high - n) / (threshold - n)};
     excess = {(height.low - threshold) / n, (height.high - threshold) / n};
   }
-  score = {warp_max(score.low), warp_max(score.high)};
+  return {{warp_max(score.low), warp_max(score.high)},
+          {warp_max(excess.low), warp_max(excess.high)}};
+}
 
-  excess = {warp_max(excess.low), warp_max(excess.high)};
+__device__ void refold(const PulseJob& job, uint32_t series, Period period) {
+  const ChunkSeries y(job.chunks, series);
+  const float scale = job.chunks.inverse_means[series];
+  const float error = y.error(1 / scale);
+  float* best = &job.chunks.batch.output.state->best_pulse;
+  // The coarse kernel knows no baseline, so a long burst hits at thousands of periods. The tile
+  // rules those out for a small part of the traffic.
+  if (job.chunks.batch.output.keeps_strongest()) {
+    const TileSeries tile(job.chunks.tiles, series);
+    const float most = judge_period(job, tile, period, 1, error, TileSeries::kError).score.high;
+    if (__all_sync(kAllLanes, most < fminf(read_best(best), 1))) return;
+  }
+  auto [score, excess] = judge_period(job, y, period, scale, error, 0);
   if (lane_index() != 0) return;
   if (!contends_for_cell(y.cell_floor(Nomination::Kind::kPulse), score, 1)) return;
   if (job.chunks.batch.output.keeps_strongest()) excess = {score.low - 1, score.high - 1};
@@ -109,7 +154,6 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   // One strong burst passes at every period, but a chunk reports only the fold with most excess.
   const bool may_be_reported =
       excess.high >= 0 && excess.high >= raise_best(&job.best_excesses[series], excess.low);
-  float* best = &job.chunks.batch.output.state->best_pulse;
   const bool may_be_best =
       score.high >= read_best(best) && score.high >= raise_best(best, score.low);
   if (may_be_reported || may_be_best)

@@ -92,8 +92,9 @@ void sum_windows(std::span<const double> values, size_t width, std::span<double>
 void level_blocks(size_t length, std::vector<std::complex<double>>& samples) {
   for (size_t first = 0; first < samples.size(); first += length) {
     const auto block = std::span(samples).subspan(first, length);
-    const double energy = std::transform_reduce(block.begin(), block.end(), 0.0, std::plus(),
-                                                [](std::complex<double> z) { return std::norm(z); });
+    const double energy =
+        std::transform_reduce(block.begin(), block.end(), 0.0, std::plus(),
+                              [](std::complex<double> z) { return std::norm(z); });
     const double gain = energy > 0 ? std::sqrt(2 / energy) : 0;
     for (std::complex<double>& sample : block) sample *= gain;
   }
