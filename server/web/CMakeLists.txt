@@ -1,4 +1,5 @@
 find_package(ZLIB REQUIRED)
+find_package(absl REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 
@@ -28,6 +29,7 @@ chirpgrid_library(chirpgrid_web
     ../store/site_export.cc ../store/site_fleet.cc ../store/site_limits.cc
     ../store/site_profiles.cc ../store/site_projects.cc
   PUBLIC chirpgrid_server chirpgrid_site_proto
-  PRIVATE PkgConfig::MICROHTTPD ZLIB::ZLIB nlohmann_json::nlohmann_json prometheus-cpp::core)
+  PRIVATE PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings nlohmann_json::nlohmann_json
+    prometheus-cpp::core)
 target_include_directories(chirpgrid_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(chirpgrid_web chirpgrid_embedded_files)

@@ -1,11 +1,11 @@
 #include "server/web/parameters.h"
 
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "server/refusal.h"
@@ -20,15 +20,17 @@ using google::protobuf::FieldDescriptor;
   throw Refusal(Refusal::Kind::kInvalid, fmt::format("{} must be {}", field.name(), wanted));
 }
 
-template <class Number>
-Number number_for(const FieldDescriptor& field, std::string_view text) {
-  Number value{};
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
-    refuse_value(field,
-                 std::is_integral_v<Number> ? "a whole number within its range" : "a number");
-  }
+template <class Whole>
+Whole whole_number_for(const FieldDescriptor& field, const std::string& text) {
+  Whole value{};
+  if (!absl::SimpleAtoi(text, &value)) refuse_value(field, "a whole number within its range");
+  return value;
+}
+
+// With a plus sign too, as the pages show drifts.
+double number_for(const FieldDescriptor& field, const std::string& text) {
+  double value = 0;
+  if (!absl::SimpleAtod(text, &value) || !std::isfinite(value)) refuse_value(field, "a number");
   return value;
 }
 
@@ -47,11 +49,11 @@ void set_field(google::protobuf::Message& message, const FieldDescriptor& field,
   const google::protobuf::Reflection& setter = *message.GetReflection();
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_UINT32:
-      return setter.SetUInt32(&message, &field, number_for<uint32_t>(field, text));
+      return setter.SetUInt32(&message, &field, whole_number_for<uint32_t>(field, text));
     case FieldDescriptor::CPPTYPE_UINT64:
-      return setter.SetUInt64(&message, &field, number_for<uint64_t>(field, text));
+      return setter.SetUInt64(&message, &field, whole_number_for<uint64_t>(field, text));
     case FieldDescriptor::CPPTYPE_DOUBLE:
-      return setter.SetDouble(&message, &field, number_for<double>(field, text));
+      return setter.SetDouble(&message, &field, number_for(field, text));
     case FieldDescriptor::CPPTYPE_ENUM:
       return setter.SetEnumValue(&message, &field, choice_for(field, text));
     case FieldDescriptor::CPPTYPE_STRING:

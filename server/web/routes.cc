@@ -19,6 +19,13 @@ Route page_route(std::string_view path, Html (*page)(const Visit&), Lane lane = 
           [page](const Visit& visit, Response& response) { response.body = page(visit).str(); }};
 }
 
+template <class Query>
+Route query_page_route(std::string_view path, Html (*page)(const Visit&)) {
+  Route route = page_route(path, page);
+  route.parameters = Query::descriptor();
+  return route;
+}
+
 template <class Answer>
 Route api_route(std::string_view path, std::string_view name, std::string_view summary,
                 Answer (*answer)(const Visit&), Lane lane = Lane::kPages) {
@@ -66,11 +73,11 @@ void fill_health(const Visit& visit, Response& response) {
 std::span<const Route> all_routes() {
   static const std::vector<Route> kRoutes{
       page_route("/", home_page),
-      page_route("/leaderboard", leaderboard_page),
+      query_page_route<v1::GetLeaderboardRequest>("/leaderboard", leaderboard_page),
       page_route("/users/{id}", user_page),
       page_route("/teams/{id}", team_page),
       page_route("/hosts/{id}", host_page),
-      page_route("/signals", signals_page),
+      query_page_route<v1::SignalFilter>("/signals", signals_page),
       page_route("/signals/{id}", signal_page, Lane::kPictures),
       page_route("/status", status_page),
 

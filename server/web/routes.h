@@ -26,7 +26,7 @@ struct Route {
   // For the OpenAPI description, which leaves out the routes that have no name.
   std::string_view name{};
   std::string_view summary{};
-  const google::protobuf::Descriptor* parameters = nullptr;
+  const google::protobuf::Descriptor* parameters = nullptr;  // If null, the cache ignores a query.
   const google::protobuf::Descriptor* answer = nullptr;
 };
 

@@ -63,14 +63,21 @@ Response make_response(const Route& route, const Visit& visit) {
   return response;
 }
 
-// With the public projects in the key, making one private takes effect at once.
-Response cached_response(const Route& route, const Visit& visit, Cache<Response>& cache) {
-  const sqlite::Transaction snapshot(visit.db, sqlite::Transaction::Mode::kRead);
-  const store::WorkBudget budget(visit.db);
-  std::string key = url_with(visit.request.path, visit.request.parameters);
+// With the public projects in it, making one private takes effect at once. A query counts only
+// where it is read, or a visitor could have /metrics worked out so often that /healthz starved.
+std::string cache_key(const Route& route, const Visit& visit) {
+  std::string key = visit.request.path;
+  if (route.parameters != nullptr) key = url_with(key, visit.request.parameters);
   for (const ProjectId project : store::public_projects(visit.db)) {
     key += fmt::format(" {}", number(project));
   }
+  return key;
+}
+
+Response cached_response(const Route& route, const Visit& visit, Cache<Response>& cache) {
+  const sqlite::Transaction snapshot(visit.db, sqlite::Transaction::Mode::kRead);
+  const store::WorkBudget budget(visit.db);
+  const std::string key = cache_key(route, visit);
   if (const Response* known = cache.find(key)) return *known;
   Response response = make_response(route, visit);
   cache.add(key, response, response.body.size());

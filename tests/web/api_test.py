@@ -128,6 +128,18 @@ def test_http_manners(empty: Server) -> None:
     assert empty.get("/assets/base.css", {"If-None-Match": etag}).status == 304
 
 
+def test_a_query_that_is_not_read_does_not_defeat_the_cache(empty: Server) -> None:
+    """Metrics that are worked out anew differ, since they count the responses."""
+    bodies = [empty.get(f"/metrics?try={attempt}").body for attempt in range(20)]
+    assert len(set(bodies)) < len(bodies)
+
+
+def test_forms_take_what_people_type(site: FilledSite) -> None:
+    assert filled.OTHER_USER in site.server.get("/leaderboard?search=WWW+").text
+    assert filled.OTHER_USER not in site.server.get("/leaderboard?search=script+").text
+    assert site.server.get("/signals?min_drift_hz_per_s=%2B0.4+").status == 200
+
+
 def test_each_visitor_has_a_share_of_requests(empty: Server) -> None:
     def status_for(addresses: str) -> int:
         return empty.get("/healthz", {"X-Forwarded-For": addresses}).status

@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include "server/store/projects.h"
 #include "server/web/answers.h"
 #include "server/web/figures.h"
@@ -153,6 +155,7 @@ Html leaderboard_page(const Visit& visit) {
   auto request = from_parameters<BoardRequest>(visit.request.parameters, Strangers::kIgnore);
   if (request.board() == BoardRequest::BOARD_UNSPECIFIED) request.set_board(BoardRequest::USER);
   if (request.limit() == 0) request.set_limit(kBoardPageRows);
+  absl::StripAsciiWhitespace(request.mutable_search());  // A phone puts a space after a word.
   const Html heading =
       page_heading("", "Leaderboards",
                    Html("A unit earns credit for its arithmetic, once it passes its check."));
