@@ -13,6 +13,7 @@
 #include "server/scheduler/intake.h"
 #include "server/store/projects.h"
 #include "workunits/input_error.h"
+#include "workunits/split/noise_model.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -33,6 +34,21 @@ std::filesystem::path identity_of(const std::filesystem::path& file) {
 
 void tell(const std::string& name, const std::string& news) {
   fmt::print(stderr, "{}: {}\n", printable(name), printable(news));
+}
+
+// A Gaussian needs a beam that fits well within a unit.
+void check_beam_fits(const std::string& name, const SearchPlan& plan) {
+  const SearchSettings& settings = plan.settings;
+  if (!settings.gaussians || !settings.beam_crossing_s) return;
+  const StreamLayout& longest =
+      *std::ranges::max_element(plan.layout.streams, {}, &StreamLayout::unit_samples);
+  if (expected_false_alarms(make_plan(longest.blank_unit(0)), v1::Detection::GAUSSIAN) > 0) return;
+  const std::string problem = fmt::format(
+      "Gaussians cannot be sought: a beam crossing of {:g} s does not fit its units of {:.3g} s",
+      *settings.beam_crossing_s, longest.unit_samples / longest.band_rate_hz());
+  if (!settings.spikes && !settings.pulses && !settings.triplets && !settings.autocorrelations)
+    throw InputError(problem);
+  tell(name, "warning: " + problem);
 }
 
 class Adder {
@@ -58,9 +74,9 @@ class Adder {
   void add_all_at(const std::vector<std::string>& paths) {
     std::vector<std::filesystem::path> files;
     for (const std::string& path : paths) {
-      reporting_bad_input([&] {
-        std::ranges::copy(files_to_add_at(path, request_.reading), std::back_inserter(files));
-      });
+      const FoundFiles found = files_to_add_at(path, request_.reading);
+      std::ranges::copy(found.files, std::back_inserter(files));
+      for (const std::string& problem : found.problems) refuse(problem);
     }
     put_metadata_first(files);
     for (const std::filesystem::path& file : files) {
@@ -96,12 +112,16 @@ class Adder {
   }
 
  private:
+  void refuse(const std::string& cause) {
+    fmt::print(stderr, "gpuserver: {}\n", printable(cause));
+    ++summary_.failed;
+  }
+
   void reporting_bad_input(const std::function<void()>& action) {
     try {
       action();
     } catch (const InputError& error) {
-      fmt::print(stderr, "gpuserver: {}\n", printable(error.what()));
-      ++summary_.failed;
+      refuse(error.what());
     }
   }
 
@@ -113,6 +133,7 @@ class Adder {
   void estimate_and_queue(Recording& recording) {
     const std::string& name = recording.description().name;
     const SearchPlan plan = plan_search(recording.description(), settings_, request_.selection);
+    check_beam_fits(name, plan);
     tell(name, estimate(plan.layout));
     AddedRecording& added = summary_.recordings.emplace_back(AddedRecording{
         {}, name, plan.layout.units, plan.layout.size_bytes, plan.layout.operations});

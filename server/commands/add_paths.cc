@@ -26,32 +26,45 @@ bool is_sah_result(const std::filesystem::path& path) {
 
 bool is_worth_adding(const std::filesystem::directory_entry& entry,
                      const RecordingOptions& options) {
-  if (has_unit_extension(entry)) return entry.is_regular_file() && !is_sah_result(entry);
+  std::error_code unreadable;
+  if (has_unit_extension(entry)) return entry.is_regular_file(unreadable) && !is_sah_result(entry);
   const bool has_metadata = recordings::extension_of(entry) == "sigmf-data" &&
                             recordings::file_beside(entry, "sigmf-meta");
-  std::error_code unreadable;
   return is_named_like_recording(entry, options) && !has_metadata &&
          !entry.is_directory(unreadable);
 }
 
-}  // namespace
-
-std::vector<std::filesystem::path> files_to_add_at(const std::filesystem::path& path,
-                                                   const RecordingOptions& options) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_directory(path, unreadable)) return {path};
-  std::vector<std::filesystem::path> files;
+// Links to folders are not followed, since they may lead in a circle.
+void search_folder(const std::filesystem::path& folder, const RecordingOptions& options,
+                   FoundFiles& found) {
+  std::vector<std::filesystem::path> folders;
   try {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-      if (is_worth_adding(entry, options)) files.push_back(entry);
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      if (!entry.is_symlink() && entry.is_directory()) {
+        folders.push_back(entry);
+      } else if (is_worth_adding(entry, options)) {
+        found.files.push_back(entry);
+      }
     }
   } catch (const std::filesystem::filesystem_error& error) {
-    throw InputError(path.string() + ": " + error.code().message());
+    found.problems.push_back(folder.string() + ": " + error.code().message());
   }
-  if (files.empty())
-    throw InputError(path.string() + ": no .sah, .wu or .unit files in it, and no recordings");
-  std::ranges::sort(files);
-  return files;
+  for (const std::filesystem::path& inner : folders) search_folder(inner, options, found);
+}
+
+}  // namespace
+
+FoundFiles files_to_add_at(const std::filesystem::path& path, const RecordingOptions& options) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_directory(path, unreadable)) return {{path}, {}};
+  FoundFiles found;
+  search_folder(path, options, found);
+  if (found.files.empty() && found.problems.empty()) {
+    found.problems.push_back(path.string() +
+                             ": no .sah, .wu or .unit files in it, and no recordings");
+  }
+  std::ranges::sort(found.files);
+  return found;
 }
 
 void put_metadata_first(std::vector<std::filesystem::path>& files) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "chirpgrid/v1/unit.pb.h"
@@ -10,9 +11,13 @@
 
 namespace chirpgrid::server {
 
-// The path itself, or the units and recordings in and under a folder. Throws InputError.
-std::vector<std::filesystem::path> files_to_add_at(const std::filesystem::path& path,
-                                                   const RecordingOptions& options);
+struct FoundFiles {
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> problems;  // Such as a folder that cannot be read.
+};
+
+// The path itself, or the units and recordings in and under a folder.
+FoundFiles files_to_add_at(const std::filesystem::path& path, const RecordingOptions& options);
 
 // SigMF metadata goes first, since it may claim any other file as its data.
 void put_metadata_first(std::vector<std::filesystem::path>& files);

@@ -53,7 +53,7 @@ auto values_named(const std::vector<std::string>& names, const Values& values, N
   return chosen;
 }
 
-// By its name, or else its id. With neither, the only one that there is.
+// By its id, or else its name. With neither, the only one that there is.
 RecordingId recording_to_export(sqlite::Database& db, const ExportFlags& flags) {
   std::vector<store::RecordingRow> all;
   for (const Project& project : store::all_projects(db)) {
@@ -92,7 +92,17 @@ SignalQuery query_of(sqlite::Database& db, const ExportFlags& flags) {
   return query;
 }
 
+// An empty list would read as "nothing was found".
+void require_rising(const Bounds& bounds, std::string_view quantity) {
+  if (bounds.least && bounds.most && *bounds.least > *bounds.most) {
+    throw CLI::ValidationError(fmt::format("--min-{0} is above --max-{0}", quantity));
+  }
+}
+
 void run_export(const store::DataFolder& folder, ExportFlags flags) {
+  require_rising(flags.query.frequency_hz, "frequency");
+  require_rising(flags.query.drift_size_hz_per_s, "drift");
+  require_rising(flags.query.time_s, "time");
   if (flags.json) flags.format = "json";
   if (flags.detections && flags.format != "csv" && flags.format != "json") {
     throw CLI::ValidationError("--detections come as csv or json");

@@ -1,5 +1,6 @@
 #include "server/commands/recording_flags.h"
 
+#include <charconv>
 #include <cmath>
 
 #include "server/recordings/stored_json.h"
@@ -20,11 +21,11 @@ CLI::Option* add_parsed_option(CLI::App& command, const std::string& name, std::
 }
 
 std::optional<double> parse_seconds(std::string_view text) {
-  const std::optional<double> seconds = parse_sexagesimal(text);
-  if (!seconds || *seconds < 0 || !std::isfinite(*seconds) ||
-      text.find_first_of(": ") != std::string_view::npos)
-    return std::nullopt;
-  return seconds;
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  const bool is_time =
+      error == std::errc() && end == text.data() + text.size() && std::isfinite(seconds);
+  return is_time && seconds >= 0 ? std::optional(seconds) : std::nullopt;
 }
 
 std::optional<double> parse_rate(std::string_view text) {

@@ -1,5 +1,7 @@
 // Recordings, as an operator adds and manages them.
 
+#include <unistd.h>
+
 #include <csignal>
 #include <random>
 #include <thread>
@@ -158,8 +160,32 @@ TEST_F(Recordings, EachRecordingInAFolderGoesInOnceDespiteBadFiles) {
   EXPECT_EQ(scan["right_ascension_hours"], 2);
 }
 
+TEST_F(Recordings, AFolderThatCannotBeReadKeepsNoOtherOut) {
+  if (geteuid() == 0) GTEST_SKIP() << "root can read any folder";
+  folder.write("disk/a_1ksps.cs8", noise_bytes(4000, 2));
+  const std::filesystem::path locked = folder / "disk/lost+found";
+  std::filesystem::create_directory(locked);
+  std::filesystem::permissions(locked, std::filesystem::perms::none);
+  const ProcessResult result = run({"add", folder / "disk"});
+  std::filesystem::permissions(locked, std::filesystem::perms::owner_all);
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.err, HasSubstr("lost+found: Permission denied"));
+  EXPECT_EQ(units()["total"], 1);
+}
+
+TEST_F(Recordings, ABeamThatFitsNoUnitIsNamed) {
+  const auto add = [&](const char* beam_s, const char* searches) {
+    return run({"add", wide, "--dry-run", "--beam-crossing", beam_s, "--searches", searches});
+  };
+  EXPECT_EQ(add("0.2", "gaussians").exit_code, 0);
+  EXPECT_EQ(add("100", "gaussians").exit_code, 1);
+  const ProcessResult with_spikes = add("100", "gaussians,spikes");
+  EXPECT_EQ(with_spikes.exit_code, 0);
+  EXPECT_THAT(with_spikes.err, HasSubstr("warning: Gaussians cannot be sought"));
+}
+
 TEST_F(Recordings, RangesOfFrequencyAndTimeAreKeptForTheNextSearch) {
-  ok({"add", wide, "--min-frequency", "100.01M", "--max-frequency", "100.012M", "--from", "0.5",
+  ok({"add", wide, "--min-frequency", "100.01M", "--max-frequency", "100.012M", "--from", "5e-1",
       "--to", "1.5"});
   ok({"recording", "search", "1", "--max-drift", "20"});
   const nlohmann::json listed = json({"recording", "units", "1"});

@@ -51,6 +51,7 @@ TEST_F(Export, FiltersAndOrders) {
   EXPECT_THAT(drifts({"--min-time", "17"}), IsEmpty());
   EXPECT_THAT(run({"export", "--recording", "absent"}).err, HasSubstr("no recording absent"));
   EXPECT_EQ(run({"export", "--detections", "--unflagged"}).exit_code, 2);
+  EXPECT_EQ(run({"export", "--min-frequency", "1421M", "--max-frequency", "1420M"}).exit_code, 2);
 
   sqlite::Database db = folder.open();
   SignalQuery page;
