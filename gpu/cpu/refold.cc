@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace chirpgrid::cpu {
 namespace {
@@ -27,8 +26,11 @@ Row lane_totals(std::span<const Row> rows) {
   constexpr size_t kRowsInPart = 128;
   Row totals{};
   for (size_t first = 0; first < rows.size(); first += kRowsInPart) {
-    const auto part = rows.subspan(first, std::min(kRowsInPart, rows.size() - first));
-    totals = lane_sums(totals, std::accumulate(part.begin(), part.end(), Row{}, lane_sums));
+    Row part{};
+    for (size_t i = first; i < std::min(first + kRowsInPart, rows.size()); ++i) {
+      part = lane_sums(part, rows[i]);
+    }
+    totals = lane_sums(totals, part);
   }
   return totals;
 }

@@ -221,7 +221,7 @@ void refold_hits(const PulseJob& job, double launch_operations, const BlockLimit
   const auto launch_hits = static_cast<uint32_t>(
       std::clamp<double>(launch_operations / hit_operations, 1, job.hits.capacity));
   for (uint32_t first = 0; first < job.hits.capacity; first += launch_hits) {
-    launch(refold_kernel, 4 * limits.multiprocessors, kRefoldThreads, 0, stream, job, first,
+    launch(refold_kernel, 12 * limits.multiprocessors, kRefoldThreads, 0, stream, job, first,
            std::min(first + launch_hits, job.hits.capacity));
   }
 }
