@@ -33,11 +33,14 @@ bool keeps_pace(const Hit& spike, const Hit& probe, double bins) {
 }
 
 Cause strongest_leak(Groups& groups, const Hit& probe, TimeSpan during, double band_hz) {
+  // A track has gaps, where its spikes gave way to their neighbours.
+  constexpr double kLingerSpectra = 4;
   Cause cause;
   for (Group& group : groups) {
     for (const Hit& spike : group.own) {
       if (!spike.is_spike()) continue;
-      cause.consider(group, spike, tone_leak(spike, probe, during, spike.spectrum_s, band_hz));
+      cause.consider(group, spike,
+                     tone_leak(spike, probe, during, kLingerSpectra * spike.spectrum_s, band_hz));
     }
   }
   return cause;
