@@ -9,6 +9,7 @@ namespace chirpgrid {
 
 using split::kFoldedFrames;
 using split::kMaxKernelLanes;
+using split::kOctetLanes;
 
 FilterBank::FilterBank(const StreamLayout& layout)
     : layout_(layout),
@@ -18,10 +19,14 @@ FilterBank::FilterBank(const StreamLayout& layout)
       taps_(filter_length_ + 2 * padding_),
       // An odd number of cache lines, so that one channel's frames do not evict each other.
       stride_((layout.channels / kMaxKernelLanes + 1) * kMaxKernelLanes + 8),
-      fft_(layout.channels, ExponentSign::kNegative, kPacketFrames, stride_) {
+      fft_(layout.channels) {
   std::ranges::copy(
       layout.passes_through() ? std::vector<float>{1} : band_filter_taps(layout.decimation),
       taps_.begin() + padding_);
+  for (int band = 0; band < layout.bands; ++band) {
+    const int channel = (layout.first_channel + band + layout.channels) % layout.channels;
+    band_places_.push_back(fft_.places()[channel]);
+  }
 }
 
 SampleRange FilterBank::input_of(int64_t tile) const {
@@ -31,15 +36,15 @@ SampleRange FilterBank::input_of(int64_t tile) const {
 }
 
 int64_t FilterBank::work_bytes() const {
-  const int64_t samples = input_of(0).count + int64_t{2} * kPacketFrames * stride_;
+  const int64_t samples = input_of(0).count + int64_t{kOctetLanes + kPacketFrames} * stride_;
   return static_cast<int64_t>(samples * sizeof(std::complex<float>) +
                               tiling_.packets() * sizeof(Packet));
 }
 
-void FilterBank::transform_packet(int64_t first_frame, TileWork& work) const {
+void FilterBank::fold_eight_frames(int64_t first_frame, TileWork& work) const {
   const int64_t input_start = input_of(work.tile).first;
   const int64_t columns = layout_.channels;
-  for (int64_t frame = 0; frame < kPacketFrames; frame += kFoldedFrames) {
+  for (int64_t frame = 0; frame < kOctetLanes; frame += kFoldedFrames) {
     const int64_t start = (first_frame + frame) * layout_.decimation - input_start;
     const int64_t lead = start % columns;
     const int64_t span = lead + int64_t{kFoldedFrames - 1} * layout_.decimation + filter_length_;
@@ -52,25 +57,23 @@ void FilterBank::transform_packet(int64_t first_frame, TileWork& work) const {
                         .out = &work.folded[frame * stride_],
                         .out_stride = stride_});
   }
-  fft_.run(work.folded.data(), work.channels.data());
 }
 
 double FilterBank::run(TileWork& work) const {
-  work.folded.resize(size_t{kPacketFrames} * stride_);
-  work.channels.resize(work.folded.size());
+  work.folded.resize(size_t{kOctetLanes} * stride_);
+  work.channels.resize(size_t{kPacketFrames / kOctetLanes} * stride_);
   work.packets.resize(tiling_.packets());
   for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
-    transform_packet(work.tile * tiling_.frames() + packet * kPacketFrames, work);
-    for (int64_t band = 0; band < tiling_.bands;) {  // The channels wrap round in the FFT's order.
-      const int64_t channel = (layout_.first_channel + band + layout_.channels) % layout_.channels;
-      const int64_t run = std::min(tiling_.bands - band, layout_.channels - channel);
-      split::pack_frames({.frames = &work.channels[channel],
-                          .stride = stride_,
-                          .channels = run,
-                          .out = &work.packets[band * tiling_.packets_a_band + packet],
-                          .out_stride = tiling_.packets_a_band});
-      band += run;
+    for (int64_t frame = 0; frame < kPacketFrames; frame += kOctetLanes) {
+      fold_eight_frames(work.tile * tiling_.frames() + packet * kPacketFrames + frame, work);
+      fft_.transform_rows(work.folded.data(), stride_,
+                          &work.channels[frame / kOctetLanes * stride_]);
     }
+    split::pack_frames({.frames = work.channels.data(),
+                        .stride = stride_,
+                        .places = band_places_,
+                        .out = &work.packets[packet],
+                        .out_stride = tiling_.packets_a_band});
   }
 
   constexpr size_t kStep = 61;  // A rough figure will do.

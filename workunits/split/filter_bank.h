@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "workunits/recordings/stream.h"
-#include "workunits/split/float_fft.h"
 #include "workunits/split/layout.h"
+#include "workunits/split/octet_fft.h"
 #include "workunits/split/scratch_file.h"
 
 namespace chirpgrid {
@@ -23,7 +23,7 @@ struct TileWork {
   std::vector<float> real;  // The samples of FilterBank::input_of(tile).
   std::vector<float> imag;
   std::vector<std::complex<float>> folded;
-  std::vector<std::complex<float>> channels;
+  std::vector<split::Octet> channels;
   std::vector<Packet> packets;
 };
 
@@ -41,7 +41,7 @@ class FilterBank {
   double run(TileWork& work) const;
 
  private:
-  void transform_packet(int64_t first_frame, TileWork& work) const;
+  void fold_eight_frames(int64_t first_frame, TileWork& work) const;
 
   const StreamLayout& layout_;
   Tiling tiling_;
@@ -49,7 +49,8 @@ class FilterBank {
   int64_t padding_;  // Zeros on either side of the taps.
   std::vector<float> taps_;
   int stride_;  // Between frames of channels.
-  FloatFft fft_;
+  split::OctetFft fft_;
+  std::vector<int> band_places_;  // In what the FFT gives.
 };
 
 }  // namespace chirpgrid

@@ -17,14 +17,12 @@ fftwf_complex* as_fftwf(const std::complex<float>* values) {
 }  // namespace
 
 // Estimated, never measured, so that one machine always gives the same bits.
-FloatFft::FloatFft(int length, ExponentSign sign, int count, int stride) {
-  const size_t size = length + size_t{1} * stride * (count - 1);
-  const std::vector<std::complex<float>> in(size);
-  const std::vector<std::complex<float>> out(size);
+FloatFft::FloatFft(int length, ExponentSign sign) {
+  const std::vector<std::complex<float>> in(length);
+  const std::vector<std::complex<float>> out(length);
   const std::scoped_lock lock(fftw_planner_mutex);
-  plan_.reset(fftwf_plan_many_dft(1, &length, count, as_fftwf(in.data()), nullptr, 1, stride,
-                                  as_fftwf(out.data()), nullptr, 1, stride, static_cast<int>(sign),
-                                  FFTW_ESTIMATE));
+  plan_.reset(fftwf_plan_dft_1d(length, as_fftwf(in.data()), as_fftwf(out.data()),
+                                static_cast<int>(sign), FFTW_ESTIMATE));
 }
 
 void FloatFft::run(const std::complex<float>* in, std::complex<float>* out) const {

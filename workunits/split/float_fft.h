@@ -12,8 +12,7 @@ namespace chirpgrid {
 // Unnormalised single-precision transforms of any length. Any thread may run them.
 class FloatFft {
  public:
-  // For `count` transforms that start `stride` values apart.
-  FloatFft(int length, ExponentSign sign, int count = 1, int stride = 0);
+  FloatFft(int length, ExponentSign sign);
 
   // The two must not overlap, and must be aligned as a std::vector's data is.
   void run(const std::complex<float>* in, std::complex<float>* out) const;

@@ -1,6 +1,8 @@
 #include "workunits/split/kernels.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -65,56 +67,88 @@ void fold(const FrameFold& job) {
   }
 }
 
+// The size is a multiple of twice the lanes. Two sums hide the latency of each other.
 PowerSummary summarise(std::span<const float> values) {
   const Floats d;
   Vector total = Zero(d);
+  Vector other_total = Zero(d);
   Vector largest = Zero(d);
-  for (size_t i = 0; i < values.size(); i += Lanes(d)) {
+  for (size_t i = 0; i < values.size(); i += 2 * Lanes(d)) {
     const Vector value = LoadU(d, &values[i]);
+    const Vector other = LoadU(d, &values[i + Lanes(d)]);
     total = MulAdd(value, value, total);
-    largest = Max(largest, Abs(value));
+    other_total = MulAdd(other, other, other_total);
+    largest = Max(largest, Max(Abs(value), Abs(other)));
   }
-  return {GetLane(SumOfLanes(d, total)), GetLane(MaxOfLanes(d, largest))};
+  return {GetLane(SumOfLanes(d, Add(total, other_total))), GetLane(MaxOfLanes(d, largest))};
 }
 
-void pack_channel(std::span<const float> parts, Packet& packet) {
-  const Floats d;
-  const hn::Rebind<int16_t, Floats> shorts;
-  packet.scale = summarise(parts).largest_part / std::numeric_limits<int16_t>::max();
+HWY_INLINE void pack_band(const Octet* frames, ptrdiff_t stride, Packet& packet) {
+  const hn::CappedTag<float, kOctetLanes> d;
+  const hn::RebindToSigned<decltype(d)> pairs;
+  const auto real = [&](size_t frame) {
+    return reinterpret_cast<const float*>(frames + frame / kOctetLanes * stride) +
+           frame % kOctetLanes;
+  };
+  auto largest = Zero(d);
+  for (size_t i = 0; i < kPacketFrames; i += Lanes(d)) {
+    largest = Max(largest, Max(Abs(Load(d, real(i))), Abs(Load(d, real(i) + kOctetLanes))));
+  }
+  packet.scale = GetLane(MaxOfLanes(d, largest)) / std::numeric_limits<int16_t>::max();
   if (packet.scale < std::numeric_limits<float>::min()) {
     packet = {};
     return;
   }
-  const Vector gain = Set(d, 1 / packet.scale);
-  for (size_t i = 0; i < parts.size(); i += Lanes(d)) {
-    StoreU(DemoteTo(shorts, NearestInt(Mul(LoadU(d, &parts[i]), gain))), shorts, &packet.parts[i]);
+  static_assert(std::endian::native == std::endian::little);
+  const auto gain = Set(d, 1 / packet.scale);
+  for (size_t i = 0; i < kPacketFrames; i += Lanes(d)) {
+    const auto low = And(NearestInt(Mul(Load(d, real(i)), gain)), Set(pairs, 0xFFFF));
+    const auto high = hn::ShiftLeft<16>(NearestInt(Mul(Load(d, real(i) + kOctetLanes), gain)));
+    StoreU(Or(low, high), pairs, reinterpret_cast<int32_t*>(&packet.parts[2 * i]));
   }
 }
 
 void pack(const FramePacking& job) {
-  constexpr ptrdiff_t kGroup = 8;  // A cache line of each frame.
-  std::array<std::array<std::complex<float>, kPacketFrames>, kGroup> group;
-  for (ptrdiff_t first = 0; first < job.channels; first += kGroup) {
-    const ptrdiff_t count = std::min(kGroup, job.channels - first);
-    for (ptrdiff_t i = 0; i < count; ++i) {
-      const Packet& packet = job.out[(first + i) * job.out_stride];
-      __builtin_prefetch(&packet.parts[kPacketFrames], 1);
-      __builtin_prefetch(&packet.parts.back(), 1);
-      for (int frame = 0; frame < kPacketFrames; ++frame) {
-        group[i][frame] = job.frames[first + i + frame * job.stride];
-      }
+  constexpr ptrdiff_t kAhead = 6;  // No prefetcher foresees these places.
+  const ptrdiff_t bands = std::ssize(job.places);
+  for (ptrdiff_t band = 0; band < bands; ++band) {
+    const ptrdiff_t later = std::min(band + kAhead, bands - 1);
+    const Packet& packet = job.out[later * job.out_stride];
+    __builtin_prefetch(&packet, 1);
+    __builtin_prefetch(&packet.parts[kPacketFrames - 2], 1);
+    __builtin_prefetch(&packet.parts.back(), 1);
+    for (int i = 0; i < kPacketFrames / kOctetLanes; ++i) {
+      __builtin_prefetch(job.frames + job.places[later] + i * job.stride);
     }
-    for (ptrdiff_t i = 0; i < count; ++i) {
-      pack_channel(parts_of(group[i]), job.out[(first + i) * job.out_stride]);
-    }
+    pack_band(job.frames + job.places[band], job.stride, job.out[band * job.out_stride]);
   }
 }
 
 void unpack(std::span<const Packet> packets, float gain, std::complex<float>* out) {
+  const Floats d;
+  const hn::Rebind<int16_t, Floats> shorts;
+  const hn::RebindToSigned<Floats> ints;
   auto* parts = reinterpret_cast<float*>(out);
   for (const Packet& packet : packets) {
-    const float scale = packet.scale * gain;
-    for (const int16_t part : packet.parts) *parts++ = scale * static_cast<float>(part);
+    const Vector scale = Set(d, packet.scale * gain);
+    for (size_t i = 0; i < packet.parts.size(); i += Lanes(d), parts += Lanes(d)) {
+      StoreU(Mul(ConvertTo(d, PromoteTo(ints, LoadU(shorts, &packet.parts[i]))), scale), d, parts);
+    }
+  }
+}
+
+void scale(std::span<std::complex<float>> values, const float* __restrict gains) {
+  float* __restrict parts = parts_of(values).data();
+  for (size_t i = 0; i < values.size(); ++i) {
+    parts[2 * i] *= gains[i];
+    parts[2 * i + 1] *= gains[i];
+  }
+}
+
+void powers(std::span<const std::complex<float>> values, float* __restrict sums) {
+  const auto* parts = reinterpret_cast<const float*>(values.data());
+  for (size_t i = 0; i < values.size(); ++i) {
+    sums[i] += parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1];
   }
 }
 
@@ -128,15 +162,6 @@ Vector uniform_noise(size_t first_index, uint32_t seed) {
   word = Xor(word, hn::ShiftRight<16>(word));
   return Mul(ConvertTo(Floats(), BitCast(hn::Rebind<int32_t, Floats>(), word)),
              Set(Floats(), 0x1p-32F));
-}
-
-void fill(std::span<float> values, const float* gains, const float* fills, uint32_t seed) {
-  const Floats d;
-  const Vector size = Set(d, std::sqrt(6.0F));
-  for (size_t i = 0; i < values.size(); i += Lanes(d)) {
-    const Vector noise = Mul(Mul(uniform_noise(i, seed), size), LoadU(d, fills + i));
-    StoreU(MulAdd(LoadU(d, &values[i]), LoadU(d, gains + i), noise), d, &values[i]);
-  }
 }
 
 void to_bytes(std::span<const float> values, const std::array<float, 4>& gains, float dither,
@@ -161,7 +186,8 @@ namespace chirpgrid::split {
 HWY_EXPORT(fold);
 HWY_EXPORT(pack);
 HWY_EXPORT(unpack);
-HWY_EXPORT(fill);
+HWY_EXPORT(scale);
+HWY_EXPORT(powers);
 HWY_EXPORT(to_bytes);
 HWY_EXPORT(summarise);
 
@@ -173,9 +199,12 @@ void unpack_frames(std::span<const Packet> packets, float gain, std::complex<flo
   HWY_DYNAMIC_DISPATCH(unpack)(packets, gain, out);
 }
 
-void scale_and_fill(std::span<float> values, const float* gains, const float* fills,
-                    uint32_t seed) {
-  HWY_DYNAMIC_DISPATCH(fill)(values, gains, fills, seed);
+void scale_each(std::span<std::complex<float>> values, const float* gains) {
+  HWY_DYNAMIC_DISPATCH(scale)(values, gains);
+}
+
+void add_powers(std::span<const std::complex<float>> values, float* sums) {
+  HWY_DYNAMIC_DISPATCH(powers)(values, sums);
 }
 
 void round_to_bytes(std::span<const float> values, const std::array<float, 4>& gains, float dither,

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include "workunits/split/octet_fft.h"
 #include "workunits/split/packet.h"
 
 namespace chirpgrid::split {
@@ -29,11 +30,12 @@ struct FrameFold {
 };
 void fold_frames(const FrameFold& job);
 
-// For each c < channels, packs frames[c + f * stride], f < kPacketFrames, into out[c * out_stride].
+// Packs the frames of each band b into out[b * out_stride]. Eight of them are in frames[places[b]],
+// the next eight lie `stride` further on, and so on.
 struct FramePacking {
-  const std::complex<float>* frames;
+  const Octet* frames;
   ptrdiff_t stride;
-  ptrdiff_t channels;
+  std::span<const int> places;
   Packet* out;
   ptrdiff_t out_stride;
 };
@@ -42,9 +44,9 @@ void pack_frames(const FramePacking& job);
 // Each packet gives kPacketFrames samples.
 void unpack_frames(std::span<const Packet> packets, float gain, std::complex<float>* out);
 
-// values[i] = values[i] * gains[i] + noise * fills[i]. The noise is uniform and has a variance of
-// 1/2, and each seed gives its own. The sizes are multiples of kMaxKernelLanes.
-void scale_and_fill(std::span<float> values, const float* gains, const float* fills, uint32_t seed);
+// values[i] *= gains[i], and sums[i] += the power of values[i].
+void scale_each(std::span<std::complex<float>> values, const float* gains);
+void add_powers(std::span<const std::complex<float>> values, float* sums);
 
 // out[i] = values[i] * gains[i % 4], plus uniform noise of this peak-to-peak size, rounded.
 void round_to_bytes(std::span<const float> values, const std::array<float, 4>& gains, float dither,

@@ -68,7 +68,7 @@ void fit_one_unit(const SearchSettings& settings, StreamLayout& layout) {
 }
 
 bool is_quick_fft_length(int length) {
-  if (length > 64 && length % 4 != 0) return false;  // FFTW's estimated plans take twice as long.
+  if (length > 64 && length % 4 != 0) return false;  // Odd factors cost the most.
   for (const int prime : {2, 3, 5, 7, 11, 13}) {
     while (length % prime == 0) length /= prime;
   }

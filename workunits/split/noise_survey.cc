@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "workunits/split/band_filter.h"
+#include "workunits/split/kernels.h"
 
 namespace chirpgrid {
 namespace {
@@ -48,11 +49,43 @@ std::vector<float> blurred_filter_response(const std::vector<float>& window) {
   return response;
 }
 
+// Moves the values that pass to the front, and counts them. Noise would defeat a branch.
+template <class Test>
+size_t move_to_front(std::span<float> values, Test passes) {
+  size_t count = 0;
+  for (float& place : values) {
+    const float value = place;
+    place = values[count];
+    values[count] = value;
+    count += static_cast<size_t>(passes(value));
+  }
+  return count;
+}
+
+// As std::nth_element, which spends most of its time on mispredicted branches.
+void select_rank(std::span<float> values, size_t rank) {
+  while (values.size() > 1) {
+    const auto [low, high] = std::minmax(values.front(), values.back());
+    const float pivot = std::max(low, std::min(values[values.size() / 2], high));
+    size_t before = move_to_front(values, [pivot](float value) { return value < pivot; });
+    if (rank < before) {
+      values = values.first(before);
+      continue;
+    }
+    if (before == 0) {
+      before = move_to_front(values, [pivot](float value) { return !(value > pivot); });
+      if (rank < before) return;
+    }
+    values = values.subspan(before);
+    rank -= before;
+  }
+}
+
 }  // namespace
 
 float median_of(std::vector<float>& values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
+  select_rank(values, values.size() / 2);
   if (values.size() % 2 == 1) return *middle;
   return (*middle + *std::max_element(values.begin(), middle)) / 2;
 }
@@ -78,9 +111,9 @@ int NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stret
        first += step) {
     if (samples.touches_gap({first, bins_})) continue;
     samples.read(first, block);
-    for (int i = 0; i < bins_; ++i) block[i] *= window_[i];
+    split::scale_each(block, window_.data());
     fft_.run(block.data(), spectrum.data());
-    for (int i = 0; i < bins_; ++i) sums[i] += std::norm(spectrum[i]);
+    split::add_powers(spectrum, sums.data());
     ++spectra;
   }
   if (spectra == 0) return 0;

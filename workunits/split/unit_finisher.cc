@@ -7,7 +7,6 @@
 #include <random>
 
 #include "workunits/split/band_filter.h"
-#include "workunits/split/kernels.h"
 #include "workunits/split/quantise.h"
 
 namespace chirpgrid {
@@ -15,7 +14,7 @@ namespace {
 
 // Whitening is a convolution by overlapping blocks. This much of each end is thrown away.
 constexpr int kBlockMargin = 512;
-constexpr int kBlockLength = 4096;
+constexpr int kBlockLength = split::BlockFilter::kLength;
 constexpr int64_t kBlockYield = kBlockLength - 2 * kBlockMargin;
 // Of the stream's power. An alias 130 dB down stays under such noise in the longest FFT.
 constexpr double kAliasCover = 5e-8;
@@ -63,34 +62,29 @@ UnitFinisher::UnitFinisher(const StreamLayout& layout)
     : layout_(layout),
       surveyor_(std::min<int64_t>(layout.frames, layout.unit_samples), !layout.passes_through()),
       filter_gains_(layout.passes_through() ? std::vector<float>(kBlockLength, 1)
-                                            : band_filter_gains(kBlockLength)),
-      forward_(kBlockLength, ExponentSign::kNegative),
-      backward_(kBlockLength, ExponentSign::kPositive) {}
+                                            : band_filter_gains(kBlockLength)) {}
 
 void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const {
-  std::vector<float> gains = whitening.gains;
-  std::vector<float> fills = whitening.fills;
-  const auto length = static_cast<float>(kBlockLength);
-  for (float& gain : gains) gain /= length;
-  for (float& fill : fills) fill /= std::sqrt(length);
+  const std::vector<split::Octet> response = filter_.arrange(whitening.gains, whitening.fills);
   const bool steady =
       std::ranges::all_of(whitening.stretch_gains, [](float gain) { return gain == 1; });
 
   std::mt19937_64 random(seed);
   std::vector<std::complex<float>> block(kBlockLength);
-  std::vector<std::complex<float>> spectrum(kBlockLength);
+  std::vector<split::Octet> spectrum(split::BlockFilter::kOctets);
   work.whitened.resize(layout_.unit_samples);
   for (int64_t first = 0; first < layout_.unit_samples; first += kBlockYield) {
     work.band.read(first - kBlockMargin, block);
     if (!steady) {
       apply_stretch_gains(whitening.stretch_gains, work.band.size(), first - kBlockMargin, block);
     }
-    forward_.run(block.data(), spectrum.data());
-    split::scale_and_fill(split::parts_of(spectrum), gains.data(), fills.data(),
-                          static_cast<uint32_t>(random()));
-    backward_.run(spectrum.data(), block.data());
-    std::copy_n(&block[kBlockMargin], std::min(kBlockYield, layout_.unit_samples - first),
-                &work.whitened[first]);
+    const int64_t yield = std::min(kBlockYield, layout_.unit_samples - first);
+    filter_.run({.block = block.data(),
+                 .response = response.data(),
+                 .seed = static_cast<uint32_t>(random()),
+                 .work = spectrum.data(),
+                 .first_out = kBlockMargin,
+                 .out = std::span(work.whitened).subspan(first, yield)});
   }
 
   // A carrier that whitening holds down still clicks where its samples start and stop.

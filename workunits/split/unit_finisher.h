@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "workunits/split/band_samples.h"
-#include "workunits/split/float_fft.h"
 #include "workunits/split/layout.h"
 #include "workunits/split/noise_survey.h"
+#include "workunits/split/octet_fft.h"
 #include "workunits/split/whitening.h"
 
 namespace chirpgrid {
@@ -38,8 +38,7 @@ class UnitFinisher {
   const StreamLayout& layout_;
   NoiseSurveyor surveyor_;
   std::vector<float> filter_gains_;
-  FloatFft forward_;
-  FloatFft backward_;
+  split::BlockFilter filter_;
 };
 
 }  // namespace chirpgrid

@@ -28,8 +28,11 @@ double fade_out(double position) {
 
 double usable_gain(FrequencyRange usable, double frequency) {
   if (frequency >= usable.low_hz && frequency <= usable.high_hz) return 1;
-  const double outside = std::min(std::abs(std::remainder(frequency - usable.low_hz, 1)),
-                                  std::abs(std::remainder(frequency - usable.high_hz, 1)));
+  const auto distance = [&](double edge) {  // The band is a circle.
+    const double straight = std::abs(frequency - edge);
+    return std::min(straight, std::abs(1 - straight));
+  };
+  const double outside = std::min(distance(usable.low_hz), distance(usable.high_hz));
   return fade_out(outside / kFadeWidth);
 }
 
@@ -112,28 +115,29 @@ Whitening plan_whitening(const NoiseSurvey& survey, std::span<const float> filte
     whitening.stretch_gains.push_back(steadying_gain(survey, stretch, flattening));
   }
   const auto points = static_cast<int>(filter_gains.size());
-  whitening.gains.resize(size_t{2} * points);
-  whitening.fills.resize(size_t{2} * points);
+  whitening.gains.resize(points);
+  whitening.fills.resize(points);
   const int points_a_bin = points / bins;
+  const double bins_a_point = 1.0 / points_a_bin;
+  const double point_width = 1.0 / points;
   for (int bin = 0; bin < bins; ++bin) {
     const int next = (bin + 1) % bins;
     // Slopes are even in decibels.
     const double step = std::pow(flattening[next] / flattening[bin], 0.5 / points_a_bin);
     double flat = std::sqrt(flattening[bin]);
+    const double noise = survey.floor[bin] * flattening[bin];
+    const double noise_rise = survey.floor[next] * flattening[next] - noise;
     for (int i = 0; i < points_a_bin; ++i, flat *= step) {
       const int point = bin * points_a_bin + i;
-      const double between = 1.0 * i / points_a_bin;
-      double kept = usable_gain(limits.usable, 1.0 * point / points - 0.5);
+      const double between = i * bins_a_point;
+      double kept = usable_gain(limits.usable, point * point_width - 0.5);
       const double from_flat = std::abs(bin + between - notch.bin) - kSurveyLobeBins;
-      if (from_flat < kNotchSlopeBins) {
+      if (whitening.tames_a_carrier && from_flat < kNotchSlopeBins) {
         kept *= std::pow(notch.depth, fade_out(from_flat / kNotchSlopeBins) / 2);
       }
-      const double real_noise = kept * kept *
-                                std::lerp(survey.floor[bin] * flattening[bin],
-                                          survey.floor[next] * flattening[next], between);
-      const size_t index = size_t{2} * ((point + points / 2) % points);
-      std::fill_n(&whitening.gains[index], 2, kept > 0 ? kept * flat / filter_gains[point] : 0);
-      std::fill_n(&whitening.fills[index], 2, std::sqrt(std::max(1 - real_noise, 0.0)));
+      const auto missing = static_cast<float>(1 - kept * kept * (noise + between * noise_rise));
+      whitening.gains[point] = kept > 0 ? static_cast<float>(kept * flat) / filter_gains[point] : 0;
+      whitening.fills[point] = std::sqrt(std::max(missing, 0.0F));
     }
   }
   return whitening;

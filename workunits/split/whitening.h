@@ -14,7 +14,7 @@ namespace chirpgrid {
 // A gain leaves a signal's ratio to the noise as it was. Where the gain is held low, made-up noise
 // fills what is missing, so that the noise has a power of 1 throughout.
 struct Whitening {
-  // In amplitude, for the real and the imaginary part of each bin of an FFT, in its own order.
+  // In amplitude, for each bin from -0.5 of the rate on.
   std::vector<float> gains;
   std::vector<float> fills;
   std::vector<float> stretch_gains;  // For the survey's stretches of time.
