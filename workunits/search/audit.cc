@@ -72,7 +72,7 @@ class SpikeAudit {
   [[nodiscard]] bool is_surely_hidden(uint32_t pair, const AuditScreen::Spike& spike) const {
     const Plan& plan = unit_.plan;
     return plan.keeps_strongest() && spike.most_power <= best_ &&
-           skirts_.hide(
+           skirts_.may_hide(
                plan.cell_of({Nomination::Kind::kSpike, true, pair, spike.bin, spike.spectrum, {}}),
                spike.most_power);
   }

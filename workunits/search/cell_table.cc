@@ -21,14 +21,10 @@ constexpr size_t kMostContendersInCell = 32;
 Nomination as_contender(const v1::Detection& detection) {
   const double share = detection.type() == v1::Detection::GAUSSIAN ? 1e-4 : 1e-6;
   const double margin = share * std::max(std::abs(detection.score()), 1.0);
-  return {kind_of(detection.type()),
-          true,
-          detection.pair(),
-          detection.bin(),
-          detection.position(),
-          {detection.fold().base_folds(), detection.fold().period_steps()},
-          static_cast<float>(detection.score() - margin),
-          static_cast<float>(detection.score() + margin)};
+  Nomination contender = nomination_at(detection);
+  contender.low = static_cast<float>(detection.score() - margin);
+  contender.high = static_cast<float>(detection.score() + margin);
+  return contender;
 }
 
 bool wins_over(const v1::Detection& a, const v1::Detection& b) {
@@ -164,16 +160,18 @@ std::vector<v1::Detection> CellTable::choose_strongest() {
     turns.push({std::ranges::max(contenders, {}, &Nomination::high).high, cell, std::nullopt});
   }
   Skirts skirts(unit_.plan);
+  const auto is_hidden = [&](const Nomination& n) { return skirts.hide(n, n.high); };
   std::vector<v1::Detection> chosen;
   while (!turns.empty()) {
     const Turn turn = turns.top();
     turns.pop();
-    if (skirts.hide(turn.cell, turn.score)) continue;
+    Contenders& contenders = cells_.at(turn.cell);
     if (turn.winner) {
+      if (skirts.hide(nomination_at(*turn.winner), turn.score)) continue;
       skirts.add(*turn.winner);
       chosen.push_back(*turn.winner);
-    } else if (const auto winner = decide(cells_.at(turn.cell))) {
-      turns.push({winner->score(), turn.cell, winner});
+    } else if (!std::ranges::all_of(contenders, is_hidden)) {
+      if (const auto winner = decide(contenders)) turns.push({winner->score(), turn.cell, winner});
     }
   }
   cells_.clear();

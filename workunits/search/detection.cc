@@ -73,12 +73,14 @@ Nomination::Kind kind_of(v1::Detection::Type type) {
   return Nomination::Kind::kWholePair;
 }
 
-Spot spot_of(const Plan& plan, const v1::Detection& record) {
-  return plan.spot_of(kind_of(record.type()), record.pair(), record.bin(), record.position());
+Nomination nomination_at(const v1::Detection& record) {
+  return {kind_of(record.type()), true,
+          record.pair(),          record.bin(),
+          record.position(),      {record.fold().base_folds(), record.fold().period_steps()}};
 }
 
 uint32_t cell_of(const Plan& plan, const v1::Detection& record) {
-  return plan.cells.cell(kind_of(record.type()), spot_of(plan, record));
+  return plan.cell_of(nomination_at(record));
 }
 
 v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,

@@ -103,7 +103,7 @@ Fault hidden_record_fault(const Plan& plan, const v1::Result& exact) {
   for (const v1::Detection& record : exact.detections()) {
     const uint32_t cell = cell_of(plan, record);
     if (!cells.insert(cell).second || ++row_sizes[plan.cells.row_of(cell)] > plan.max_signals ||
-        skirts.hide(cell, record.score(), -score_slack(record.type()))) {
+        skirts.hide(nomination_at(record), record.score(), -score_slack(record.type()))) {
       return describe_record(record) + " should give way to a stronger one";
     }
   }

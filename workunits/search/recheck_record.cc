@@ -95,7 +95,8 @@ double score_slack(v1::Detection::Type type) {
 }
 
 bool is_hidden(const Plan& plan, const Skirts& reported, const v1::Detection& detection) {
-  return reported.hide(cell_of(plan, detection), detection.score(), score_slack(detection.type()));
+  return reported.may_hide(cell_of(plan, detection), detection.score(),
+                           score_slack(detection.type()));
 }
 
 bool clearly_beats(v1::Detection::Type type, double score, double rival) {

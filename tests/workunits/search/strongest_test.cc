@@ -114,6 +114,16 @@ TEST(StrongestRule, ACarrierGivesOneSpikeACellOfTimeAndHidesNoChirp) {
   EXPECT_LE(result.detections_size(), 2 * kCellsInTime);
 }
 
+TEST(StrongestRule, ASlowChirpStaysOnceItWinsItsCell) {
+  PreparedUnit unit = spike_unit();
+  add_tone(unit, 20, 0, 20'000);
+  add_tone(unit, 20, 0.1, 200);  // It gets 135 bins away.
+  const v1::Result result = search_exactly(unit);
+  EXPECT_GE(count_on_track(unit.plan, result, 20, 0.1), 1);
+  EXPECT_LE(result.detections_size(), 2 * kCellsInTime);
+  expect_passes_checks(unit, result, result);
+}
+
 TEST(StrongestRule, EveryBinOfASpectrumCompetesUpToTheCap) {
   for (const uint32_t cap : {32U, 3U}) {
     PreparedUnit unit = spike_unit(cap);
@@ -128,7 +138,8 @@ TEST(StrongestRule, EveryBinOfASpectrumCompetesUpToTheCap) {
 }
 
 TEST(StrongestRule, FindsEachTypeAndReportsItAFewTimesAtMost) {
-  const auto& [unit, result] = one_of_each_type();
+  const PreparedUnit& unit = one_of_each_type().unit;
+  const v1::Result& result = one_of_each_type().result;
   for (const PlantedSignal& signal : one_signal_of_each_type(strongest_recipe())) {
     const auto& found = result.detections();
     EXPECT_TRUE(std::any_of(found.begin(), found.end(), [&](const v1::Detection& record) {
