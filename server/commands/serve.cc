@@ -61,7 +61,7 @@ std::unique_ptr<web::Site> start_site(ListeningSockets http, const store::DataFo
                                       Leaderboards& leaderboards, const ServeOptions& options,
                                       const std::string& address) {
   if (http.sockets.empty()) {
-    spdlog::info("for a web site and metrics, add --http 127.0.0.1:8080");
+    spdlog::info("for a web site and metrics, add --http HOST:PORT");
     return nullptr;
   }
   auto site = std::make_unique<web::Site>(
