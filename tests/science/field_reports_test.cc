@@ -109,6 +109,14 @@ TEST_F(FieldReport, S5AStrongSteadyToneDoesNotHideADriftingOne) {
                                               is_on(slow, 0.06, 0.01)));
 }
 
+TEST_F(FieldReport, S5NorDoesItInAShortRecording) {
+  const MadeUpTone steady{.start_hz = 1003.3, .power = 0.5};
+  const MadeUpTone chirp{.start_hz = 1003.3, .drift_hz_per_s = 3, .power = 0.005};
+  add("both", Scene(10'000, 13, {steady, chirp}), {"--max-drift", "4"});
+  search();
+  EXPECT_THAT(signals(), UnorderedElementsAre(is_on(steady, 0.2, 0.02), is_on(chirp, 0.5, 0.05)));
+}
+
 // A second and a half of a band that is split in four.
 class SplitBand : public FieldReport {
  protected:
