@@ -68,9 +68,12 @@ void CheckPool::fetch_jobs(const std::unique_lock<std::mutex>& /*lock*/) {
         *jobs = next_check_jobs(context, busy, static_cast<int>(capacity_ - busy.size()));
       },
       [this, jobs](const std::exception_ptr& failure) {
+        if (failure) {
+          log_recurring_error("cannot fetch the results to check: " + describe_failure(failure));
+          jobs->clear();
+        }
         const std::unique_lock lock(mutex_);
         fetching_ = false;
-        if (failure) jobs->clear();
         for (CheckJob& job : *jobs) {
           busy_.insert(job.waiting.unit);
           ready_.push_back(std::move(job));
