@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "common/text.h"
@@ -51,6 +52,13 @@ void check_beam_fits(const std::string& name, const SearchPlan& plan) {
   tell(name, "warning: " + problem);
 }
 
+// Throws InputError.
+void check_servable(v1::Unit unit) {
+  const Plan plan = make_plan(unit);
+  unit.mutable_samples()->clear_data();
+  unit_row(ProjectId{}, unit, {}, plan);
+}
+
 class Adder {
  public:
   Adder(const store::DataFolder& folder, const std::string& project,
@@ -66,9 +74,7 @@ class Adder {
           db, std::chrono::system_clock::now() - std::chrono::hours(1));
     }
     settings_ = parse_settings(change_settings(stored, request.settings));
-    if (request.dry_run) return;
-    writer_ = std::make_unique<store::Writer>(folder);
-    writer_->transact([&] { project_ = project_to_add_to(writer_->db(), project); });
+    if (!request.dry_run) writer_ = std::make_unique<store::Writer>(folder);
   }
 
   void add_all_at(const std::vector<std::string>& paths) {
@@ -112,6 +118,14 @@ class Adder {
   }
 
  private:
+  // A new one is made only now, so that a command whose files are all refused leaves none behind.
+  ProjectId project_id() {
+    if (!project_) {
+      writer_->transact([&] { project_ = project_to_add_to(writer_->db(), summary_.project); });
+    }
+    return *project_;
+  }
+
   void refuse(const std::string& cause) {
     fmt::print(stderr, "gpuserver: {}\n", printable(cause));
     ++summary_.failed;
@@ -141,7 +155,7 @@ class Adder {
     {
       ProgressLine progress(printable(name));
       const auto show = [&](double share) { progress.show(share); };
-      queue_search(folder_, *writer_, {project_, recording, request_, plan, show}, added);
+      queue_search(folder_, *writer_, {project_id(), recording, request_, plan, show}, added);
     }
     if (added.masked_samples > 0) {
       tell(name, fmt::format("warning: {} samples are masked: NaN, all zero or lost",
@@ -168,12 +182,13 @@ class Adder {
 
   void add_unit(const std::filesystem::path& file) {
     v1::Unit unit = read_unit_to_add(file);
-    if (request_.dry_run) {
-      ++summary_.added;
-      return;
-    }
     try {
-      waiting_.push_back(take_in_unit(folder_, project_, std::move(unit)));
+      if (!project_) check_servable(unit);  // Once there is a project, take_in_unit will do.
+      if (request_.dry_run) {
+        ++summary_.added;
+        return;
+      }
+      waiting_.push_back(take_in_unit(folder_, project_id(), std::move(unit)));
     } catch (const InputError& error) {
       throw InputError(file.string() + ": " + error.what());
     } catch (const std::exception&) {
@@ -199,7 +214,7 @@ class Adder {
   const store::DataFolder& folder_;
   const RecordingRequest& request_;
   std::unique_ptr<store::Writer> writer_;  // Null in a dry run.
-  ProjectId project_{};
+  std::optional<ProjectId> project_;
   SearchSettings settings_;
   double fleet_operations_per_s_ = 0;
   std::set<std::filesystem::path> recording_files_;

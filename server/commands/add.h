@@ -25,9 +25,9 @@ struct AddSummary {
   std::vector<AddedRecording> recordings;
 };
 
-// Adds unit files and recordings, and those in and under folders, to a project, which is made if it
-// is new. A bad file gets a line on standard error, and the rest go in. Throws InputError for bad
-// settings.
+// Adds unit files and recordings, and those in and under folders, to a project, which is made with
+// the first good file if it is new. A bad file gets a line on standard error, and the rest go in.
+// Throws InputError for bad settings.
 AddSummary add_files(const store::DataFolder& folder, const std::string& project,
                      const std::vector<std::string>& paths, const RecordingRequest& request);
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/files.h"
+#include "server/request_limits.h"
 #include "server/store/units.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
@@ -55,6 +56,19 @@ TEST_F(Command, AddIsIdempotentAndABadFileDoesNotStopTheRest) {
   EXPECT_EQ(status["projects"][0]["units"]["total"], 2);
   EXPECT_EQ(status["projects"][1]["units"]["total"], 1);
   EXPECT_THAT(run({"--listen", "127.0.0.1:0"}).err, HasSubstr("another gpuserver"));
+}
+
+TEST_F(Command, AnAddWhoseFilesAreAllRefusedMakesNoProject) {
+  v1::Unit unservable = tiny_unit();
+  unservable.set_sah_header(std::string(kMaxUnitSettingsBytes, 'x'));
+  write_unit_file(root / "long header.unit", unservable);
+  for (const std::string file : {root / "missing.sah", root.write("cut.sah", "<workunit>"),
+                                 root.write("cut.sigmf-meta", "{"), root / "long header.unit"}) {
+    EXPECT_EQ(run({"add", "--project", "new", file}).exit_code, 1) << file;
+    EXPECT_EQ(count("SELECT count(*) FROM projects"), 1) << file;
+  }
+  EXPECT_THAT(run({"add", "--dry-run", root / "long header.unit"}).err,
+              HasSubstr("a server sends at most"));
 }
 
 TEST_F(Command, EveryRealUnitCanBeAdded) {
