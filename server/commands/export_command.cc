@@ -4,10 +4,14 @@
 
 #include <cmath>
 #include <map>
+#include <set>
+#include <system_error>
 
+#include "common/text.h"
 #include "server/commands/recording_flags.h"
 #include "server/science/export.h"
 #include "server/science/upkeep.h"
+#include "server/store/damage.h"
 #include "server/store/projects.h"
 #include "server/store/recordings.h"
 
@@ -99,6 +103,37 @@ void require_rising(const Bounds& bounds, std::string_view quantity) {
   }
 }
 
+// Returns a line for each unit whose signals cannot be found. Trouble with the database or the disk
+// is thrown, since any number of signals may then be missing.
+std::set<std::string> catch_up_signals(const store::DataFolder& folder, sqlite::Database& db) {
+  std::set<std::string> gaps;
+  try {
+    update_signals(folder);
+  } catch (const sqlite::Error&) {
+    throw;
+  } catch (const std::system_error&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    for (const UnitId unit : store::damaged_unmerged_units(db)) {
+      gaps.insert(store::describe_damage(db, unit));
+    }
+    if (gaps.empty()) gaps.insert(error.what());
+  }
+  return gaps;
+}
+
+void export_signals(sqlite::Database& db, const SignalQuery& query, const std::string& format) {
+  if (format == "csv") return export_csv(db, query);
+  if (format == "json") return export_json(db, query);
+  if (format == "table") return export_table(db, query);
+  if (format == "sigmf") return export_sigmf(db, query);
+  if (!export_dat(db, query)) {
+    fmt::print(stderr,
+               "gpuserver: these signals are of several observations, so the header names none. "
+               "turboSETI wants a file for each: give --recording\n");
+  }
+}
+
 void run_export(const store::DataFolder& folder, ExportFlags flags) {
   require_rising(flags.query.frequency_hz, "frequency");
   require_rising(flags.query.drift_size_hz_per_s, "drift");
@@ -109,17 +144,18 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
   }
   sqlite::Database db = folder.open();
   const SignalQuery query = query_of(db, flags);
-  update_signals(folder);
-  if (flags.detections) return export_detections(db, query, flags.format == "json");
-  if (flags.format == "csv") return export_csv(db, query);
-  if (flags.format == "json") return export_json(db, query);
-  if (flags.format == "table") return export_table(db, query);
-  if (flags.format == "sigmf") return export_sigmf(db, query);
-  if (!export_dat(db, query)) {
-    fmt::print(stderr,
-               "gpuserver: these signals are of several observations, so the header names none. "
-               "turboSETI wants a file for each: give --recording\n");
+  std::set<std::string> gaps = catch_up_signals(folder, db);
+  if (flags.detections) {
+    for (const UnitId unit : export_detections(db, query, flags.format == "json")) {
+      gaps.insert(store::describe_damage(db, unit));
+    }
+  } else {
+    export_signals(db, query, flags.format);
   }
+  for (const std::string& gap : gaps) {
+    fmt::print(stderr, "gpuserver: not exported: {}\n", printable(gap));
+  }
+  if (!gaps.empty()) throw CLI::RuntimeError();
 }
 
 CLI::Option* add_bound(CLI::App& command, const std::string& flag, std::optional<double>& bound,

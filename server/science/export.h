@@ -15,7 +15,7 @@ void export_sigmf(sqlite::Database& db, const SignalQuery& query);
 // Says whether the rows are all of one observation, which is what the format's header can describe.
 bool export_dat(sqlite::Database& db, const SignalQuery& query);
 
-// The detections that the signals were made from.
-void export_detections(sqlite::Database& db, const SignalQuery& query, bool json);
+// The detections that the signals were made from. Returns the damaged units that it left out.
+std::vector<UnitId> export_detections(sqlite::Database& db, const SignalQuery& query, bool json);
 
 }  // namespace chirpgrid::server

@@ -174,11 +174,13 @@ void export_csv(sqlite::Database& db, const SignalQuery& query) { print_signals(
 
 void export_json(sqlite::Database& db, const SignalQuery& query) { print_signals(db, query, true); }
 
-void export_detections(sqlite::Database& db, const SignalQuery& query, bool json) {
+std::vector<UnitId> export_detections(sqlite::Database& db, const SignalQuery& query, bool json) {
+  std::vector<UnitId> damaged;
   print_stream(detection_json({}), json, [&](const RowSink& sink) {
-    store::for_each_detection(db, query,
-                              [&](const store::UnitDetection& row) { sink(detection_json(row)); });
+    damaged = store::for_each_detection(
+        db, query, [&](const store::UnitDetection& row) { sink(detection_json(row)); });
   });
+  return damaged;
 }
 
 void export_sigmf(sqlite::Database& db, const SignalQuery& query) {

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "server/science/stored_messages.h"
 #include "server/store/rows.h"
 #include "server/store/signal_pieces.h"
 
@@ -33,9 +32,11 @@ std::map<int, SignalId> signals_of_result(sqlite::Database& db, UnitId unit, Res
   return signals;
 }
 
-void gather_detections(sqlite::Database& db, const SignalQuery& query, UnitId unit) {
+// Says whether its result could be read.
+bool gather_detections(sqlite::Database& db, const SignalQuery& query, UnitId unit) {
   const MergeInput input = merge_input(db, unit);
-  auto result = parse_stored<v1::Result>(input.records);
+  v1::Result result;
+  if (!result.ParseFromString(input.records)) return false;
   const std::map<int, SignalId> signals = signals_of_result(db, unit, input.result.value());
   for (int i = 0; i < result.detections_size(); ++i) {
     v1::Detection& detection = *result.mutable_detections(i);
@@ -49,12 +50,13 @@ void gather_detections(sqlite::Database& db, const SignalQuery& query, UnitId un
     db.run("INSERT INTO unsorted VALUES (?, ?, ?, ?, ?)", unit, input.recording, signal,
            detection.peak_power(), sqlite::Blob{detection.SerializeAsString()});
   }
+  return true;
 }
 
 }  // namespace
 
-void for_each_detection(sqlite::Database& db, const SignalQuery& query,
-                        const std::function<void(const UnitDetection&)>& visit) {
+std::vector<UnitId> for_each_detection(sqlite::Database& db, const SignalQuery& query,
+                                       const std::function<void(const UnitDetection&)>& visit) {
   // Its end rolls the temporary table back.
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
   db.execute(
@@ -65,10 +67,12 @@ void for_each_detection(sqlite::Database& db, const SignalQuery& query,
       "LEFT JOIN searches s ON s.id = search_id "
       "WHERE result_id IS NOT NULL AND (?1 IS NULL OR recording_id = ?1) ORDER BY u.id",
       query.recording);
+  std::vector<UnitId> damaged;
   while (units.next()) {
     if (query.projects && !std::ranges::count(*query.projects, ProjectId{units.integer(1)}))
       continue;
-    gather_detections(db, query, UnitId{units.integer(0)});
+    const UnitId unit{units.integer(0)};
+    if (!gather_detections(db, query, unit)) damaged.push_back(unit);
   }
 
   sqlite::Rows sorted = db.query(
@@ -82,6 +86,7 @@ void for_each_detection(sqlite::Database& db, const SignalQuery& query,
     row.detection.ParseFromString(sorted.text(4));
     visit(row);
   }
+  return damaged;
 }
 
 }  // namespace chirpgrid::server::store

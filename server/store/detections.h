@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "chirpgrid/v1/result.pb.h"
 #include "server/science/catalogue.h"
@@ -19,7 +20,8 @@ struct UnitDetection {
 
 // Visits the detections of the units that are done, the highest peak power first. They are sorted
 // on disk, so there may be any number. Of the query, all counts but order, flags and noise chance.
-void for_each_detection(sqlite::Database& db, const SignalQuery& query,
-                        const std::function<void(const UnitDetection&)>& visit);
+// Returns the units that it left out because their results are damaged.
+std::vector<UnitId> for_each_detection(sqlite::Database& db, const SignalQuery& query,
+                                       const std::function<void(const UnitDetection&)>& visit);
 
 }  // namespace chirpgrid::server::store

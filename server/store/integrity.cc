@@ -5,6 +5,7 @@
 #include <array>
 
 #include "server/refusal.h"
+#include "server/store/damage.h"
 #include "server/store/history.h"
 #include "server/store/rows.h"
 
@@ -118,6 +119,9 @@ std::vector<std::string> all_faults(const DataFolder& folder) {
     note(database_faults(db));
     note(bookkeeping_faults(db));
     note(sample_faults(db, folder));
+    for (const UnitId unit : damaged_units(db)) {
+      faults.push_back(describe_damage(db, unit) + ": restore a backup");
+    }
   } catch (const sqlite::Error& error) {
     if (!error.is_damaged()) throw;
     faults.emplace_back(error.what());

@@ -122,6 +122,34 @@ TEST_F(Command, ExportHoldsOnlyCheckedDetectionsStrongestFirstAndTextStaysText) 
   EXPECT_EQ(json({"hosts"}).at(0)["memory_bytes"], uint64_t{141} << 30);
 }
 
+TEST_F(Command, ExportAndCheckNameEachDamagedResultAndTheRestIsExported) {
+  add_units(3, planted_unit().unit);
+  TestHost host = join("ada");
+  for (int i = 0; i < 3; ++i) complete_one(host, planted_unit().result.SerializeAsString());
+  const auto damage = [&](int unit) {
+    db().run(
+        "UPDATE result_records SET records = x'ff' "
+        "WHERE result_id = (SELECT result_id FROM units WHERE id = ?)",
+        unit);
+  };
+  damage(1);
+  damage(3);
+  const auto names_both = testing::AllOf(HasSubstr("unit 1 ("), HasSubstr("unit 3 ("));
+  for (const ProcessResult& partial :
+       {run({"export", "--json"}), run({"export", "--json", "--detections"})}) {
+    EXPECT_EQ(partial.exit_code, 1);
+    EXPECT_THAT(partial.err, names_both);
+    const nlohmann::json rows = nlohmann::json::parse(partial.out);
+    EXPECT_THAT(rows, Not(IsEmpty()));
+    for (const nlohmann::json& row : rows) EXPECT_EQ(row["unit"], "unit 2");
+  }
+  EXPECT_THAT(run({"check"}).out, names_both);
+
+  damage(2);  // Its signals are stored by now.
+  EXPECT_THAT(run({"export"}).err, Not(HasSubstr("unit 2 (")));
+  EXPECT_THAT(run({"export", "--detections"}).err, HasSubstr("unit 2 ("));
+}
+
 TEST_F(Command, RecallTakesBackOneModelDriverOrVersion) {
   add_units(10);
   TestHost good = join("good");
