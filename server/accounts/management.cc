@@ -71,6 +71,18 @@ void join_team(const Context& context, AccountId account, const std::string& tea
   store::set_account_team(context.db, account, team, context.now);
 }
 
+void rename_team(const Context& context, TeamId team, const std::string& name) {
+  require_name(name, "team's name");
+  if (!store::team_exists(context.db, team)) {
+    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no team {}", number(team)));
+  }
+  const std::string chosen = name.empty() ? fmt::format("team-{}", number(team)) : name;
+  if (!store::set_team_name(context.db, team, chosen)) {
+    throw Refusal(Refusal::Kind::kInvalid,
+                  fmt::format("another team is called \"{}\": choose another name", chosen));
+  }
+}
+
 void delete_account(const Context& context, AccountId account) {
   existing_account(context.db, account);
   for (const HostId host : store::hosts_of(context.db, account)) release_leases_of(context, host);

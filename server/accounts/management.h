@@ -15,6 +15,8 @@ v1::ManageAccountResponse manage_account(const Context& context, const Account& 
 
 void rename_account(const Context& context, AccountId account, const std::string& name);
 void join_team(const Context& context, AccountId account, const std::string& team);
+// An empty name gives it a neutral one, as it does an account.
+void rename_team(const Context& context, TeamId team, const std::string& name);
 void delete_account(const Context& context, AccountId account);
 
 // These cover the hosts cloned from the host too, since its token was enough to make them.

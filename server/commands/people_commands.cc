@@ -19,6 +19,7 @@ struct PeopleFlags {
   int limit = 100;
   int uses = 1;
   int64_t id = 0;
+  std::string name;
   Culprit culprit;
   DeviceFilter filter;
   bool recall = false;
@@ -77,6 +78,20 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
                   "delete-account 7");
   forget.add_option("account", flags->id, "Its id, as `hosts` shows it")->required();
   forget.callback([flags, folder] { Operator(folder().existing()).delete_account(flags->id); });
+}
+
+void add_team_command(CLI::App& app, const ChosenFolder& folder) {
+  const auto flags = std::make_shared<PeopleFlags>();
+  CLI::App& rename =
+      add_command(app, "rename-team", "Replace a team's name; it keeps its members and credit",
+                  "rename-team 3 'Dish Watchers'");
+  rename.add_option("team", flags->id, "Its id, as `leaderboard --by team` shows it")->required();
+  rename.add_option("name", flags->name, "(default: team-ID)");
+  rename.callback([flags, folder] {
+    Operator(folder().existing()).run([&](const Context& context) {
+      rename_team(context, TeamId{flags->id}, flags->name);
+    });
+  });
 }
 
 void add_ban_commands(CLI::App& app, const ChosenFolder& folder) {
@@ -151,6 +166,7 @@ void add_recall_commands(CLI::App& app, const ChosenFolder& folder) {
 void add_people_commands(CLI::App& app, const ChosenFolder& folder) {
   add_leaderboard_command(app, folder);
   add_account_commands(app, folder);
+  add_team_command(app, folder);
   add_ban_commands(app, folder);
   add_recall_commands(app, folder);
 }

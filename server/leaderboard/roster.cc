@@ -16,15 +16,15 @@ void Roster::catch_up(const HiddenListener& on_change) {
   for (const store::ListingChange& change : store::listing_changes_after(db_, last_change_)) {
     last_change_ = change.id;
     const bool toggled = update_hidden(change.board, change.subject, on_change);
-    if (change.board != Board::kAccount) continue;
-    if (toggled) {
+    if (change.board == Board::kHost) continue;
+    if (toggled && change.board == Board::kAccount) {
       for (const HostId host : store::hosts_of(db_, AccountId{change.subject})) {
         update_hidden(Board::kHost, number(host), on_change);
       }
     }
-    NameIndex& names = names_[Board::kAccount];
+    NameIndex& names = names_[change.board];
     if (change.subject > names.last_id()) continue;
-    names.set(change.subject, store::listing_of(db_, Board::kAccount, change.subject).name);
+    names.set(change.subject, store::listing_of(db_, change.board, change.subject).name);
     if (names.is_mostly_stale()) names = {};
   }
 }

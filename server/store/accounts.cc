@@ -1,5 +1,6 @@
 #include "server/store/accounts.h"
 
+#include "server/store/ledger.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
@@ -57,6 +58,17 @@ void set_account_team(sqlite::Database& db, AccountId account, std::string_view 
   }
   db.run("UPDATE accounts SET team_id = (SELECT id FROM teams WHERE name = ?) WHERE id = ?", team,
          account);
+}
+
+bool team_exists(sqlite::Database& db, TeamId team) {
+  return db.integer("SELECT 1 FROM teams WHERE id = ?", team).has_value();
+}
+
+bool set_team_name(sqlite::Database& db, TeamId team, std::string_view name) {
+  if (db.run("UPDATE OR IGNORE teams SET name = ? WHERE id = ?", name, team) == 0) return false;
+  // For accounts and hosts, triggers do this.
+  db.run("INSERT OR REPLACE INTO listing_changes VALUES (NULL, ?, ?)", Board::kTeam, team);
+  return true;
 }
 
 void set_account_banned(sqlite::Database& db, AccountId account, bool banned) {

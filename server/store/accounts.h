@@ -18,6 +18,9 @@ std::optional<Account> find_account_by_key(sqlite::Database& db, std::string_vie
 void set_account_name(sqlite::Database& db, AccountId account, std::string_view name);
 // Makes the team if it is new. An empty name is no team.
 void set_account_team(sqlite::Database& db, AccountId account, std::string_view team, Time now);
+bool team_exists(sqlite::Database& db, TeamId team);
+// Says no, and changes nothing, if another team has that name.
+bool set_team_name(sqlite::Database& db, TeamId team, std::string_view name);
 void set_account_banned(sqlite::Database& db, AccountId account, bool banned);
 void set_shares_stats(sqlite::Database& db, AccountId account, bool shares, Time now);
 // Leaves only the numbers that results and the ledger refer to.

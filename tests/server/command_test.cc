@@ -194,6 +194,35 @@ TEST_F(Command, PeopleAreInvitedBannedRevokedAndDeleted) {
   EXPECT_THAT(json({"hosts"}), IsEmpty());
 }
 
+TEST_F(Command, ARenamedTeamKeepsItsCreditAndARunningServerForgetsItsOldName) {
+  add_units(2);
+  for (const std::string team : {"Rude", "Lyra"}) {
+    v1::RegisterRequest request = register_request("ada");
+    request.set_team_name(team);
+    TestHost host = join(request);
+    complete_one(host);
+  }
+  const LiveServer server(folder.root());
+  const Connection connection(server.address);
+  const auto teams_like = [&](const std::string& part) {
+    v1::GetLeaderboardRequest request;
+    request.set_board(v1::GetLeaderboardRequest::TEAM);
+    request.set_search(part);
+    v1::GetLeaderboardResponse page;
+    EXPECT_TRUE(connection.call(request, page).ok());
+    return page.rows_size();
+  };
+  EXPECT_EQ(teams_like("rude"), 1);
+  output({"rename-team", "1"});
+  EXPECT_EQ(teams_like("rude"), 0);
+  EXPECT_EQ(teams_like("team-1"), 1);
+  output({"rename-team", "1", "Polite"});
+  EXPECT_THAT(run({"rename-team", "1", "LYRA"}).err, HasSubstr("another team is called"));
+  EXPECT_THAT(run({"rename-team", "1", "a\nb"}).err, HasSubstr("control characters"));
+  EXPECT_THAT(run({"rename-team", "9"}).err, HasSubstr("there is no team 9"));
+  EXPECT_EQ(json({"leaderboard"}).at(0)["team"], "Polite");
+}
+
 TEST_F(Command, ParkedUnitsAreListedAndRetried) {
   policy.hosts_to_park = 1;
   add_units(1);
