@@ -24,9 +24,15 @@ chirpgrid_library(chirpgrid_store
     store/devices.cc store/integrity.cc store/leases.cc store/ledger.cc
     store/open_file.cc store/projects.cc store/results.cc store/schema.cc
     store/recordings.cc store/searches.cc store/units.cc store/upload_spool.cc store/writer.cc
-    store/history.cc store/standings.cc
-  PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto
+    store/history.cc store/standings.cc store/unit_counts.cc
+  PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_proto chirpgrid_message_proto
   PRIVATE Threads::Threads)
+
+# Apart, so that only the site depends on the site's messages.
+chirpgrid_library(chirpgrid_site_store
+  SOURCES store/site_export.cc store/site_fleet.cc store/site_limits.cc store/site_profiles.cc
+    store/site_projects.cc
+  PUBLIC chirpgrid_store chirpgrid_site_proto)
 
 add_subdirectory(science)
 add_subdirectory(web)

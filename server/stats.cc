@@ -5,20 +5,9 @@
 #include "server/store/accounts.h"
 #include "server/store/projects.h"
 #include "server/store/results.h"
+#include "server/store/unit_counts.h"
 
 namespace chirpgrid::server {
-
-v1::UnitCounts count_project_units(sqlite::Database& db, ProjectId project) {
-  v1::UnitCounts units;
-  units.set_queued(store::count_units(db, project, UnitState::kQueued));
-  units.set_leased(store::count_units(db, project, UnitState::kLeased));
-  units.set_checking(store::count_units(db, project, UnitState::kChecking));
-  units.set_done(store::count_units(db, project, UnitState::kDone));
-  units.set_parked(store::count_units(db, project, UnitState::kParked));
-  units.set_total(units.queued() + units.leased() + units.checking() + units.done() +
-                  units.parked());
-  return units;
-}
 
 v1::GetStatusResponse read_status(sqlite::Database& db, Time now) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
@@ -29,7 +18,7 @@ v1::GetStatusResponse read_status(sqlite::Database& db, Time now) {
     entry.set_name(project.name);
     entry.set_priority(project.priority);
     entry.set_paused(project.paused);
-    *entry.mutable_units() = count_project_units(db, project.id);
+    *entry.mutable_units() = store::count_project_units(db, project.id);
     entry.set_credit(credit_of(db, store::Board::kProject, number(project.id), now).total);
   }
   status.set_accounts(store::count_accounts(db));

@@ -8,8 +8,6 @@
 
 namespace chirpgrid::server {
 
-v1::UnitCounts count_project_units(sqlite::Database& db, ProjectId project);
-
 v1::GetStatusResponse read_status(sqlite::Database& db, Time now);
 
 }  // namespace chirpgrid::server

@@ -9,7 +9,6 @@
 namespace chirpgrid::server {
 namespace {
 
-constexpr double kMicrocreditsPerCredit = 1e6;
 constexpr Seconds kDay = std::chrono::days(1);
 
 double weight_after(Seconds span) {
@@ -27,10 +26,6 @@ double rate_share(Seconds span) {
 Microcredits credit_for(double operations) {
   return std::max<Microcredits>(
       1, std::llround(operations / kOperationsPerCredit * kMicrocreditsPerCredit));
-}
-
-double in_credits(Microcredits amount) {
-  return static_cast<double>(amount) / kMicrocreditsPerCredit;
 }
 
 double recent_credit_at(const store::Total& total, Time now) {

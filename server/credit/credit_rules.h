@@ -4,17 +4,16 @@
 #include <span>
 #include <string_view>
 
+#include "server/credit_units.h"
 #include "server/policy.h"
 #include "server/store/ledger.h"
 
 namespace chirpgrid::server {
 
 inline constexpr double kOperationsPerCredit = 4.32e11;  // BOINC's: 200 for a day at 1 GFLOPS.
-inline constexpr Seconds kRecentCreditHalfLife = std::chrono::days(7);
 
 // At least 1.
 Microcredits credit_for(double operations);
-double in_credits(Microcredits amount);
 
 // BOINC's recent average credit, in credits a day.
 double recent_credit_at(const store::Total& total, Time now);

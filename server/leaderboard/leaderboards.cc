@@ -41,7 +41,7 @@ struct Leaderboards::State {
   explicit State(const store::DataFolder& folder) : db(folder.open()) {
     // A page's rows lie far apart and each commit empties the cache, so a small one is quickest: it
     // stays in the processor's.
-    db.execute("PRAGMA cache_size=64");
+    store::keep_cache_small(db);
   }
 
   // Runs `use` with standings that match the database, which holds still meanwhile.

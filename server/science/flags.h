@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "server/science/signal.h"
+#include "server/signal.h"
 
 namespace chirpgrid::server {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/science/hit.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server {
 

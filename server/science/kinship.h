@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/science/hit.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server {
 

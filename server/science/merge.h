@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "server/science/hit.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/science/signal.h"
+#include "server/signal.h"
 #include "server/store/data_folder.h"
 
 namespace chirpgrid::server {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "server/science/hit.h"
+#include "server/hit.h"
 #include "server/science/pictures.h"
 #include "workunits/search/prepared_unit.h"
 

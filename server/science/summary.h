@@ -2,14 +2,9 @@
 
 #pragma once
 
-#include "server/science/hit.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server {
-
-struct Summary {
-  Signal signal;
-  Hit namer;  // The hit that gives it its type.
-};
 
 // At least one of the hits must be no side effect. Their order does not matter.
 Summary summarise(Hits hits);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "server/science/hit.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "chirpgrid/v1/result.pb.h"
-#include "server/science/hit.h"
+#include "server/hit.h"
 #include "workunits/search/plan.h"
 
 namespace chirpgrid::server {

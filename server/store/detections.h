@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "server/science/catalogue.h"
+#include "common/sqlite.h"
+#include "server/signal_query.h"
 
 namespace chirpgrid::server::store {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/science/summary.h"
+#include "server/hit.h"
 
 namespace chirpgrid::server::store {
 

@@ -5,7 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "server/science/catalogue.h"
+#include "common/sqlite.h"
+#include "server/signal_query.h"
 #include "workunits/recordings/stream.h"
 
 namespace chirpgrid::server::store {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/credit/credit_rules.h"
+#include "server/credit_units.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {

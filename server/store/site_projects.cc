@@ -6,10 +6,10 @@
 #include "chirpgrid/v1/site.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "common/text.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit_units.h"
 #include "server/refusal.h"
-#include "server/stats.h"
 #include "server/store/rows.h"
+#include "server/store/unit_counts.h"
 
 namespace chirpgrid::server::store {
 namespace {

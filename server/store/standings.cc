@@ -42,6 +42,8 @@ std::string select_listing(Board board) {
 
 }  // namespace
 
+void keep_cache_small(sqlite::Database& db) { db.execute("PRAGMA cache_size=64"); }
+
 int64_t last_ledger_id(sqlite::Database& db) {
   return db.integer("SELECT max(id) FROM ledger").value_or(0);
 }

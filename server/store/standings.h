@@ -24,6 +24,9 @@ struct LedgerLine {
   Microcredits credit = 0;
 };
 
+// For the connection that follows the ledger.
+void keep_cache_small(sqlite::Database& db);
+
 int64_t last_ledger_id(sqlite::Database& db);
 // The last entry that is no later than `time`, or 0. Entries up to `known_earlier` are not read.
 int64_t last_ledger_id_at(sqlite::Database& db, Time time, int64_t known_earlier);

@@ -26,9 +26,7 @@ chirpgrid_library(chirpgrid_web
     openapi.cc parameters.cc picture_shop.cc routes.cc signal_answers.cc site.cc stats_files.cc
     pages/home.cc pages/layout.cc pages/leaderboard.cc pages/parts.cc pages/profile.cc
     pages/signal.cc pages/signals.cc pages/status.cc
-    ../store/site_export.cc ../store/site_fleet.cc ../store/site_limits.cc
-    ../store/site_profiles.cc ../store/site_projects.cc
-  PUBLIC chirpgrid_server chirpgrid_site_proto
+  PUBLIC chirpgrid_server chirpgrid_site_proto chirpgrid_site_store
   PRIVATE PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings nlohmann_json::nlohmann_json
     prometheus-cpp::core)
 target_include_directories(chirpgrid_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/science/signal.h"
+#include "server/signal.h"
 #include "server/store/projects.h"
 #include "server/store/site_projects.h"
 #include "server/web/charts.h"

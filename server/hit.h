@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "server/records.h"
-#include "server/science/signal.h"
+#include "server/signal.h"
 
 namespace chirpgrid::server {
 
@@ -82,6 +82,11 @@ struct Hit {
 
 // Hits of one signal.
 using Hits = std::vector<Hit>;
+
+struct Summary {
+  Signal signal;
+  Hit namer;  // The hit that gives it its type.
+};
 
 // A total order, so that nothing depends on the order in which hits arrive.
 inline bool more_evident(const Hit& a, const Hit& b) {
