@@ -38,9 +38,6 @@ const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : byt
 
 bool Error::is_damaged() const { return code_ == SQLITE_CORRUPT || code_ == SQLITE_NOTADB; }
 bool Error::is_constraint() const { return code_ == SQLITE_CONSTRAINT; }
-bool Error::is_transient() const {
-  return code_ == SQLITE_BUSY || code_ == SQLITE_FULL || code_ == SQLITE_IOERR;
-}
 
 void Release::operator()(sqlite3* connection) const noexcept { sqlite3_close_v2(connection); }
 void Release::operator()(sqlite3_stmt* statement) const noexcept { sqlite3_finalize(statement); }

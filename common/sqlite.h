@@ -25,7 +25,6 @@ class Error : public std::runtime_error {
 
   [[nodiscard]] bool is_damaged() const;     // Corrupt, or not a database.
   [[nodiscard]] bool is_constraint() const;  // UNIQUE, CHECK, a foreign key...
-  [[nodiscard]] bool is_transient() const;   // Locked, a full disk or failed I/O: try again later.
 
  private:
   int code_;

@@ -1,5 +1,6 @@
 #include "server/validation/check.h"
 
+#include "server/science/stored_messages.h"
 #include "server/store/upload_spool.h"
 #include "workunits/search/audit.h"
 #include "workunits/search/recheck.h"
@@ -13,13 +14,6 @@ CheckOutcome failed_check(CheckOutcome::Kind kind, std::string reason) {
   outcome.kind = kind;
   outcome.reason = std::move(reason);
   return outcome;
-}
-
-template <class Message>
-Message parse_stored(const std::string& bytes) {
-  Message message;
-  if (!message.ParseFromString(bytes)) throw std::runtime_error("the database is damaged");
-  return message;
 }
 
 // The pair in which a search overflows was searched too, if only in part.
