@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/crypto.h"
+#include "common/owned_descriptor.h"
 
 namespace chirpgrid {
 namespace {
@@ -20,23 +21,20 @@ class OpenFile {
  public:
   OpenFile(const std::filesystem::path& path, int flags, mode_t mode, std::string shown)
       : shown_(std::move(shown)), descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)) {
-    if (descriptor_ < 0) fail();
+    if (descriptor_.get() < 0) fail();
   }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { close(descriptor_); }
 
   // 0 for a pipe.
   [[nodiscard]] size_t size_bytes() const {
     struct stat status {};
-    if (fstat(descriptor_, &status) != 0) fail();
+    if (fstat(descriptor_.get(), &status) != 0) fail();
     return S_ISREG(status.st_mode) ? status.st_size : 0;
   }
 
   // Returns false at the end of the file.
   bool read_more(std::string& content) const {
     std::array<char, 1 << 16> buffer{};
-    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_, buffer.data(), buffer.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor_.get(), buffer.data(), buffer.size()));
     if (count < 0) fail();
     content.append(buffer.data(), count);
     return count > 0;
@@ -44,14 +42,15 @@ class OpenFile {
 
   void write_all(std::string_view content) const {
     while (!content.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, content.data(), content.size()));
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(write(descriptor_.get(), content.data(), content.size()));
       if (count < 0) fail();
       content.remove_prefix(count);
     }
   }
 
   void sync() const {
-    if (fsync(descriptor_) != 0) fail();
+    if (fsync(descriptor_.get()) != 0) fail();
   }
 
   [[noreturn]] void fail() const {
@@ -60,7 +59,7 @@ class OpenFile {
 
  private:
   std::string shown_;
-  int descriptor_;
+  OwnedDescriptor descriptor_;
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <charconv>
@@ -59,13 +58,9 @@ int add_socket(const addrinfo& entry, ListeningSockets& listening) {
 
 }  // namespace
 
-Socket::~Socket() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-}
-
 void Socket::switch_on(int level, int option) const {
   const int on = 1;
-  ::setsockopt(descriptor_, level, option, &on, sizeof(on));
+  ::setsockopt(get(), level, option, &on, sizeof(on));
 }
 
 ListeningSockets listen_on(const std::string& address) {

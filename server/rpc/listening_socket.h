@@ -1,28 +1,17 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "common/owned_descriptor.h"
 
 namespace chirpgrid::server {
 
-// Owns a socket.
-class Socket {
+class Socket : public OwnedDescriptor {
  public:
-  explicit Socket(int descriptor) : descriptor_(descriptor) {}
-  Socket(Socket&& other) noexcept : descriptor_(other.release()) {}
-  Socket& operator=(Socket&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    return *this;
-  }
-  ~Socket();
+  using OwnedDescriptor::OwnedDescriptor;
 
-  [[nodiscard]] int get() const { return descriptor_; }
-  int release() { return std::exchange(descriptor_, -1); }
   void switch_on(int level, int option) const;
-
- private:
-  int descriptor_;
 };
 
 struct ListeningSockets {
