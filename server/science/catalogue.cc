@@ -75,7 +75,7 @@ class Flagger {
 void locate_loose_unit(sqlite::Database& db, SignalRow& row) {
   if (row.recording_id) return;
   const auto unit = parse_stored<v1::Unit>(store::unit_input(db, row.unit_id).settings);
-  if (unit.start_julian_date() > 0) {
+  if (has_start_date(unit)) {
     row.start = Time(Seconds((unit.start_julian_date() - kUnixEpochJulianDate) * 86400));
   }
   if (unit.pointings().empty()) return;

@@ -5,6 +5,11 @@
 
 namespace chirpgrid {
 
+bool has_start_date(const v1::Unit& unit) {
+  constexpr double kJulianDateOf1900 = 2415020.5;
+  return unit.start_julian_date() >= kJulianDateOf1900;
+}
+
 v1::Pointing pointing_at(const v1::Unit& unit, double time_s) {
   const double date = unit.start_julian_date() + time_s / 86400;
   v1::Pointing pointing;

@@ -90,7 +90,9 @@ class Splitter {
   v1::Unit take_unit(UnitWork& work) const {
     v1::Unit unit = layout_.blank_unit(work.place.band);
     unit.set_name(fmt::format("{}.{}.{}", options_.name, work.place.slot, work.place.band));
-    unit.set_start_julian_date(options_.start_julian_date + work.place.start_s / 86400);
+    if (options_.start_julian_date > 0) {
+      unit.set_start_julian_date(options_.start_julian_date + work.place.start_s / 86400);
+    }
     if (options_.pointing) {
       v1::Pointing& pointing = *unit.add_pointings() = *options_.pointing;
       pointing.set_julian_date(unit.start_julian_date());

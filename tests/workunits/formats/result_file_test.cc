@@ -49,6 +49,14 @@ TEST(Pointing, NeedsNoSecondPointing) {
   EXPECT_EQ(pointing_at(unit, 86400).julian_date(), 101);
 }
 
+TEST(StartDate, DaysFromARecordingsStartAreNoDate) {
+  v1::Unit unit;
+  for (const double date : {0.0, 2e-8, 30.0, 2451606.5}) {
+    unit.set_start_julian_date(date);
+    EXPECT_EQ(has_start_date(unit), date == 2451606.5) << date;
+  }
+}
+
 TEST(SahResult, HasSetiAtHomesLayout) {
   const std::string text = format_result_sah(unit_with_pointings(), result_with_a_pulse());
   EXPECT_THAT(text, testing::HasSubstr("</workunit_header>\n<pulse>\n"
