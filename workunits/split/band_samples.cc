@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "workunits/split/kernels.h"
 
 namespace chirpgrid {
 
-void BandSamples::load(const ScratchFile& scratch, int band, SampleRange frames) {
+void BandSamples::load(const ScratchFile& scratch, int band, SampleRange frames,
+                       MaskedShares masked) {
+  masked_ = std::move(masked);
   skipped_ = frames.first % kPacketFrames;
   size_ = frames.count;
   packets_.resize((skipped_ + size_ + kPacketFrames - 1) / kPacketFrames);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "workunits/recordings/stream.h"
+#include "workunits/split/mask_tally.h"
 #include "workunits/split/packet.h"
 #include "workunits/split/scratch_file.h"
 
@@ -14,15 +15,19 @@ namespace chirpgrid {
 // One band's samples for one unit, scaled so that the largest part is 1.
 class BandSamples {
  public:
-  void load(const ScratchFile& scratch, int band, SampleRange frames);
+  void load(const ScratchFile& scratch, int band, SampleRange frames, MaskedShares masked);
 
   [[nodiscard]] int64_t size() const { return size_; }
   [[nodiscard]] bool silent() const { return gain_ == 0; }
   // What the filter bank's output was multiplied by.
   [[nodiscard]] double gain() const { return gain_; }
-  // Where the stream was masked, in order and apart.
+  // Where whole packets are silent, in order and apart.
   [[nodiscard]] const std::vector<SampleRange>& gaps() const { return gaps_; }
   [[nodiscard]] bool touches_gap(SampleRange range) const;
+  // Of each sample's noise, however short the mask. Empty if nothing was masked.
+  [[nodiscard]] std::span<const float> masked_shares() const {
+    return masked_ ? std::span(*masked_) : std::span<const float>();
+  }
 
   // Samples before 0 and from size() on are zero.
   void read(int64_t first, std::span<std::complex<float>> out) const;
@@ -33,6 +38,7 @@ class BandSamples {
   int64_t size_ = 0;
   float gain_ = 0;
   std::vector<SampleRange> gaps_;
+  MaskedShares masked_;
 };
 
 }  // namespace chirpgrid

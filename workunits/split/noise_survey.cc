@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -15,6 +16,9 @@ namespace {
 constexpr int64_t kStretchSamples = 8192;
 // More would make the floor no flatter than it need be.
 constexpr int64_t kMostSpectra = 1024;
+// A spectrum with less shows mostly the edges of its masks.
+constexpr float kLeastUnmaskedShare = 0.1F;
+constexpr float kLeastSpectra = 0.75F;  // In a stretch. With fewer, median_of_mean does not hold.
 
 // Blackman and Harris's: its side lobes are 92 dB down. Its squares sum to 1.
 std::vector<float> survey_window(int bins) {
@@ -47,6 +51,15 @@ std::vector<float> blurred_filter_response(const std::vector<float>& window) {
     }
   }
   return response;
+}
+
+// Of the noise's power in the spectrum that starts at `first`.
+float unmasked_share(std::span<const float> masked_shares, int64_t first,
+                     const std::vector<float>& window) {
+  if (masked_shares.empty()) return 1;
+  return 1 - std::transform_reduce(
+                 window.begin(), window.end(), masked_shares.begin() + first, 0.0F, std::plus(),
+                 [](float weight, float share) { return weight * weight * share; });
 }
 
 // Moves the values that pass to the front, and counts them. Noise would defeat a branch.
@@ -98,29 +111,30 @@ NoiseSurveyor::NoiseSurveyor(int64_t samples, bool filtered)
       white_(filtered ? blurred_filter_response(window_) : std::vector<float>(bins_, 1)),
       fft_(bins_, ExponentSign::kNegative) {}
 
-int NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
-                                   std::vector<float>& mean) const {
+float NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
+                                     std::vector<float>& mean) const {
   // The window sees only its middle half well, so spectra overlap where samples are few.
   const int64_t step = std::max(std::clamp<int64_t>(samples.size() / 512, bins_ / 2, bins_),
                                 samples.size() / kMostSpectra);
   std::vector<std::complex<float>> block(bins_);
   std::vector<std::complex<float>> spectrum(bins_);
   std::vector<float> sums(bins_);
-  int spectra = 0;
+  float spectra = 0;
   for (int64_t first = stretch.first; first < stretch.end() && first + bins_ <= samples.size();
        first += step) {
     if (samples.touches_gap({first, bins_})) continue;
+    const float kept = unmasked_share(samples.masked_shares(), first, window_);
+    if (kept < kLeastUnmaskedShare) continue;
     samples.read(first, block);
     split::scale_each(block, window_.data());
     fft_.run(block.data(), spectrum.data());
     split::add_powers(spectrum, sums.data());
-    ++spectra;
+    spectra += kept;
   }
-  if (spectra == 0) return 0;
+  if (spectra < kLeastSpectra) return 0;
   mean.resize(bins_);
   for (int bin = 0; bin < bins_; ++bin) {
-    mean[bin] =
-        sums[bin ^ bins_ / 2] / (std::max(white_[bin], 0.01F) * static_cast<float>(spectra));
+    mean[bin] = sums[bin ^ bins_ / 2] / (std::max(white_[bin], 0.01F) * spectra);
   }
   return spectra;
 }

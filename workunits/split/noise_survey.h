@@ -36,9 +36,9 @@ class NoiseSurveyor {
   [[nodiscard]] NoiseSurvey survey(const BandSamples& samples) const;
 
  private:
-  // Returns how many spectra went into `mean`.
-  int average_spectra(const BandSamples& samples, SampleRange stretch,
-                      std::vector<float>& mean) const;
+  // Returns how many spectra went into `mean`. One that is partly masked counts for less.
+  float average_spectra(const BandSamples& samples, SampleRange stretch,
+                        std::vector<float>& mean) const;
   [[nodiscard]] std::vector<float> without_lines(const std::vector<float>& steady,
                                                  double spectra) const;
 

@@ -8,6 +8,7 @@
 #include "common/cores.h"
 #include "workunits/split/filter_bank.h"
 #include "workunits/split/lanes.h"
+#include "workunits/split/mask_tally.h"
 #include "workunits/split/scratch_file.h"
 #include "workunits/split/tile_reader.h"
 #include "workunits/split/unit_finisher.h"
@@ -28,7 +29,8 @@ class Splitter {
       : layout_(layout),
         options_(options),
         tiling_(layout),
-        input_(reader, layout.stream.samples),
+        masks_(reader, layout),
+        input_(masks_, layout.stream.samples),
         bank_(layout),
         scratch_(options.scratch_folder, tiling_),
         finisher_(layout),
@@ -42,10 +44,11 @@ class Splitter {
                              std::min<int64_t>(layout_.unit_samples, layout_.frames)};
     filter_tiles_before(tiles_for(frames.end()));
     const double stream_power = mean_stream_power(frames);
+    const MaskedShares masked = masks_.shares_of(frames);
     for (int band = 0; band < layout_.bands; ++band) {
       unit_lanes_.start([&](UnitWork& work) { work.place = layout_.place(band, slot); },
-                        [this, frames, stream_power](UnitWork& work) {
-                          work.band.load(scratch_, work.place.band, frames);
+                        [this, frames, masked, stream_power](UnitWork& work) {
+                          work.band.load(scratch_, work.place.band, frames, masked);
                           finisher_.finish(work, stream_power);
                         },
                         [this, &sink](UnitWork& work) {
@@ -114,6 +117,7 @@ class Splitter {
   const StreamLayout& layout_;
   const SplitOptions& options_;
   Tiling tiling_;
+  MaskTally masks_;
   TileReader input_;
   FilterBank bank_;
   ScratchFile scratch_;

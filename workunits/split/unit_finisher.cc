@@ -64,6 +64,44 @@ UnitFinisher::UnitFinisher(const StreamLayout& layout)
       filter_gains_(layout.passes_through() ? std::vector<float>(kBlockLength, 1)
                                             : band_filter_gains(kBlockLength)) {}
 
+// Adds as much noise as each sample lost to masks, so that what is left of a signal stays. It
+// passes a filter, because the frequencies that whitening has filled lost nothing.
+void UnitFinisher::restore_masked_noise(const Whitening& whitening, std::mt19937_64& random,
+                                        UnitWork& work) const {
+  const std::span<const float> shares = work.band.masked_shares();
+  if (shares.empty()) return;
+  std::vector<float> gains = whitening.fills;
+  for (float& gain : gains) gain = std::sqrt(std::max(1 - gain * gain, 0.0F));
+  const std::vector<split::Octet> response =
+      filter_.arrange(gains, std::vector<float>(kBlockLength));
+
+  std::vector<std::complex<float>> block(kBlockLength);
+  std::vector<std::complex<float>> noise(kBlockLength);
+  std::vector<split::Octet> spectrum(split::BlockFilter::kOctets);
+  for (int64_t first = 0; first < std::ssize(shares); first += kBlockYield) {
+    std::ranges::fill(block, 0);
+    bool masked = false;
+    for (int64_t i = first; i < std::min(first + kBlockYield, std::ssize(shares)); ++i) {
+      if (shares[i] == 0 || work.band.touches_gap({i, 1})) continue;  // Gaps are filled whole.
+      const std::span sample = std::span(block).subspan(kBlockMargin + i - first, 1);
+      fill_with_noise(sample, random);
+      sample[0] *= std::sqrt(shares[i]);
+      masked = true;
+    }
+    if (!masked) continue;
+    filter_.run({.block = block.data(),
+                 .response = response.data(),
+                 .seed = 0,
+                 .work = spectrum.data(),
+                 .first_out = 0,
+                 .out = noise});
+    const int64_t origin = first - kBlockMargin;
+    const int64_t end = std::min(origin + kBlockLength, std::ssize(shares));
+    for (int64_t i = std::max<int64_t>(origin, 0); i < end; ++i)
+      work.whitened[i] += noise[i - origin];
+  }
+}
+
 void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const {
   const std::vector<split::Octet> response = filter_.arrange(whitening.gains, whitening.fills);
   const bool steady =
@@ -86,6 +124,8 @@ void UnitFinisher::whiten(const Whitening& whitening, uint64_t seed, UnitWork& w
                  .first_out = kBlockMargin,
                  .out = std::span(work.whitened).subspan(first, yield)});
   }
+
+  restore_masked_noise(whitening, random, work);
 
   // A carrier that whitening holds down still clicks where its samples start and stop.
   const int64_t recorded = work.band.size();

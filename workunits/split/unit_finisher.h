@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class UnitFinisher {
 
  private:
   void whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const;
+  void restore_masked_noise(const Whitening& whitening, std::mt19937_64& random,
+                            UnitWork& work) const;
 
   const StreamLayout& layout_;
   NoiseSurveyor surveyor_;

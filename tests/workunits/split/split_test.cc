@@ -12,6 +12,7 @@
 #include "tests/support/temp_folder.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/input_error.h"
+#include "workunits/search/prepared_unit.h"
 #include "workunits/split/band_filter.h"
 
 namespace chirpgrid {
@@ -159,7 +160,52 @@ TEST(Split, GapsAndPaddingGetNoiseAtTheLevelOfTheRest) {
     for (const PlacedUnit& placed : split_samples(samples, layout)) {
       EXPECT_THAT(power_by_time(placed.unit, 8), Each(DoubleNear(1, 0.2))) << rate_hz;
     }
+    for (const PlacedUnit& placed : split_masked_samples(samples, layout)) {
+      EXPECT_THAT(power_by_time(placed.unit, 8), Each(DoubleNear(1, 0.2))) << rate_hz;
+    }
   }
+}
+
+// The unit's power in each tenth of a period, over the mean of all.
+std::vector<double> power_by_phase(const PlacedUnit& placed, double period_s) {
+  const std::vector<std::complex<double>> samples = decode_samples(placed.unit.samples());
+  std::vector<double> powers(10);
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const double time_s =
+        placed.place.start_s + static_cast<double>(i) / placed.unit.band().sample_rate_hz();
+    powers[static_cast<size_t>(time_s / period_s * 10) % 10] += std::norm(samples[i]);
+  }
+  const double mean = std::reduce(powers.begin(), powers.end()) / 10;
+  for (double& power : powers) power /= mean;
+  return powers;
+}
+
+// Left as zeros, they would make a pulse of the noise between them.
+TEST(Split, RegularShortDropoutsLeaveTheNoiseSteadyAndFlat) {
+  SearchSettings settings;
+  settings.longest_fft_s = 1;  // For several slots.
+  for (const int rate_hz : {10000, 48000}) {
+    const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 16), settings);
+    ASSERT_GT(layout.slots, 1);
+    IqSamples samples = white_noise(layout.stream.samples, 16);
+    for (int64_t first = 0; first < layout.stream.samples; first += rate_hz / 100) {
+      std::fill_n(samples.begin() + first, rate_hz / 500, 0);
+    }
+    for (const PlacedUnit& placed : split_masked_samples(samples, layout, 777)) {
+      EXPECT_THAT(power_by_phase(placed, 0.01), Each(DoubleNear(1, 0.08))) << rate_hz;
+      EXPECT_THAT(power_by_frequency(placed.unit, 16), Each(DoubleNear(1, 0.08))) << rate_hz;
+    }
+  }
+}
+
+TEST(Split, ScatteredMaskedSamplesCostAToneOnlyTheirShare) {
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 3.6));
+  const MadeUpTone tone{.start_hz = layout.band_center_hz(2) + 700, .power = 0.02};
+  IqSamples samples = white_noise(layout.stream.samples, 17);
+  add_tone(tone, 48000, samples);
+  for (size_t i = 0; i < samples.size(); i += 7) samples[i] = 0;
+  EXPECT_NEAR(loss_db(split_masked_samples(samples, layout).at(2), layout, tone),
+              20 * std::log10(7.0 / 6), 0.3);
 }
 
 TEST(Split, AJumpInGainIsLevelled) {

@@ -29,6 +29,35 @@ std::vector<std::complex<double>> spectrum_of(const std::vector<std::complex<dou
   return spectrum;
 }
 
+class ZeroMaskingReader : public LoopReader {
+ public:
+  using LoopReader::LoopReader;
+
+  SampleBlock next() override {
+    SampleBlock block = LoopReader::next();
+    for (int64_t i = 0; i < std::ssize(block.samples); ++i) {
+      if (block.samples[i] != 0.0F) continue;
+      if (block.masked.empty() || block.masked.back().end() != i) block.masked.push_back({i, 0});
+      ++block.masked.back().count;
+    }
+    return block;
+  }
+};
+
+std::vector<PlacedUnit> split_all(StreamReader& reader, const StreamLayout& layout,
+                                  unsigned threads) {
+  const TempFolder scratch;
+  SplitOptions options;
+  options.name = "made-up";
+  options.scratch_folder = scratch.path();
+  options.threads = threads;
+  std::vector<PlacedUnit> units;
+  split_stream(reader, layout, options, [&](v1::Unit unit, const UnitPlace& place) {
+    units.push_back({std::move(unit), place});
+  });
+  return units;
+}
+
 }  // namespace
 
 StreamLayout lay_out_one(const Stream& stream, const SearchSettings& settings,
@@ -38,17 +67,14 @@ StreamLayout lay_out_one(const Stream& stream, const SearchSettings& settings,
 
 std::vector<PlacedUnit> split_samples(const IqSamples& samples, const StreamLayout& layout,
                                       unsigned threads, int64_t block) {
-  const TempFolder scratch;
-  SplitOptions options;
-  options.name = "made-up";
-  options.scratch_folder = scratch.path();
-  options.threads = threads;
   LoopReader reader(samples, std::ssize(samples), block);
-  std::vector<PlacedUnit> units;
-  split_stream(reader, layout, options, [&](v1::Unit unit, const UnitPlace& place) {
-    units.push_back({std::move(unit), place});
-  });
-  return units;
+  return split_all(reader, layout, threads);
+}
+
+std::vector<PlacedUnit> split_masked_samples(const IqSamples& samples, const StreamLayout& layout,
+                                             int64_t block) {
+  ZeroMaskingReader reader(samples, std::ssize(samples), block);
+  return split_all(reader, layout, 1);
 }
 
 double tone_power(const PlacedUnit& placed, const MadeUpTone& tone) {

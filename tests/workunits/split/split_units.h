@@ -25,6 +25,10 @@ StreamLayout lay_out_one(const Stream& stream, const SearchSettings& settings = 
 std::vector<PlacedUnit> split_samples(const IqSamples& samples, const StreamLayout& layout,
                                       unsigned threads = 1, int64_t block = 65536);
 
+// Samples that are zero are read as masked.
+std::vector<PlacedUnit> split_masked_samples(const IqSamples& samples, const StreamLayout& layout,
+                                             int64_t block = 65536);
+
 // In one spectrum of the whole unit, tuned exactly to the tone, over the spectrum's mean. The
 // stream's centre must be 0.
 double tone_power(const PlacedUnit& placed, const MadeUpTone& tone);
