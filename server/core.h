@@ -25,6 +25,7 @@ class Core {
   void submit(Step step, Done done);
 
   [[nodiscard]] const Policy& policy() const { return policy_; }
+  store::Committer& committer() { return committer_; }
 
  private:
   Policy policy_;

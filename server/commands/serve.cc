@@ -94,7 +94,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   const Housekeeper housekeeper(core, checks);
   Leaderboards leaderboards(folder);
   leaderboards.keep_ready();
-  const SignalKeeper signals(folder, log_recurring_error);
+  const SignalKeeper signals(folder, core.committer(), log_recurring_error);
   Handlers handlers(folder, core, checks, leaderboards, options.limits);
   {
     const RpcServer server(std::move(listening.sockets), identity, options.limits, handlers);

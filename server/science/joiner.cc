@@ -1,6 +1,7 @@
 #include "server/science/joiner.h"
 
 #include "server/science/kinship.h"
+#include "server/science/summary.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -36,25 +36,24 @@ UnitSignals merge_unit(sqlite::Database& db, UnitId id) {
 
 class Upkeep {
  public:
-  // With `yields`, it holds the database for at most a quarter of the time.
-  Upkeep(const store::DataFolder& folder, bool yields) : writer_(folder), yields_(yields) {
-    // A power cut may undo these commits, but then it also puts their units back in the queue.
-    writer_.db().execute("PRAGMA synchronous=NORMAL; PRAGMA temp_store=MEMORY");
-  }
+  using Transact = std::function<void(const std::function<void(sqlite::Database&)>&)>;
+
+  Upkeep(const store::DataFolder& folder, Transact transact)
+      : reader_(folder.open()), transact_(std::move(transact)) {}
 
   void pass(const std::stop_token& stop) {
     std::string damage;
     for (UnitId after{}; !stop.stop_requested();) {
-      const std::vector<UnitId> ids = store::unmerged_units(writer_.db(), after, kUnitsAtOnce);
+      const std::vector<UnitId> ids = store::unmerged_units(reader_, after, kUnitsAtOnce);
       if (ids.empty()) break;
       after = ids.back();
       std::deque<UnitSignals> units;
       std::optional<sqlite::Transaction> snapshot;  // Spares each read its own locks.
-      snapshot.emplace(writer_.db(), sqlite::Transaction::Mode::kRead);
+      snapshot.emplace(reader_, sqlite::Transaction::Mode::kRead);
       for (const UnitId id : ids) {
         try {
-          if (!stop.stop_requested()) units.push_back(merge_unit(writer_.db(), id));
-        } catch (const std::runtime_error& error) {
+          if (!stop.stop_requested()) units.push_back(merge_unit(reader_, id));
+        } catch (const std::exception& error) {
           damage = fmt::format("cannot find the signals of unit {}: {}", number(id), error.what());
         }
       }
@@ -66,32 +65,46 @@ class Upkeep {
 
  private:
   void write_some(std::deque<UnitSignals>& units) {
-    UpkeepClock::duration held{};
-    writer_.transact([&] {
+    transact_([&](sqlite::Database& db) {
       const UpkeepClock::time_point start = UpkeepClock::now();
-      Joiner joiner(writer_.db());
+      Joiner joiner(db);
       do {
         joiner.replace(units.front());
         units.pop_front();
       } while (!units.empty() && UpkeepClock::now() - start < kLongestHold);
       joiner.finish();
-      held = UpkeepClock::now() - start;
     });
-    if (yields_)
-      std::this_thread::sleep_for(std::min<UpkeepClock::duration>(3 * held, 100 * kLongestHold));
   }
 
-  store::Writer writer_;
-  bool yields_;
+  sqlite::Database reader_;
+  Transact transact_;
 };
+
+// Leaves the server, and other programs, three quarters of the time at least.
+Upkeep::Transact yielding_to_others(store::Committer& committer) {
+  return [&committer](const std::function<void(sqlite::Database&)>& work) {
+    UpkeepClock::duration held{};
+    committer.transact([&](sqlite::Database& db) {
+      const UpkeepClock::time_point start = UpkeepClock::now();
+      work(db);
+      held = UpkeepClock::now() - start;
+    });
+    std::this_thread::sleep_for(std::min<UpkeepClock::duration>(3 * held, 100 * kLongestHold));
+  };
+}
 
 }  // namespace
 
-void update_signals(const store::DataFolder& folder) { Upkeep(folder.existing(), false).pass({}); }
+void update_signals(const store::DataFolder& folder) {
+  store::Writer writer(folder.existing());
+  // A power cut may undo these commits, but then it also puts their units back in the queue.
+  writer.tune_for_repeatable_work();
+  Upkeep(folder, [&](const auto& work) { writer.transact([&] { work(writer.db()); }); }).pass({});
+}
 
-SignalKeeper::SignalKeeper(const store::DataFolder& folder,
+SignalKeeper::SignalKeeper(const store::DataFolder& folder, store::Committer& committer,
                            std::function<void(std::string_view)> log_error)
-    : thread_([upkeep = std::make_unique<Upkeep>(folder, true),
+    : thread_([upkeep = std::make_unique<Upkeep>(folder, yielding_to_others(committer)),
                log_error = std::move(log_error)](const std::stop_token& stop) {
         std::mutex mutex;
         std::condition_variable_any sleeper;

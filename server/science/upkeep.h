@@ -7,6 +7,7 @@
 #include <string_view>
 #include <thread>
 
+#include "server/store/committer.h"
 #include "server/store/data_folder.h"
 
 namespace chirpgrid::server {
@@ -15,10 +16,12 @@ namespace chirpgrid::server {
 // it does the others and then throws.
 void update_signals(const store::DataFolder& folder);
 
-// Does so once a second, until it is destroyed.
+// Does so once a second, until it is destroyed. It writes through the server's committer, whose
+// cache SQLite would empty at each commit of another connection.
 class SignalKeeper {
  public:
-  SignalKeeper(const store::DataFolder& folder, std::function<void(std::string_view)> log_error);
+  SignalKeeper(const store::DataFolder& folder, store::Committer& committer,
+               std::function<void(std::string_view)> log_error);
 
  private:
   std::jthread thread_;

@@ -1,5 +1,8 @@
 #include "server/store/committer.h"
 
+#include <future>
+#include <memory>
+
 namespace chirpgrid::server::store {
 namespace {
 
@@ -12,6 +15,14 @@ Committer::Committer(const DataFolder& folder)
       spool_(folder.uploads()),
       queue_(kMaxGroupSize, std::bind_front(&Committer::run, this)) {
   writer_.tune_for_serving();
+}
+
+void Committer::transact(const std::function<void(sqlite::Database&)>& work) {
+  const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
+  std::future<std::exception_ptr> ended = outcome->get_future();
+  submit({[&work](sqlite::Database& db, UploadSpool&) { work(db); },
+          [outcome](const std::exception_ptr& failure) { outcome->set_value(failure); }});
+  if (const std::exception_ptr failure = ended.get()) std::rethrow_exception(failure);
 }
 
 void Committer::run(const std::vector<Job>& jobs) {

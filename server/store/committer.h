@@ -25,6 +25,8 @@ class Committer {
 
   // For any thread.
   void submit(Job job) { queue_.submit(std::move(job)); }
+  // Waits until the work is on disk, and throws its failure. Not for the committer's own thread.
+  void transact(const std::function<void(sqlite::Database&)>& work);
 
  private:
   void run(const std::vector<Job>& jobs);

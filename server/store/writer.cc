@@ -33,4 +33,8 @@ void Writer::tune_for_serving() {
       "PRAGMA cache_size=-131072; PRAGMA temp_store=MEMORY; PRAGMA wal_autocheckpoint=4000");
 }
 
+void Writer::tune_for_repeatable_work() {
+  db_.execute("PRAGMA synchronous=NORMAL; PRAGMA temp_store=MEMORY");
+}
+
 }  // namespace chirpgrid::server::store

@@ -23,6 +23,8 @@ class Writer {
 
   // For a program that writes all the time: more memory, and fewer checkpoints.
   void tune_for_serving();
+  // Commits do not wait for the disk, so a power cut may undo the latest.
+  void tune_for_repeatable_work();
 
   [[nodiscard]] bool in_transaction() const;
   sqlite::Database& db() { return db_; }
