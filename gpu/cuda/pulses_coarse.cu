@@ -8,7 +8,9 @@
 //
 // Margin: a sum of n values v = y / mean - 1 goes through base_folds + level roundings of 2^-11, so
 // it is off by at most that many times 2^-11 * sum|v|, and sum|v| <= height + n. The gate is
-// lowered by that, on top of series_sum_gate.
+// lowered by that, on top of series_sum_gate. Under the strongest rule, the levels in shared memory
+// have their gates lifted by the least baseline that the group's periods can have: otherwise a long
+// burst would hit at thousands of periods.
 //
 // Traffic: bound by shared-memory loads, 0.29 * length^2 words for two series.
 // Launch:  lanes are (profile index, word of the row), so no load has a bank conflict. A tile is
@@ -30,8 +32,21 @@ constexpr uint32_t kRootTurns = 4;      // A warp walks at most this many roots 
 constexpr uint32_t kUnrolledLevel = 2;  // Up to here the tree is straight code.
 constexpr uint32_t kScratchRow = kRootTurns * kWarp;
 constexpr uint32_t kScratchWordsPerWarp = (kMaxBaseFolds - 1) * kScratchRow;
-constexpr uint32_t kGateWords = 64;
-static_assert(kGateWords >= kBaseFoldKinds * kMaxFoldLevels);
+constexpr uint32_t kGateThreads = 2 * kWarp;
+static_assert(kGateThreads >= kBaseFoldKinds * kMaxFoldLevels);
+// Wider tiles have chunks too short for a baseline to matter.
+constexpr uint32_t kMostWordsWithBaseline = 8;
+
+// For the least certain of a tile's series.
+struct alignas(16) TileGates {
+  half2 of_level[kBaseFoldKinds][kMaxFoldLevels];
+  float series_error;
+};
+
+// Of a sum at this level, as a share of sum|v|.
+__device__ float rounding_error(uint32_t base_folds, uint32_t level) {
+  return 1.02F * 0x1p-11F * static_cast<float>(base_folds + level);
+}
 
 // The highest level that is walked as a tree, for the longest chunk that has tiles this wide.
 template <uint32_t kWords>
@@ -40,8 +55,9 @@ constexpr uint32_t kTreeLevels = kWords == 1 ? 8 : 6;
 template <uint32_t kBaseFolds, uint32_t kWords>
 class GroupFolder {
  public:
-  __device__ GroupFolder(const half2* column, const half2* gates, uint32_t profile_length)
-      : column_(column), gates_(gates), length_(profile_length) {}
+  __device__ GroupFolder(const ChunkJob& job, const half2* column, const TileGates& gates,
+                         uint32_t profile_length)
+      : job_(job), column_(column), gates_(gates), length_(profile_length) {}
 
   // Returns, for the lane's two bins, a number that is not negative if a fold reached its gate.
   __device__ __forceinline__ half2 fold(uint32_t levels, half2* scratch) {
@@ -62,7 +78,7 @@ class GroupFolder {
     }
     if (levels_remain) fold_in_scratch(levels, scratch);
 #pragma unroll
-    for (uint32_t level = 0; level <= kUnrolledLevel; ++level) test(level, peaks_[level]);
+    for (uint32_t level = 0; level <= kUnrolledLevel; ++level) test(peaks_[level], gate(level));
     return excess_;
   }
 
@@ -91,9 +107,17 @@ class GroupFolder {
     return (length_ >> (level - 1)) - (length_ >> level);
   }
 
-  __device__ void test(uint32_t level, half2 peak) {
-    excess_ = __hmax2(excess_, __hsub2(peak, gates_[level]));
+  __device__ half2 gate(uint32_t level) const {
+    return gates_.of_level[kBaseFolds - kMinBaseFolds][level];
   }
+
+  __device__ half2 lifted_gate(uint32_t level, float2 baselines) const {
+    const auto n = static_cast<float>(kBaseFolds << level);
+    const float height = __low2float(gate(level)) + n;
+    return {__float2half_rd(baselines.x * height - n), __float2half_rd(baselines.y * height - n)};
+  }
+
+  __device__ void test(half2 peak, half2 gate) { excess_ = __hmax2(excess_, __hsub2(peak, gate)); }
 
   __device__ __forceinline__ Sums leaf(uint32_t index) const {
     const half2* first = column_ + index * kWords;
@@ -129,16 +153,53 @@ class GroupFolder {
         first_half = sums;
       }
       sums.add(first_half);
-      test(kLevel, sums.largest());
+      test(sums.largest(), gate(kLevel));
     }
     if constexpr (kLevel <= kUnrolledLevel)
       peaks_[kLevel] = __hmax2(peaks_[kLevel], sums.largest());
     return sums;
   }
 
+  // `root_sum` is of the first period's roots. The other periods cover the same values, but for
+  // the few that fall between their rows.
+  __device__ float least_baseline(float root_sum) const {
+    if (!isfinite(root_sum)) return 1;
+    const float kept = 1 - rounding_error(kBaseFolds, root_level_);
+    const auto terms = static_cast<float>(kBaseFolds * (length_ >> root_level_) << root_level_);
+    const float covered = (root_sum + terms * kept) * kept - (kPeriods - 1) * job_.pulse_power_cap;
+    return profile_baseline_interval(fmaxf(covered, 0), static_cast<float>(kBaseFolds * length_),
+                                     job_.chunks.length, gates_.series_error)
+        .low;
+  }
+
+  // For the lane's two bins. Says no where they are too near 1 to be worth the work.
+  __device__ __forceinline__ bool find_baselines(const half2* roots, float2& baselines) const {
+    if (kWords > kMostWordsWithBaseline || !job_.batch.output.keeps_strongest()) return false;
+    __syncwarp();
+    float2 sums{};
+#pragma unroll 1
+    for (uint32_t word = lane_index(); word < (length_ >> root_level_) * kWords; word += kWarp) {
+      sums.x += __low2float(roots[word]);
+      sums.y += __high2float(roots[word]);
+    }
+#pragma unroll
+    for (uint32_t step = kWords; step < kWarp; step *= 2) {
+      sums.x += __shfl_xor_sync(kAllLanes, sums.x, step);
+      sums.y += __shfl_xor_sync(kAllLanes, sums.y, step);
+    }
+    constexpr float kLeastRise = 1.0F / 32;
+    if (__all_sync(kAllLanes, fmaxf(sums.x, sums.y) < kLeastRise * kBaseFolds * length_))
+      return false;
+    baselines = {least_baseline(sums.x), least_baseline(sums.y)};
+    return true;
+  }
+
   __device__ __forceinline__ void fold_in_scratch(uint32_t levels, half2* scratch) {
+    float2 baselines;
+    const bool lifted = find_baselines(scratch, baselines);
 #pragma unroll 1
     for (uint32_t level = root_level_ + 1; level < levels; ++level) {
+      const half2 level_gate = lifted ? lifted_gate(level, baselines) : gate(level);
       __syncwarp();
 #pragma unroll 1
       for (uint32_t word = lane_index(); word < (length_ >> level) * kWords; word += kWarp) {
@@ -148,22 +209,22 @@ class GroupFolder {
           half2* first = scratch + f * kScratchRow + word;
           *first = sums.of[f] = __hadd2(*first, first[second_half(level) * kWords]);
         }
-        test(level, sums.largest());
+        test(sums.largest(), level_gate);
       }
     }
     __syncwarp();
   }
 
+  const ChunkJob& job_;
   const half2* column_;
-  const half2* gates_;
+  const TileGates& gates_;
   uint32_t length_;
   uint32_t root_level_ = 0;
   half2 peaks_[kUnrolledLevel + 1] = {lowest(), lowest(), lowest()};
   half2 excess_ = lowest();
 };
 
-// gates[kind * kMaxFoldLevels + level], for the least certain of the tile's series.
-__device__ void make_gates(const PulseJob& job, uint32_t first_series, half2* gates) {
+__device__ void make_gates(const PulseJob& job, uint32_t first_series, TileGates& gates) {
   float largest_inverse = 0;
   float least_floor = INFINITY;
   for (uint32_t bin = lane_index(); bin < job.chunks.tiles.bins; bin += kWarp) {
@@ -178,17 +239,19 @@ __device__ void make_gates(const PulseJob& job, uint32_t first_series, half2* ga
                             fmaxf(-warp_max(-least_floor), 1));
   const uint32_t kind = threadIdx.x / kMaxFoldLevels;
   const uint32_t level = threadIdx.x % kMaxFoldLevels;
+  if (threadIdx.x == 0) gates.series_error = error;
+  if (kind >= kBaseFoldKinds) return;
   float gate = INFINITY;
-  if (kind < kBaseFoldKinds && level < job.table.levels) {
+  if (level < job.table.levels) {
     const uint32_t base_folds = kind + kMinBaseFolds;
     const auto n = static_cast<float>(base_folds << level);
     // The shortest profile has the lowest threshold, but for the 1e-4 of the solver's looseness.
     const float threshold =
         job.table.threshold(base_folds, job.table.shortest_profile[kind], level);
     const float height = series_sum_gate(n + 0.999F * score * (threshold - n), n, error);
-    gate = height - n - 1.02F * 0x1p-11F * static_cast<float>(base_folds + level) * (height + n);
+    gate = height - n - rounding_error(base_folds, level) * (height + n);
   }
-  gates[threadIdx.x] = __half2half2(__float2half_rd(gate));
+  gates.of_level[kind][level] = __half2half2(__float2half_rd(gate));
 }
 
 template <uint32_t kWords>
@@ -211,8 +274,8 @@ __global__ void __launch_bounds__(kMaxFoldThreads, 2)
   const uint32_t tile_words = job.chunks.tiles.rows * kWords;
   const half2* tile =
       reinterpret_cast<const half2*>(job.chunks.tiles.values) + tile_index * tile_words;
-  half2* gates = dynamic_shared<half2>();
-  half2* shared_tile = gates + kGateWords;
+  TileGates& gates = *dynamic_shared<TileGates>();
+  auto* shared_tile = reinterpret_cast<half2*>(&gates + 1);
   if constexpr (kInShared) {
 #pragma unroll 4
     for (uint32_t i = threadIdx.x; i < tile_words / 4; i += blockDim.x) {
@@ -220,7 +283,7 @@ __global__ void __launch_bounds__(kMaxFoldThreads, 2)
     }
     tile = shared_tile;
   }
-  if (threadIdx.x < kGateWords) make_gates(job, tile_index * 2 * kWords, gates);
+  if (threadIdx.x < kGateThreads) make_gates(job, tile_index * 2 * kWords, gates);
   __syncthreads();
 
   const uint32_t warp = __shfl_sync(kAllLanes, threadIdx.x / kWarp, 0);
@@ -233,14 +296,16 @@ __global__ void __launch_bounds__(kMaxFoldThreads, 2)
     uint32_t length = index;
     for (; length >= table.profile_lengths[kind]; ++kind) length -= table.profile_lengths[kind];
     length += table.shortest_profile[kind];
-    const half2* own_gates = gates + kind * kMaxFoldLevels;
     half2 excess;
     if (kind == 0) {
-      excess = GroupFolder<3, kWords>(column, own_gates, length).fold(table.levels, scratch);
+      excess =
+          GroupFolder<3, kWords>(job.chunks, column, gates, length).fold(table.levels, scratch);
     } else if (kind == 1) {
-      excess = GroupFolder<4, kWords>(column, own_gates, length).fold(table.levels, scratch);
+      excess =
+          GroupFolder<4, kWords>(job.chunks, column, gates, length).fold(table.levels, scratch);
     } else {
-      excess = GroupFolder<5, kWords>(column, own_gates, length).fold(table.levels, scratch);
+      excess =
+          GroupFolder<5, kWords>(job.chunks, column, gates, length).fold(table.levels, scratch);
     }
     if (!__all_sync(kAllLanes, __hblt2(excess, half2{}))) {
       const FoldGroup group{tile_index * 2 * kWords, static_cast<uint16_t>(kind + kMinBaseFolds),
@@ -261,7 +326,7 @@ uint32_t most_warps(const FoldTiles& tiles) {
 
 size_t shared_bytes(const FoldTiles& tiles, uint32_t warps) {
   const uint32_t scratch_words = tiles.bins < 2 * kWarp ? warps * kScratchWordsPerWarp : 0;
-  return (kGateWords + scratch_words) * sizeof(half2) +
+  return sizeof(TileGates) + scratch_words * sizeof(half2) +
          (tiles.fit_shared_memory ? tile_bytes(tiles) : 0);
 }
 
@@ -295,7 +360,7 @@ void fold_coarsely(const PulseJob& job, double launch_operations, cudaStream_t s
   const uint32_t length = job.chunks.chunks.length;
   const uint32_t groups = job.table.groups_per_series();
   const uint32_t warps =
-      std::clamp(std::bit_floor(groups / 3), kGateWords / kWarp, most_warps(tiles));
+      std::clamp(std::bit_floor(groups / 3), kGateThreads / kWarp, most_warps(tiles));
   const double tile_operations = kPulseOperationsPerLengthSquared * length * length * tiles.bins;
   const auto turns = static_cast<uint32_t>(
       std::ceil(groups * std::min(kBlockOperations / tile_operations, 1.0) / warps));

@@ -139,8 +139,8 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   const float scale = job.chunks.inverse_means[series];
   const float error = y.error(1 / scale);
   float* best = &job.chunks.batch.output.state->best_pulse;
-  // The coarse kernel knows no baseline, so a long burst hits at thousands of periods. The tile
-  // rules those out for a small part of the traffic.
+  // The coarse kernel allows for a baseline only at its upper levels, so a long burst still hits at
+  // many periods. The tile rules those out for a small part of the traffic.
   if (job.chunks.batch.output.keeps_strongest()) {
     const TileSeries tile(job.chunks.tiles, series);
     const float most = judge_period(job, tile, period, 1, error, TileSeries::kError).score.high;

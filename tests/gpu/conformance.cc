@@ -322,6 +322,27 @@ TEST_P(FullSizeConformance, KeepsTheStrongestExactly) {
   EXPECT_GT(std::ranges::min(std::span(found).subspan(1)), 5);
 }
 
+// The burst lifts every profile's baseline, and leaves many folds near their thresholds.
+TEST_P(FullSizeConformance, KeepsTheStrongestExactlyUnderALongBurst) {
+  for (const uint32_t fft_length : {32, 256, 1024}) {
+    SCOPED_TRACE("FFT length " + std::to_string(fft_length));
+    v1::Unit unit = busy_full_size_unit(TelescopeMotion::kTracking);
+    v1::NarrowbandSearch& search = *unit.mutable_narrowband();
+    search.set_version(kStrongestSearchVersion);
+    search.mutable_strongest()->set_cells_across_band(2048);
+    search.set_max_signals(32);
+    search.set_fft_lengths(fft_length);
+    search.mutable_pulses()->set_max_chunk_length(40960);
+    PreparedUnit prepared = prepare_unit(unit);
+    for (auto& sample : std::span(prepared.samples).first(prepared.samples.size() * 6 / 10)) {
+      sample *= 1 + 0.03 * std::sqrt(fft_length);
+    }
+    EXPECT_GT(std::ranges::count(expect_exact_result(prepared).detections(), v1::Detection::PULSE,
+                                 &v1::Detection::type),
+              5);
+  }
+}
+
 TEST_P(FullSizeConformance, IsExactOnNoiseWithLowThresholds) {
   TypeCounts found{};
   count_types(expect_exact_result(prepare_unit(busy_full_size_unit(TelescopeMotion::kDrifting))),

@@ -1,7 +1,7 @@
 // The time of a recording's unit under the strongest rule, with and without strong signals in the
 // band, beside that of its noise under the first rule.
 //
-//   strongest_bench [MAX_DRIFT_HZ_PER_S [DEVICE]]
+//   strongest_bench [MAX_DRIFT_HZ_PER_S [DEVICE [stages]]]
 
 #include <fmt/core.h>
 
@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "common/cores.h"
+#include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/search.h"
 #include "tests/workunits/split/split_units.h"
@@ -50,20 +51,13 @@ v1::Unit unit_of(const Scene& scene, double max_drift_hz_per_s) {
   return split_samples(samples, lay_out_one(stream, settings)).at(0).unit;
 }
 
-template <class Work>
-double seconds_of(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 double time_search(const std::string& name, const v1::Unit& unit, Engine& engine,
                    double baseline_s) {
   const PreparedUnit prepared = prepare_unit(unit);
   v1::Result result;
-  const double search_s = seconds_of([&] { result = search_unit(prepared, engine).value(); });
+  const double search_s = seconds_for([&] { result = search_unit(prepared, engine).value(); });
   std::optional<std::string> fault;
-  const double check_s = seconds_of([&] {
+  const double check_s = seconds_for([&] {
     fault = recheck_result(prepared, result).fault;
     if (!fault) fault = audit_result(prepared, result, 1);
   });
@@ -80,7 +74,13 @@ double time_search(const std::string& name, const v1::Unit& unit, Engine& engine
   return search_s;
 }
 
-void run_strongest_bench(double max_drift_hz_per_s, const std::string& device) {
+void print_stages(Engine& engine) {
+  for (const StageTime& stage : engine.measure().stages) {
+    fmt::print("    {:24} {:.3f} s\n", stage.name, stage.seconds);
+  }
+}
+
+void run_strongest_bench(double max_drift_hz_per_s, const std::string& device, bool with_stages) {
   const OpenDevice opened = open_first_device(device, usable_cores());
   v1::Unit first_rule = unit_of({}, max_drift_hz_per_s);
   first_rule.mutable_narrowband()->clear_strongest();
@@ -98,6 +98,7 @@ void run_strongest_bench(double max_drift_hz_per_s, const std::string& device) {
       {"pulses at 0 dB, 50 ms in each 1.3 s", pulse_train(1.3, 0.05, 1)}};
   for (const Scene& scene : scenes) {
     time_search(scene.name, unit_of(scene, max_drift_hz_per_s), *opened.engine, baseline_s);
+    if (with_stages) print_stages(*opened.engine);
   }
 }
 
@@ -105,5 +106,6 @@ void run_strongest_bench(double max_drift_hz_per_s, const std::string& device) {
 }  // namespace chirpgrid
 
 int main(int argc, char** argv) {
-  chirpgrid::run_strongest_bench(argc > 1 ? std::stod(argv[1]) : 100, argc > 2 ? argv[2] : "auto");
+  chirpgrid::run_strongest_bench(argc > 1 ? std::stod(argv[1]) : 100, argc > 2 ? argv[2] : "auto",
+                                 argc > 3);
 }
