@@ -16,6 +16,8 @@
 namespace chirpgrid {
 namespace {
 
+constexpr size_t kTemporaryNameBytes = 8;
+
 // Errors name `shown`: the file that the user knows of, rather than a temporary one.
 class OpenFile {
  public:
@@ -80,7 +82,7 @@ std::string read_file(const std::filesystem::path& path, size_t max_bytes) {
 void write_file_atomically(const std::filesystem::path& path, std::string_view content,
                            FileAccess access) {
   const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  const std::filesystem::path temporary = folder / ("." + random_hex(8) + ".tmp");
+  const std::filesystem::path temporary = folder / ("." + random_hex(kTemporaryNameBytes) + ".tmp");
   const OpenFile file(temporary, O_WRONLY | O_CREAT | O_EXCL,
                       access == FileAccess::kOwnerOnly ? 0600 : 0666, path);
   try {
@@ -92,6 +94,12 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
     throw;
   }
   OpenFile(folder, O_RDONLY | O_DIRECTORY, 0, path).sync();  // The new name is in the folder.
+}
+
+bool is_unfinished_write(const std::filesystem::path& path) {
+  const std::string stem = path.stem();
+  return path.extension() == ".tmp" && stem.size() == 1 + 2 * kTemporaryNameBytes &&
+         stem[0] == '.' && stem.find_first_not_of("0123456789abcdef", 1) == std::string::npos;
 }
 
 }  // namespace chirpgrid

@@ -19,4 +19,7 @@ enum class FileAccess { kByUmask, kOwnerOnly };
 void write_file_atomically(const std::filesystem::path& path, std::string_view content,
                            FileAccess access = FileAccess::kByUmask);
 
+// Says whether the name is one that a crash in write_file_atomically leaves behind.
+bool is_unfinished_write(const std::filesystem::path& path);
+
 }  // namespace chirpgrid

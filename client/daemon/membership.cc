@@ -42,6 +42,19 @@ void warn_of_unused_names(const Settings& settings, const v1::Account& account) 
   }
 }
 
+// A key cannot be told again, so one of another account is kept.
+void save_account_key(const std::filesystem::path& file, const std::string& key) {
+  if (std::filesystem::exists(file) && system_file(file) != key) {
+    const std::string kept = file.string() + ".old-" + random_hex(4);
+    std::filesystem::rename(file, kept);
+    spdlog::warn(
+        "the key of an earlier account is now in {}. To work for that account, give it as "
+        "--account-key with a new --data-dir",
+        kept);
+  }
+  write_file_atomically(file, key + '\n', FileAccess::kOwnerOnly);
+}
+
 }  // namespace
 
 std::filesystem::path account_key_file(const std::filesystem::path& data_dir) {
@@ -112,7 +125,7 @@ void Membership::join(const std::stop_token& stop) {
 
   const std::filesystem::path key_file = account_key_file(settings.data_dir);
   if (!response.account_key().empty()) {
-    write_file_atomically(key_file, response.account_key() + '\n', FileAccess::kOwnerOnly);
+    save_account_key(key_file, response.account_key());
     spdlog::info("made an account. Its key, with which more rigs can join, is in {}",
                  key_file.string());
   }

@@ -26,6 +26,8 @@ auto accepted_by(Parser parser) {
 
 void add_device_flags(CLI::App& command, std::string& device, unsigned& threads) {
   as_setting(command.add_option("--device", device, "auto (the default), cpu, gpu, or GPUs' UUIDs"))
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)  // The settings may have a list.
+      ->delimiter(',')
       ->check(accepted_by(parse_device_list));
   as_setting(command.add_option("--threads", threads, "For the CPU (default: one for each core)"))
       ->check(CLI::Range(0, 1024));

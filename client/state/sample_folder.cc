@@ -48,7 +48,8 @@ void SampleFolder::erase_all_but(const std::set<uint64_t>& lease_ids) const {
   for (const uint64_t lease_id : lease_ids) kept.insert(file_of(lease_id));
   for (const auto& file : folder_entries(folder_)) {
     // The folder might be one that its owner had before, so only our own names go.
-    const bool ours = file.filename().string().find("lease-") != std::string::npos;
+    const std::string name = file.filename();
+    const bool ours = !first_match(name, "^(lease-[0-9]+)$").empty() || is_unfinished_write(file);
     std::error_code left_for_the_next_start;
     if (ours && !kept.contains(file)) std::filesystem::remove(file, left_for_the_next_start);
   }

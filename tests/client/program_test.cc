@@ -113,6 +113,20 @@ TEST_F(Program, ASecondRigJoinsWithTheKeyAndCanBeRevoked) {
   EXPECT_THAT(revoked.err, HasSubstr("To join afresh"));
 }
 
+TEST_F(Program, ANewAccountDoesNotOverwriteTheKeyOfAnEarlierOne) {
+  std::filesystem::create_directories(data_dir);
+  std::filesystem::rename(folder.write("key", "earlier\n"), data_dir / "account-key");
+  const ProcessResult joined = work_until_idle();
+  EXPECT_EQ(system_file(data_dir / first_match(joined.err, "(account-key.old-[0-9a-f]+)")),
+            "earlier");
+  EXPECT_EQ(run({"account"}).exit_code, 0);
+}
+
+TEST_F(Program, OfflineCommandsTakeTheDaemonsListOfDevices) {
+  const auto config = folder.write("c.toml", "device = ['gpu', 'cpu']\n");
+  expect_refusal(run({"--config", config, "analyze", folder / "missing.sah"}), 1, "missing.sah");
+}
+
 TEST_F(Program, OneDaemonHasAFolderAndObeysItsSocket) {
   data_dir = folder / std::string(120, 'd');  // Longer than a socket's address can be.
   TestProcess daemon(client({"--device", "cpu"}));

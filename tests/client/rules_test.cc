@@ -66,6 +66,16 @@ TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
   EXPECT_EQ(request.returned().at(0).cause(), v1::ReturnedLease::HANDED_BACK);
 }
 
+TEST(SampleFolder, ClearsOnlyWhatTheClientLeft) {
+  TempFolder root;
+  const auto kept = {root.write("lease-1", ""), root.write("release-notes.txt", ""),
+                     root.write("lease-2.pdf", ""), root.write(".mine.tmp", "")};
+  const auto stale = {root.write("lease-2", ""), root.write(".0123456789abcdef.tmp", "")};
+  SampleFolder(root.path()).erase_all_but({1});
+  for (const auto& file : kept) EXPECT_TRUE(std::filesystem::exists(file)) << file;
+  for (const auto& file : stale) EXPECT_FALSE(std::filesystem::exists(file)) << file;
+}
+
 TEST(RestRules, FollowThePreferences) {
   Preferences preferences;
   bool hot = false;
