@@ -22,13 +22,11 @@ std::string scan_stem(const std::filesystem::path& path) {
 
 void read_blocks_of_file(Bytes& bytes, const GuppiShape& shape, const RecordingOptions& options,
                          std::vector<GuppiBlock>& blocks) {
-  for (int64_t offset = 0; offset < bytes.size();) {
+  for (int64_t offset = 0; offset < bytes.size() && std::ssize(blocks) <= kMaxExtents;) {
     const GuppiHeader header(bytes, offset);
     if (GuppiShape(header, options) != shape) {
       throw InputError(fmt::format("its channels or bits change at byte {}", offset));
     }
-    if (std::ssize(blocks) == kMaxExtents)
-      throw InputError(fmt::format("it has over {} blocks", kMaxExtents));
     const int64_t size_bytes = header.count("BLOCSIZE", 1, kMaxBlockBytes);
     const int64_t samples = size_bytes / shape.frame_bytes();
     offset += header.size_bytes();
@@ -104,6 +102,9 @@ std::vector<GuppiBlock> read_guppi_blocks(const GuppiShape& shape, const Recordi
       layout.description.warnings.push_back(
           fmt::format("{}{}; the rest of that file is not read",
                       files.size() > 1 ? file.filename().string() + ": " : "", error.what()));
+    }
+    if (std::ssize(blocks) > kMaxExtents) {
+      throw InputError(fmt::format("its scan has over {} blocks", kMaxExtents));
     }
   }
   return blocks;

@@ -13,6 +13,7 @@ constexpr int64_t kBlockSamples = 1 << 14;  // Their floats stay in the second-l
 constexpr int64_t kMaxReadBytes = 1 << 18;
 constexpr int64_t kShortestSilence = 256;
 constexpr float kLargestPart = 1e15F;  // Sums of squares stay finite.
+constexpr float kGlitchRatio = 1e4F;   // Over the sum of the four nearest samples.
 
 bool is_wild(float part) { return !(std::abs(part) < kLargestPart); }
 
@@ -26,6 +27,34 @@ void find_wild_samples(std::span<const Sample> samples, std::vector<SampleRange>
       found.push_back({static_cast<int64_t>(i), 1});
     }
   }
+}
+
+// No receiver's filter passes a lone sample so far over its neighbours, so it is a damaged number.
+// Left in, it would drown its unit's noise.
+void find_glitches(std::span<const Sample> samples, std::vector<SampleRange>& found) {
+  const auto* parts = reinterpret_cast<const float*>(samples.data());
+  const auto size = [parts](int64_t i) {
+    return std::abs(parts[2 * i]) + std::abs(parts[2 * i + 1]);
+  };
+  const auto stands_out = [](float own, float around) {
+    return static_cast<int>(around > 0) & static_cast<int>(own > kGlitchRatio * around);
+  };
+  const int64_t count = std::ssize(samples);
+  if (count < 5) return;
+  const auto check = [&](int64_t first, int64_t end) {
+    for (int64_t i = first; i < end; ++i) {
+      const int64_t from = std::clamp<int64_t>(i - 2, 0, count - 5);
+      float around = 0;
+      for (int64_t other = from; other < from + 5; ++other) around += other == i ? 0 : size(other);
+      if (stands_out(size(i), around) != 0) found.push_back({i, 1});
+    }
+  };
+  int any = 0;
+  for (int64_t i = 2; i < count - 2; ++i) {
+    any |= stands_out(size(i), size(i - 2) + size(i - 1) + size(i + 1) + size(i + 2));
+  }
+  check(0, any != 0 ? count - 2 : 2);
+  check(count - 2, count);
 }
 
 // Long runs of zero. In unsigned samples a recorder may fill with the lowest code or the middle
@@ -68,17 +97,27 @@ class ExtentReader : public StreamReader {
         left_(range.count) {}
 
   SampleBlock next() override {
-    samples_.resize(static_cast<size_t>(std::min(left_, kBlockSamples)));
-    left_ -= std::ssize(samples_);
-    SampleBlock block{samples_, {}};
+    const int64_t fresh = std::min(left_, kBlockSamples);
+    left_ -= fresh;
+    samples_.resize(held_.size() + static_cast<size_t>(fresh));
+    SampleBlock block;
     if (samples_.empty()) return block;
-    for (int64_t filled = 0; filled < std::ssize(samples_);) filled += fill(filled, block.masked);
+    std::ranges::copy(held_, samples_.begin());
+    for (int64_t filled = std::ssize(held_); filled < std::ssize(samples_);) {
+      filled += fill(filled, block.masked);
+    }
 
     const SampleType::Number number = layout_.type.number;
-    if (number == SampleType::Number::kFloat) find_wild_samples(samples_, block.masked);
+    if (number == SampleType::Number::kFloat) {
+      find_wild_samples(samples_, block.masked);
+      find_glitches(samples_, block.masked);
+    }
     find_silences(samples_, number == SampleType::Number::kUnsigned, ended_masked_, block.masked);
     join_ranges(block.masked);
-    ended_masked_ = !block.masked.empty() && block.masked.back().end() == std::ssize(samples_);
+    const int64_t masked_end = block.masked.empty() ? 0 : block.masked.back().end();
+    ended_masked_ = masked_end == std::ssize(samples_);
+    hold_last_run(masked_end);
+    block.samples = samples_;
     correct();
     for (const SampleRange& range : block.masked) {
       std::fill_n(samples_.begin() + range.first, range.count, Sample{});
@@ -113,6 +152,16 @@ class ExtentReader : public StreamReader {
     return count;
   }
 
+  // Equal samples at the end may be the start of a silence, so they wait for the next block.
+  void hold_last_run(int64_t masked_end) {
+    const int64_t count = std::ssize(samples_);
+    const int64_t earliest = left_ == 0 ? count : std::max(masked_end, count - kShortestSilence);
+    int64_t first = count;
+    while (first > earliest && samples_[first - 1] == samples_.back()) --first;
+    held_.assign(samples_.begin() + first, samples_.end());
+    samples_.resize(first);
+  }
+
   void correct() {
     if (layout_.zero_level != 0) {
       const Sample zero(layout_.zero_level, layout_.type.is_complex ? layout_.zero_level : 0);
@@ -134,6 +183,7 @@ class ExtentReader : public StreamReader {
   bool ended_masked_ = false;
   std::vector<char> bytes_;
   std::vector<Sample> samples_;
+  std::vector<Sample> held_;
 };
 
 }  // namespace

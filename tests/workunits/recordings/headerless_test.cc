@@ -86,6 +86,26 @@ TEST_F(Headerless, S11NansAndZeroBlocksAreMasked) {
   EXPECT_EQ(bytes.values()[1], Sample{});
 }
 
+TEST_F(Headerless, ASilenceIsMaskedWholeWhereverItLies) {
+  for (int64_t first = 16100; first < 16400; first += 31) {
+    std::string bytes;
+    for (int i = 0; i < 20000; ++i) bytes += i % 2 == 0 ? "~\x7f" : "\x80~";
+    bytes.replace(2 * first, 600, 600, '\0');
+    const WholeRecording holed(folder.write("a.cu8", bytes), 1, with_rate(1));
+    EXPECT_EQ(holed.whole[0].masked, (std::vector<SampleRange>{{first, 300}}));
+    EXPECT_EQ(holed.values().size(), 20000);
+  }
+}
+
+TEST_F(Headerless, ALoneDamagedFloatIsMaskedButAStrongPulseIsNot) {
+  Samples samples(20000, {1, 2});
+  for (const int glitch : {0, 700, 16383, 19999}) samples[glitch] = {1e9F, 2};
+  std::fill_n(samples.begin() + 5000, 3, Sample(1e6F, 0));
+  const WholeRecording read(folder.write("a.cf32", bytes_of(samples)), 1, with_rate(1));
+  EXPECT_EQ(read.whole[0].masked,
+            (std::vector<SampleRange>{{0, 1}, {700, 1}, {16383, 1}, {19999, 1}}));
+}
+
 TEST_F(Headerless, AFileThatShrinksIsNamedAsCut) {
   const auto recordings =
       open_recordings(folder.write("a.cs16", counting_pairs(0, 16)), with_rate(1));
