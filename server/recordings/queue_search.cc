@@ -89,7 +89,9 @@ class SearchQueuer {
                                          job_.request.again, now);
     progress_ = store::save_search_range(db, outcome_.search, selection_json(job_.plan.selection),
                                          std::ssize(description_.streams), job_.plan.layout.units);
-    if (progress_.streams_added < std::ssize(description_.streams)) require_room();
+    if (job_.request.again || progress_.streams_added < std::ssize(description_.streams)) {
+      require_room();
+    }
     for (const Stream& stream : description_.streams) {
       stream_ids_.push_back(store::save_stream(db, outcome_.recording, stream));
     }
