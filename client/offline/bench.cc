@@ -9,6 +9,7 @@
 #include "client/offline/bench_report.h"
 #include "client/offline/host_usage.h"
 #include "client/offline/progress_bar.h"
+#include "common/stopwatch.h"
 #include "common/text.h"
 #include "gpu/probe/sensors.h"
 #include "gpu/search.h"
@@ -20,10 +21,6 @@ namespace {
 
 // A whole production unit would keep a CPU core busy for half an hour.
 constexpr double kCpuMaxDriftHzPerS = 2;
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& device) {
   std::vector<v1::Unit> units;

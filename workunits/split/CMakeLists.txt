@@ -1,10 +1,10 @@
 chirpgrid_library(chirpgrid_split OPTIMIZED
-  SOURCES band_filter.cc band_samples.cc filter_bank.cc float_fft.cc kernels.cc layout.cc
+  SOURCES band_filter.cc band_samples.cc filter_bank.cc kernels.cc layout.cc
     mask_tally.cc noise_model.cc noise_survey.cc octet_fft.cc octet_kernels.cc quantise.cc
     scratch_file.cc search_settings.cc split.cc tile_reader.cc unit_finisher.cc unit_search.cc
     whitening.cc
   PUBLIC chirpgrid_plan
-  PRIVATE chirpgrid_common fmt::fmt PkgConfig::FFTW_FLOAT PkgConfig::HIGHWAY Threads::Threads)
+  PRIVATE chirpgrid_common chirpgrid_search fmt::fmt PkgConfig::HIGHWAY Threads::Threads)
 set_source_files_properties(kernels.cc octet_kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Its vectors pass only between inlined functions, so no calling convention matters.
 set_property(SOURCE octet_kernels.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)

@@ -185,7 +185,6 @@ RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& s
     for (const size_t index : indices) {
       StreamLayout& layout = recording.streams[index];
       layout.search = search;
-      layout.unit_operations = operations;
       recording.operations += operations * static_cast<double>(layout.units());
     }
   }

@@ -48,7 +48,6 @@ struct StreamLayout {
   int64_t slots = 0;
 
   v1::NarrowbandSearch search;
-  double unit_operations = 0;
 
   [[nodiscard]] bool passes_through() const { return decimation == 1; }
   [[nodiscard]] double band_rate_hz() const { return stream.sample_rate_hz / decimation; }

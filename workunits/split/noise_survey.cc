@@ -7,6 +7,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "workunits/search/fft.h"
 #include "workunits/split/band_filter.h"
 #include "workunits/split/kernels.h"
 
@@ -41,7 +42,7 @@ std::vector<float> blurred_filter_response(const std::vector<float>& window) {
   std::vector<std::complex<float>> padded(points);
   std::vector<std::complex<float>> lobe(points);
   std::ranges::copy(window, padded.begin());
-  FloatFft(points, ExponentSign::kNegative).run(padded.data(), lobe.data());
+  fourier_transform(padded, ExponentSign::kNegative, lobe);
   const std::vector<float> gains = band_filter_gains(points);
   std::vector<float> response(window.size());
   for (int bin = 0; bin < std::ssize(window); ++bin) {
@@ -108,8 +109,7 @@ NoiseSurveyor::NoiseSurveyor(int64_t samples, bool filtered)
       first_bin_(filtered ? static_cast<int>(std::ceil((0.5 - kUsableHalfWidth) * bins_)) : 0),
       end_bin_(std::min(bins_ + 1 - first_bin_, bins_)),
       window_(survey_window(bins_)),
-      white_(filtered ? blurred_filter_response(window_) : std::vector<float>(bins_, 1)),
-      fft_(bins_, ExponentSign::kNegative) {}
+      white_(filtered ? blurred_filter_response(window_) : std::vector<float>(bins_, 1)) {}
 
 float NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
                                      std::vector<float>& mean) const {
@@ -127,7 +127,7 @@ float NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange str
     if (kept < kLeastUnmaskedShare) continue;
     samples.read(first, block);
     split::scale_each(block, window_.data());
-    fft_.run(block.data(), spectrum.data());
+    fourier_transform(block, ExponentSign::kNegative, spectrum);
     split::add_powers(spectrum, sums.data());
     spectra += kept;
   }

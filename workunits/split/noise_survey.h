@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "workunits/split/band_samples.h"
-#include "workunits/split/float_fft.h"
 
 namespace chirpgrid {
 
@@ -47,7 +46,6 @@ class NoiseSurveyor {
   int end_bin_;
   std::vector<float> window_;
   std::vector<float> white_;  // What white noise of power 1 gives before the filter.
-  FloatFft fft_;
 };
 
 // It reorders the values, which must not be empty.

@@ -15,6 +15,7 @@
 
 #include "common/cores.h"
 #include "common/files.h"
+#include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/search.h"
 #include "server/validation/settlement.h"
@@ -27,13 +28,6 @@ namespace chirpgrid::server {
 namespace {
 
 constexpr int kChecks = 40;
-
-template <class Work>
-double seconds_for(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return Seconds(std::chrono::steady_clock::now() - start).count();
-}
 
 void check_many_times(const TestBed& bed, const CheckJob& job, int threads) {
   std::atomic<int> next = 0;

@@ -9,7 +9,7 @@ chirpgrid_test(split_test
 if(CHIRPGRID_BENCHMARKS)
   add_executable(split_speed_bench speed_bench.cc)
   target_compile_options(split_speed_bench PRIVATE -O3)
-  target_link_libraries(split_speed_bench PRIVATE chirpgrid_split_testing fmt::fmt)
+  target_link_libraries(split_speed_bench PRIVATE chirpgrid_split_testing fmt::fmt PkgConfig::FFTW_FLOAT)
 
   add_executable(split_injection_bench campaign.cc injection_bench.cc)
   target_link_libraries(split_injection_bench PRIVATE

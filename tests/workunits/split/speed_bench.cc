@@ -2,31 +2,33 @@
 // Times the split from samples in memory to units in memory, with the scratch file between. The
 // baseline is a textbook polyphase filter bank of the same size on one core, and nothing else.
 
+#include <fftw3.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <chrono>
 #include <ctime>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "common/stopwatch.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/split/band_filter.h"
-#include "workunits/split/float_fft.h"
 #include "workunits/split/split.h"
 
 namespace chirpgrid {
 namespace {
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 double textbook_samples_per_s(const StreamLayout& layout, const IqSamples& samples) {
   const std::vector<float> taps = band_filter_taps(layout.decimation);
-  const FloatFft fft(layout.channels, ExponentSign::kNegative);
   IqSamples folded(layout.channels);
   IqSamples channels(layout.channels);
+  const std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)> plan(
+      fftwf_plan_dft_1d(layout.channels, reinterpret_cast<fftwf_complex*>(folded.data()),
+                        reinterpret_cast<fftwf_complex*>(channels.data()), FFTW_FORWARD,
+                        FFTW_ESTIMATE),
+      fftwf_destroy_plan);
   const auto start = std::chrono::steady_clock::now();
   size_t first = 0;
   for (; first + taps.size() <= samples.size(); first += layout.decimation) {
@@ -37,7 +39,7 @@ double textbook_samples_per_s(const StreamLayout& layout, const IqSamples& sampl
       }
     }
     std::ranges::rotate(folded, folded.end() - static_cast<ptrdiff_t>(first % folded.size()));
-    fft.run(folded.data(), channels.data());
+    fftwf_execute(plan.get());
   }
   return static_cast<double>(first) / seconds_since(start);
 }

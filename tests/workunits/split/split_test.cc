@@ -170,11 +170,15 @@ TEST(Split, GapsAndPaddingGetNoiseAtTheLevelOfTheRest) {
 std::vector<double> power_by_phase(const PlacedUnit& placed, double period_s) {
   const std::vector<std::complex<double>> samples = decode_samples(placed.unit.samples());
   std::vector<double> powers(10);
+  std::vector<double> counts(10);  // Unequal, since samples fall on the tenths' borders.
   for (size_t i = 0; i < samples.size(); ++i) {
     const double time_s =
         placed.place.start_s + static_cast<double>(i) / placed.unit.band().sample_rate_hz();
-    powers[static_cast<size_t>(time_s / period_s * 10) % 10] += std::norm(samples[i]);
+    const size_t tenth = static_cast<size_t>(time_s / period_s * 10) % 10;
+    powers[tenth] += std::norm(samples[i]);
+    ++counts[tenth];
   }
+  std::ranges::transform(powers, counts, powers.begin(), std::divides());
   const double mean = std::reduce(powers.begin(), powers.end()) / 10;
   for (double& power : powers) power /= mean;
   return powers;
