@@ -13,15 +13,13 @@ namespace chirpgrid::server::store {
 
 OpenFile::OpenFile(std::filesystem::path path, int open_flags)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail("open");
+  if (descriptor_.get() < 0) fail("open");
 }
-
-OpenFile::~OpenFile() { ::close(descriptor_); }
 
 void OpenFile::write_at(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t written =
-        TEMP_FAILURE_RETRY(::pwrite(descriptor_, bytes.data(), bytes.size(), offset));
+        TEMP_FAILURE_RETRY(::pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset));
     if (written < 0) fail("write");
     bytes.remove_prefix(written);
     offset += written;
@@ -30,36 +28,37 @@ void OpenFile::write_at(int64_t offset, std::string_view bytes) const {
 
 std::string OpenFile::read_at(int64_t offset, size_t size_bytes) const {
   std::string bytes(size_bytes, '\0');
-  const ssize_t count = TEMP_FAILURE_RETRY(::pread(descriptor_, bytes.data(), size_bytes, offset));
+  const ssize_t count =
+      TEMP_FAILURE_RETRY(::pread(descriptor_.get(), bytes.data(), size_bytes, offset));
   if (count < 0) fail("read");
   bytes.resize(count);
   return bytes;
 }
 
 void OpenFile::sync() const {
-  if (::fdatasync(descriptor_) != 0) fail("sync");
+  if (::fdatasync(descriptor_.get()) != 0) fail("sync");
 }
 
 void OpenFile::end_at(int64_t size_bytes) const {
-  if (::ftruncate(descriptor_, size_bytes) != 0) fail("write");
-  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  if (::ftruncate(descriptor_.get(), size_bytes) != 0) fail("write");
+  ::sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void OpenFile::sync_all() const {
-  if (::syncfs(descriptor_) != 0) fail("write to");
+  if (::syncfs(descriptor_.get()) != 0) fail("write to");
 }
 
 void OpenFile::lock() const {
-  if (TEMP_FAILURE_RETRY(::flock(descriptor_, LOCK_EX)) != 0) fail("lock");
+  if (TEMP_FAILURE_RETRY(::flock(descriptor_.get(), LOCK_EX)) != 0) fail("lock");
 }
 
 bool OpenFile::try_lock() const {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) fail("lock");
   return false;
 }
 
-void OpenFile::unlock() const noexcept { ::flock(descriptor_, LOCK_UN); }
+void OpenFile::unlock() const noexcept { ::flock(descriptor_.get(), LOCK_UN); }
 
 void OpenFile::fail(std::string_view action) const {
   const int cause = errno;

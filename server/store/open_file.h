@@ -5,15 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "common/owned_descriptor.h"
+
 namespace chirpgrid::server::store {
 
 // Owns a file descriptor. Failures are std::system_error, and name the file.
 class OpenFile {
  public:
   OpenFile(std::filesystem::path path, int open_flags);
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile();
 
   void write_at(int64_t offset, std::string_view bytes) const;
   // Fewer bytes if the file ends first.
@@ -33,7 +32,7 @@ class OpenFile {
   [[noreturn]] void fail(std::string_view action) const;
 
   std::filesystem::path path_;
-  int descriptor_;
+  OwnedDescriptor descriptor_;
 };
 
 void sync_folder(const std::filesystem::path& folder);

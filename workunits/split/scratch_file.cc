@@ -23,12 +23,10 @@ Tiling::Tiling(const StreamLayout& layout) : bands(layout.bands) {
 ScratchFile::ScratchFile(const std::filesystem::path& folder, const Tiling& tiling)
     : folder_(folder), tiling_(tiling) {
   std::string path = folder / ".split-XXXXXX";
-  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) fail(errno);
+  descriptor_ = OwnedDescriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (descriptor_.get() < 0) fail(errno);
   unlink(path.c_str());
 }
-
-ScratchFile::~ScratchFile() { close(descriptor_); }
 
 void ScratchFile::fail(int error) const {
   throw std::system_error(error, std::generic_category(),
@@ -39,7 +37,7 @@ void ScratchFile::write_tile(int64_t tile, std::span<const Packet> packets) cons
   auto bytes = std::as_bytes(packets);
   auto offset = static_cast<off_t>(tile % tiling_.tiles_kept * bytes.size());
   while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    const ssize_t written = pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset);
     if (written < 0) fail(errno);
     bytes = bytes.subspan(written);
     offset += written;
@@ -52,7 +50,7 @@ void ScratchFile::read_band(int band, int64_t first_packet, std::span<Packet> pa
     const int64_t within = first_packet % tiling_.packets_a_band;
     const auto part = packets.first(std::min(tiling_.packets_a_band - within, std::ssize(packets)));
     const int64_t index = tile * tiling_.packets() + band * tiling_.packets_a_band + within;
-    const ssize_t got = pread(descriptor_, part.data(), part.size_bytes(),
+    const ssize_t got = pread(descriptor_.get(), part.data(), part.size_bytes(),
                               static_cast<off_t>(index * sizeof(Packet)));
     if (got != static_cast<ssize_t>(part.size_bytes())) fail(got < 0 ? errno : EIO);
     packets = packets.subspan(part.size());

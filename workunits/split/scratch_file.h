@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <span>
 
+#include "common/owned_descriptor.h"
 #include "workunits/split/layout.h"
 #include "workunits/split/packet.h"
 
@@ -31,9 +32,6 @@ struct Tiling {
 class ScratchFile {
  public:
   ScratchFile(const std::filesystem::path& folder, const Tiling& tiling);
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
 
   void write_tile(int64_t tile, std::span<const Packet> packets) const;
   // `first_packet` counts from the start of the stream.
@@ -44,7 +42,7 @@ class ScratchFile {
 
   std::filesystem::path folder_;
   Tiling tiling_;
-  int descriptor_;
+  OwnedDescriptor descriptor_{-1};
 };
 
 }  // namespace chirpgrid
