@@ -37,33 +37,41 @@ UnitBatch::UnitBatch(const store::DataFolder& folder, store::Writer& writer, Sea
 void UnitBatch::add(store::NewUnit unit, std::string_view samples,
                     const store::RecordingUnit& place) {
   folder_.stage_samples(unit.input.samples_sha256, samples);
+  const auto now = std::chrono::steady_clock::now();
+  if (waiting_.empty()) waiting_since_ = now;
   waiting_.emplace_back(std::move(unit), place);
-  if (waiting_.size() == kMostUnitsInBatch ||
-      std::chrono::steady_clock::now() - committed_at_ > kLongestBatch) {
-    commit();
-  }
+  if (waiting_.size() == kMostUnitsInBatch || now - waiting_since_ > kLongestBatch) start_commit();
 }
 
 void UnitBatch::commit() {
-  if (!waiting_.empty()) disk_.sync_all();
+  start_commit();
+  committing_.get();
+}
+
+void UnitBatch::start_commit() {
+  if (committing_.valid()) committing_.get();
+  committing_ = std::async(std::launch::async, &UnitBatch::write_rows, this,
+                           std::exchange(waiting_, {}), progress_);
+}
+
+void UnitBatch::write_rows(const PlacedRows& rows, const store::RangeProgress& progress) {
+  if (!rows.empty()) disk_.sync_all();
   const Policy policy;
   int64_t added = 0;
   writer_.transact([&] {
     const Context context = live_context(writer_.db(), policy);
     if (store::is_cancelled(context.db, search_)) throw InputError("it was cancelled meanwhile");
-    for (const auto& [unit, place] : waiting_) {
+    for (const auto& [unit, place] : rows) {
       // Samples are freed within a transaction too, so this holds until the commit.
       if (!std::filesystem::exists(folder_.samples(unit.input.samples_sha256))) {
         throw InputError("its samples were freed meanwhile: repeat the command");
       }
       added += queue_unit(context, unit, place) ? 1 : 0;
     }
-    store::set_range_progress(context.db, progress_);
+    store::set_range_progress(context.db, progress);
   });
   counts_.added += added;
-  counts_.duplicates += std::ssize(waiting_) - added;
-  waiting_.clear();
-  committed_at_ = std::chrono::steady_clock::now();
+  counts_.duplicates += std::ssize(rows) - added;
 }
 
 }  // namespace chirpgrid::server

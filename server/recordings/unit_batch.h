@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <utility>
 #include <vector>
 
@@ -17,13 +18,16 @@ struct QueuedCounts {
 };
 
 // The units of a search on their way into the queue. Their samples reach the disk before their
-// rows, so a crash leaves nothing worse than files that the next attempt will use.
+// rows, so a crash leaves nothing worse than files that the next attempt will use. Another
+// thread waits for the disk, so the writer and the counts are the batch's until it has committed or
+// is destroyed.
 class UnitBatch {
  public:
   UnitBatch(const store::DataFolder& folder, store::Writer& writer, SearchId search,
             store::RangeProgress progress, QueuedCounts& counts);
 
-  // Commits when enough units have gathered, or enough time has passed.
+  // Starts a commit when enough units have gathered, or enough time has passed. Throws the failure
+  // of the commit before it.
   void add(store::NewUnit unit, std::string_view samples, const store::RecordingUnit& place);
   void note_streams_added(int64_t streams) { progress_.streams_added = streams; }
 
@@ -31,6 +35,11 @@ class UnitBatch {
   void commit();
 
  private:
+  using PlacedRows = std::vector<std::pair<store::NewUnit, store::RecordingUnit>>;
+
+  void start_commit();
+  void write_rows(const PlacedRows& rows, const store::RangeProgress& progress);
+
   const store::DataFolder& folder_;
   store::Writer& writer_;
   SearchId search_;
@@ -38,8 +47,9 @@ class UnitBatch {
   QueuedCounts& counts_;
   // Open from the start, so that it hears of every write that fails.
   store::OpenFile disk_;
-  std::vector<std::pair<store::NewUnit, store::RecordingUnit>> waiting_;
-  std::chrono::steady_clock::time_point committed_at_ = std::chrono::steady_clock::now();
+  PlacedRows waiting_;
+  std::chrono::steady_clock::time_point waiting_since_;
+  std::future<void> committing_;  // Last, so that it is waited for before the rest goes.
 };
 
 }  // namespace chirpgrid::server
