@@ -21,7 +21,7 @@ rm -rf "$reports"
 mkdir -p "$reports"
 export ASAN_OPTIONS="log_path='$reports/address':detect_stack_use_after_return=1:${ASAN_OPTIONS:-}"
 export UBSAN_OPTIONS="log_path='$reports/undefined':print_stacktrace=1:${UBSAN_OPTIONS:-}"
-export TSAN_OPTIONS="log_path='$reports/thread':suppressions='$root/scripts/tsan-suppressions.txt':${TSAN_OPTIONS:-}"
+export TSAN_OPTIONS="log_path='$reports/thread':suppressions='$root/tests/sanitize/suppressions.txt':${TSAN_OPTIONS:-}"
 
 # GCC 12's sanitizers crash where a newer kernel puts libraries at random.
 status=0
