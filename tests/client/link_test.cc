@@ -31,7 +31,8 @@ class Link : public DaemonTest {
     server.add_tiny(1);
     line->reports_to_refuse = 1'000'000;
     start();
-    ASSERT_TRUE(eventually([&] { return daemon->status().unsent_results() == 1; }));
+    ASSERT_TRUE(waits_for("the disk is full"));
+    EXPECT_EQ(daemon->status().unsent_results(), 1);
     daemon.reset();
     line->reports_to_refuse = 0;
   }
