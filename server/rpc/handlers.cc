@@ -154,8 +154,9 @@ void Handlers::get_samples(const CallPointer& call) {
     } catch (const Refusal& loss) {
       const auto lease = static_cast<LeaseId>(request->lease_id());
       core_.submit(
-          [host, lease, loss](const Context& context, store::UploadSpool&) {
-            park_for_lost_samples(context, host.id, lease, loss.what());
+          [host, lease, why = std::string(loss.what())](const Context& context,
+                                                        store::UploadSpool&) {
+            park_for_lost_samples(context, host.id, lease, why);
           },
           [](const std::exception_ptr&) {});
       throw;
