@@ -5,6 +5,7 @@ option(CHIRPGRID_CUDA "Build the CUDA worker if a CUDA compiler is found" ON)
 option(CHIRPGRID_BOINC "Build the BOINC application, which needs libboinc-app-dev" OFF)
 option(CHIRPGRID_TESTS "Build the tests" ON)
 option(CHIRPGRID_WERROR "Treat compiler warnings as errors" OFF)
+set(CHIRPGRID_TEST_TIMEOUT_S 600 CACHE STRING "After this long, a test is taken to hang")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)

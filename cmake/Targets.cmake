@@ -20,5 +20,5 @@ function(chirpgrid_test name)
   target_link_libraries(${name} PRIVATE
     ${ARG_LIBRARIES} chirpgrid_test_support GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 600)
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT ${CHIRPGRID_TEST_TIMEOUT_S})
 endfunction()

@@ -22,7 +22,7 @@ struct ProcessResult {
 // XDG folders of its own, and none of the user's CHIRPGRID_* variables.
 class TestProcess {
  public:
-  static constexpr std::chrono::seconds kPatience{300};
+  static constexpr std::chrono::seconds kPatience{TEST_TIMEOUT_S / 2};
 
   // `environment` holds further variables, as "NAME=value".
   explicit TestProcess(std::vector<std::string> command, std::vector<std::string> environment = {});

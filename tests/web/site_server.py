@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-PATIENCE_S = 120
+PATIENCE_S = int(os.environ.get("TEST_TIMEOUT_S", "600")) / 5
 
 
 def eventually(find: Callable[[], T | None]) -> T:
