@@ -271,7 +271,10 @@ TEST_F(Program, KilledFiftyTimesItReturnsTheSameResults) {
 }
 
 TEST_F(Program, AThousandUnitsLeaveMemoryAndOpenFilesFlat) {
-  TestProcess daemon(client({"--device", "cpu", "--threads", "1", "--buffer-minutes", "0.01"}));
+  // Results wait in memory while uploads lag behind the search. The disk's limit keeps that queue
+  // short enough for the first 200 units to fill it, so that any later growth is a leak.
+  TestProcess daemon(client(
+      {"--device", "cpu", "--threads", "1", "--buffer-minutes", "0.01", "--max-disk-mb", "1"}));
   daemon.wait_for_log("joined");
   const std::string process = "/proc/" + std::to_string(daemon.pid());
   const auto use_after = [&](int more, uint32_t in_all) {
