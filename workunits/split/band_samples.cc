@@ -1,30 +1,33 @@
 #include "workunits/split/band_samples.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <utility>
-
-#include "workunits/split/kernels.h"
 
 namespace chirpgrid {
 
 void BandSamples::load(const ScratchFile& scratch, int band, SampleRange frames,
                        MaskedShares masked) {
   masked_ = std::move(masked);
-  skipped_ = frames.first % kPacketFrames;
+  lead_ = frames.first % kPacketFrames;
   size_ = frames.count;
-  packets_.resize((skipped_ + size_ + kPacketFrames - 1) / kPacketFrames);
-  scratch.read_band(band, frames.first / kPacketFrames, packets_);
+  const int64_t count = (lead_ + size_ + kPacketFrames - 1) / kPacketFrames;
+  packets_.resize(count + 2 * kSilentPackets);
+  const std::span recorded = std::span(packets_).subspan(kSilentPackets, count);
+  scratch.read_band(band, frames.first / kPacketFrames, recorded);
+  const int64_t trail = count * kPacketFrames - lead_ - size_;
+  std::ranges::fill(std::span(recorded.front().parts).first(2 * lead_), 0);
+  std::ranges::fill(std::span(recorded.back().parts).last(2 * trail), 0);
+  std::ranges::fill(std::span(packets_).last(kSilentPackets), Packet{});
 
   float largest_scale = 0;
   gaps_.clear();
-  for (int64_t i = 0; i < std::ssize(packets_); ++i) {
-    largest_scale = std::max(largest_scale, packets_[i].scale);
-    if (packets_[i].scale > 0) continue;
-    const int64_t first = std::max<int64_t>(i * kPacketFrames - skipped_, 0);
+  for (int64_t i = 0; i < count; ++i) {
+    largest_scale = std::max(largest_scale, recorded[i].scale);
+    if (recorded[i].scale > 0) continue;
+    const int64_t first = std::max<int64_t>(i * kPacketFrames - lead_, 0);
     if (gaps_.empty() || gaps_.back().end() != first) gaps_.push_back({first, 0});
-    gaps_.back().count = std::min((i + 1) * kPacketFrames - skipped_, size_) - gaps_.back().first;
+    gaps_.back().count = std::min((i + 1) * kPacketFrames - lead_, size_) - gaps_.back().first;
   }
   gain_ = largest_scale > 0 ? 1 / (largest_scale * std::numeric_limits<int16_t>::max()) : 0;
 }
@@ -32,28 +35,6 @@ void BandSamples::load(const ScratchFile& scratch, int band, SampleRange frames,
 bool BandSamples::touches_gap(SampleRange range) const {
   const auto gap = std::ranges::upper_bound(gaps_, range.first, {}, &SampleRange::end);
   return gap != gaps_.end() && gap->first < range.end();
-}
-
-void BandSamples::read(int64_t first, std::span<std::complex<float>> out) const {
-  const int64_t begin = std::clamp<int64_t>(-first, 0, std::ssize(out));
-  const int64_t end = std::clamp<int64_t>(size_ - first, begin, std::ssize(out));
-  std::fill(out.begin(), out.begin() + begin, 0);
-  std::fill(out.begin() + end, out.end(), 0);
-  for (int64_t done = begin; done < end;) {
-    const int64_t packet = (first + done + skipped_) / kPacketFrames;
-    const int64_t within = (first + done + skipped_) % kPacketFrames;
-    const int64_t whole = within == 0 ? (end - done) / kPacketFrames : 0;
-    if (whole > 0) {
-      split::unpack_frames(std::span(packets_).subspan(packet, whole), gain_, &out[done]);
-      done += whole * kPacketFrames;
-    } else {
-      std::array<std::complex<float>, kPacketFrames> samples;
-      split::unpack_frames(std::span(packets_).subspan(packet, 1), gain_, samples.data());
-      const int64_t count = std::min(kPacketFrames - within, end - done);
-      std::copy_n(samples.begin() + within, count, &out[done]);
-      done += count;
-    }
-  }
 }
 
 }  // namespace chirpgrid

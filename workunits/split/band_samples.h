@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,14 +11,14 @@
 
 namespace chirpgrid {
 
-// One band's samples for one unit, scaled so that the largest part is 1.
+// One band's samples for one unit.
 class BandSamples {
  public:
   void load(const ScratchFile& scratch, int band, SampleRange frames, MaskedShares masked);
 
   [[nodiscard]] int64_t size() const { return size_; }
   [[nodiscard]] bool silent() const { return gain_ == 0; }
-  // What the filter bank's output was multiplied by.
+  // It brings the largest part to 1.
   [[nodiscard]] double gain() const { return gain_; }
   // Where whole packets are silent, in order and apart.
   [[nodiscard]] const std::vector<SampleRange>& gaps() const { return gaps_; }
@@ -29,12 +28,15 @@ class BandSamples {
     return masked_ ? std::span(*masked_) : std::span<const float>();
   }
 
-  // Samples before 0 and from size() on are zero.
-  void read(int64_t first, std::span<std::complex<float>> out) const;
+  // Sample i is frame i + lead() of these. All others are zero, from kSilentPackets before the
+  // first packet to as many after the last.
+  [[nodiscard]] const Packet* packets() const { return &packets_[kSilentPackets]; }
+  [[nodiscard]] int64_t lead() const { return lead_; }
+  static constexpr int64_t kSilentPackets = 256;
 
  private:
   std::vector<Packet> packets_;
-  int64_t skipped_ = 0;  // Of the first packet's samples.
+  int64_t lead_ = 0;
   int64_t size_ = 0;
   float gain_ = 0;
   std::vector<SampleRange> gaps_;

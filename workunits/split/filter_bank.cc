@@ -4,10 +4,12 @@
 
 #include "workunits/split/band_filter.h"
 #include "workunits/split/kernels.h"
+#include "workunits/split/octet_kernels.h"
 
 namespace chirpgrid {
 
 using split::kFoldedFrames;
+using split::kFramesAtOnce;
 using split::kMaxKernelLanes;
 using split::kOctetLanes;
 
@@ -18,7 +20,7 @@ FilterBank::FilterBank(const StreamLayout& layout)
       padding_(int64_t{kFoldedFrames} * layout.decimation + layout.channels + kMaxKernelLanes),
       taps_(filter_length_ + 2 * padding_),
       // An odd number of cache lines, so that one channel's frames do not evict each other.
-      stride_((layout.channels / kMaxKernelLanes + 1) * kMaxKernelLanes + 8),
+      stride_(((layout.channels / kMaxKernelLanes + 1) | 1) * kMaxKernelLanes),
       fft_(layout.channels) {
   std::ranges::copy(
       layout.passes_through() ? std::vector<float>{1} : band_filter_taps(layout.decimation),
@@ -36,15 +38,16 @@ SampleRange FilterBank::input_of(int64_t tile) const {
 }
 
 int64_t FilterBank::work_bytes() const {
-  const int64_t samples = input_of(0).count + int64_t{kOctetLanes + kPacketFrames} * stride_;
+  const int64_t samples = input_of(0).count + int64_t{kFramesAtOnce + kPacketFrames} * stride_;
   return static_cast<int64_t>(samples * sizeof(std::complex<float>) +
                               tiling_.packets() * sizeof(Packet));
 }
 
-void FilterBank::fold_eight_frames(int64_t first_frame, TileWork& work) const {
+void FilterBank::fold_for_one_transform(int64_t first_frame, TileWork& work) const {
   const int64_t input_start = input_of(work.tile).first;
   const int64_t columns = layout_.channels;
-  for (int64_t frame = 0; frame < kOctetLanes; frame += kFoldedFrames) {
+  auto* folded = reinterpret_cast<float*>(work.folded.data());
+  for (int64_t frame = 0; frame < kFramesAtOnce; frame += kFoldedFrames) {
     const int64_t start = (first_frame + frame) * layout_.decimation - input_start;
     const int64_t lead = start % columns;
     const int64_t span = lead + int64_t{kFoldedFrames - 1} * layout_.decimation + filter_length_;
@@ -54,20 +57,20 @@ void FilterBank::fold_eight_frames(int64_t first_frame, TileWork& work) const {
                         .rows = (span + columns - 1) / columns,
                         .columns = columns,
                         .decimation = layout_.decimation,
-                        .out = &work.folded[frame * stride_],
+                        .out = folded + 2 * frame * stride_,
                         .out_stride = stride_});
   }
 }
 
 double FilterBank::run(TileWork& work) const {
-  work.folded.resize(size_t{kOctetLanes} * stride_);
+  work.folded.resize(size_t{kFramesAtOnce / kOctetLanes} * stride_);
   work.channels.resize(size_t{kPacketFrames / kOctetLanes} * stride_);
   work.packets.resize(tiling_.packets());
   for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
-    for (int64_t frame = 0; frame < kPacketFrames; frame += kOctetLanes) {
-      fold_eight_frames(work.tile * tiling_.frames() + packet * kPacketFrames + frame, work);
-      fft_.transform_rows(work.folded.data(), stride_,
-                          &work.channels[frame / kOctetLanes * stride_]);
+    for (int64_t frame = 0; frame < kPacketFrames; frame += kFramesAtOnce) {
+      fold_for_one_transform(work.tile * tiling_.frames() + packet * kPacketFrames + frame, work);
+      split::transform_frames(fft_, reinterpret_cast<const float*>(work.folded.data()), stride_,
+                              &work.channels[frame / kOctetLanes * stride_]);
     }
     split::pack_frames({.frames = work.channels.data(),
                         .stride = stride_,

@@ -5,13 +5,12 @@
 
 #pragma once
 
-#include <complex>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "workunits/recordings/stream.h"
 #include "workunits/split/layout.h"
+#include "workunits/split/octet.h"
 #include "workunits/split/octet_fft.h"
 #include "workunits/split/scratch_file.h"
 
@@ -22,7 +21,7 @@ struct TileWork {
   int64_t tile = 0;
   std::vector<float> real;  // The samples of FilterBank::input_of(tile).
   std::vector<float> imag;
-  std::vector<std::complex<float>> folded;
+  std::vector<split::Octet> folded;  // Only for their alignment: the parts lie in rows.
   std::vector<split::Octet> channels;
   std::vector<Packet> packets;
 };
@@ -41,7 +40,7 @@ class FilterBank {
   double run(TileWork& work) const;
 
  private:
-  void fold_eight_frames(int64_t first_frame, TileWork& work) const;
+  void fold_for_one_transform(int64_t first_frame, TileWork& work) const;
 
   const StreamLayout& layout_;
   Tiling tiling_;

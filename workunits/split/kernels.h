@@ -2,13 +2,11 @@
 
 #pragma once
 
+#include <array>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-
-#include "workunits/split/octet_fft.h"
-#include "workunits/split/packet.h"
 
 namespace chirpgrid::split {
 
@@ -16,8 +14,9 @@ inline constexpr int kFoldedFrames = 4;
 inline constexpr int kMaxKernelLanes = 16;
 
 // For kFoldedFrames frames f and each j < columns, with i = j + row * columns:
-//   out[f * out_stride + j] = sum over the rows of (real[i], imag[i]) * taps[i - f * decimation]
-// It reads and writes up to kMaxKernelLanes columns more.
+//   out[2 f out_stride + j] = sum over the rows of real[i] * taps[i - f * decimation]
+// and the same of imag[i] lies out_stride further on. It reads and writes up to kMaxKernelLanes
+// columns more.
 struct FrameFold {
   const float* real;
   const float* imag;
@@ -25,32 +24,20 @@ struct FrameFold {
   ptrdiff_t rows;
   ptrdiff_t columns;
   ptrdiff_t decimation;
-  std::complex<float>* out;
+  float* out;
   ptrdiff_t out_stride;
 };
 void fold_frames(const FrameFold& job);
 
-// Packs the frames of each band b into out[b * out_stride]. Eight of them are in frames[places[b]],
-// the next eight lie `stride` further on, and so on.
-struct FramePacking {
-  const Octet* frames;
-  ptrdiff_t stride;
-  std::span<const int> places;
-  Packet* out;
-  ptrdiff_t out_stride;
+// out[i] = values[i] * gains[i % 4], plus uniform noise of this peak-to-peak size, rounded. The
+// noise is a function of the seed and of first_index + i.
+struct Rounding {
+  std::array<float, 4> gains;
+  float dither = 0;
+  uint32_t seed = 0;
 };
-void pack_frames(const FramePacking& job);
-
-// Each packet gives kPacketFrames samples.
-void unpack_frames(std::span<const Packet> packets, float gain, std::complex<float>* out);
-
-// values[i] *= gains[i], and sums[i] += the power of values[i].
-void scale_each(std::span<std::complex<float>> values, const float* gains);
-void add_powers(std::span<const std::complex<float>> values, float* sums);
-
-// out[i] = values[i] * gains[i % 4], plus uniform noise of this peak-to-peak size, rounded.
-void round_to_bytes(std::span<const float> values, const std::array<float, 4>& gains, float dither,
-                    uint32_t seed, int8_t* out);
+void round_to_bytes(std::span<const float> values, const Rounding& rounding, size_t first_index,
+                    int8_t* out);
 
 struct PowerSummary {
   float total = 0;

@@ -9,7 +9,7 @@
 
 #include "workunits/search/fft.h"
 #include "workunits/split/band_filter.h"
-#include "workunits/split/kernels.h"
+#include "workunits/split/octet_kernels.h"
 
 namespace chirpgrid {
 namespace {
@@ -108,35 +108,48 @@ NoiseSurveyor::NoiseSurveyor(int64_t samples, bool filtered)
     : bins_(std::clamp<int>(std::bit_floor(static_cast<uint32_t>(samples / 512)), 32, 512)),
       first_bin_(filtered ? static_cast<int>(std::ceil((0.5 - kUsableHalfWidth) * bins_)) : 0),
       end_bin_(std::min(bins_ + 1 - first_bin_, bins_)),
+      fft_(bins_),
       window_(survey_window(bins_)),
       white_(filtered ? blurred_filter_response(window_) : std::vector<float>(bins_, 1)) {}
 
-float NoiseSurveyor::average_spectra(const BandSamples& samples, SampleRange stretch,
-                                     std::vector<float>& mean) const {
+double NoiseSurveyor::average_spectra(const BandSamples& samples,
+                                      std::vector<std::vector<float>>& means) const {
   // The window sees only its middle half well, so spectra overlap where samples are few.
   const int64_t step = std::max(std::clamp<int64_t>(samples.size() / 512, bins_ / 2, bins_),
                                 samples.size() / kMostSpectra);
-  std::vector<std::complex<float>> block(bins_);
-  std::vector<std::complex<float>> spectrum(bins_);
-  std::vector<float> sums(bins_);
-  float spectra = 0;
-  for (int64_t first = stretch.first; first < stretch.end() && first + bins_ <= samples.size();
-       first += step) {
-    if (samples.touches_gap({first, bins_})) continue;
-    const float kept = unmasked_share(samples.masked_shares(), first, window_);
-    if (kept < kLeastUnmaskedShare) continue;
-    samples.read(first, block);
-    split::scale_each(block, window_.data());
-    fourier_transform(block, ExponentSign::kNegative, spectrum);
-    split::add_powers(spectrum, sums.data());
-    spectra += kept;
+  const int64_t stretches = std::ssize(means);
+  std::vector<float> sums(stretches * bins_);
+  std::vector<float> counts(stretches);
+  std::vector<split::PowerSpectra::Spectrum> spectra;
+  for (int64_t i = 0; i < stretches; ++i) {
+    const int64_t end = (i + 1) * samples.size() / stretches;
+    for (int64_t wanted = i * samples.size() / stretches; wanted < end; wanted += step) {
+      const int64_t first = wanted + (-(wanted + samples.lead()) & (split::kOctetLanes - 1));
+      if (first + bins_ > samples.size() || samples.touches_gap({first, bins_})) continue;
+      const float kept = unmasked_share(samples.masked_shares(), first, window_);
+      if (kept < kLeastUnmaskedShare) continue;
+      spectra.push_back({static_cast<size_t>(first + samples.lead()), &sums[i * bins_]});
+      counts[i] += kept;
+    }
   }
-  if (spectra < kLeastSpectra) return 0;
-  mean.resize(bins_);
-  for (int bin = 0; bin < bins_; ++bin) {
-    mean[bin] = sums[bin ^ bins_ / 2] / (std::max(white_[bin], 0.01F) * spectra);
+  std::vector<split::Octet> work(size_t{split::kMostOctetsAtOnce} * bins_);
+  split::add_power_spectra({.fft = fft_,
+                            .window = window_.data(),
+                            .packets = samples.packets(),
+                            .gain = static_cast<float>(samples.gain()),
+                            .spectra = spectra,
+                            .work = work.data()});
+  double total = 0;
+  for (int64_t i = 0; i < stretches; ++i) {
+    if (counts[i] < kLeastSpectra) continue;
+    total += counts[i];
+    means[i].resize(bins_);
+    for (int bin = 0; bin < bins_; ++bin) {
+      means[i][bin] = sums[i * bins_ + fft_.places()[bin ^ bins_ / 2]] /
+                      (std::max(white_[bin], 0.01F) * counts[i]);
+    }
   }
-  return spectra;
+  return total;
 }
 
 // A running median drops lines and keeps slopes, however steep. It would drop narrow dips too.
@@ -163,13 +176,9 @@ NoiseSurvey NoiseSurveyor::survey(const BandSamples& samples) const {
   const int64_t stretches =
       std::max(samples.size() / kStretchSamples, std::clamp<int64_t>(samples.size() / 256, 1, 7));
   survey.stretches.resize(stretches);
-  double spectra = 0;
+  const double spectra = average_spectra(samples, survey.stretches);
   double measured = 0;
-  for (int64_t i = 0; i < stretches; ++i) {
-    const int64_t first = i * samples.size() / stretches;
-    const int64_t end = (i + 1) * samples.size() / stretches;
-    std::vector<float>& stretch = survey.stretches[i];
-    spectra += average_spectra(samples, {first, end - first}, stretch);
+  for (const std::vector<float>& stretch : survey.stretches) {
     if (!stretch.empty()) ++measured;
     survey.mean_power += std::reduce(stretch.begin(), stretch.end(), 0.0) / bins_;
   }

@@ -3,11 +3,11 @@
 
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <vector>
 
 #include "workunits/split/band_samples.h"
+#include "workunits/split/octet_fft.h"
 
 namespace chirpgrid {
 
@@ -35,15 +35,15 @@ class NoiseSurveyor {
   [[nodiscard]] NoiseSurvey survey(const BandSamples& samples) const;
 
  private:
-  // Returns how many spectra went into `mean`. One that is partly masked counts for less.
-  float average_spectra(const BandSamples& samples, SampleRange stretch,
-                        std::vector<float>& mean) const;
+  // Returns how many spectra went into the means. One that is partly masked counts for less.
+  double average_spectra(const BandSamples& samples, std::vector<std::vector<float>>& means) const;
   [[nodiscard]] std::vector<float> without_lines(const std::vector<float>& steady,
                                                  double spectra) const;
 
   int bins_;
   int first_bin_;
   int end_bin_;
+  split::OctetFft fft_;
   std::vector<float> window_;
   std::vector<float> white_;  // What white noise of power 1 gives before the filter.
 };

@@ -6,15 +6,8 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "workunits/split/octet_kernels.h"
-
 namespace chirpgrid::split {
 namespace {
-
-std::complex<float> root_of_unity(ptrdiff_t power, ptrdiff_t order) {
-  const double turns = static_cast<double>(power) / static_cast<double>(order);
-  return std::complex<float>(std::polar(1.0, -2 * std::numbers::pi * turns));
-}
 
 OctetFft::Pass first_pass(ptrdiff_t length) {
   // The dearest come last, where there are no twiddles.
@@ -34,6 +27,11 @@ OctetFft::Pass first_pass(ptrdiff_t length) {
 
 }  // namespace
 
+std::complex<float> root_of_unity(ptrdiff_t power, ptrdiff_t order) {
+  const double turns = static_cast<double>(power) / static_cast<double>(order);
+  return std::complex<float>(std::polar(1.0, -2 * std::numbers::pi * turns));
+}
+
 OctetFft::OctetFft(int length) : places_(length) {
   for (ptrdiff_t left = length; left > 1; left = passes_.back().part) {
     passes_.push_back(first_pass(left));
@@ -46,40 +44,5 @@ OctetFft::OctetFft(int length) : places_(length) {
     }
   }
 }
-
-void OctetFft::transform_rows(const std::complex<float>* rows, ptrdiff_t stride, Octet* out) const {
-  transform_eight_rows(*this, rows, stride, out);
-}
-
-// Sample 8 m + l lies in lane l of octet m. Transforms over m, twiddles and transforms over l give
-// the block's.
-BlockFilter::BlockFilter() : fft_(kOctets), twiddles_(kOctets) {
-  for (ptrdiff_t bin = 0; bin < kOctets; ++bin) {
-    for (int lane = 0; lane < kOctetLanes; ++lane) {
-      const std::complex<float> twiddle = root_of_unity(bin * lane, kLength);
-      twiddles_[fft_.places()[bin]].real[lane] = twiddle.real();
-      twiddles_[fft_.places()[bin]].imag[lane] = twiddle.imag();
-    }
-  }
-}
-
-// The gains are the real parts, and the fills the imaginary ones.
-std::vector<Octet> BlockFilter::arrange(std::span<const float> gains,
-                                        std::span<const float> fills) const {
-  const float fill_scale = 1 / std::sqrt(float{kLength});
-  std::vector<Octet> response(kOctets);
-  for (int low = 0; low < kOctets; ++low) {
-    const int place = fft_.places()[low];
-    const int lane = place % kOctetLanes;
-    for (int high = 0; high < kOctetLanes; ++high) {
-      const int point = (high * kOctets + low) ^ (kLength / 2);
-      response[place - lane + high].real[lane] = gains[point] / kLength;
-      response[place - lane + high].imag[lane] = fills[point] * fill_scale;
-    }
-  }
-  return response;
-}
-
-void BlockFilter::run(const Job& job) const { filter_block(fft_, twiddles_.data(), job); }
 
 }  // namespace chirpgrid::split

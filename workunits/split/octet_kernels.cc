@@ -1,262 +1,162 @@
-// The vectors are the compiler's own, since their width must not depend on the instruction set.
-// Highway only compiles and chooses the versions.
-
 #include "workunits/split/octet_kernels.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
-#include <numbers>
+#include <limits>
 
 #define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "workunits/split/octet_kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "workunits/split/block_filter-inl.h"
+#include "workunits/split/octet_passes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::split::HWY_NAMESPACE {
 
-using Parts = OctetParts;
-using OctetWords = uint32_t __attribute__((vector_size(sizeof(Parts))));
-using OctetInts = int32_t __attribute__((vector_size(sizeof(Parts))));
-using Pass = OctetFft::Pass;
+static_assert(std::endian::native == std::endian::little);
 
-HWY_INLINE Octet operator+(const Octet& a, const Octet& b) {
-  return {a.real + b.real, a.imag + b.imag};
-}
-HWY_INLINE Octet operator-(const Octet& a, const Octet& b) {
-  return {a.real - b.real, a.imag - b.imag};
-}
-HWY_INLINE Octet operator*(const Octet& a, float b) { return {a.real * b, a.imag * b}; }
-HWY_INLINE Octet times_minus_i(const Octet& a) { return {a.imag, -a.real}; }
-template <class Part>
-HWY_INLINE Octet turned(const Octet& a, const Part& real, const Part& imag) {
-  return {a.real * real - a.imag * imag, a.real * imag + a.imag * real};
-}
-// Part by part, or GCC copies through memory in halves.
-HWY_INLINE void copy(const Octet& from, Octet& to) {
-  to.real = from.real;
-  to.imag = from.imag;
+// Eight columns of kLanes rows, each row in its own lane.
+HWY_INLINE void load_columns(const float* rows, ptrdiff_t stride, Parts Wide::*part, Wide* out) {
+  std::array<Parts, kOctetLanes> x;
+#pragma GCC unroll 8
+  for (int i = 0; i < kOctetLanes; ++i) {
+    x[i] = load_octets(rows + i * stride, rows + (i + kLanes - kOctetLanes) * stride);
+  }
+  transpose(x);
+#pragma GCC unroll 8
+  for (int i = 0; i < kOctetLanes; ++i) out[i].*part = x[i];
 }
 
-template <size_t kRadix>
-HWY_INLINE void butterfly(std::array<Octet, kRadix>& x, const std::complex<float>* roots) {
-  constexpr size_t kHalf = kRadix / 2;
-  std::array<Octet, kHalf> sums;
-  std::array<Octet, kHalf> differences;
-  if constexpr (kRadix % 2 == 0) {
-    constexpr float kRootHalf = std::numbers::sqrt2_v<float> / 2;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kHalf; ++i) {
-      sums[i] = x[i] + x[i + kHalf];
-      Octet odd = x[i] - x[i + kHalf];
-      if (i * 8 / kRadix % 2 == 1) odd = (odd + times_minus_i(odd)) * kRootHalf;
-      if (i * 4 >= kRadix) odd = times_minus_i(odd);
-      copy(odd, differences[i]);
+void transform_rows(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+  auto* values = reinterpret_cast<Wide*>(out);
+  for (size_t frame = 0; frame < kFramesAtOnce; frame += kLanes, values += stride) {
+    const float* rows = parts + 2 * frame * stride;
+    for (size_t column = 0; column < fft.places().size(); column += kOctetLanes) {
+      load_columns(rows + column, 2 * stride, &Wide::real, values + column);
+      load_columns(rows + stride + column, 2 * stride, &Wide::imag, values + column);
     }
-    if constexpr (kHalf > 1) {
-      butterfly(sums, roots);
-      butterfly(differences, roots);
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kHalf; ++i) {
-      copy(sums[i], x[2 * i]);
-      copy(differences[i], x[2 * i + 1]);
-    }
+    transform(fft, values);
+  }
+}
+
+// Magnitudes sort as their bits do.
+HWY_INLINE Ints magnitude_bits(const Parts& parts) {
+  return reinterpret_cast<Ints>(parts) & std::numeric_limits<int32_t>::max();
+}
+HWY_INLINE Ints larger(const Ints& a, const Ints& b) { return a > b ? a : b; }
+
+template <size_t kDistance>
+constexpr size_t partner(size_t lane) {
+  return lane ^ kDistance;
+}
+
+template <size_t kDistance = kLanes / 2>
+HWY_INLINE float largest_lane(const Ints& bits) {
+  const auto parts = reinterpret_cast<Parts>(bits);
+  if constexpr (kDistance == 0) {
+    return parts[0];
   } else {
-    const Octet first{x[0].real, x[0].imag};
-#pragma GCC unroll 8
-    for (size_t i = 1; i <= kHalf; ++i) {
-      sums[i - 1] = x[i] + x[kRadix - i];
-      differences[i - 1] = x[i] - x[kRadix - i];
-      x[0] = x[0] + sums[i - 1];
-    }
-#pragma GCC unroll 8
-    for (size_t bin = 1; bin <= kHalf; ++bin) {
-      Octet even = first + sums[0] * roots[bin].real();
-      Octet odd = differences[0] * roots[bin].imag();
-#pragma GCC unroll 8
-      for (size_t i = 2; i <= kHalf; ++i) {
-        even = even + sums[i - 1] * roots[i * bin % kRadix].real();
-        odd = odd + differences[i - 1] * roots[i * bin % kRadix].imag();
-      }
-      x[bin] = even - times_minus_i(odd);
-      x[kRadix - bin] = even + times_minus_i(odd);
-    }
+    const Parts others = shuffled<partner<kDistance>>(parts, parts);
+    return largest_lane<kDistance / 2>(larger(bits, reinterpret_cast<Ints>(others)));
   }
 }
 
-// Sorted values give unsorted bins. With kSorts, and the passes reversed, it is the other way
-// round.
-template <size_t kRadix, bool kSorts = false>
-void run_pass(const Pass& pass, std::span<Octet> values) {
-  const size_t part = pass.part;
-  const std::complex<float>* roots = pass.roots.data();
-  for (size_t first = 0; first < values.size(); first += kRadix * part) {
-    const std::complex<float>* twiddles = pass.twiddles.data();
-    for (size_t j = 0; j < part; ++j, twiddles += kRadix - 1) {
-      std::array<Octet, kRadix> x;
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kRadix; ++i) copy(values[first + j + i * part], x[i]);
-      if (!kSorts) butterfly(x, roots);
-      if (part > 1) {
-#pragma GCC unroll 16
-        for (size_t i = 1; i < kRadix; ++i) {
-          x[i] = turned(x[i], twiddles[i - 1].real(), twiddles[i - 1].imag());
-        }
-      }
-      if (kSorts) butterfly(x, roots);
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kRadix; ++i) copy(x[i], values[first + j + i * part]);
-    }
-  }
-}
-
-template <size_t... kRadices>
-void run_pass_of_any(const Pass& pass, std::span<Octet> values) {
-  ((pass.radix == kRadices ? run_pass<kRadices>(pass, values) : void()), ...);
-}
-
-HWY_INLINE void transpose(std::array<Parts, kOctetLanes>& x) {
-  std::array<Parts, kOctetLanes> y;
-  std::array<Parts, kOctetLanes> z;
+HWY_INLINE void pack_band(const Wide* frames, ptrdiff_t stride, Packet& packet) {
+  constexpr float kFullScale = std::numeric_limits<int16_t>::max();
+  constexpr float kRounder = 0x1.8p23F;  // A sum with it has the nearest integer in its low bits.
+  Ints bits{};
 #pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) {
-    const Parts a = x[2 * i];
-    const Parts b = x[2 * i + 1];
-    y[2 * i] = Parts{a[0], b[0], a[1], b[1], a[4], b[4], a[5], b[5]};
-    y[2 * i + 1] = Parts{a[2], b[2], a[3], b[3], a[6], b[6], a[7], b[7]};
+  for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+    const Wide& x = frames[i * stride];
+    bits = larger(bits, larger(magnitude_bits(x.real), magnitude_bits(x.imag)));
   }
+  const float largest = largest_lane(bits);
+  packet.scale = largest * (1 / kFullScale);
+  if (packet.scale < std::numeric_limits<float>::min()) {
+    packet = {};
+    return;
+  }
+  const float gain = kFullScale / largest;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) {
-    const Parts a = y[i / 2 * 4 + i % 2];
-    const Parts b = y[i / 2 * 4 + i % 2 + 2];
-    z[2 * i] = Parts{a[0], a[1], b[0], b[1], a[4], a[5], b[4], b[5]};
-    z[2 * i + 1] = Parts{a[2], a[3], b[2], b[3], a[6], a[7], b[6], b[7]};
-  }
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; ++i) {
-    const Parts a = z[i];
-    const Parts b = z[i + 4];
-    x[i] = Parts{a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
-    x[i + 4] = Parts{a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]};
+  for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+    const Wide& x = frames[i * stride];
+    const Words pairs = (reinterpret_cast<Words>(x.real * gain + kRounder) & 0xFFFF) |
+                        reinterpret_cast<Words>(x.imag * gain + kRounder) << 16;
+    std::memcpy(&packet.parts[2 * i * kLanes], &pairs, sizeof(pairs));
   }
 }
 
-HWY_INLINE void transpose(std::array<Octet, kOctetLanes>& x) {
-  std::array<Parts, kOctetLanes> parts;
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) parts[i] = x[i].real;
-  transpose(parts);
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) {
-    x[i].real = parts[i];
-    parts[i] = x[i].imag;
+void pack(const FramePacking job) {
+  constexpr ptrdiff_t kAhead = 6;  // No prefetcher foresees these places.
+  const auto* frames = reinterpret_cast<const Wide*>(job.frames);
+  const ptrdiff_t bands = std::ssize(job.places);
+  for (ptrdiff_t band = 0; band < bands; ++band) {
+    const ptrdiff_t later = std::min(band + kAhead, bands - 1);
+    const Packet& packet = job.out[later * job.out_stride];
+    __builtin_prefetch(&packet, 1);
+    __builtin_prefetch(&packet.parts[kPacketFrames - 2], 1);
+    __builtin_prefetch(&packet.parts.back(), 1);
+    for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+      const Wide& x = frames[job.places[later] + i * job.stride];
+      __builtin_prefetch(&x.real);
+      if (kWidth > 1) __builtin_prefetch(&x.imag);
+    }
+    pack_band(frames + job.places[band], job.stride, job.out[band * job.out_stride]);
   }
-  transpose(parts);
+}
+
+// Lanes past the last spectrum repeat it.
+void load_windowed(const PowerSpectra& job, std::span<const PowerSpectra::Spectrum> spectra) {
+  std::array<size_t, kLanes> starts{};
+  for (size_t i = 0; i < kLanes; ++i) {
+    starts[i] = spectra[std::min(i, spectra.size() - 1)].first_frame;
+  }
+  const Packet* packets = job.packets;
+  for (size_t column = 0; column < job.fft.places().size(); column += kOctetLanes) {
+    const Parts window = in_each_octet(load_octet(job.window + column));
+    std::array<Wide, kOctetLanes> x;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) x[i].imag = parts[i];
-}
-
-HWY_INLINE Parts load_four(const std::complex<float>* values) {
-  Parts parts;
-  std::memcpy(&parts, values, sizeof(parts));
-  return parts;
-}
-
-HWY_INLINE void store_four(const Parts& parts, std::complex<float>* values) {
-  std::memcpy(static_cast<void*>(values), &parts, sizeof(parts));
-}
-
-void eight_rows(const OctetFft& fft, const std::complex<float>* rows, ptrdiff_t stride,
-                Octet* out) {
-  const std::span values(out, fft.places().size());
-  for (size_t column = 0; column < values.size(); column += 4) {
-    std::array<Parts, kOctetLanes> x;
-#pragma GCC unroll 8
-    for (int i = 0; i < kOctetLanes; ++i) x[i] = load_four(rows + i * stride + column);
+    for (size_t i = 0; i < kOctetLanes; ++i) {
+      const size_t first = starts[i] + column;
+      const size_t second = starts[i + kLanes - kOctetLanes] + column;
+      const Parts scale =
+          by_octet(packets[first / kPacketFrames].scale, packets[second / kPacketFrames].scale);
+      copy(unpacked(load_octets(parts_at(packets, first), parts_at(packets, second)),
+                    scale * job.gain * window),
+           x[i]);
+    }
     transpose(x);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) copy({x[2 * i], x[2 * i + 1]}, out[column + i]);
-  }
-  const std::vector<Pass>& passes = fft.passes();
-  if (passes.empty()) return;
-  // Each part is finished while it is in the cache.
-  const auto run = run_pass_of_any<2, 3, 4, 5, 7, 8, 11, 13>;
-  run(passes[0], values);
-  for (size_t first = 0; first < values.size(); first += passes[0].part) {
-    for (size_t i = 1; i < passes.size(); ++i)
-      run(passes[i], values.subspan(first, passes[0].part));
+    scatter(x, reinterpret_cast<Wide*>(job.work) + column, 1);
   }
 }
 
-// Uniform, with a power of 1. It is a hash of the index, and each part takes half of its bits.
-HWY_INLINE Octet octet_of_noise(size_t index, uint32_t seed) {
-  OctetWords word = OctetWords{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<uint32_t>(index * kOctetLanes);
-  word = (word * 0x9E3779B1U) ^ seed;
-  word = (word ^ (word >> 16)) * 0x85EBCA6BU;
-  word = (word ^ (word >> 13)) * 0xC2B2AE35U;
-  word ^= word >> 16;
-  const Octet noise{__builtin_convertvector(reinterpret_cast<OctetInts>(word), Parts),
-                    __builtin_convertvector(reinterpret_cast<OctetInts>(word << 16), Parts)};
-  return noise * (std::sqrt(6.0F) * 0x1p-32F);
-}
-
-// Ends the transform of eight octets, filters them, and starts the transform back. That is a
-// forward one too, between two swaps of the real and imaginary parts.
-HWY_INLINE void filter_bins(const Octet* twiddles, const BlockFilter::Job& job, size_t first) {
-  Octet* const values = job.work + first;
-  std::array<Octet, kOctetLanes> x;
+void add_spectra(const PowerSpectra& job) {
+  auto* values = reinterpret_cast<Wide*>(job.work);
+  for (size_t first = 0; first < job.spectra.size(); first += kLanes) {
+    const auto spectra = job.spectra.subspan(first, std::min(kLanes, job.spectra.size() - first));
+    load_windowed(job, spectra);
+    transform(job.fft, values);
+    for (size_t place = 0; place < job.fft.places().size(); place += kOctetLanes) {
+      std::array<Parts, kOctetLanes> powers;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) {
-    x[i] = turned(values[i], twiddles[first + i].real, twiddles[first + i].imag);
-  }
-  transpose(x);
-  butterfly(x, nullptr);
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) {
-    const Octet& response = job.response[first + i];
-    const Octet noise = octet_of_noise(first + i, job.seed);
-    x[i] = {x[i].imag * response.real + noise.imag * response.imag,
-            x[i].real * response.real + noise.real * response.imag};
-  }
-  butterfly(x, nullptr);
-  transpose(x);
-#pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) {
-    copy(turned(x[i], twiddles[first + i].real, twiddles[first + i].imag), values[i]);
-  }
-}
-
-void one_block(const OctetFft& fft, const Octet* twiddles, const BlockFilter::Job& job) {
-  static_assert(BlockFilter::kOctets == 8 * 8 * 8);
-  const std::span values(job.work, BlockFilter::kOctets);
-  for (size_t i = 0; i < values.size(); ++i) {
-    const Parts a = load_four(job.block + i * kOctetLanes);
-    const Parts b = load_four(job.block + i * kOctetLanes + 4);
-    values[i].real = Parts{a[0], a[2], a[4], a[6], b[0], b[2], b[4], b[6]};
-    values[i].imag = Parts{a[1], a[3], a[5], a[7], b[1], b[3], b[5], b[7]};
-  }
-  const std::vector<Pass>& passes = fft.passes();
-  run_pass<8>(passes[0], values);
-  for (size_t first = 0; first < values.size(); first += passes[0].part) {
-    const std::span<Octet> part = values.subspan(first, passes[0].part);
-    run_pass<8>(passes[1], part);
-    run_pass<8>(passes[2], part);
-    for (size_t i = 0; i < part.size(); i += kOctetLanes) filter_bins(twiddles, job, first + i);
-    run_pass<8>(passes[2], part);
-    run_pass<8, true>(passes[1], part);
-  }
-  run_pass<8, true>(passes[0], values);
-  const std::span<const Octet> kept = values.subspan(job.first_out / kOctetLanes);
-  const std::span<std::complex<float>> out = job.out;
-  for (size_t i = 0; i < out.size(); i += kOctetLanes) {
-    const Parts a = kept[i / kOctetLanes].imag;
-    const Parts b = kept[i / kOctetLanes].real;
-    store_four(Parts{a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]}, &out[i]);
-    store_four(Parts{a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]}, &out[i + 4]);
+      for (size_t i = 0; i < kOctetLanes; ++i) {
+        const Wide& x = values[place + i];
+        powers[i] = x.real * x.real + x.imag * x.imag;
+      }
+      transpose(powers);
+      for (size_t i = 0; i < spectra.size(); ++i) {
+        const auto* own = reinterpret_cast<const OctetParts*>(&powers[i % kOctetLanes]);
+        const OctetParts sums = load_octet(spectra[i].sums + place) + own[i / kOctetLanes];
+        std::memcpy(spectra[i].sums + place, &sums, sizeof(sums));
+      }
+    }
   }
 }
 
@@ -266,16 +166,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace chirpgrid::split {
 
-HWY_EXPORT(eight_rows);
-HWY_EXPORT(one_block);
+HWY_EXPORT(transform_rows);
+HWY_EXPORT(pack);
+HWY_EXPORT(add_spectra);
+HWY_EXPORT(filter_job);
 
-void transform_eight_rows(const OctetFft& fft, const std::complex<float>* rows, ptrdiff_t stride,
-                          Octet* out) {
-  HWY_DYNAMIC_DISPATCH(eight_rows)(fft, rows, stride, out);
+void transform_frames(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+  HWY_DYNAMIC_DISPATCH(transform_rows)(fft, parts, stride, out);
 }
 
-void filter_block(const OctetFft& fft, const Octet* twiddles, const BlockFilter::Job& job) {
-  HWY_DYNAMIC_DISPATCH(one_block)(fft, twiddles, job);
+void pack_frames(const FramePacking& job) { HWY_DYNAMIC_DISPATCH(pack)(job); }
+
+void add_power_spectra(const PowerSpectra& job) { HWY_DYNAMIC_DISPATCH(add_spectra)(job); }
+
+void filter_blocks(const OctetFft& fft, const Octet* twiddles, const BlockFilter::Job& job) {
+  HWY_DYNAMIC_DISPATCH(filter_job)(fft, twiddles, job);
 }
 
 }  // namespace chirpgrid::split

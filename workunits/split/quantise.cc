@@ -17,30 +17,42 @@ constexpr float kLeastGain = std::numbers::sqrt2_v<float>;
 // Of the whole unit. A carrier that is on for a sixth of the time is not clipped.
 constexpr float kLeastCrestFactor = 2.5F;
 
+// The signs conjugate, as units must, and shift by half the rate.
+std::array<float, 4> signed_gains(float gain) { return {gain, -gain, -gain, gain}; }
+
+// Clipping the magnitude keeps the phase, so that a tone gains no harmonics.
+void clip(std::span<std::complex<float>> samples, float limit) {
+  for (std::complex<float>& sample : samples) {
+    if (std::norm(sample) > limit * limit) sample *= limit / std::abs(sample);
+  }
+}
+
 }  // namespace
 
-std::string quantise_unit(std::span<std::complex<float>> samples, uint32_t seed) {
-  const std::span<float> parts = split::parts_of(samples);
-  const split::PowerSummary power = split::summarise_power(parts);
-  const float rms = std::sqrt(power.total / static_cast<float>(samples.size()));
+std::string quantise_unit(const WhitenedUnit& unit, uint32_t seed) {
+  std::string data(2 * unit.size(), '\0');
+  auto* bytes = reinterpret_cast<int8_t*>(data.data());
+  // Most units fit at the ample gain, and so are made only once.
+  split::PowerSummary power;
+  unit.generate([&](int64_t first, std::span<std::complex<float>> run) {
+    const split::PowerSummary own = split::summarise_power(split::parts_of(run));
+    power = {power.total + own.total, std::max(power.largest_part, own.largest_part)};
+    split::round_to_bytes(split::parts_of(run), {signed_gains(kAmpleGain)}, 0, bytes + 2 * first);
+  });
+  const float unclipped_gain = kFullScale / power.largest_part;
+  if (unclipped_gain >= kAmpleGain) return data;
+
   // Everything fits if it can. But a short burst is clipped before it may drown the whole unit's
   // noise in rounding.
-  const float unclipped_gain = kFullScale / power.largest_part;
-  const float gain = std::clamp(
-      unclipped_gain, std::min(kLeastGain, kFullScale / (kLeastCrestFactor * rms)), kAmpleGain);
-  if (gain > unclipped_gain) {
-    // Clipping the magnitude keeps the phase, so that a tone gains no harmonics.
-    const float limit = kFullScale / gain;
-    for (std::complex<float>& sample : samples) {
-      if (std::norm(sample) > limit * limit) sample *= limit / std::abs(sample);
-    }
-  }
+  const float rms = std::sqrt(power.total / static_cast<float>(unit.size()));
+  const float gain =
+      std::max(unclipped_gain, std::min(kLeastGain, kFullScale / (kLeastCrestFactor * rms)));
   // Where the noise is too weak to do it, dither keeps a carrier's rounding from making spurs.
-  const float dither = gain < kLeastGain / 2 ? 1 : 0;
-  // The signs conjugate, as units must, and shift by half the rate.
-  std::string data(parts.size(), '\0');
-  split::round_to_bytes(parts, {gain, -gain, -gain, gain}, dither, seed,
-                        reinterpret_cast<int8_t*>(data.data()));
+  const split::Rounding rounding{signed_gains(gain), gain < kLeastGain / 2 ? 1.0F : 0, seed};
+  unit.generate([&](int64_t first, std::span<std::complex<float>> run) {
+    if (gain > unclipped_gain) clip(run, kFullScale / gain);
+    split::round_to_bytes(split::parts_of(run), rounding, 2 * first, bytes + 2 * first);
+  });
   return data;
 }
 

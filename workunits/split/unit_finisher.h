@@ -2,17 +2,13 @@
 
 #pragma once
 
-#include <complex>
-#include <cstdint>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "workunits/split/band_samples.h"
+#include "workunits/split/block_filter.h"
 #include "workunits/split/layout.h"
 #include "workunits/split/noise_survey.h"
-#include "workunits/split/octet_fft.h"
-#include "workunits/split/whitening.h"
 
 namespace chirpgrid {
 
@@ -20,7 +16,6 @@ namespace chirpgrid {
 struct UnitWork {
   UnitPlace place;
   BandSamples band;
-  std::vector<std::complex<float>> whitened;
   std::string data;  // Empty if the band was silent.
 };
 
@@ -34,10 +29,6 @@ class UnitFinisher {
   void finish(UnitWork& work, double stream_power) const;
 
  private:
-  void whiten(const Whitening& whitening, uint64_t seed, UnitWork& work) const;
-  void restore_masked_noise(const Whitening& whitening, std::mt19937_64& random,
-                            UnitWork& work) const;
-
   const StreamLayout& layout_;
   NoiseSurveyor surveyor_;
   std::vector<float> filter_gains_;

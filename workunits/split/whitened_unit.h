@@ -1,0 +1,45 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "workunits/split/band_samples.h"
+#include "workunits/split/block_filter.h"
+#include "workunits/split/whitening.h"
+
+namespace chirpgrid {
+
+// A unit's samples, with noise of power 1 throughout. They are made on demand in runs that fit the
+// cache, which is quicker than keeping them.
+class WhitenedUnit {
+ public:
+  // It may overwrite the run.
+  using Sink = std::function<void(int64_t first, std::span<std::complex<float>> run)>;
+
+  // The filter and the band must outlive this. Past the band's end, the unit is made-up noise.
+  WhitenedUnit(const split::BlockFilter& filter, const BandSamples& band,
+               const Whitening& whitening, int64_t size, uint64_t seed);
+
+  [[nodiscard]] int64_t size() const { return size_; }
+  // Gives the same samples each time, in order. Runs start at multiples of kPacketFrames.
+  void generate(const Sink& sink) const;
+
+ private:
+  void filter_frames(int64_t first_frame, uint64_t seeds, split::Octet* work,
+                     std::complex<float>* out) const;
+
+  const split::BlockFilter& filter_;
+  const BandSamples& band_;
+  int64_t size_;
+  uint64_t seed_;
+  std::vector<float> stretch_gains_;
+  split::BlockFilter::Response response_;
+  std::vector<SampleRange> made_up_;
+  std::vector<Packet> lost_noise_;
+  split::BlockFilter::Response lost_noise_response_;
+};
+
+}  // namespace chirpgrid
