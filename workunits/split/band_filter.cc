@@ -1,34 +1,43 @@
 #include "workunits/split/band_filter.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace chirpgrid {
 namespace {
 
-// The power series of I0 is many times faster than std::cyl_bessel_i, and there can be millions of
-// taps.
-double kaiser_window(double position) {
-  constexpr double kBeta = 0.1102 * (130 - 8.7);
-  const double quarter_square = kBeta * kBeta * (1 - position * position) / 4;
-  double sum = 1;
-  double term = 1;
-  for (int k = 1; k < 32; ++k) sum += term *= quarter_square * (1.0 / (k * k));
-  return sum;
+// At each multiple of 1 / kFilterFrames of the band's rate, and 0 at all further ones. They come
+// from tests/workunits/split/design_band_filter.py.
+// clang-format off
+constexpr std::array kGains{
+    1.0, 0.9937217551, 0.9909451208, 0.9844572812,
+    0.9746894094, 0.9702132043, 0.9381754001, 0.9252190932,
+    0.8641112023, 0.5777672537, 0.2208875471, 0.03974194223,
+    0.002321808782, 1.008162853e-05, -5.549920358e-08, -1.08206303e-07};
+// clang-format on
+
+// The sum of gain k times cos(k angle), over k of both signs. There can be millions of taps, and
+// Clenshaw's recurrence needs only one cosine.
+double cosine_series(double angle) {
+  const double twice_cosine = 2 * std::cos(angle);
+  double sum = 0;
+  double sum_before = 0;
+  for (size_t k = kGains.size() - 1; k > 0; --k) {
+    sum_before = std::exchange(sum, kGains[k] + twice_cosine * sum - sum_before);
+  }
+  return kGains[0] + twice_cosine * sum - 2 * sum_before;
 }
 
 }  // namespace
 
 std::vector<float> band_filter_taps(int decimation) {
-  constexpr double kCutoff = 0.43;
   const int middle = kFilterFrames / 2 * decimation;
-  const double gain = 2 * kCutoff / decimation / kaiser_window(0);
   std::vector<float> taps(2 * middle + 1);
   for (int i = 0; i <= middle; ++i) {
-    const double angle = 2 * std::numbers::pi * kCutoff * i / decimation;
-    const double sinc = i == 0 ? 1 : std::sin(angle) / angle;
     taps[middle + i] = taps[middle - i] =
-        static_cast<float>(gain * sinc * kaiser_window(1.0 * i / middle));
+        static_cast<float>(cosine_series(std::numbers::pi * i / middle) / (2 * middle));
   }
   return taps;
 }

@@ -6,15 +6,14 @@
 
 namespace chirpgrid {
 
-// Either side of the band's centre. The filter is 6 dB down here, which whitening makes good.
+// Either side of the band's centre. The filter is 16 dB down here, which whitening makes good.
 inline constexpr double kUsableHalfWidth = 0.43;
 // Whitening then fades the band out over this much.
 inline constexpr double kFadeWidth = 0.02;
 // In samples of the band. The filter has one more tap than this times the decimation.
-inline constexpr int kFilterFrames = 36;
+inline constexpr int kFilterFrames = 24;
 
-// Flat to 0.31, and 130 dB down from 0.55 on. So aliases stay beyond 0.45, where whitening passes
-// nothing.
+// Once whitening has made the band even and faded its edges, every alias is 130 dB down.
 std::vector<float> band_filter_taps(int decimation);
 
 // Its gain in amplitude, at `points` even steps from -0.5 on.

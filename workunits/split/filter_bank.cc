@@ -13,14 +13,31 @@ using split::kFramesAtOnce;
 using split::kMaxKernelLanes;
 using split::kOctetLanes;
 
+namespace {
+
+double rough_mean_power(PartRows& rows, int64_t columns) {
+  constexpr int64_t kStep = 61;
+  double sum = 0;
+  double count = 0;
+  int64_t column = 0;
+  for (int64_t row = 0; row < rows.rows(); ++row, column -= columns) {
+    for (; column < columns; column += kStep, ++count) {
+      const float* real = rows.row(row) + column;
+      sum += std::norm(std::complex<double>(real[0], real[rows.stride()]));
+    }
+  }
+  return sum / count;
+}
+
+}  // namespace
+
 FilterBank::FilterBank(const StreamLayout& layout)
     : layout_(layout),
       tiling_(layout),
       filter_length_(layout.passes_through() ? 1 : int64_t{kFilterFrames} * layout.decimation + 1),
       padding_(int64_t{kFoldedFrames} * layout.decimation + layout.channels + kMaxKernelLanes),
       taps_(filter_length_ + 2 * padding_),
-      // An odd number of cache lines, so that one channel's frames do not evict each other.
-      stride_(((layout.channels / kMaxKernelLanes + 1) | 1) * kMaxKernelLanes),
+      stride_(PartRows::stride_for(layout.channels)),
       fft_(layout.channels) {
   std::ranges::copy(
       layout.passes_through() ? std::vector<float>{1} : band_filter_taps(layout.decimation),
@@ -34,11 +51,13 @@ FilterBank::FilterBank(const StreamLayout& layout)
 SampleRange FilterBank::input_of(int64_t tile) const {
   const int64_t samples = tiling_.frames() * layout_.decimation;
   const int64_t first = tile * samples / layout_.channels * layout_.channels;
-  return {first, (tile + 1) * samples - first + filter_length_ + padding_};
+  const int64_t needed = (tile + 1) * samples - first + filter_length_;
+  return {first, (needed / layout_.channels + 1) * layout_.channels};
 }
 
 int64_t FilterBank::work_bytes() const {
-  const int64_t samples = input_of(0).count + int64_t{kFramesAtOnce + kPacketFrames} * stride_;
+  const int64_t rows = input_of(0).count / layout_.channels + kFramesAtOnce + kPacketFrames;
+  const int64_t samples = rows * stride_;
   return static_cast<int64_t>(samples * sizeof(std::complex<float>) +
                               tiling_.packets() * sizeof(Packet));
 }
@@ -46,30 +65,30 @@ int64_t FilterBank::work_bytes() const {
 void FilterBank::fold_for_one_transform(int64_t first_frame, TileWork& work) const {
   const int64_t input_start = input_of(work.tile).first;
   const int64_t columns = layout_.channels;
-  auto* folded = reinterpret_cast<float*>(work.folded.data());
   for (int64_t frame = 0; frame < kFramesAtOnce; frame += kFoldedFrames) {
     const int64_t start = (first_frame + frame) * layout_.decimation - input_start;
     const int64_t lead = start % columns;
     const int64_t span = lead + int64_t{kFoldedFrames - 1} * layout_.decimation + filter_length_;
-    split::fold_frames({.real = &work.real[start - lead],
-                        .imag = &work.imag[start - lead],
+    const int64_t rows = (span + columns - 1) / columns;
+    split::fold_frames({.in = work.input.row(start / columns),
                         .taps = &taps_[padding_ - lead],
-                        .rows = (span + columns - 1) / columns,
+                        .rows = rows,
+                        .rows_after = work.input.rows() - start / columns - rows,
                         .columns = columns,
+                        .stride = stride_,
                         .decimation = layout_.decimation,
-                        .out = folded + 2 * frame * stride_,
-                        .out_stride = stride_});
+                        .out = work.folded.row(frame)});
   }
 }
 
 double FilterBank::run(TileWork& work) const {
-  work.folded.resize(size_t{kFramesAtOnce / kOctetLanes} * stride_);
+  work.folded.resize(kFramesAtOnce, layout_.channels);
   work.channels.resize(size_t{kPacketFrames / kOctetLanes} * stride_);
   work.packets.resize(tiling_.packets());
   for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
     for (int64_t frame = 0; frame < kPacketFrames; frame += kFramesAtOnce) {
       fold_for_one_transform(work.tile * tiling_.frames() + packet * kPacketFrames + frame, work);
-      split::transform_frames(fft_, reinterpret_cast<const float*>(work.folded.data()), stride_,
+      split::transform_frames(fft_, work.folded.row(0), stride_,
                               &work.channels[frame / kOctetLanes * stride_]);
     }
     split::pack_frames({.frames = work.channels.data(),
@@ -78,13 +97,7 @@ double FilterBank::run(TileWork& work) const {
                         .out = &work.packets[packet],
                         .out_stride = tiling_.packets_a_band});
   }
-
-  constexpr size_t kStep = 61;  // A rough figure will do.
-  double sum = 0;
-  for (size_t i = 0; i < work.real.size(); i += kStep) {
-    sum += std::norm(std::complex<double>(work.real[i], work.imag[i]));
-  }
-  return sum * kStep / static_cast<double>(work.real.size());
+  return rough_mean_power(work.input, layout_.channels);
 }
 
 }  // namespace chirpgrid

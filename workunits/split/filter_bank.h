@@ -12,6 +12,7 @@
 #include "workunits/split/layout.h"
 #include "workunits/split/octet.h"
 #include "workunits/split/octet_fft.h"
+#include "workunits/split/part_rows.h"
 #include "workunits/split/scratch_file.h"
 
 namespace chirpgrid {
@@ -19,9 +20,8 @@ namespace chirpgrid {
 // What one thread needs for a tile.
 struct TileWork {
   int64_t tile = 0;
-  std::vector<float> real;  // The samples of FilterBank::input_of(tile).
-  std::vector<float> imag;
-  std::vector<split::Octet> folded;  // Only for their alignment: the parts lie in rows.
+  PartRows input;  // The samples of FilterBank::input_of(tile), with a column for each channel.
+  PartRows folded;
   std::vector<split::Octet> channels;
   std::vector<Packet> packets;
 };
@@ -47,7 +47,7 @@ class FilterBank {
   int64_t filter_length_;
   int64_t padding_;  // Zeros on either side of the taps.
   std::vector<float> taps_;
-  int stride_;  // Between frames of channels.
+  ptrdiff_t stride_;  // Of the rows.
   split::OctetFft fft_;
   std::vector<int> band_places_;  // In what the FFT gives.
 };

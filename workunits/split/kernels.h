@@ -13,19 +13,20 @@ namespace chirpgrid::split {
 inline constexpr int kFoldedFrames = 4;
 inline constexpr int kMaxKernelLanes = 16;
 
-// For kFoldedFrames frames f and each j < columns, with i = j + row * columns:
-//   out[2 f out_stride + j] = sum over the rows of real[i] * taps[i - f * decimation]
-// and the same of imag[i] lies out_stride further on. It reads and writes up to kMaxKernelLanes
-// columns more.
+void separate_parts(std::span<const std::complex<float>> values, float* real, float* imag);
+
+// `in` and `out` are PartRows of the same columns. For kFoldedFrames frames f and each column j:
+//   out(f, j) = sum over the rows r of in(r, j) * taps[r * columns + j - f * decimation]
+// It reads up to kMaxKernelLanes taps more.
 struct FrameFold {
-  const float* real;
-  const float* imag;
+  const float* in;
   const float* taps;
   ptrdiff_t rows;
+  ptrdiff_t rows_after;  // That `in` has besides.
   ptrdiff_t columns;
+  ptrdiff_t stride;
   ptrdiff_t decimation;
   float* out;
-  ptrdiff_t out_stride;
 };
 void fold_frames(const FrameFold& job);
 

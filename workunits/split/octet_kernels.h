@@ -13,9 +13,8 @@ namespace chirpgrid::split {
 
 inline constexpr int kFramesAtOnce = kMostOctetsAtOnce * kOctetLanes;
 
-// Transforms kFramesAtOnce frames. Frame f has its real parts at parts[2 f stride], and its
-// imaginary parts `stride` further on. `out` takes kMostOctetsAtOnce * stride octets, in an order
-// that only pack_frames knows. The stride is at least the FFT's length, rounded up to an octet.
+// Transforms kFramesAtOnce frames, which are PartRows of this stride. `out` takes
+// kMostOctetsAtOnce * stride octets, in an order that only pack_frames knows.
 void transform_frames(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out);
 
 // Packs bin places[b] of a packet's transformed frames into out[b * out_stride].

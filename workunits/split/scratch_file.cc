@@ -36,6 +36,7 @@ void ScratchFile::fail(int error) const {
 void ScratchFile::write_tile(int64_t tile, std::span<const Packet> packets) const {
   auto bytes = std::as_bytes(packets);
   auto offset = static_cast<off_t>(tile % tiling_.tiles_kept * bytes.size());
+  const std::scoped_lock lock(writing_);
   while (!bytes.empty()) {
     const ssize_t written = pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset);
     if (written < 0) fail(errno);

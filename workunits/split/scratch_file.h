@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <span>
 
 #include "common/owned_descriptor.h"
@@ -43,6 +44,8 @@ class ScratchFile {
   std::filesystem::path folder_;
   Tiling tiling_;
   OwnedDescriptor descriptor_{-1};
+  // The kernel takes one writer at a time too, but lets the others spin.
+  mutable std::mutex writing_;
 };
 
 }  // namespace chirpgrid

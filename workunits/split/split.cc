@@ -30,7 +30,7 @@ class Splitter {
         options_(options),
         tiling_(layout),
         masks_(reader, layout),
-        input_(masks_, layout.stream.samples),
+        input_(masks_, layout.stream.samples, layout.channels),
         bank_(layout),
         scratch_(options.scratch_folder, tiling_),
         finisher_(layout),
@@ -70,8 +70,7 @@ class Splitter {
       tile_lanes_.start(
           [&](TileWork& work) {
             work.tile = tiles_done_;
-            input_.read(bank_.input_of(work.tile), bank_.input_of(work.tile + 1).first, work.real,
-                        work.imag);
+            input_.read(bank_.input_of(work.tile), bank_.input_of(work.tile + 1).first, work.input);
           },
           [this](TileWork& work) {
             tile_powers_[work.tile % tiling_.tiles_kept] = bank_.run(work);

@@ -5,36 +5,34 @@
 #include <algorithm>
 
 #include "workunits/input_error.h"
+#include "workunits/split/kernels.h"
 
 namespace chirpgrid {
 
-void TileReader::read(SampleRange range, int64_t next_first, std::vector<float>& real,
-                      std::vector<float>& imag) {
-  real.resize(range.count);
-  imag.resize(range.count);
-  std::ranges::copy(kept_real_, real.begin());
-  std::ranges::copy(kept_imag_, imag.begin());
-  int64_t done = std::ssize(kept_real_);
-  const int64_t recorded = std::min(range.count, stream_samples_ - range.first);
-  while (done < recorded) {
+void TileReader::read_row(int64_t first, float* real, float* imag) {
+  const int64_t recorded = std::clamp<int64_t>(stream_samples_ - first, 0, columns_);
+  for (int64_t done = 0; done < recorded;) {
     if (unused_.empty()) unused_ = reader_.next().samples;
     if (unused_.empty()) {
-      throw InputError(fmt::format("the recording ends after {} of its {} samples",
-                                   range.first + done, stream_samples_));
+      throw InputError(fmt::format("the recording ends after {} of its {} samples", first + done,
+                                   stream_samples_));
     }
     const int64_t count = std::min(recorded - done, std::ssize(unused_));
-    const auto* parts = reinterpret_cast<const float*>(unused_.data());
-    for (int64_t i = 0; i < count; ++i) {
-      real[done + i] = parts[2 * i];
-      imag[done + i] = parts[2 * i + 1];
-    }
+    split::separate_parts(unused_.first(count), real + done, imag + done);
     unused_ = unused_.subspan(count);
     done += count;
   }
-  std::fill(real.begin() + done, real.end(), 0);
-  std::fill(imag.begin() + done, imag.end(), 0);
-  kept_real_.assign(real.begin() + (next_first - range.first), real.end());
-  kept_imag_.assign(imag.begin() + (next_first - range.first), imag.end());
+  std::fill(real + recorded, real + columns_, 0);
+  std::fill(imag + recorded, imag + columns_, 0);
+}
+
+void TileReader::read(SampleRange range, int64_t next_first, PartRows& rows) {
+  rows.resize(range.count / columns_, columns_);
+  std::ranges::copy(kept_, rows.row(0));
+  for (int64_t row = std::ssize(kept_) / (2 * rows.stride()); row < rows.rows(); ++row) {
+    read_row(range.first + row * columns_, rows.row(row), rows.row(row) + rows.stride());
+  }
+  kept_.assign(rows.row((next_first - range.first) / columns_), rows.row(rows.rows()));
 }
 
 }  // namespace chirpgrid

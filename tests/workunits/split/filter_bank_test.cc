@@ -33,11 +33,11 @@ void expect_second_tile_as_defined(double rate_hz) {
   const Tiling tiling(layout);
   const IqSamples samples = white_noise(bank.input_of(1).end(), 1);
   LoopReader reader(samples, std::ssize(samples), 1001);
-  TileReader input(reader, std::ssize(samples));
+  TileReader input(reader, std::ssize(samples), layout.channels);
   TileWork work;
   for (const int tile : {0, 1}) {
     work.tile = tile;
-    input.read(bank.input_of(tile), bank.input_of(tile + 1).first, work.real, work.imag);
+    input.read(bank.input_of(tile), bank.input_of(tile + 1).first, work.input);
   }
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
@@ -64,17 +64,38 @@ TEST(FilterBank, GivesTheDirectSumWithEachInstructionSet) {
   }
 }
 
+// The frequency is in units of the band's rate.
+double gain_of(const std::vector<float>& taps, int decimation, double frequency) {
+  std::complex<double> gain;
+  for (int tap = 0; tap < std::ssize(taps); ++tap) {
+    gain +=
+        std::polar(1.0, 2 * std::numbers::pi * frequency * tap / decimation) * double{taps[tap]};
+  }
+  return std::abs(gain);
+}
+
 TEST(BandFilter, StopsAllThatWouldAliasIntoAUnit) {
-  for (const int decimation : {2, 5, 26}) {
+  for (const int decimation : {2, 3, 5, 26, 252}) {
     const std::vector<float> taps = band_filter_taps(decimation);
-    for (int step = 0; step < 400; ++step) {
-      const double frequency = 1 - kUsableHalfWidth - kFadeWidth + step * 0.0011;
-      std::complex<double> gain;
-      for (int tap = 0; tap < std::ssize(taps); ++tap) {
-        gain += std::polar(1.0, 2 * std::numbers::pi * frequency * tap / decimation) *
-                double{taps[tap]};
+    for (int step = -449; step<450; step += decimation> 100 ? 7 : 1) {
+      const double frequency = step * 0.001;
+      const double outside = std::max(std::abs(frequency) - kUsableHalfWidth, 0.0);
+      const double fade = (1 + std::cos(std::numbers::pi * outside / kFadeWidth)) / 2;
+      const double whitening = fade / gain_of(taps, decimation, frequency);
+      for (const int image : {1, decimation / 2}) {
+        ASSERT_LT(20 * std::log10(whitening * gain_of(taps, decimation, frequency + image)), -130)
+            << frequency + image << " at " << decimation;
       }
-      ASSERT_LT(20 * std::log10(std::abs(gain)), -120) << frequency << " at " << decimation;
+    }
+  }
+}
+
+TEST(BandFilter, HasTheGainsThatWhiteningUndoesAtAnyDecimation) {
+  const std::vector<float> gains = band_filter_gains(100);
+  for (const int decimation : {2, 7, 2000}) {
+    const std::vector<float> taps = band_filter_taps(decimation);
+    for (int point = 5; point <= 95; ++point) {
+      EXPECT_NEAR(gain_of(taps, decimation, point * 0.01 - 0.5) / gains[point], 1, 1e-4) << point;
     }
   }
 }
