@@ -6,7 +6,7 @@
 
 namespace chirpgrid {
 
-// Either side of the band's centre. The filter is 16 dB down here, which whitening makes good.
+// Either side of the band's centre. The filter is 17 dB down here, which whitening makes good.
 inline constexpr double kUsableHalfWidth = 0.43;
 // Whitening then fades the band out over this much.
 inline constexpr double kFadeWidth = 0.02;

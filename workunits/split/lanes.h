@@ -5,6 +5,8 @@
 #include <future>
 #include <vector>
 
+#include "workunits/split/job_thread.h"
+
 namespace chirpgrid {
 
 // Runs jobs on other threads, each with a workspace that is used again, and ends them in order.
@@ -21,7 +23,8 @@ class Lanes {
     end_job(lane);
     begin(lane.work);
     lane.end = std::move(end);
-    lane.job = std::async(std::launch::async, std::move(job), std::ref(lane.work));
+    lane.job = lane.thread.start(
+        std::packaged_task<void()>([&lane, job = std::move(job)] { job(lane.work); }));
   }
 
   void finish() {
@@ -32,7 +35,8 @@ class Lanes {
   struct Lane {
     Work work;
     Step end;
-    std::future<void> job;  // Last, so that it is waited for before the rest goes.
+    std::future<void> job;
+    JobThread thread;  // Last, so that it is waited for before the rest goes.
   };
 
   static void end_job(Lane& lane) {

@@ -22,10 +22,18 @@ Tiling::Tiling(const StreamLayout& layout) : bands(layout.bands) {
 
 ScratchFile::ScratchFile(const std::filesystem::path& folder, const Tiling& tiling)
     : folder_(folder), tiling_(tiling) {
-  std::string path = folder / ".split-XXXXXX";
-  descriptor_ = OwnedDescriptor(mkostemp(path.data(), O_CLOEXEC));
-  if (descriptor_.get() < 0) fail(errno);
-  unlink(path.c_str());
+  constexpr int64_t kMostStripes = 4;
+  while (std::ssize(stripes_) < std::min(kMostStripes, tiling.tiles_kept)) {
+    std::string path = folder / ".split-XXXXXX";
+    if (stripes_.emplace_back(mkostemp(path.data(), O_CLOEXEC)).get() < 0) fail(errno);
+    unlink(path.c_str());
+  }
+}
+
+ScratchFile::Place ScratchFile::place_of(int64_t tile, int64_t packet) const {
+  const int64_t kept = tile % tiling_.tiles_kept;
+  const int64_t index = kept / std::ssize(stripes_) * tiling_.packets() + packet;
+  return {stripes_[kept % stripes_.size()].get(), static_cast<off_t>(index * sizeof(Packet))};
 }
 
 void ScratchFile::fail(int error) const {
@@ -35,10 +43,9 @@ void ScratchFile::fail(int error) const {
 
 void ScratchFile::write_tile(int64_t tile, std::span<const Packet> packets) const {
   auto bytes = std::as_bytes(packets);
-  auto offset = static_cast<off_t>(tile % tiling_.tiles_kept * bytes.size());
-  const std::scoped_lock lock(writing_);
+  auto [descriptor, offset] = place_of(tile, 0);
   while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_.get(), bytes.data(), bytes.size(), offset);
+    const ssize_t written = pwrite(descriptor, bytes.data(), bytes.size(), offset);
     if (written < 0) fail(errno);
     bytes = bytes.subspan(written);
     offset += written;
@@ -47,12 +54,11 @@ void ScratchFile::write_tile(int64_t tile, std::span<const Packet> packets) cons
 
 void ScratchFile::read_band(int band, int64_t first_packet, std::span<Packet> packets) const {
   while (!packets.empty()) {
-    const int64_t tile = first_packet / tiling_.packets_a_band % tiling_.tiles_kept;
+    const int64_t tile = first_packet / tiling_.packets_a_band;
     const int64_t within = first_packet % tiling_.packets_a_band;
     const auto part = packets.first(std::min(tiling_.packets_a_band - within, std::ssize(packets)));
-    const int64_t index = tile * tiling_.packets() + band * tiling_.packets_a_band + within;
-    const ssize_t got = pread(descriptor_.get(), part.data(), part.size_bytes(),
-                              static_cast<off_t>(index * sizeof(Packet)));
+    const auto [descriptor, offset] = place_of(tile, band * tiling_.packets_a_band + within);
+    const ssize_t got = pread(descriptor, part.data(), part.size_bytes(), offset);
     if (got != static_cast<ssize_t>(part.size_bytes())) fail(got < 0 ? errno : EIO);
     packets = packets.subspan(part.size());
     first_packet += std::ssize(part);

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <mutex>
 #include <span>
+#include <vector>
 
 #include "common/owned_descriptor.h"
 #include "workunits/split/layout.h"
@@ -39,13 +39,17 @@ class ScratchFile {
   void read_band(int band, int64_t first_packet, std::span<Packet> packets) const;
 
  private:
+  struct Place {
+    int descriptor;
+    off_t offset;
+  };
+  [[nodiscard]] Place place_of(int64_t tile, int64_t packet) const;
   [[noreturn]] void fail(int error) const;
 
   std::filesystem::path folder_;
   Tiling tiling_;
-  OwnedDescriptor descriptor_{-1};
-  // The kernel takes one writer at a time too, but lets the others spin.
-  mutable std::mutex writing_;
+  // Tiles take turns among them, since a file takes only one writer at a time.
+  std::vector<OwnedDescriptor> stripes_;
 };
 
 }  // namespace chirpgrid

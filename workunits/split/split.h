@@ -17,7 +17,7 @@ struct SplitOptions {
   std::string name;              // Units are called NAME.SLOT.BAND.
   double start_julian_date = 0;  // Of the recording's first sample; 0 if nobody knows it.
   std::optional<v1::Pointing> pointing;
-  // For a file with no name, of at most RecordingLayout::scratch_bytes. It should be on a disk.
+  // For files with no names, of RecordingLayout::scratch_bytes in all. It should be on a disk.
   std::filesystem::path scratch_folder;
   unsigned threads = 0;  // 0 for one a core, up to 8. The units do not depend on it.
   // Called often, on the calling thread, with the share of the stream that is done. It may throw.
