@@ -3,7 +3,7 @@ chirpgrid_library(chirpgrid_split_testing OPTIMIZED
   PUBLIC chirpgrid_split chirpgrid_search chirpgrid_test_support)
 
 chirpgrid_test(split_test
-  SOURCES filter_bank_test.cc layout_test.cc science_test.cc split_test.cc
+  SOURCES block_filter_test.cc filter_bank_test.cc layout_test.cc science_test.cc split_test.cc
   LIBRARIES chirpgrid_split_testing chirpgrid_cpu chirpgrid_engine PkgConfig::HIGHWAY)
 
 if(CHIRPGRID_BENCHMARKS)

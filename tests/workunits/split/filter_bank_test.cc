@@ -1,11 +1,11 @@
 #include "workunits/split/filter_bank.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <cmath>
 #include <numbers>
 
+#include "tests/workunits/split/instruction_sets.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/split/band_filter.h"
 #include "workunits/split/tile_reader.h"
@@ -39,8 +39,7 @@ void expect_second_tile_as_defined(double rate_hz) {
     work.tile = tile;
     input.read(bank.input_of(tile), bank.input_of(tile + 1).first, work.input);
   }
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  with_each_instruction_set([&] {
     EXPECT_NEAR(bank.run(work), 1, 0.2);
     for (const int band : {0, layout.bands / 2 + 1, layout.bands - 1}) {
       for (const int64_t frame : {int64_t{0}, int64_t{3}, int64_t{77}, tiling.frames() - 1}) {
@@ -54,8 +53,7 @@ void expect_second_tile_as_defined(double rate_hz) {
             << rate_hz << " Hz, band " << band << ", frame " << frame;
       }
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 TEST(FilterBank, GivesTheDirectSumWithEachInstructionSet) {
@@ -77,7 +75,8 @@ double gain_of(const std::vector<float>& taps, int decimation, double frequency)
 TEST(BandFilter, StopsAllThatWouldAliasIntoAUnit) {
   for (const int decimation : {2, 3, 5, 26, 252}) {
     const std::vector<float> taps = band_filter_taps(decimation);
-    for (int step = -449; step<450; step += decimation> 100 ? 7 : 1) {
+    const int stride = decimation > 100 ? 7 : 1;
+    for (int step = -449; step < 450; step += stride) {
       const double frequency = step * 0.001;
       const double outside = std::max(std::abs(frequency) - kUsableHalfWidth, 0.0);
       const double fade = (1 + std::cos(std::numbers::pi * outside / kFadeWidth)) / 2;

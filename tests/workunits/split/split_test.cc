@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "tests/support/temp_folder.h"
+#include "tests/workunits/split/instruction_sets.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/input_error.h"
 #include "workunits/search/prepared_unit.h"
@@ -250,6 +251,31 @@ TEST(Split, TheScaleOfTheSamplesDoesNotMatter) {
     for (std::complex<float>& sample : samples) sample *= scale;
     EXPECT_NEAR(loss_db(split_samples(samples, layout).at(1), layout, tone), 0, 0.5);
   }
+}
+
+// The strong sweep does not fit at the usual gain, so its units are made twice.
+TEST(Split, EachInstructionSetKeepsTonesAndFlattensNoise) {
+  SearchSettings settings;
+  settings.longest_fft_s = 1;
+  const StreamLayout layout = lay_out_one(made_up_stream(48000, 16), settings);
+  ASSERT_NE(layout.first_frame(layout.slots - 1) % kPacketFrames, 0);
+  const MadeUpTone weak{.start_hz = layout.band_center_hz(1) + 300, .power = 0.03};
+  const MadeUpTone sweep{
+      .start_hz = layout.band_center_hz(3) - 1500, .drift_hz_per_s = 200, .power = 100};
+  IqSamples samples = white_noise(layout.stream.samples, 18);
+  add_tone(weak, 48000, samples);
+  add_tone(sweep, 48000, samples);
+  with_each_instruction_set([&] {
+    const std::vector<PlacedUnit> units = split_samples(samples, layout);
+    ASSERT_EQ(std::ssize(units), layout.units());
+    for (const PlacedUnit& placed : units) {
+      if (placed.place.band == 1 || placed.place.band == 3) {
+        EXPECT_NEAR(loss_db(placed, layout, placed.place.band == 1 ? weak : sweep), 0, 0.5);
+      } else {
+        EXPECT_THAT(power_by_frequency(placed.unit, 16), Each(DoubleNear(1, 0.08)));
+      }
+    }
+  });
 }
 
 TEST(Split, UnitsDependOnNeitherThreadsNorBlocks) {
