@@ -20,7 +20,7 @@ namespace chirpgrid {
 // What one thread needs for a tile.
 struct TileWork {
   int64_t tile = 0;
-  PartRows input;  // The samples of FilterBank::input_of(tile), with a column for each channel.
+  PartRows input;  // The samples of FilterBank::input_of(tile).
   PartRows folded;
   std::vector<split::Octet> channels;
   std::vector<Packet> packets;
@@ -32,6 +32,8 @@ class FilterBank {
   // The layout must outlive this.
   explicit FilterBank(const StreamLayout& layout);
 
+  // Of the input's rows.
+  [[nodiscard]] int64_t columns() const { return columns_; }
   // The ranges of successive tiles overlap, and the last ones reach past the end of the stream.
   [[nodiscard]] SampleRange input_of(int64_t tile) const;
   [[nodiscard]] int64_t work_bytes() const;
@@ -41,13 +43,15 @@ class FilterBank {
 
  private:
   void fold_for_one_transform(int64_t first_frame, TileWork& work) const;
+  static void copy_for_one_transform(int64_t packet, int64_t first_frame, TileWork& work);
 
   const StreamLayout& layout_;
   Tiling tiling_;
+  int64_t columns_;  // One for each channel, or for each frame of a packet if there is no filter.
   int64_t filter_length_;
   int64_t padding_;  // Zeros on either side of the taps.
   std::vector<float> taps_;
-  ptrdiff_t stride_;  // Of the rows.
+  ptrdiff_t stride_;  // Of the folded rows.
   split::OctetFft fft_;
   std::vector<int> band_places_;  // In what the FFT gives.
 };

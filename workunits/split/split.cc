@@ -30,8 +30,8 @@ class Splitter {
         options_(options),
         tiling_(layout),
         masks_(reader, layout),
-        input_(masks_, layout.stream.samples, layout.channels),
         bank_(layout),
+        input_(masks_, layout.stream.samples, bank_.columns()),
         scratch_(options.scratch_folder, tiling_),
         finisher_(layout),
         tile_powers_(tiling_.tiles_kept),
@@ -117,8 +117,8 @@ class Splitter {
   const SplitOptions& options_;
   Tiling tiling_;
   MaskTally masks_;
-  TileReader input_;
   FilterBank bank_;
+  TileReader input_;
   ScratchFile scratch_;
   UnitFinisher finisher_;
   std::vector<double> tile_powers_;

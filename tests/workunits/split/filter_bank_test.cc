@@ -33,7 +33,7 @@ void expect_second_tile_as_defined(double rate_hz) {
   const Tiling tiling(layout);
   const IqSamples samples = white_noise(bank.input_of(1).end(), 1);
   LoopReader reader(samples, std::ssize(samples), 1001);
-  TileReader input(reader, std::ssize(samples), layout.channels);
+  TileReader input(reader, std::ssize(samples), bank.columns());
   TileWork work;
   for (const int tile : {0, 1}) {
     work.tile = tile;
