@@ -37,7 +37,8 @@ class Splitter {
         tile_powers_(tiling_.tiles_kept),
         tile_lanes_(std::clamp<int64_t>(kTileMemoryBytes / bank_.work_bytes(), 1,
                                         lane_count(options.threads))),
-        unit_lanes_(lane_count(options.threads)) {}
+        // A small unit is done before a sleeping thread has woken, so more must be waiting.
+        unit_lanes_(2 * lane_count(options.threads)) {}
 
   void split_slot(int64_t slot, const UnitSink& sink) {
     const SampleRange frames{layout_.first_frame(slot),

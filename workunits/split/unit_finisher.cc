@@ -1,6 +1,7 @@
 #include "workunits/split/unit_finisher.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <random>
 
@@ -24,7 +25,9 @@ uint64_t seed_of(const Stream& stream, const UnitPlace& place, const NoiseSurvey
                          static_cast<uint32_t>(place.band),
                          static_cast<uint32_t>(place.slot),
                          std::bit_cast<uint32_t>(static_cast<float>(survey.mean_power))};
-  return std::mt19937_64(sequence)();
+  std::array<uint32_t, 2> halves{};
+  sequence.generate(halves.begin(), halves.end());
+  return std::bit_cast<uint64_t>(halves);
 }
 
 }  // namespace
@@ -46,9 +49,9 @@ void UnitFinisher::finish(UnitWork& work, double stream_power) const {
       {.usable = {(work.place.usable.low_hz - center_hz) / rate_hz,
                   (work.place.usable.high_hz - center_hz) / rate_hz},
        .least_noise_power = kAliasCover * stream_power * work.band.gain() * work.band.gain()});
-  std::mt19937_64 seeds(seed_of(layout_.stream, work.place, survey));
-  const WhitenedUnit whitened(filter_, work.band, whitening, layout_.unit_samples, seeds());
-  work.data = quantise_unit(whitened, static_cast<uint32_t>(seeds()));
+  const uint64_t seed = seed_of(layout_.stream, work.place, survey);
+  const WhitenedUnit whitened(filter_, work.band, whitening, layout_.unit_samples, seed);
+  work.data = quantise_unit(whitened, static_cast<uint32_t>(seed));
 }
 
 }  // namespace chirpgrid
