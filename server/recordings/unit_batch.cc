@@ -1,7 +1,5 @@
 #include "server/recordings/unit_batch.h"
 
-#include <fcntl.h>
-
 #include "server/core.h"
 #include "server/scheduler/lease_life.h"
 #include "workunits/input_error.h"
@@ -9,7 +7,8 @@
 namespace chirpgrid::server {
 namespace {
 
-constexpr size_t kMostUnitsInBatch = 256;  // A running server waits while their rows go in.
+// A running server waits while their rows go in, and two batches' files are open at once.
+constexpr size_t kMostUnitsInBatch = 256;
 constexpr std::chrono::seconds kLongestBatch{3};
 
 // Says whether it is new work.
@@ -32,11 +31,11 @@ UnitBatch::UnitBatch(const store::DataFolder& folder, store::Writer& writer, Sea
       search_(search),
       progress_(progress),
       counts_(counts),
-      disk_(folder.sample_folder(), O_RDONLY | O_DIRECTORY) {}
+      staged_(folder) {}
 
 void UnitBatch::add(store::NewUnit unit, std::string_view samples,
                     const store::RecordingUnit& place) {
-  folder_.stage_samples(unit.input.samples_sha256, samples);
+  staged_.add(unit.input.samples_sha256, samples);
   const auto now = std::chrono::steady_clock::now();
   if (waiting_.empty()) waiting_since_ = now;
   waiting_.emplace_back(std::move(unit), place);
@@ -50,12 +49,14 @@ void UnitBatch::commit() {
 
 void UnitBatch::start_commit() {
   if (committing_.valid()) committing_.get();
-  committing_ = std::async(std::launch::async, &UnitBatch::write_rows, this,
-                           std::exchange(waiting_, {}), progress_);
+  committing_ =
+      std::async(std::launch::async, &UnitBatch::write_rows, this, std::exchange(waiting_, {}),
+                 std::exchange(staged_, store::StagedSamples(folder_)), progress_);
 }
 
-void UnitBatch::write_rows(const PlacedRows& rows, const store::RangeProgress& progress) {
-  if (!rows.empty()) disk_.sync_all();
+void UnitBatch::write_rows(const PlacedRows& rows, const store::StagedSamples& samples,
+                           const store::RangeProgress& progress) {
+  samples.make_durable();
   const Policy policy;
   int64_t added = 0;
   writer_.transact([&] {

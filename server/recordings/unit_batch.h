@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/store/searches.h"
+#include "server/store/staged_samples.h"
 #include "server/store/units.h"
 #include "server/store/writer.h"
 
@@ -38,15 +39,15 @@ class UnitBatch {
   using PlacedRows = std::vector<std::pair<store::NewUnit, store::RecordingUnit>>;
 
   void start_commit();
-  void write_rows(const PlacedRows& rows, const store::RangeProgress& progress);
+  void write_rows(const PlacedRows& rows, const store::StagedSamples& samples,
+                  const store::RangeProgress& progress);
 
   const store::DataFolder& folder_;
   store::Writer& writer_;
   SearchId search_;
   store::RangeProgress progress_;
   QueuedCounts& counts_;
-  // Open from the start, so that it hears of every write that fails.
-  store::OpenFile disk_;
+  store::StagedSamples staged_;
   PlacedRows waiting_;
   std::chrono::steady_clock::time_point waiting_since_;
   std::future<void> committing_;  // Last, so that it is waited for before the rest goes.

@@ -9,7 +9,6 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/refusal.h"
-#include "server/store/open_file.h"
 #include "server/store/projects.h"
 #include "server/store/schema.h"
 
@@ -65,15 +64,16 @@ void DataFolder::save_samples(const std::string& sha256, std::string_view data) 
   write_file_atomically(path, data);
 }
 
-void DataFolder::stage_samples(const std::string& sha256, std::string_view data) const {
+OpenFile DataFolder::stage_samples(const std::string& sha256, std::string_view data) const {
   const std::filesystem::path path = samples(sha256);
-  if (read_sample_file(path) == data) return;
+  if (read_sample_file(path) == data) return {path, O_RDONLY};
   require_room(data.size());
   std::filesystem::create_directories(path.parent_path());
   // In place: whoever else writes this file writes the same bytes.
-  const OpenFile file(path, O_WRONLY | O_CREAT);
+  OpenFile file(path, O_WRONLY | O_CREAT);
   file.write_at(0, data);
   file.end_at(std::ssize(data));
+  return file;
 }
 
 int64_t DataFolder::room_bytes() const {

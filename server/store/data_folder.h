@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "common/sqlite.h"
+#include "server/store/open_file.h"
 
 namespace chirpgrid::server::store {
 
@@ -34,9 +35,8 @@ class DataFolder {
 
   // Durable on return. It mends a damaged copy.
   void save_samples(const std::string& sha256, std::string_view data) const;
-  // The same for many small files, which are durable only after OpenFile::sync_all. No row may
-  // refer to them before.
-  void stage_samples(const std::string& sha256, std::string_view data) const;
+  // The same for StagedSamples, without waiting for the disk.
+  [[nodiscard]] OpenFile stage_samples(const std::string& sha256, std::string_view data) const;
   // What samples may take up.
   [[nodiscard]] int64_t room_bytes() const;
   // Throws Refusal if the file is missing or does not have this hash.

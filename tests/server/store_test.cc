@@ -2,12 +2,15 @@
 
 #include <future>
 
+#include "common/crypto.h"
+#include "common/files.h"
 #include "server/scheduler/intake.h"
 #include "server/science/upkeep.h"
 #include "server/store/committer.h"
 #include "server/store/history.h"
 #include "server/store/projects.h"
 #include "server/store/schema.h"
+#include "server/store/staged_samples.h"
 #include "tests/server/expectations.h"
 #include "tests/server/plain_board.h"
 #include "tests/server/planted_unit.h"
@@ -146,6 +149,26 @@ TEST(Store, TheSpoolKeepsWhatIsInUseOrUnsynced) {
   spool.remove(unused);
   EXPECT_EQ(store::read_upload(root.path(), first), std::nullopt);
   EXPECT_EQ(store::read_upload(root.path(), second), "second");
+}
+
+TEST(Store, StagedSamplesOfAnySizeAreWrittenKeptOrMended) {
+  const TempFolder root;
+  const store::DataFolder folder(root.path());
+  store::make_durable_folder(folder.sample_folder());
+  for (const size_t size_bytes : {100, 100000}) {
+    const std::string data(size_bytes, 'x');
+    const std::string sha256 = sha256_hex(data);
+    const auto stage_and_load = [&] {
+      store::StagedSamples staged(folder);
+      staged.add(sha256, data);
+      staged.make_durable();
+      return folder.load_samples(sha256);
+    };
+    EXPECT_EQ(stage_and_load(), data);
+    EXPECT_EQ(stage_and_load(), data);
+    write_file_atomically(folder.samples(sha256), "damaged" + data);
+    EXPECT_EQ(stage_and_load(), data);
+  }
 }
 
 TEST(Store, AUnitIsTheSameUnderAnotherNameButNotWithOtherSettings) {
