@@ -4,6 +4,10 @@
 set -euo pipefail
 
 bin=$(dirname "$(realpath "$0")")
+if [[ ${1:-} =~ ^(-h|--help)$ ]]; then
+  sed -n '2,3s/^# //p' "$0"
+  exit 0
+fi
 work=$(mktemp -d -t chirpgrid-demo.XXXXXX)
 
 # Of the user's own settings, only the choice of device has a part in this.

@@ -78,6 +78,7 @@ TEST(Demo, SearchesTheFilesThatItIsGiven) {
   EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
   EXPECT_THAT(run.out, testing::ContainsRegex("strongest signals.*my own"));
   EXPECT_EQ(run_ours({"chirpgrid-demo", folder / "absent.wu"}).exit_code, 1);
+  EXPECT_THAT(run_ours({"chirpgrid-demo", "--help"}).out, testing::StartsWith("usage: "));
 }
 
 }  // namespace
