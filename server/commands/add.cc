@@ -161,6 +161,12 @@ class Adder {
       tell(name, fmt::format("warning: {} samples are masked: NaN, all zero or lost",
                              added.masked_samples));
     }
+    if (added.was_wholly_added && added.first_seen > 0) {
+      tell(name,
+           fmt::format("warning: {} units came out differently this time, so they are new work and "
+                       "restore nothing: the version, the processor or the file has changed",
+                       added.first_seen));
+    }
     if (added.added + added.duplicates == 0) throw InputError("all its samples are masked");
   }
 

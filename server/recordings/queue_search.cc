@@ -89,9 +89,8 @@ class SearchQueuer {
                                          job_.request.again, now);
     progress_ = store::save_search_range(db, outcome_.search, selection_json(job_.plan.selection),
                                          std::ssize(description_.streams), job_.plan.layout.units);
-    if (job_.request.again || progress_.streams_added < std::ssize(description_.streams)) {
-      require_room();
-    }
+    outcome_.was_wholly_added = progress_.streams_added >= std::ssize(description_.streams);
+    if (job_.request.again || !outcome_.was_wholly_added) require_room();
     for (const Stream& stream : description_.streams) {
       stream_ids_.push_back(store::save_stream(db, outcome_.recording, stream));
     }

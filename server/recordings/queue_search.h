@@ -13,7 +13,8 @@ namespace chirpgrid::server {
 struct QueuedSearch : QueuedCounts {
   RecordingId recording{};
   SearchId search{};
-  int64_t masked_samples = 0;  // Over all the streams that were read.
+  int64_t masked_samples = 0;     // Over all the streams that were read.
+  bool was_wholly_added = false;  // With these settings and ranges, before this attempt.
 };
 
 struct SearchToQueue {

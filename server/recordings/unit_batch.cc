@@ -7,19 +7,20 @@
 namespace chirpgrid::server {
 namespace {
 
-// A running server waits while their rows go in, and two batches' files are open at once.
-constexpr size_t kMostUnitsInBatch = 256;
+constexpr size_t kMostUnitsInBatch = 256;     // A running server waits while their rows go in.
+constexpr size_t kMostOpenFilesInBatch = 96;  // Two batches fit under a limit of 256.
 constexpr std::chrono::seconds kLongestBatch{3};
 
-// Says whether it is new work.
-bool queue_unit(const Context& context, const store::NewUnit& unit, store::RecordingUnit place) {
+void queue_unit(const Context& context, const store::NewUnit& unit, store::RecordingUnit place,
+                QueuedCounts& counts) {
   const bool is_new = store::insert_unit(context.db, unit, context.now);
   place.unit = store::unit_with_digest(context.db, unit.digest).value();
   const bool was_cancelled =
       !is_new && store::unit_facts(context.db, place.unit).state == UnitState::kCancelled;
   store::save_recording_unit(context.db, place);
   if (was_cancelled) refresh_unit(context, place.unit);
-  return is_new || was_cancelled;
+  ++(is_new || was_cancelled ? counts.added : counts.duplicates);
+  if (is_new) ++counts.first_seen;
 }
 
 }  // namespace
@@ -39,7 +40,10 @@ void UnitBatch::add(store::NewUnit unit, std::string_view samples,
   const auto now = std::chrono::steady_clock::now();
   if (waiting_.empty()) waiting_since_ = now;
   waiting_.emplace_back(std::move(unit), place);
-  if (waiting_.size() == kMostUnitsInBatch || now - waiting_since_ > kLongestBatch) start_commit();
+  if (waiting_.size() == kMostUnitsInBatch || staged_.open_files() == kMostOpenFilesInBatch ||
+      now - waiting_since_ > kLongestBatch) {
+    start_commit();
+  }
 }
 
 void UnitBatch::commit() {
@@ -58,7 +62,7 @@ void UnitBatch::write_rows(const PlacedRows& rows, const store::StagedSamples& s
                            const store::RangeProgress& progress) {
   samples.make_durable();
   const Policy policy;
-  int64_t added = 0;
+  QueuedCounts counts = counts_;  // They count only if the transaction holds.
   writer_.transact([&] {
     const Context context = live_context(writer_.db(), policy);
     if (store::is_cancelled(context.db, search_)) throw InputError("it was cancelled meanwhile");
@@ -67,12 +71,11 @@ void UnitBatch::write_rows(const PlacedRows& rows, const store::StagedSamples& s
       if (!std::filesystem::exists(folder_.samples(unit.input.samples_sha256))) {
         throw InputError("its samples were freed meanwhile: repeat the command");
       }
-      added += queue_unit(context, unit, place) ? 1 : 0;
+      queue_unit(context, unit, place, counts);
     }
     store::set_range_progress(context.db, progress);
   });
-  counts_.added += added;
-  counts_.duplicates += std::ssize(rows) - added;
+  counts_ = counts;
 }
 
 }  // namespace chirpgrid::server

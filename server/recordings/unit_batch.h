@@ -14,7 +14,8 @@
 namespace chirpgrid::server {
 
 struct QueuedCounts {
-  int64_t added = 0;  // With those that were cancelled, and are queued again.
+  int64_t added = 0;       // With those that were cancelled, and are queued again.
+  int64_t first_seen = 0;  // Without them.
   int64_t duplicates = 0;
 };
 

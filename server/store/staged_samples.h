@@ -20,6 +20,7 @@ class StagedSamples {
   // It mends a damaged copy. A large file stays open until this is destroyed.
   void add(const std::string& sha256, std::string_view data);
   void make_durable() const;
+  [[nodiscard]] size_t open_files() const { return large_files_.size(); }
 
  private:
   const DataFolder* folder_;

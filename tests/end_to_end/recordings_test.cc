@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "common/sqlite.h"
 #include "tests/end_to_end/programs.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/made_up_files.h"
@@ -301,6 +302,27 @@ TEST_F(Recordings, FreedSamplesLeaveResultsChecksAndBackupsWhole) {
   });
   EXPECT_EQ(units()["done"], files);
   ok({"check"});
+}
+
+TEST_F(Recordings, UnitsThatCannotBeMadeAgainAreNamedAsNewWork) {
+  ok({"add", wide});
+  EXPECT_THAT(run({"recording", "search", "1"}).err, testing::Not(HasSubstr("differently")));
+  sqlite::Database(folder / "server/chirpgrid.db")
+      .execute(
+          "UPDATE unit_inputs SET digest = 'by another version ' || unit_id WHERE unit_id <= 2");
+  EXPECT_THAT(run({"recording", "search", "1"}).err, HasSubstr("2 units came out differently"));
+}
+
+TEST_F(Recordings, ManyLargeUnitsGoInUnderALowLimitOnOpenFiles) {
+  const std::filesystem::path file = folder / "long_100MHz_10000sps.cs8";
+  write_file_atomically(file, noise_bytes(size_t{300} << 16));
+  std::vector<std::string> words = command({"add", file, "--longest-fft", "0.5"});
+  words.insert(words.begin(), {"/bin/sh", "-c", R"(ulimit -n 256 && exec "$@")", "sh"});
+  const ProcessResult result = run_process(words);
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_GT(sample_files(), 256);
+  ok({"unit", "1", "-o", folder / "1.unit"});
+  EXPECT_GE(std::filesystem::file_size(folder / "1.unit"), 64 << 10);
 }
 
 TEST_F(Recordings, EveryRealRecordingIsAddedOrGetsItsReason) {

@@ -21,6 +21,7 @@ inline constexpr size_t kPartSamples = kPartOctets * kOctetLanes;
 static_assert(kPartOctets == size_t{8} * 8 && kPartSamples == BlockFilter::kMargin);
 // One more, or the parts would all compete for the same sets of the cache.
 inline constexpr size_t kPartStride = kPartOctets + 1;
+static_assert(kWidth * 8 * kPartStride <= BlockFilter::kWorkOctets);
 inline constexpr size_t kToLastBlock = (kWidth - 1) * BlockFilter::kBlockYield;
 
 inline void unpack_and_first_pass(const Pass& pass, const Packet* packets, const float* scales,

@@ -22,8 +22,8 @@ class BlockFilter {
   static constexpr int kBlockYield = kLength - 2 * kMargin;
   static constexpr int kJobYield = kMostOctetsAtOnce * kBlockYield;
   static constexpr int kJobInput = kJobYield + 2 * kMargin;
-  static constexpr int kScaleRun =
-      16;  // A gain in steps this short makes no sidebands to speak of.
+  // A gain in steps this short makes no sidebands to speak of.
+  static constexpr int kScaleRun = 16;
   static constexpr int kOctets = kLength / kOctetLanes;
   static constexpr int kWorkOctets = kMostOctetsAtOnce * (kOctets + kOctetLanes);
 

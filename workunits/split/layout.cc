@@ -175,7 +175,7 @@ RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& s
     units_of_noise += independent_units(layout);
     recording.units += layout.units();
     recording.size_bytes += layout.units() * (2 * int64_t{shape.samples} + kUnitHeaderBytes);
-    recording.scratch_bytes = std::max(recording.scratch_bytes, Tiling(layout).file_bytes());
+    recording.scratch_bytes = std::max(recording.scratch_bytes, Tiling(layout).scratch_bytes());
   }
   for (const auto& [shape, indices] : streams_by_shape) {
     const v1::NarrowbandSearch search =

@@ -1,5 +1,5 @@
 // The filter bank makes all bands of a moment at once, and a unit needs one band of many moments.
-// A file holds the samples in between, since at high rates they do not fit in memory.
+// The disk holds the samples in between, since at high rates they do not fit in memory.
 
 #pragma once
 
@@ -24,7 +24,7 @@ struct Tiling {
 
   [[nodiscard]] int64_t frames() const { return packets_a_band * kPacketFrames; }
   [[nodiscard]] int64_t packets() const { return packets_a_band * bands; }
-  [[nodiscard]] int64_t file_bytes() const {
+  [[nodiscard]] int64_t scratch_bytes() const {
     return tiles_kept * packets() * static_cast<int64_t>(sizeof(Packet));
   }
 };

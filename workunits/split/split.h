@@ -30,7 +30,7 @@ using UnitSink = std::function<void(v1::Unit, const UnitPlace&)>;
 
 // The reader must be at the first sample of layout.stream, and is called on the calling thread. The
 // same samples and layout give the same units. A slot that is masked throughout gives none. Throws
-// InputError if the reader ends early, and std::system_error if the scratch file fails.
+// InputError if the reader ends early, and std::system_error if a scratch file fails.
 void split_stream(StreamReader& reader, const StreamLayout& layout, const SplitOptions& options,
                   const UnitSink& sink);
 
