@@ -26,6 +26,8 @@ export TSAN_OPTIONS="log_path='$reports/thread':suppressions='$root/tests/saniti
 # GCC 12's sanitizers crash where a newer kernel puts libraries at random.
 status=0
 setarch --addr-no-randomize "$root/run" test --label-exclude deploy "$@" || status=$?
+# The check for leaks says only this if a test kills the program while it exits.
+find "$reports" -type f ! -exec grep -qv '==Unable to get registers from thread' {} \; -delete
 if compgen -G "$reports/*" >/dev/null; then
   grep -h -e '^SUMMARY' -e 'runtime error' "$reports"/* | sort | uniq -c | sort -rn >&2 || true
   echo "The sanitizer's reports are in $reports" >&2

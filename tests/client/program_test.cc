@@ -292,7 +292,8 @@ TEST_F(Program, AThousandUnitsLeaveMemoryAndOpenFilesFlat) {
   const auto [warm_kib, warm_files] = use_after(200, 200);
   const auto [kib, files] = use_after(1000, 1200);
   RecordProperty("kib", std::to_string(warm_kib) + " to " + std::to_string(kib));
-#ifndef __SANITIZE_THREAD__         // Its own records grow, and count as the program's memory.
+// A sanitizer's own records grow, and count as the program's memory.
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
   EXPECT_LT(kib, warm_kib + 6000);  // The samples alone of 1000 units take 8000 KiB.
 #endif
   EXPECT_LE(files, warm_files + 1);  // Our own question may still be open.
