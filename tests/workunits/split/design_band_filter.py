@@ -4,11 +4,13 @@ The filter need not be flat, because whitening divides by its gain. So a linear 
 every alias 130 dB under a signal of the same frequency, and loses the least at the usable edge.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linprog
 
-Floats = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float64]
 
 FRAMES = 24
 GAINS = 16
