@@ -1,7 +1,8 @@
 // Lease-and-report cycles a second against gpuserver itself, over gRPC on loopback, beside a bare
 // gRPC service that commits one SQLite row a call. The units are tiny, so that checking them does
 // not hide the scheduler; they are checked all the same. With MORE_ACCOUNTS, that many have credit
-// too, and a last run has the leaderboards asked their hardest queries meanwhile.
+// too, and a last run has the leaderboards asked their hardest queries meanwhile. Runs with HISTORY
+// and with ten times as much take turns, since a machine's speed drifts by more than they differ.
 //
 //   server_load_bench [SECONDS [HOSTS [QUEUED_UNITS [HISTORY [MORE_ACCOUNTS]]]]]
 
@@ -14,6 +15,7 @@
 #include <future>
 #include <thread>
 
+#include "server/science/upkeep.h"
 #include "server/store/committer.h"
 #include "server/store/history.h"
 #include "server/validation/settlement.h"
@@ -29,11 +31,31 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kCallers = 48;  // Cycles under way at once.
 constexpr int kConnections = 4;
+constexpr int kRounds = 8;
 constexpr std::chrono::milliseconds kQueryInterval{50};
 
 struct Load {
   std::vector<double> cycle_ms;  // Sorted.
   int64_t turned_away = 0;
+
+  [[nodiscard]] double cycles_per_s(Seconds duration) const {
+    return static_cast<double>(cycle_ms.size()) / duration.count();
+  }
+};
+
+// A server's data and its hosts as they were at one moment, so that every run starts alike.
+struct Snapshot {
+  Snapshot(TestBed& bed, std::vector<TestHost> hosts)
+      : fleet(std::move(hosts)),
+        name(fmt::format("gpuserver, {} hosts, {} queued, {} earlier results", fleet.size(),
+                         bed.units().queued(), bed.count("SELECT count(*) FROM results"))) {
+    bed.db().execute("PRAGMA wal_checkpoint(TRUNCATE)");
+    copy(bed.folder.root(), data.path(), std::filesystem::copy_options::recursive);
+  }
+
+  std::vector<TestHost> fleet;
+  std::string name;
+  TempFolder data;
 };
 
 Load drive(const std::string& address, std::vector<TestHost>& fleet, Seconds duration) {
@@ -66,8 +88,8 @@ void print_load(const std::string& name, const Load& load, Seconds duration) {
   double load_average = 0;
   getloadavg(&load_average, 1);
   fmt::print("{}: {:.0f} cycles/s, median {:.1f} ms, p99 {:.1f} ms, {} turned away, load {:.1f}\n",
-             name, static_cast<double>(ms.size()) / duration.count(), ms.at(ms.size() / 2),
-             ms.at(ms.size() * 99 / 100), load.turned_away, load_average);
+             name, load.cycles_per_s(duration), ms.at(ms.size() / 2), ms.at(ms.size() * 99 / 100),
+             load.turned_away, load_average);
   std::fflush(stdout);
 }
 
@@ -158,6 +180,7 @@ void make_history(TestBed& bed, std::vector<TestHost>& fleet, int64_t results) {
       }
     });
   }
+  update_signals(bed.folder);  // Or the server would catch up on all of it while it is timed.
 }
 
 // Each query's time, sorted.
@@ -177,14 +200,14 @@ std::vector<double> ask_leaderboards(const Connection& connection,
   return ms;
 }
 
-void measure_server(TestBed& bed, std::vector<TestHost>& fleet, Seconds duration,
-                    const std::vector<std::string>& queries = {}) {
-  bed.db().execute("PRAGMA wal_checkpoint(TRUNCATE)");
+// Returns cycles a second.
+double measure_server(const Snapshot& start, Seconds duration,
+                      const std::vector<std::string>& queries = {}) {
+  const TempFolder data;
+  copy(start.data.path(), data.path(), std::filesystem::copy_options::recursive);
+  std::vector<TestHost> fleet = start.fleet;
   ::sync();  // The set-up's own writes must not be paid for by the server's.
-  const std::string name =
-      fmt::format("gpuserver, {} hosts, {} queued, {} earlier results", fleet.size(),
-                  bed.units().queued(), bed.count("SELECT count(*) FROM results"));
-  const LiveServer server(bed.folder.root());
+  const LiveServer server(data.path());
   const Connection connection(server.address);
   ask_leaderboards(connection, {"board: USER"}, kQueryInterval);  // Waits until they are loaded.
   const double starting_cpu_s = cpu_seconds(server.process.pid());
@@ -193,17 +216,32 @@ void measure_server(TestBed& bed, std::vector<TestHost>& fleet, Seconds duration
   const uint64_t unchecked = connection.status().unchecked_results();
   connection.wait_until_all_is_checked();
   const double cpu_s = cpu_seconds(server.process.pid()) - starting_cpu_s;
-  print_load(name, load, duration);
+  print_load(start.name, load, duration);
+  sqlite::Database db = store::DataFolder(data.path()).open();
   fmt::print(
       "  {} unchecked at the end, {} rejected, peak memory {:.0f} MiB, {:.2f} ms of CPU a cycle, "
       "{:.1f} s to start\n",
-      unchecked, bed.count("SELECT count(*) FROM results WHERE state != 1"),
+      unchecked, db.integer("SELECT count(*) FROM results WHERE state != 1").value_or(0),
       peak_memory_mib(server.process.pid()),
       1e3 * cpu_s / static_cast<double>(load.cycle_ms.size()), starting_cpu_s);
   if (const std::vector<double> ms = asked.get(); !ms.empty()) {
     fmt::print("  meanwhile {} leaderboard queries: median {:.1f} ms, p99 {:.1f} ms\n", ms.size(),
                ms[ms.size() / 2], ms[ms.size() * 99 / 100]);
   }
+  return load.cycles_per_s(duration);
+}
+
+void compare_histories(const Snapshot& brief, const Snapshot& tenfold, Seconds duration) {
+  double brief_sum = 0;
+  double tenfold_sum = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    const bool brief_first = round % 2 == 0;
+    if (brief_first) brief_sum += measure_server(brief, duration);
+    tenfold_sum += measure_server(tenfold, duration);
+    if (!brief_first) brief_sum += measure_server(brief, duration);
+  }
+  fmt::print("mean of {} runs: {:.0f} cycles/s, and {:.0f} with ten times the history\n", kRounds,
+             brief_sum / kRounds, tenfold_sum / kRounds);
 }
 
 void run_load_bench(Seconds duration, size_t hosts, int queued, int history, int crowd) {
@@ -217,14 +255,19 @@ void run_load_bench(Seconds duration, size_t hosts, int queued, int history, int
       fleet.push_back(bed.join("rig", fmt::format("Model {}", fleet.size() % 7)));
     }
   });
+  // Hosts that called in the order of their ids would share pages, as real ones do not.
+  std::ranges::shuffle(fleet, bed.random);
   measure_baseline(fleet, duration);
-  for (const int results : {history, 10 * history}) {
+  const auto snapshot_after = [&](int results) {
     bed.add_units(std::max(results - static_cast<int>(bed.units().queued()), 0));
     make_history(bed, fleet, results);
     bed.add_units(queued - static_cast<int>(bed.units().queued()));
-    measure_server(bed, fleet, duration);
-  }
-  if (crowd > 0) measure_server(bed, fleet, duration, crowd_queries(crowd));
+    return Snapshot(bed, fleet);
+  };
+  const Snapshot brief = snapshot_after(history);
+  const Snapshot tenfold = snapshot_after(10 * history);
+  compare_histories(brief, tenfold, duration);
+  if (crowd > 0) measure_server(tenfold, duration, crowd_queries(crowd));
 }
 
 }  // namespace
