@@ -8,7 +8,7 @@ chirpgrid_test(server_test
     log_test.cc rpc_test.cc scheduler_test.cc simulation_test.cc store_test.cc validation_test.cc
   LIBRARIES chirpgrid_server_testing chirpgrid_formats nlohmann_json::nlohmann_json)
 
-option(CHIRPGRID_BENCHMARKS "Build the server's benchmarks" OFF)
+option(CHIRPGRID_BENCHMARKS "Build the benchmarks" OFF)
 option(CHIRPGRID_FUZZERS "Build the fuzzers, as tests/server/fuzz/run.sh does" OFF)
 if(CHIRPGRID_BENCHMARKS)
   add_subdirectory(bench)

@@ -38,7 +38,8 @@ double textbook_samples_per_s(const StreamLayout& layout, const IqSamples& sampl
         folded[i] += taps[row + i] * samples[first + row + i];
       }
     }
-    std::ranges::rotate(folded, folded.end() - static_cast<ptrdiff_t>(first % folded.size()));
+    const auto turn = static_cast<ptrdiff_t>(first % folded.size());
+    std::rotate(folded.begin(), folded.end() - turn, folded.end());
     fftwf_execute(plan.get());
   }
   return static_cast<double>(first) / seconds_since(start);
