@@ -1,8 +1,10 @@
 # chirpgrid_library(NAME [OPTIMIZED] SOURCES ... [PUBLIC ...] [PRIVATE ...])
-# A static library whose headers are included by their path from the repository root.
+# A static library whose headers are included by their path from the repository root. SOURCES may be
+# patterns, so that a library can be a folder.
 function(chirpgrid_library name)
   cmake_parse_arguments(ARG "OPTIMIZED" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
-  add_library(${name} STATIC ${ARG_SOURCES})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARG_SOURCES})
+  add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   if(ARG_OPTIMIZED)

@@ -8,9 +8,9 @@
 
 #include "common/files.h"
 #include "common/text.h"
-#include "workunits/formats/result_file.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,7 +1,4 @@
-chirpgrid_library(chirpgrid_engine SOURCES search.cc PUBLIC chirpgrid_search)
-chirpgrid_library(chirpgrid_spectrum_means OPTIMIZED SOURCES spectrum_means.cc PUBLIC chirpgrid_plan)
-
-add_subdirectory(cpu)
+add_subdirectory(seti)
 add_subdirectory(probe)
 add_subdirectory(worker)
 if(CHIRPGRID_HAS_CUDA)

@@ -1,6 +1,5 @@
-add_subdirectory(search)
+add_subdirectory(dsp)
 add_subdirectory(formats)
 add_subdirectory(recordings)
-add_subdirectory(synth)
-add_subdirectory(clean)
+add_subdirectory(seti)
 add_subdirectory(split)

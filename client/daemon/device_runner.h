@@ -9,7 +9,7 @@
 
 #include "client/daemon/shared_state.h"
 #include "client/daemon/unit_pipeline.h"
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 
 namespace chirpgrid {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "gpu/search.h"
-#include "workunits/formats/result_file.h"
-#include "workunits/search/audit.h"
-#include "workunits/synth/made_up_unit.h"
+#include "gpu/seti/search.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 

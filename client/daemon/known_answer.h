@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/engine.h"
 #include "gpu/probe/device_choice.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 

@@ -8,7 +8,7 @@
 #include "client/daemon/health_report.h"
 #include "client/daemon/transfers.h"
 #include "common/version.h"
-#include "workunits/search/limits.h"
+#include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
 namespace {

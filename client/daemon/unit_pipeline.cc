@@ -7,7 +7,7 @@
 #include <random>
 
 #include "common/version.h"
-#include "workunits/search/audit.h"
+#include "workunits/seti/check/audit.h"
 
 namespace chirpgrid {
 

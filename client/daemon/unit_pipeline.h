@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/daemon/shared_state.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 

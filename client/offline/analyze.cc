@@ -13,8 +13,8 @@
 #include "client/offline/watched_search.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
-#include "workunits/formats/result_file.h"
 #include "workunits/formats/unit_file.h"
+#include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {

@@ -12,9 +12,9 @@
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "gpu/probe/sensors.h"
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "gpu/engine.h"
 #include "gpu/probe/device_choice.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/text.h"
-#include "workunits/formats/result_file.h"
+#include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {

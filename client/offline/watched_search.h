@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 
 namespace chirpgrid {
 

@@ -12,9 +12,9 @@
 #include "common/log.h"
 #include "deploy/boinc/checkpoint_file.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/search.h"
-#include "workunits/formats/result_file.h"
+#include "gpu/seti/search.h"
 #include "workunits/formats/unit_file.h"
+#include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {

@@ -10,7 +10,7 @@
 #include <hwy/cache_control.h>
 
 #include "gpu/cpu/simd-inl.h"
-#include "gpu/cpu/spectra.h"
+#include "gpu/seti/cpu/spectra.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {

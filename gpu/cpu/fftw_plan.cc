@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "gpu/cpu/rows.h"
-#include "gpu/engine.h"
-#include "workunits/search/fft_plans.h"
+#include "gpu/seti/engine.h"
+#include "workunits/dsp/fft_plans.h"
 
 namespace chirpgrid::cpu {
 namespace {

@@ -27,16 +27,14 @@ endforeach()
 list(APPEND code_flags -gencode=arch=compute_${ptx},code=compute_${ptx})
 
 chirpgrid_library(chirpgrid_cuda_kernels
-  SOURCES chunks.cu gaussians.cu pulses_coarse.cu pulses_refold.cu spectra_one_pass.cu
-    spectra_plain.cu spectra_two_passes.cu
+  SOURCES ../seti/cuda/*.cu
   PUBLIC CUDA::cudart_static)
 set_target_properties(chirpgrid_cuda_kernels PROPERTIES CUDA_ARCHITECTURES OFF UNITY_BUILD OFF)
 target_compile_options(chirpgrid_cuda_kernels PRIVATE
   ${code_flags} -Wno-deprecated-gpu-targets -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-Wshadow)
 
-add_executable(gpuclient-cuda
-  baseline.cc batch_runner.cc card.cc cufft_plans.cc device_unit.cc lane.cc screener.cc
-  worker_main.cc)
+file(GLOB worker_sources CONFIGURE_DEPENDS *.cc ../seti/cuda/*.cc)
+add_executable(gpuclient-cuda ${worker_sources})
 list(JOIN CHIRPGRID_CUDA_ARCHITECTURES "," architecture_list)
 target_compile_definitions(gpuclient-cuda PRIVATE CHIRPGRID_ARCHITECTURES="${architecture_list}")
 target_link_libraries(gpuclient-cuda PRIVATE

@@ -8,7 +8,7 @@
 
 #pragma once
 
-#include "gpu/cuda/device.cuh"
+#include "gpu/seti/cuda/device.cuh"
 
 namespace chirpgrid::cuda {
 

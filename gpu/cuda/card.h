@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "gpu/cuda/batch.h"
+#include "gpu/seti/cuda/batch.h"
 
 namespace chirpgrid::cuda {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "gpu/engine.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid::cuda {
 

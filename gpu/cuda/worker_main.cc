@@ -5,7 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <cstdio>
 
-#include "gpu/cuda/screener.h"
+#include "gpu/seti/cuda/screener.h"
 
 int main(int argc, char** argv) try {
   using chirpgrid::cuda::kLeastLaneMebibytes;

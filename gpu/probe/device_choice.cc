@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "common/text.h"
-#include "gpu/cpu/cpu_engine.h"
 #include "gpu/probe/system_files.h"
+#include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/worker/worker_engine.h"
 
 namespace chirpgrid {

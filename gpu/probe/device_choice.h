@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "gpu/engine.h"
 #include "gpu/probe/hardware.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "gpu/engine.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 

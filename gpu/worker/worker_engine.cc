@@ -10,7 +10,7 @@
 #include "chirpgrid/v1/worker.pb.h"
 #include "gpu/worker/channel.h"
 #include "gpu/worker/process.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/engine.h"
+#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 

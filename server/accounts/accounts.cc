@@ -9,10 +9,10 @@
 #include "common/text.h"
 #include "server/accounts/host_token.h"
 #include "server/accounts/management.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
-#include "server/store/accounts.h"
+#include "server/store/accounts/accounts.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "chirpgrid/v1/accounts.pb.h"
 #include "server/accounts/invitations.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "common/crypto.h"
-#include "server/store/access/secrets.h"
+#include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/store/accounts.h"
+#include "server/store/accounts/accounts.h"
 
 namespace chirpgrid::server {
 

@@ -2,9 +2,9 @@
 
 #include "common/crypto.h"
 #include "common/text.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
-#include "server/store/access/invitations.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
+#include "server/store/accounts/invitations.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

@@ -5,8 +5,8 @@
 #include "common/crypto.h"
 #include "server/accounts/host_token.h"
 #include "server/scheduler/devices.h"
-#include "server/store/access/restores.h"
-#include "server/store/access/secrets.h"
+#include "server/store/accounts/restores.h"
+#include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

@@ -4,11 +4,11 @@
 
 #include "common/crypto.h"
 #include "server/accounts/accounts.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/rigs/rig_list.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/accounts.h"
+#include "server/store/accounts/accounts.h"
 
 namespace chirpgrid::server {
 namespace {

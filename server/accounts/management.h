@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/accounts.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

@@ -11,8 +11,8 @@
 #include "server/commands/announcements.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
-#include "server/store/access/invitations.h"
-#include "server/store/access/secrets.h"
+#include "server/store/accounts/invitations.h"
+#include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
 namespace {

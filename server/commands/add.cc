@@ -14,9 +14,9 @@
 #include "server/recordings/correction.h"
 #include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
-#include "server/store/projects.h"
+#include "server/store/work/projects.h"
 #include "workunits/input_error.h"
-#include "workunits/split/noise_model.h"
+#include "workunits/seti/split/noise_model.h"
 
 namespace chirpgrid::server {
 namespace {

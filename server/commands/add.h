@@ -7,7 +7,7 @@
 #include "server/commands/add_paths.h"
 #include "server/coverage/coverage.h"
 #include "server/recordings/queue_search.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

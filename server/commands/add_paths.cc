@@ -5,7 +5,7 @@
 #include <iomanip>
 #include <optional>
 
-#include "server/request_limits.h"
+#include "server/base/request_limits.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/checks/foreign_formats.h"

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "server/store/access/restores.h"
-#include "server/store/projects.h"
-#include "server/store/site_projects.h"
+#include "server/store/accounts/restores.h"
+#include "server/store/site/site_projects.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

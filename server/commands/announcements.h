@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "server/context.h"
+#include "server/base/context.h"
 #include "server/rpc/listening_socket.h"
 
 namespace chirpgrid::server {

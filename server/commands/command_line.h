@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

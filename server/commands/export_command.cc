@@ -12,9 +12,9 @@
 #include "server/coverage/reports.h"
 #include "server/science/export.h"
 #include "server/science/upkeep.h"
-#include "server/store/damage.h"
-#include "server/store/projects.h"
-#include "server/store/recordings.h"
+#include "server/store/folder/damage.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

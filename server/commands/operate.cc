@@ -3,11 +3,11 @@
 #include <span>
 
 #include "server/accounts/management.h"
-#include "server/core.h"
-#include "server/refusal.h"
+#include "server/base/refusal.h"
+#include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/devices.h"
-#include "server/store/projects.h"
+#include "server/store/accounts/devices.h"
+#include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
 
 namespace chirpgrid::server {

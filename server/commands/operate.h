@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/context.h"
+#include "server/base/context.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {

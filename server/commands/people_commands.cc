@@ -9,7 +9,7 @@
 #include "server/commands/operate.h"
 #include "server/commands/reports.h"
 #include "server/leaderboard/leaderboards.h"
-#include "server/store/devices.h"
+#include "server/store/accounts/devices.h"
 
 namespace chirpgrid::server {
 namespace {

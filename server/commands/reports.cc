@@ -8,13 +8,13 @@
 #include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/operate.h"
+#include "server/core/stats.h"
 #include "server/scheduler/rules.h"
-#include "server/stats.h"
-#include "server/store/accounts.h"
-#include "server/store/devices.h"
-#include "server/store/projects.h"
+#include "server/store/accounts/accounts.h"
+#include "server/store/accounts/devices.h"
 #include "server/store/trust/confirmation.h"
 #include "server/store/trust/failures.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

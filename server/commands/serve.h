@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "server/policy.h"
+#include "server/base/policy.h"
 #include "server/rpc/rate_limiter.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

@@ -10,10 +10,10 @@
 #include "server/commands/recording_reports.h"
 #include "server/commands/reports.h"
 #include "server/scheduler/intake.h"
-#include "server/store/backup.h"
-#include "server/store/integrity.h"
-#include "server/store/projects.h"
-#include "server/store/site_projects.h"
+#include "server/store/folder/backup.h"
+#include "server/store/folder/integrity.h"
+#include "server/store/site/site_projects.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

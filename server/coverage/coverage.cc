@@ -4,12 +4,12 @@
 #include <map>
 
 #include "chirpgrid/v1/cleaning.pb.h"
-#include "server/policy.h"
+#include "server/base/policy.h"
 #include "server/recordings/stored_json.h"
-#include "server/store/recordings.h"
-#include "workunits/search/detection.h"
-#include "workunits/search/plan.h"
-#include "workunits/split/filters/band_filter.h"
+#include "server/store/recordings/recordings.h"
+#include "workunits/dsp/filters/band_filter.h"
+#include "workunits/seti/exact/detection.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -15,7 +15,7 @@
 #include "server/coverage/depth.h"
 #include "server/coverage/patches.h"
 #include "server/recordings/search_plan.h"
-#include "server/store/searched_work.h"
+#include "server/store/recordings/searched_work.h"
 
 namespace chirpgrid::server {
 

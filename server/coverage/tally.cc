@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "server/policy.h"
-#include "server/store/projects.h"
-#include "server/store/searches.h"
+#include "server/base/policy.h"
+#include "server/store/recordings/searches.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

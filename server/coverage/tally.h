@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "server/coverage/coverage.h"
-#include "server/signal_query.h"
+#include "server/science/signal_query.h"
 
 namespace chirpgrid::server {
 

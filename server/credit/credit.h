@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/context.h"
-#include "server/store/ledger.h"
+#include "server/base/context.h"
+#include "server/store/credit/ledger.h"
 
 namespace chirpgrid::server {
 

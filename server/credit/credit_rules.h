@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
-#include "server/credit_units.h"
-#include "server/policy.h"
-#include "server/store/ledger.h"
+#include "server/base/credit_units.h"
+#include "server/base/policy.h"
+#include "server/store/credit/ledger.h"
 
 namespace chirpgrid::server {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit.h"
 #include "server/credit/credit_rules.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
-#include "server/store/history.h"
-#include "server/store/projects.h"
+#include "server/store/credit/history.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

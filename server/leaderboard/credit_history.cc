@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "server/base/refusal.h"
 #include "server/credit/credit_rules.h"
 #include "server/leaderboard/board_page.h"
-#include "server/refusal.h"
-#include "server/store/history.h"
-#include "server/store/projects.h"
+#include "server/store/credit/history.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

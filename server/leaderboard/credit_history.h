@@ -2,7 +2,7 @@
 
 #include "chirpgrid/v1/stats.pb.h"
 #include "common/sqlite.h"
-#include "server/records.h"
+#include "server/base/records.h"
 
 namespace chirpgrid::server {
 

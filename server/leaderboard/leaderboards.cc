@@ -5,11 +5,11 @@
 #include <optional>
 #include <thread>
 
+#include "server/base/refusal.h"
+#include "server/base/throttled_log.h"
 #include "server/leaderboard/board_page.h"
 #include "server/leaderboard/credit_history.h"
-#include "server/refusal.h"
-#include "server/store/projects.h"
-#include "server/throttled_log.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "chirpgrid/v1/stats.pb.h"
-#include "server/records.h"
-#include "server/store/data_folder.h"
+#include "server/base/records.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

@@ -1,6 +1,6 @@
 #include "server/leaderboard/roster.h"
 
-#include "server/store/accounts.h"
+#include "server/store/accounts/accounts.h"
 
 namespace chirpgrid::server {
 

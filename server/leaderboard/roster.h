@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "server/leaderboard/name_index.h"
-#include "server/store/standings.h"
+#include "server/store/credit/standings.h"
 
 namespace chirpgrid::server {
 

@@ -4,8 +4,8 @@
 
 #include "server/recordings/retire.h"
 #include "server/recordings/stored_json.h"
-#include "server/store/removal.h"
-#include "server/store/searched_work.h"
+#include "server/store/recordings/removal.h"
+#include "server/store/recordings/searched_work.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {

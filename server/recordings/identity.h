@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/recordings.h"
+#include "server/store/recordings/recordings.h"
 #include "workunits/recordings/recording.h"
 
 namespace chirpgrid::server {

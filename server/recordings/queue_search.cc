@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "common/crypto.h"
+#include "server/base/request_limits.h"
 #include "server/recordings/stored_json.h"
-#include "server/request_limits.h"
 #include "server/scheduler/intake.h"
 #include "workunits/input_error.h"
-#include "workunits/search/plan.h"
+#include "workunits/seti/plan/plan.h"
 #include "workunits/split/split.h"
 
 namespace chirpgrid::server {

@@ -7,7 +7,7 @@
 #include "server/recordings/identity.h"
 #include "server/recordings/search_plan.h"
 #include "server/recordings/unit_batch.h"
-#include "server/store/recordings.h"
+#include "server/store/recordings/recordings.h"
 
 namespace chirpgrid::server {
 

@@ -4,13 +4,13 @@
 
 #include <span>
 
-#include "server/core.h"
-#include "server/refusal.h"
+#include "server/base/refusal.h"
+#include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/projects.h"
-#include "server/store/recordings.h"
-#include "server/store/removal.h"
-#include "server/store/searches.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/removal.h"
+#include "server/store/recordings/searches.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

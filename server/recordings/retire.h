@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "server/records.h"
+#include "server/base/records.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {

@@ -1,7 +1,7 @@
 #include "server/recordings/unit_batch.h"
 
 #include "common/crypto.h"
-#include "server/core.h"
+#include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
 #include "workunits/input_error.h"
 

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "server/store/cleanings.h"
-#include "server/store/searches.h"
-#include "server/store/staged_samples.h"
-#include "server/store/units.h"
+#include "server/store/folder/staged_samples.h"
+#include "server/store/recordings/cleanings.h"
+#include "server/store/recordings/searches.h"
+#include "server/store/work/units.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {

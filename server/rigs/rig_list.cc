@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
-#include "server/store/accounts.h"
-#include "server/store/rigs/rigs.h"
+#include "server/store/accounts/accounts.h"
+#include "server/store/accounts/rigs.h"
 
 namespace chirpgrid::server {
 namespace {

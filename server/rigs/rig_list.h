@@ -3,7 +3,7 @@
 #pragma once
 
 #include "chirpgrid/v1/accounts.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

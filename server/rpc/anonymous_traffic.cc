@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "server/request_limits.h"
+#include "server/base/request_limits.h"
 #include "server/rpc/peer.h"
 
 namespace chirpgrid::server {

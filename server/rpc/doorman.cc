@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "server/throttled_log.h"
+#include "server/base/throttled_log.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <grpcpp/impl/codegen/proto_utils.h>
 
-#include "server/refusal.h"
-#include "server/throttled_log.h"
+#include "server/base/refusal.h"
+#include "server/base/throttled_log.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -5,12 +5,12 @@
 #include "server/accounts/accounts.h"
 #include "server/accounts/lease_receipts.h"
 #include "server/accounts/management.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
+#include "server/core/stats.h"
 #include "server/leaderboard/board_page.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
-#include "server/stats.h"
 
 namespace chirpgrid::server {
 namespace {

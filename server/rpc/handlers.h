@@ -9,7 +9,7 @@
 #include <string>
 
 #include "server/accounts/invitations.h"
-#include "server/core.h"
+#include "server/core/core.h"
 #include "server/leaderboard/leaderboards.h"
 #include "server/rpc/anonymous_traffic.h"
 #include "server/rpc/peer.h"

@@ -8,7 +8,7 @@
 #include <spdlog/spdlog.h>
 
 #include "chirpgrid/v1/service.grpc.pb.h"
-#include "server/request_limits.h"
+#include "server/base/request_limits.h"
 #include "server/rpc/doorman.h"
 #include "server/rpc/grpc_calls.h"
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "server/refusal.h"
-#include "server/request_limits.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/scheduler/rules.h"
 
 namespace chirpgrid::server {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
-#include "server/store/devices.h"
+#include "server/base/context.h"
+#include "server/store/accounts/devices.h"
 
 namespace chirpgrid::server {
 

@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "server/refusal.h"
-#include "server/request_limits.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/mirror_urls.h"
 #include "server/scheduler/rules.h"
 #include "server/scheduler/work_finder.h"
-#include "server/store/accounts.h"
-#include "server/store/leases.h"
-#include "server/store/projects.h"
-#include "server/store/results.h"
+#include "server/store/accounts/accounts.h"
 #include "server/store/trust/test_units.h"
+#include "server/store/work/leases.h"
+#include "server/store/work/projects.h"
+#include "server/store/work/results.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

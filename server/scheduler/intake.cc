@@ -6,12 +6,12 @@
 #include <cctype>
 
 #include "common/crypto.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
-#include "server/store/projects.h"
-#include "server/store/searches.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
+#include "server/store/recordings/searches.h"
+#include "server/store/work/projects.h"
 #include "workunits/input_error.h"
-#include "workunits/search/recheck.h"
+#include "workunits/seti/check/recheck.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "chirpgrid/v1/unit.pb.h"
-#include "server/store/data_folder.h"
-#include "server/store/units.h"
+#include "server/store/folder/data_folder.h"
+#include "server/store/work/units.h"
 
 namespace chirpgrid {
 struct Plan;

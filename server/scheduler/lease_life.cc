@@ -1,10 +1,10 @@
 #include "server/scheduler/lease_life.h"
 
 #include "server/scheduler/rules.h"
-#include "server/store/leases.h"
 #include "server/store/trust/failures.h"
 #include "server/store/trust/holdings.h"
-#include "server/store/units.h"
+#include "server/store/work/leases.h"
+#include "server/store/work/units.h"
 
 namespace chirpgrid::server {
 namespace {

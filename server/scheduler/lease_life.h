@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

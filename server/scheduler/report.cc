@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit_rules.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/leases.h"
-#include "server/store/results.h"
 #include "server/store/trust/failures.h"
 #include "server/store/trust/test_units.h"
+#include "server/store/work/leases.h"
+#include "server/store/work/results.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
-#include "server/store/upload_spool.h"
+#include "server/base/context.h"
+#include "server/store/folder/upload_spool.h"
 
 namespace chirpgrid::server {
 

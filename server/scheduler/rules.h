@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "server/policy.h"
+#include "server/base/policy.h"
 
 namespace chirpgrid::server {
 

@@ -4,20 +4,20 @@
 #include <map>
 
 #include "server/accounts/accounts.h"
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit.h"
 #include "server/credit/credit_rules.h"
-#include "server/refusal.h"
-#include "server/request_limits.h"
 #include "server/rigs/rig_list.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/dispatch.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/rules.h"
-#include "server/store/accounts.h"
-#include "server/store/leases.h"
-#include "server/store/results.h"
+#include "server/store/accounts/accounts.h"
 #include "server/store/trust/holdings.h"
+#include "server/store/work/leases.h"
+#include "server/store/work/results.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 
 namespace chirpgrid::server {
 

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "server/scheduler/rules.h"
-#include "server/store/devices.h"
-#include "server/store/leases.h"
-#include "server/store/projects.h"
-#include "server/store/results.h"
+#include "server/store/accounts/devices.h"
 #include "server/store/trust/failures.h"
 #include "server/store/trust/test_units.h"
+#include "server/store/work/leases.h"
+#include "server/store/work/projects.h"
+#include "server/store/work/results.h"
 
 namespace chirpgrid::server {
 namespace {

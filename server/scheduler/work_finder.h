@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "chirpgrid/v1/work.pb.h"
-#include "server/context.h"
+#include "server/base/context.h"
 #include "server/store/trust/holdings.h"
-#include "server/store/units.h"
+#include "server/store/work/units.h"
 
 namespace chirpgrid::server {
 

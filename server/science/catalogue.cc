@@ -5,8 +5,8 @@
 #include "chirpgrid/v1/result.pb.h"
 #include "server/science/flagger.h"
 #include "server/science/stored_messages.h"
-#include "server/store/signal_pieces.h"
-#include "server/store/signals.h"
+#include "server/store/signals/signal_pieces.h"
+#include "server/store/signals/signals.h"
 
 namespace chirpgrid::server {
 namespace {

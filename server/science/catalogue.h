@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/signal_query.h"
+#include "server/science/signal_query.h"
 
 namespace chirpgrid::server {
 

@@ -7,9 +7,9 @@
 #include "common/version.h"
 #include "server/coverage/reports.h"
 #include "server/science/export.h"
-#include "server/store/detections.h"
-#include "server/store/recordings.h"
-#include "server/store/signals.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/signals/detections.h"
+#include "server/store/signals/signals.h"
 #include "workunits/recordings/utc.h"
 
 namespace chirpgrid::server {

@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "server/coverage/reports.h"
 #include "server/science/export.h"
-#include "server/store/recordings.h"
+#include "server/store/recordings/recordings.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "server/science/flags.h"
 #include "server/science/stored_messages.h"
-#include "server/store/units.h"
+#include "server/store/work/units.h"
 #include "workunits/formats/sky_position.h"
 
 namespace chirpgrid::server {

@@ -8,7 +8,7 @@
 
 #include "server/science/images.h"
 #include "server/science/off_target.h"
-#include "server/store/recordings.h"
+#include "server/store/recordings/recordings.h"
 
 namespace chirpgrid::server {
 

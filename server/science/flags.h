@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "server/signal.h"
+#include "server/science/signal.h"
 
 namespace chirpgrid::server {
 

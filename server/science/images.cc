@@ -5,7 +5,7 @@
 
 #include "server/science/flags.h"
 #include "server/science/merging/track_fit.h"
-#include "server/store/signal_pieces.h"
+#include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/store/signal_links.h"
+#include "server/store/signals/signal_links.h"
 
 namespace chirpgrid::server {
 

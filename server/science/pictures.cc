@@ -1,11 +1,11 @@
 #include "server/science/pictures.h"
 
-#include "server/refusal.h"
+#include "server/base/refusal.h"
 #include "server/science/sighting.h"
 #include "server/science/stored_messages.h"
-#include "server/store/signal_pieces.h"
-#include "server/store/signals.h"
-#include "server/store/units.h"
+#include "server/store/signals/signal_pieces.h"
+#include "server/store/signals/signals.h"
+#include "server/store/work/units.h"
 #include "workunits/split/recorded_samples.h"
 
 namespace chirpgrid::server {

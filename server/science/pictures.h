@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "server/signal.h"
-#include "server/store/data_folder.h"
+#include "server/science/signal.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

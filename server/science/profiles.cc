@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "server/science/sighting.h"
-#include "workunits/search/peaks.h"
-#include "workunits/search/pulses.h"
+#include "workunits/seti/exact/peaks.h"
+#include "workunits/seti/exact/pulses.h"
 
 namespace chirpgrid::server {
 namespace {

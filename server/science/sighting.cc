@@ -3,8 +3,8 @@
 #include <bit>
 #include <numbers>
 
-#include "workunits/search/dechirp.h"
-#include "workunits/search/fft.h"
+#include "workunits/dsp/fft.h"
+#include "workunits/seti/exact/dechirp.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "server/hit.h"
+#include "server/science/hit.h"
 #include "server/science/pictures.h"
-#include "server/store/findings.h"
-#include "workunits/search/prepared_unit.h"
+#include "server/store/signals/findings.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid::server {
 

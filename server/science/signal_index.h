@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/store/signals.h"
+#include "server/store/signals/signals.h"
 
 namespace chirpgrid::server {
 

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "server/store/findings.h"
-#include "server/store/signal_pieces.h"
+#include "server/store/signals/findings.h"
+#include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server {
 

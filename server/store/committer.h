@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "server/store/folder/upload_spool.h"
 #include "server/store/job_queue.h"
-#include "server/store/upload_spool.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server::store {

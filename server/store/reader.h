@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 #include "server/store/job_queue.h"
 
 namespace chirpgrid::server::store {

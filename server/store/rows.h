@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/records.h"
+#include "server/base/records.h"
 
 namespace chirpgrid::server::store {
 

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "common/sqlite.h"
-#include "server/store/data_folder.h"
-#include "server/store/open_file.h"
+#include "server/store/folder/data_folder.h"
+#include "server/store/folder/open_file.h"
 
 namespace chirpgrid::server::store {
 

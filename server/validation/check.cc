@@ -1,12 +1,12 @@
 #include "server/validation/check.h"
 
-#include "server/refusal.h"
+#include "server/base/refusal.h"
 #include "server/science/stored_messages.h"
-#include "server/store/upload_spool.h"
-#include "workunits/search/audit.h"
-#include "workunits/search/detection.h"
-#include "workunits/search/recheck.h"
-#include "workunits/search/recheck_dispute.h"
+#include "server/store/folder/upload_spool.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/check/recheck.h"
+#include "workunits/seti/check/recheck_dispute.h"
+#include "workunits/seti/exact/detection.h"
 
 namespace chirpgrid::server {
 namespace {

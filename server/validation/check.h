@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "server/store/data_folder.h"
-#include "server/store/results.h"
+#include "server/store/folder/data_folder.h"
+#include "server/store/work/results.h"
 
 namespace chirpgrid::server {
 

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "server/throttled_log.h"
+#include "server/base/throttled_log.h"
 #include "server/validation/settlement.h"
 
 namespace chirpgrid::server {

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/core.h"
+#include "server/core/core.h"
 #include "server/validation/check.h"
 
 namespace chirpgrid::server {

@@ -7,9 +7,9 @@
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/rules.h"
-#include "server/store/leases.h"
 #include "server/store/trust/confirmation.h"
 #include "server/store/trust/test_units.h"
+#include "server/store/work/leases.h"
 
 namespace chirpgrid::server {
 namespace {

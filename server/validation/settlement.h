@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "server/context.h"
+#include "server/base/context.h"
 #include "server/validation/check.h"
 
 namespace chirpgrid::server {

@@ -3,12 +3,12 @@
 #include <condition_variable>
 
 #include "common/crypto.h"
+#include "server/base/throttled_log.h"
 #include "server/science/stored_messages.h"
-#include "server/store/projects.h"
-#include "server/store/searches.h"
+#include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
-#include "server/throttled_log.h"
-#include "workunits/synth/test_unit.h"
+#include "server/store/work/projects.h"
+#include "workunits/seti/synth/test_unit.h"
 
 namespace chirpgrid::server {
 namespace {

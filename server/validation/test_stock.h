@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "server/core.h"
+#include "server/core/core.h"
 
 namespace chirpgrid::server {
 

@@ -22,11 +22,7 @@ add_custom_target(chirpgrid_embedded_files DEPENDS embedded_files.inc)
 add_dependencies(chirpgrid_generated_sources chirpgrid_embedded_files)
 
 chirpgrid_library(chirpgrid_web
-  SOURCES answers.cc assets.cc charts.cc figures.cc html.cc http_server.cc json.cc metrics.cc
-    openapi.cc parameters.cc picture_shop.cc routes.cc signal_answers.cc site.cc stats_files.cc
-    connection_table.cc site_token.cc
-    pages/home.cc pages/layout.cc pages/leaderboard.cc pages/parts.cc pages/profile.cc
-    pages/signal.cc pages/signals.cc pages/status.cc
+  SOURCES *.cc http/*.cc pages/*.cc
   PUBLIC chirpgrid_server chirpgrid_site_proto chirpgrid_site_store
   PRIVATE PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings nlohmann_json::nlohmann_json
     prometheus-cpp::core)

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "common/version.h"
-#include "server/refusal.h"
-#include "server/store/site_fleet.h"
-#include "server/store/site_profiles.h"
-#include "server/store/site_projects.h"
+#include "server/base/refusal.h"
+#include "server/store/site/site_fleet.h"
+#include "server/store/site/site_profiles.h"
+#include "server/store/site/site_projects.h"
 
 namespace chirpgrid::server::web {
 namespace {

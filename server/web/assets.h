@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/web/http.h"
+#include "server/web/http/http.h"
 
 namespace chirpgrid::server::web {
 

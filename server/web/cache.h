@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "server/records.h"
+#include "server/base/records.h"
 
 namespace chirpgrid::server::web {
 

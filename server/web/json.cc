@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/web/parameters.h"
+#include "server/web/http/parameters.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "common/version.h"
 #include "server/web/assets.h"
+#include "server/web/http/parameters.h"
 #include "server/web/json.h"
-#include "server/web/parameters.h"
 #include "server/web/routes.h"
 
 namespace chirpgrid::server::web {

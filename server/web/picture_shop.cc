@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/refusal.h"
+#include "server/base/refusal.h"
 #include "server/science/catalogue.h"
 #include "server/science/pictures.h"
 

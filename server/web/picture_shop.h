@@ -6,7 +6,7 @@
 #include "chirpgrid/v1/site_signals.pb.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 #include "server/web/cache.h"
 
 namespace chirpgrid::server {

@@ -3,12 +3,12 @@
 #include <charconv>
 #include <vector>
 
-#include "server/store/site_projects.h"
+#include "server/store/site/site_projects.h"
 #include "server/web/answers.h"
+#include "server/web/http/parameters.h"
 #include "server/web/json.h"
 #include "server/web/metrics.h"
 #include "server/web/pages/pages.h"
-#include "server/web/parameters.h"
 #include "server/web/signal_answers.h"
 
 namespace chirpgrid::server::web {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <span>
 
-#include "server/refusal.h"
+#include "server/base/refusal.h"
 #include "server/science/catalogue.h"
-#include "server/store/projects.h"
-#include "server/store/site_profiles.h"
-#include "server/store/site_projects.h"
+#include "server/store/site/site_profiles.h"
+#include "server/store/site/site_projects.h"
+#include "server/store/work/projects.h"
 #include "server/web/answers.h"
 
 namespace chirpgrid::server::web {

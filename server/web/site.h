@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "server/policy.h"
+#include "server/base/policy.h"
 #include "server/rpc/listening_socket.h"
 #include "server/rpc/rate_limiter.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 class Leaderboards;

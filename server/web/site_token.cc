@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "common/crypto.h"
-#include "server/refusal.h"
-#include "server/store/access/secrets.h"
-#include "server/web/html.h"
+#include "server/base/refusal.h"
+#include "server/store/accounts/secrets.h"
+#include "server/web/pages/html.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "common/sqlite.h"
-#include "server/web/http.h"
+#include "server/web/http/http.h"
 
 namespace chirpgrid::server::web {
 

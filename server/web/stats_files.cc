@@ -7,10 +7,10 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
+#include "server/base/refusal.h"
 #include "server/credit/credit_rules.h"
-#include "server/refusal.h"
-#include "server/store/site_export.h"
-#include "server/web/html.h"
+#include "server/store/site/site_export.h"
+#include "server/web/pages/html.h"
 
 namespace chirpgrid::server::web {
 namespace {

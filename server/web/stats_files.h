@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "common/sqlite.h"
-#include "server/records.h"
-#include "server/web/http.h"
+#include "server/base/records.h"
+#include "server/web/http/http.h"
 
 namespace chirpgrid::server::web {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "server/leaderboard/leaderboards.h"
-#include "server/store/site_projects.h"
-#include "server/web/http.h"
+#include "server/store/site/site_projects.h"
+#include "server/web/http/http.h"
 #include "server/web/picture_shop.h"
 #include "server/web/site.h"
 #include "server/web/stats_files.h"

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "gpu/cpu/cpu_engine.h"
-#include "gpu/search.h"
+#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/search.h"
 #include "gpu/worker/worker_engine.h"
 #include "tests/client/daemon_fixture.h"
 

@@ -7,7 +7,7 @@
 
 #include "tests/support/temp_folder.h"
 #include "tests/support/test_process.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "workunits/formats/unit_file.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 int main(int argc, char** argv) {
   if (argc != 3 && argc != 4) {

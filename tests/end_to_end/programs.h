@@ -11,7 +11,7 @@
 
 #include "tests/support/test_process.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 

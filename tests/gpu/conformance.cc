@@ -8,12 +8,12 @@
 #include <numbers>
 #include <set>
 
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 #include "tests/gpu/odd_units.h"
-#include "workunits/search/judge.h"
-#include "workunits/search/limits.h"
-#include "workunits/search/trace.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/plan/trace.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 

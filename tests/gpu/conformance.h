@@ -9,8 +9,8 @@
 #include <string>
 
 #include "chirpgrid/v1/result.pb.h"
-#include "gpu/engine.h"
-#include "workunits/search/prepared_unit.h"
+#include "gpu/seti/engine.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "workunits/search/limits.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

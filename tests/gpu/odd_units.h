@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 

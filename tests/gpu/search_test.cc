@@ -1,17 +1,17 @@
 // The loop of screening and confirming, with engines that misbehave.
 
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 
 #include <gmock/gmock.h>
 
 #include <deque>
 
-#include "gpu/cpu/cpu_engine.h"
+#include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/worker/worker_engine.h"
 #include "tests/gpu/conformance.h"
 #include "workunits/input_error.h"
-#include "workunits/search/judge.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -11,11 +11,11 @@
 #include "common/cores.h"
 #include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 #include "tests/workunits/split/split_units.h"
-#include "workunits/search/audit.h"
-#include "workunits/search/limits.h"
-#include "workunits/search/recheck.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/check/recheck.h"
+#include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
 namespace {

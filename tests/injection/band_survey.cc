@@ -6,7 +6,7 @@
 #include <limits>
 #include <numbers>
 
-#include "workunits/search/fft.h"
+#include "workunits/dsp/fft.h"
 
 namespace chirpgrid {
 namespace {

@@ -11,7 +11,7 @@
 #include <map>
 
 #include "tests/injection/modes.h"
-#include "workunits/search/folds.h"
+#include "workunits/seti/plan/folds.h"
 
 namespace chirpgrid {
 namespace {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "tests/workunits/split/split_units.h"
-#include "workunits/search/plan.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "common/crypto.h"
 #include "server/scheduler/intake.h"
-#include "server/store/backup.h"
-#include "server/store/units.h"
+#include "server/store/folder/backup.h"
+#include "server/store/work/units.h"
 #include "tests/server/test_host.h"
 #include "tests/support/temp_folder.h"
 

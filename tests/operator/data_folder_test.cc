@@ -9,9 +9,9 @@
 #include <future>
 
 #include "common/crypto.h"
-#include "server/store/access/invitations.h"
+#include "server/store/accounts/invitations.h"
 #include "server/store/folder/disk.h"
-#include "server/store/schema.h"
+#include "server/store/schema/schema.h"
 #include "tests/operator/command_fixture.h"
 
 namespace chirpgrid::server {

@@ -7,7 +7,7 @@
 #include "tests/science/observatory.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/reading.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/filters/band_filter.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "server/science/catalogue.h"
-#include "server/store/schema.h"
+#include "server/store/schema/schema.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "server/science/joiner.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
 

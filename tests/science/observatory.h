@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 #include "tests/support/test_process.h"
 #include "tests/workunits/split/made_up_stream.h"
 

@@ -6,7 +6,7 @@
 
 #include <numbers>
 
-#include "server/store/cleanings.h"
+#include "server/store/recordings/cleanings.h"
 #include "tests/science/observatory.h"
 
 namespace chirpgrid::server {

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "server/science/catalogue.h"
-#include "server/store/schema.h"
+#include "server/store/schema/schema.h"
 #include "tests/science/observatory.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 namespace {

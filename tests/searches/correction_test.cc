@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "server/store/removal.h"
+#include "server/store/recordings/removal.h"
 #include "tests/searches/operator_fixture.h"
 
 namespace chirpgrid::server {

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <random>
 
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 #include "tests/end_to_end/programs.h"
 
 namespace chirpgrid::server {

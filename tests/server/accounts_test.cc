@@ -4,9 +4,9 @@
 
 #include "common/files.h"
 #include "server/accounts/management.h"
+#include "server/base/request_limits.h"
 #include "server/credit/credit_rules.h"
 #include "server/leaderboard/leaderboards.h"
-#include "server/request_limits.h"
 #include "tests/server/expectations.h"
 
 namespace chirpgrid::server {

@@ -1,7 +1,7 @@
 // What cancelling a recording, and freeing its samples, do to the leases that are out.
 
-#include "server/store/recordings.h"
-#include "server/store/searches.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/searches.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
 

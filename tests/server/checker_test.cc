@@ -5,14 +5,14 @@
 
 #include "tests/server/expectations.h"
 #include "tests/server/planted_unit.h"
-#include "workunits/search/audit.h"
-#include "workunits/search/audit_screen.h"
-#include "workunits/search/judge.h"
-#include "workunits/search/recheck.h"
-#include "workunits/search/recheck_dispute.h"
-#include "workunits/search/recheck_record.h"
-#include "workunits/search/trace.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/check/audit_screen.h"
+#include "workunits/seti/check/recheck.h"
+#include "workunits/seti/check/recheck_dispute.h"
+#include "workunits/seti/check/recheck_record.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/plan/trace.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 namespace {

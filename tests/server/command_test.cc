@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "common/files.h"
-#include "server/request_limits.h"
-#include "server/store/units.h"
+#include "server/base/request_limits.h"
+#include "server/store/work/units.h"
 #include "tests/operator/command_fixture.h"
 #include "tests/server/planted_unit.h"
 #include "tests/support/test_data.h"

@@ -5,8 +5,8 @@
 
 #include <chrono>
 
-#include "server/refusal.h"
-#include "server/store/integrity.h"
+#include "server/base/refusal.h"
+#include "server/store/folder/integrity.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {

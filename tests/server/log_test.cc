@@ -1,6 +1,6 @@
 // What the operator learns of trouble that does not go away.
 
-#include "server/throttled_log.h"
+#include "server/base/throttled_log.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
 

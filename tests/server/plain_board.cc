@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "server/store/projects.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {

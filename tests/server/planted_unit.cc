@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "workunits/search/judge.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chirpgrid/v1/result.pb.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid::server {
 

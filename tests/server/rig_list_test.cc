@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "server/accounts/management.h"
-#include "server/refusal.h"
+#include "server/base/refusal.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {

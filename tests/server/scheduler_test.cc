@@ -4,10 +4,10 @@
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/rules.h"
-#include "server/store/projects.h"
 #include "server/store/trust/failures.h"
+#include "server/store/work/projects.h"
 #include "tests/server/expectations.h"
-#include "workunits/search/plan.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid::server {
 namespace {

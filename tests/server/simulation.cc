@@ -5,14 +5,14 @@
 #include <set>
 
 #include "server/accounts/management.h"
+#include "server/base/refusal.h"
 #include "server/credit/credit_rules.h"
-#include "server/refusal.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
 #include "server/science/upkeep.h"
-#include "server/store/integrity.h"
-#include "server/store/projects.h"
-#include "server/store/searches.h"
+#include "server/store/folder/integrity.h"
+#include "server/store/recordings/searches.h"
+#include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
 #include "server/validation/test_stock.h"
 #include "tests/server/plain_board.h"

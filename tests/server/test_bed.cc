@@ -1,14 +1,14 @@
 #include "tests/server/test_bed.h"
 
 #include "server/accounts/accounts.h"
+#include "server/core/stats.h"
 #include "server/credit/credit.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
-#include "server/stats.h"
-#include "server/store/history.h"
-#include "server/store/projects.h"
+#include "server/store/credit/history.h"
 #include "server/store/trust/test_units.h"
+#include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
 
 namespace chirpgrid::server {

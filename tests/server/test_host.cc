@@ -1,11 +1,11 @@
 #include "tests/server/test_host.h"
 
 #include "common/crypto.h"
-#include "server/request_limits.h"
+#include "server/base/request_limits.h"
 #include "server/scheduler/intake.h"
-#include "server/store/projects.h"
-#include "workunits/search/judge.h"
-#include "workunits/synth/made_up_unit.h"
+#include "server/store/work/projects.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 

@@ -9,7 +9,7 @@
 
 #include "chirpgrid/v1/result.pb.h"
 #include "chirpgrid/v1/work.pb.h"
-#include "server/records.h"
+#include "server/base/records.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {

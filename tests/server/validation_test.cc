@@ -1,13 +1,13 @@
 // Trust, replicas and reversal, with the real checker.
 
 #include "server/credit/credit_rules.h"
-#include "server/store/devices.h"
-#include "server/store/leases.h"
+#include "server/store/accounts/devices.h"
+#include "server/store/work/leases.h"
 #include "server/validation/settlement.h"
 #include "tests/server/expectations.h"
 #include "tests/server/planted_unit.h"
-#include "workunits/search/judge.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 namespace {

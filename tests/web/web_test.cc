@@ -7,11 +7,11 @@
 #include <random>
 
 #include "common/owned_descriptor.h"
-#include "server/store/site_limits.h"
+#include "server/store/site/site_limits.h"
 #include "server/web/cache.h"
-#include "server/web/charts.h"
-#include "server/web/connection_table.h"
-#include "server/web/figures.h"
+#include "server/web/http/connection_table.h"
+#include "server/web/pages/charts.h"
+#include "server/web/pages/figures.h"
 #include "tests/support/temp_folder.h"
 
 namespace chirpgrid::server::web {

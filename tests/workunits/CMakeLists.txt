@@ -1,6 +1,6 @@
-add_subdirectory(search)
+add_subdirectory(seti)
 add_subdirectory(formats)
 add_subdirectory(recordings)
-add_subdirectory(synth)
+add_subdirectory(seti/synth)
 add_subdirectory(split)
 add_subdirectory(clean)

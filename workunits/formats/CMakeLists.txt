@@ -1,5 +1,4 @@
 chirpgrid_library(chirpgrid_formats
-  SOURCES result_json.cc result_sah.cc sah_element.cc sah_samples.cc sah_unit.cc sky_position.cc
-    unit_file.cc
+  SOURCES *.cc ../seti/formats/*.cc
   PUBLIC chirpgrid_proto
   PRIVATE chirpgrid_common chirpgrid_search nlohmann_json::nlohmann_json)

@@ -6,10 +6,10 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "workunits/formats/sah_unit.h"
 #include "workunits/input_error.h"
-#include "workunits/search/plan.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/seti/formats/sah_unit.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "workunits/clean/statistics.h"
+#include "workunits/dsp/clean/statistics.h"
 
 namespace chirpgrid {
 namespace {

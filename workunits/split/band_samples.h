@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "workunits/dsp/filters/packet.h"
 #include "workunits/recordings/stream.h"
-#include "workunits/split/filters/packet.h"
 #include "workunits/split/mask_tally.h"
 #include "workunits/split/scratch_file.h"
 

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <map>
 
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/input_error.h"
-#include "workunits/search/limits.h"
-#include "workunits/search/plan.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/plan/plan.h"
+#include "workunits/seti/split/unit_search.h"
 #include "workunits/split/scratch_file.h"
-#include "workunits/split/unit_search.h"
 
 namespace chirpgrid {
 namespace {

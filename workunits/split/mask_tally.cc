@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/filters/band_filter.h"
 
 namespace chirpgrid {
 

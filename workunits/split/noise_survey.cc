@@ -7,10 +7,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "workunits/clean/statistics.h"
-#include "workunits/search/fft.h"
-#include "workunits/split/filters/band_filter.h"
-#include "workunits/split/filters/octet_kernels.h"
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/fft.h"
+#include "workunits/dsp/filters/band_filter.h"
+#include "workunits/dsp/filters/octet_kernels.h"
 
 namespace chirpgrid {
 namespace {

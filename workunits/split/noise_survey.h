@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "workunits/dsp/filters/octet_fft.h"
 #include "workunits/split/band_samples.h"
-#include "workunits/split/filters/octet_fft.h"
 
 namespace chirpgrid {
 

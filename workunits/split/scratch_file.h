@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/owned_descriptor.h"
-#include "workunits/split/filters/packet.h"
+#include "workunits/dsp/filters/packet.h"
 #include "workunits/split/layout.h"
 
 namespace chirpgrid {

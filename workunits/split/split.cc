@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/cores.h"
-#include "workunits/split/filters/filter_bank.h"
+#include "workunits/split/filter_bank.h"
 #include "workunits/split/lanes.h"
 #include "workunits/split/mask_tally.h"
 #include "workunits/split/scratch_file.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "workunits/dsp/filters/kernels.h"
 #include "workunits/input_error.h"
-#include "workunits/split/filters/kernels.h"
 
 namespace chirpgrid {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "workunits/dsp/filters/part_rows.h"
 #include "workunits/recordings/stream.h"
-#include "workunits/split/filters/part_rows.h"
 
 namespace chirpgrid {
 

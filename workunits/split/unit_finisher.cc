@@ -5,8 +5,8 @@
 #include <bit>
 #include <random>
 
-#include "workunits/clean/statistics.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/split/recorded_samples.h"
 #include "workunits/split/whitened_unit.h"
 #include "workunits/split/whitening.h"

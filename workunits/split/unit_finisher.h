@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "workunits/clean/clean.h"
+#include "workunits/dsp/clean/clean.h"
+#include "workunits/dsp/filters/block_filter.h"
+#include "workunits/dsp/filters/edge_lift.h"
 #include "workunits/split/band_samples.h"
-#include "workunits/split/filters/block_filter.h"
-#include "workunits/split/filters/edge_lift.h"
 #include "workunits/split/layout.h"
 #include "workunits/split/noise_survey.h"
 

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <random>
 
-#include "workunits/split/filters/kernels.h"
+#include "workunits/dsp/filters/kernels.h"
 
 namespace chirpgrid {
 namespace {

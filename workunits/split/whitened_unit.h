@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "workunits/dsp/filters/block_filter.h"
 #include "workunits/split/band_samples.h"
-#include "workunits/split/filters/block_filter.h"
 #include "workunits/split/whitening.h"
 
 namespace chirpgrid {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "workunits/clean/statistics.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/filters/band_filter.h"
 
 namespace chirpgrid {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

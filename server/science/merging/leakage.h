@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/cleaning.pb.h"
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

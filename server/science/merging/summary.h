@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "server/hit.h"
+#include "server/science/hit.h"
 
 namespace chirpgrid::server {
 

@@ -2,7 +2,7 @@
 
 #include "server/science/merging/merge.h"
 #include "server/science/merging/strong_hits.h"
-#include "workunits/split/noise_model.h"
+#include "workunits/seti/split/noise_model.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "chirpgrid/v1/result.pb.h"
-#include "server/hit.h"
-#include "workunits/search/plan.h"
+#include "server/science/hit.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid::server {
 

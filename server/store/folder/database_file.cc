@@ -7,8 +7,8 @@
 
 #include <functional>
 
-#include "server/store/projects.h"
-#include "server/store/schema.h"
+#include "server/store/schema/schema.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server::store {
 namespace {

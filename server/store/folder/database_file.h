@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "common/sqlite.h"
-#include "server/store/data_folder.h"
+#include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server::store {
 

@@ -1,6 +1,6 @@
 #include "server/store/trust/holdings.h"
 
-#include "server/store/ledger.h"
+#include "server/store/credit/ledger.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {

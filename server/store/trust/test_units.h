@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/records.h"
-#include "server/store/units.h"
+#include "server/base/records.h"
+#include "server/store/work/units.h"
 
 namespace chirpgrid::server::store {
 

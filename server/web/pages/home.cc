@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "server/store/projects.h"
-#include "server/store/site_projects.h"
+#include "server/store/site/site_projects.h"
+#include "server/store/work/projects.h"
 #include "server/web/answers.h"
 #include "server/web/assets.h"
-#include "server/web/figures.h"
+#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 #include "server/web/signal_answers.h"

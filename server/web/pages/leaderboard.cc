@@ -1,11 +1,11 @@
 #include <absl/strings/ascii.h>
 
-#include "server/store/projects.h"
+#include "server/store/work/projects.h"
 #include "server/web/answers.h"
-#include "server/web/figures.h"
+#include "server/web/http/parameters.h"
+#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
-#include "server/web/parameters.h"
 
 namespace chirpgrid::server::web {
 namespace {

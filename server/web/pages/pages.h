@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/web/html.h"
+#include "server/web/pages/html.h"
 #include "server/web/visit.h"
 
 namespace chirpgrid::server::web {

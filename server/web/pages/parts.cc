@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "server/web/charts.h"
-#include "server/web/figures.h"
+#include "server/web/pages/charts.h"
+#include "server/web/pages/figures.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "chirpgrid/v1/stats.pb.h"
-#include "server/records.h"
-#include "server/web/html.h"
+#include "server/base/records.h"
+#include "server/web/pages/html.h"
 
 namespace chirpgrid::server::web {
 

@@ -1,8 +1,8 @@
 // The pages of a user, a team and a host.
 
-#include "server/store/site_profiles.h"
+#include "server/store/site/site_profiles.h"
 #include "server/web/answers.h"
-#include "server/web/figures.h"
+#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "server/refusal.h"
-#include "server/web/charts.h"
+#include "server/base/refusal.h"
+#include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/signal_words.h"
 #include "server/web/signal_answers.h"

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "chirpgrid/v1/site_signals.pb.h"
-#include "server/web/figures.h"
+#include "server/web/pages/figures.h"
 #include "server/web/pages/parts.h"
 
 namespace chirpgrid::server::web {

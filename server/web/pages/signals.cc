@@ -2,13 +2,13 @@
 #include <cmath>
 
 #include "server/coverage/reports.h"
-#include "server/signal.h"
-#include "server/store/projects.h"
-#include "server/store/site_projects.h"
-#include "server/web/charts.h"
+#include "server/science/signal.h"
+#include "server/store/site/site_projects.h"
+#include "server/store/work/projects.h"
+#include "server/web/http/parameters.h"
+#include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/signal_words.h"
-#include "server/web/parameters.h"
 #include "server/web/signal_answers.h"
 
 namespace chirpgrid::server::web {

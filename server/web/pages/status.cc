@@ -1,5 +1,5 @@
 #include "server/web/answers.h"
-#include "server/web/figures.h"
+#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"
 

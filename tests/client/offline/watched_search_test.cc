@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "gpu/cpu/cpu_engine.h"
-#include "workunits/synth/made_up_unit.h"
+#include "gpu/seti/cpu/cpu_engine.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,4 +1,4 @@
-#include "gpu/cpu/cpu_engine.h"
+#include "gpu/seti/cpu/cpu_engine.h"
 
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "gpu/cpu/findings.h"
+#include "gpu/seti/cpu/findings.h"
 #include "tests/gpu/conformance.h"
-#include "workunits/search/pair_powers.h"
-#include "workunits/search/trace.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/pair_powers.h"
+#include "workunits/seti/plan/trace.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,6 +1,6 @@
 // The transforms of every length, value by value, against float64 and the bounds of margins.h.
 
-#include "gpu/cpu/spectra.h"
+#include "gpu/seti/cpu/spectra.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -8,8 +8,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "workunits/search/peaks.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/peaks.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::cpu {
 namespace {

@@ -1,15 +1,15 @@
 #include <filesystem>
 
-#include "gpu/cpu/cpu_engine.h"
-#include "gpu/search.h"
+#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/search.h"
 #include "gpu/worker/worker_engine.h"
 #include "tests/gpu/conformance.h"
 #include "tests/gpu/odd_units.h"
 #include "tests/support/test_data.h"
 #include "tests/support/test_process.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/search/judge.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {

@@ -12,9 +12,9 @@
 #include <iostream>
 #include <thread>
 
-#include "gpu/cpu/cpu_engine.h"
+#include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/worker/serve.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace {

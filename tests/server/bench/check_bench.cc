@@ -17,14 +17,14 @@
 #include "common/files.h"
 #include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/search.h"
+#include "gpu/seti/search.h"
 #include "server/validation/settlement.h"
 #include "tests/server/test_bed.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/search/recheck.h"
-#include "workunits/search/recheck_dispute.h"
-#include "workunits/synth/made_up_unit.h"
-#include "workunits/synth/test_unit.h"
+#include "workunits/seti/check/recheck.h"
+#include "workunits/seti/check/recheck_dispute.h"
+#include "workunits/seti/synth/made_up_unit.h"
+#include "workunits/seti/synth/test_unit.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/scheduler/intake.h"
-#include "server/store/history.h"
+#include "server/store/credit/history.h"
 
 namespace chirpgrid::server {
 namespace {

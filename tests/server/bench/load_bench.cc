@@ -17,12 +17,12 @@
 
 #include "server/science/upkeep.h"
 #include "server/store/committer.h"
-#include "server/store/history.h"
+#include "server/store/credit/history.h"
 #include "server/validation/settlement.h"
 #include "tests/server/bench/crowd.h"
 #include "tests/server/live_server.h"
 #include "tests/server/test_bed.h"
-#include "workunits/search/recheck.h"
+#include "workunits/seti/check/recheck.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "tests/server/planted_unit.h"
-#include "workunits/search/audit.h"
-#include "workunits/search/recheck.h"
-#include "workunits/search/recheck_dispute.h"
-#include "workunits/search/recheck_record.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/check/recheck.h"
+#include "workunits/seti/check/recheck_dispute.h"
+#include "workunits/seti/check/recheck_record.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

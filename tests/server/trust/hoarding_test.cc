@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "server/store/projects.h"
+#include "server/store/work/projects.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
 #include "tests/server/trust/siege.h"

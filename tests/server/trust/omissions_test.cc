@@ -5,17 +5,17 @@
 
 #include "common/crypto.h"
 #include "server/scheduler/report.h"
-#include "server/store/recordings.h"
-#include "server/store/searches.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/searches.h"
 #include "server/store/trust/confirmation.h"
 #include "server/store/trust/test_units.h"
 #include "server/validation/test_stock.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
 #include "tests/server/planted_unit.h"
-#include "workunits/search/judge.h"
-#include "workunits/search/recheck_record.h"
-#include "workunits/synth/made_up_unit.h"
+#include "workunits/seti/check/recheck_record.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "server/store/integrity.h"
+#include "server/store/folder/integrity.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "server/records.h"
+#include "server/base/records.h"
 
 namespace chirpgrid::server {
 

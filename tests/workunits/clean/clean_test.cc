@@ -8,7 +8,7 @@
 
 #include "tests/injection/interference.h"
 #include "tests/workunits/split/split_units.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/filters/band_filter.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,11 +8,11 @@
 #include <random>
 
 #include "tests/workunits/split/made_up_stream.h"
-#include "workunits/clean/mask.h"
-#include "workunits/clean/statistics.h"
-#include "workunits/clean/tracks/path.h"
-#include "workunits/split/filters/band_filter.h"
-#include "workunits/split/filters/edge_lift.h"
+#include "workunits/dsp/clean/mask.h"
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/clean/tracks/path.h"
+#include "workunits/dsp/filters/band_filter.h"
+#include "workunits/dsp/filters/edge_lift.h"
 
 namespace chirpgrid::clean {
 namespace {

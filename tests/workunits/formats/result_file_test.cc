@@ -1,4 +1,4 @@
-#include "workunits/formats/result_file.h"
+#include "workunits/seti/formats/result_file.h"
 
 #include <gmock/gmock.h>
 

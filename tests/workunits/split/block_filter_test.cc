@@ -1,4 +1,4 @@
-#include "workunits/split/filters/block_filter.h"
+#include "workunits/dsp/filters/block_filter.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "tests/workunits/split/instruction_sets.h"
-#include "workunits/search/fft.h"
+#include "workunits/dsp/fft.h"
 
 namespace chirpgrid::split {
 namespace {

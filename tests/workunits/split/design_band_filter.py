@@ -1,4 +1,4 @@
-"""Prints the gains that define workunits/split/filters/band_filter.cc. It needs SciPy.
+"""Prints the gains that define workunits/dsp/filters/band_filter.cc. It needs SciPy.
 
 The filter need not be flat, because whitening divides by its gain. So a linear program keeps
 every alias 130 dB under a signal of the same frequency, and loses the least at the usable edge.

@@ -1,4 +1,4 @@
-#include "workunits/split/filters/filter_bank.h"
+#include "workunits/split/filter_bank.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 
 #include "tests/workunits/split/instruction_sets.h"
 #include "tests/workunits/split/split_units.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/split/tile_reader.h"
 
 namespace chirpgrid {

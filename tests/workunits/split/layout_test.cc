@@ -10,8 +10,8 @@
 
 #include "tests/workunits/split/split_units.h"
 #include "workunits/input_error.h"
-#include "workunits/search/plan.h"
-#include "workunits/split/noise_model.h"
+#include "workunits/seti/plan/plan.h"
+#include "workunits/seti/split/noise_model.h"
 
 namespace chirpgrid {
 namespace {

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <map>
 
-#include "gpu/cpu/cpu_engine.h"
-#include "gpu/search.h"
+#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/search.h"
 #include "tests/workunits/split/split_units.h"
-#include "workunits/split/noise_model.h"
+#include "workunits/seti/split/noise_model.h"
 
 namespace chirpgrid {
 namespace {

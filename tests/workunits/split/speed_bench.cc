@@ -17,7 +17,7 @@
 
 #include "common/stopwatch.h"
 #include "tests/workunits/split/split_units.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/split/split.h"
 
 namespace chirpgrid {

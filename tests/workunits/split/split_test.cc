@@ -12,9 +12,9 @@
 #include "tests/support/temp_folder.h"
 #include "tests/workunits/split/instruction_sets.h"
 #include "tests/workunits/split/split_units.h"
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/input_error.h"
-#include "workunits/search/prepared_unit.h"
-#include "workunits/split/filters/band_filter.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace {

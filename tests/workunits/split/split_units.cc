@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "tests/support/temp_folder.h"
-#include "workunits/search/dechirp.h"
-#include "workunits/search/fft.h"
-#include "workunits/search/prepared_unit.h"
+#include "workunits/dsp/fft.h"
+#include "workunits/seti/exact/dechirp.h"
+#include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace {

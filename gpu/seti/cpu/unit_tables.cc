@@ -1,0 +1,81 @@
+#include "gpu/seti/cpu/unit_tables.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "workunits/seti/plan/trace.h"
+
+namespace chirpgrid::cpu {
+namespace {
+
+void add_transforms(LengthTables& tables, const LengthPlan& length) {
+  const uint32_t fft_length = length.fft_length;
+  tables.block_length = std::max(fft_length, kMinBlockLength);
+  if (fft_length >= kMinLongLength) {
+    tables.twiddles.emplace(fft_length);
+  } else {
+    tables.block_transform.emplace(FftwPlan::Kind::kComplex, fft_length,
+                                   tables.block_length / fft_length, FftwPlan::Effort::kEstimate);
+  }
+  if (!length.autocorrelations) return;
+  if (fft_length / 2 >= kMinLongLength) {
+    tables.cosine_twiddles.emplace(fft_length);
+  } else {
+    tables.cosine_transform.emplace(FftwPlan::Kind::kCosine, fft_length, 1,
+                                    FftwPlan::Effort::kEstimate);
+  }
+}
+
+BeamTables make_beam_tables(const GaussianPlan& plan) {
+  const size_t centre = plan.series_length;
+  std::vector<float> weights(2 * centre + kRowLanes);
+  for (size_t distance = 0; distance < centre; ++distance) {
+    // Smaller weights change nothing, and would lead to slow subnormal numbers.
+    const double weight = plan.weights[distance] < 1e-20 ? 0 : plan.weights[distance];
+    weights[centre - distance] = weights[centre + distance] = static_cast<float>(weight);
+  }
+
+  std::vector<float> shares;
+  const size_t reach = size_t{2} * plan.half_width;
+  for (size_t position = 0; position < plan.series_length; ++position) {
+    const size_t points =
+        std::max(position, reach) + std::max(plan.series_length - 1 - position, reach) - 2 * reach;
+    shares.push_back(points == 0 ? 0 : 1 / static_cast<float>(points));
+  }
+  return {weights, shares};
+}
+
+}  // namespace
+
+UnitTables::UnitTables(const Plan& plan, std::span<const std::complex<double>> samples)
+    : plan_(&plan),
+      strip_stride_(samples.size() / kLineLength + 1),  // Odd, to spread strips over cache sets.
+      strips_(strip_stride_ * kLineStrips),
+      trace_signs_(samples.size() / 32),
+      lengths_(plan.lengths.size()) {
+  const std::vector<std::complex<float>> rounded(samples.begin(), samples.end());
+  for (uint32_t n = 0; n < rounded.size(); ++n) {
+    ComplexRow& row = strips_[n % kLineLength / kRowLanes * strip_stride_ + n / kLineLength];
+    row.real[n % kRowLanes] = rounded[n].real();
+    row.imag[n % kRowLanes] = rounded[n].imag();
+    trace_signs_[n / 32] |= static_cast<uint32_t>(trace_term_is_negative(n)) << (n % 32);
+  }
+  std::vector<SpectrumMeans> means = find_spectrum_means(plan, rounded);
+  for (size_t index = 0; index < means.size(); ++index)
+    lengths_[index].tables.means = std::move(means[index]);
+}
+
+const LengthTables& UnitTables::length(uint32_t length_index) const {
+  Lazy& lazy = lengths_[length_index];
+  std::call_once(lazy.made, [&] {
+    const LengthPlan& length = plan_->lengths[length_index];
+    add_transforms(lazy.tables, length);
+    if (length.gaussians) lazy.tables.beam = make_beam_tables(plan_->gaussians);
+    if (length.pulses) {
+      lazy.tables.folds = make_fold_table(plan_->pulses.threshold, length.chunks.length);
+    }
+  });
+  return lazy.tables;
+}
+
+}  // namespace chirpgrid::cpu

@@ -1,0 +1,79 @@
+// What is computed once for a unit, and then read by all threads.
+
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gpu/cpu/fftw_plan.h"
+#include "gpu/cpu/large_vector.h"
+#include "gpu/cpu/rows.h"
+#include "gpu/cpu/twiddles.h"
+#include "gpu/seti/cpu/fold_table.h"
+#include "gpu/seti/spectrum_means.h"
+#include "workunits/seti/plan/plan.h"
+
+namespace chirpgrid::cpu {
+
+// From here on a transform has enough lines to fill a Row, and two passes beat FFTW.
+inline constexpr uint32_t kMinLongLength = kLineLength * kRowLanes;
+
+// Short spectra are computed together, in blocks of this many samples.
+inline constexpr uint32_t kMinBlockLength = 2048;
+
+struct BeamTables {
+  std::vector<float> weights;  // At the distance i - series_length, with a Row of zeros after them.
+  std::vector<float>
+      baseline_shares;  // By position: 1 / the points in its baseline, or 0 for none.
+};
+
+struct LengthTables {
+  SpectrumMeans means;
+
+  uint32_t block_length = 0;
+  // A transform has twiddles if it is long, and otherwise a plan.
+  std::optional<TransformTwiddles> twiddles;
+  std::optional<FftwPlan> block_transform;
+  std::optional<CosineTwiddles> cosine_twiddles;
+  std::optional<FftwPlan> cosine_transform;
+
+  BeamTables beam;
+  FoldTable folds;
+};
+
+class UnitTables {
+ public:
+  // The plan must outlive this.
+  UnitTables(const Plan& plan, std::span<const std::complex<double>> samples);
+
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+
+  // The columns 16 * index...16 * index + 15 of every line.
+  [[nodiscard]] const ComplexRow* strip(uint32_t index) const {
+    return &strips_[index * strip_stride_];
+  }
+
+  // Bit i % 32 of word i / 32 is set if the trace's term i is negative.
+  [[nodiscard]] const uint32_t* trace_signs() const { return trace_signs_.data(); }
+
+  // The first thread to ask makes them, so that the lengths are prepared in parallel.
+  [[nodiscard]] const LengthTables& length(uint32_t length_index) const;
+
+ private:
+  struct Lazy {
+    std::once_flag made;
+    LengthTables tables;
+  };
+
+  const Plan* plan_;
+  size_t strip_stride_;
+  LargeVector<ComplexRow> strips_;
+  std::vector<uint32_t> trace_signs_;
+  mutable std::vector<Lazy> lengths_;
+};
+
+}  // namespace chirpgrid::cpu

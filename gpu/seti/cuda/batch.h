@@ -1,0 +1,67 @@
+// What every kernel is given. All pointers are to the card's memory.
+
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "workunits/seti/plan/nomination.h"
+#include "workunits/seti/plan/plan.h"
+
+namespace chirpgrid::cuda {
+
+// Each thread of a transform holds this many points, a 32nd of the spectrum apart.
+inline constexpr uint32_t kPointsPerThread = 32;
+
+// Trace sums are whole numbers of 1 / kTraceUnit, so that they do not depend on the order of
+// adding.
+inline constexpr float kTraceUnit = 4096;
+
+struct PairJob {
+  uint64_t chirp;  // Plan::chirp_fixed_point.
+  uint32_t pair;
+  uint32_t trace_slot;
+};
+
+// Shared by all kernels of a range.
+struct RangeState {
+  // Lower bounds of the best signals, which rise as the range is screened.
+  float best_spike;
+  float best_autocorrelation;
+  float best_pulse;
+  uint32_t nomination_count;  // It counts on past the capacity.
+  uint32_t lost_work;         // Some other list was full.
+};
+
+struct RangeOutput {
+  RangeState* state;
+  Nomination* nominations;
+  uint32_t capacity;
+  int64_t* trace_sums;
+  // The strongest rule's table of maxima: for each cell, a score that some detection in it surely
+  // has. It lasts for the whole unit.
+  CellGrid cells;
+  float* cell_floors;
+
+  [[nodiscard]] CHIRPGRID_HOST_DEVICE bool keeps_strongest() const { return cells.times > 0; }
+};
+
+// Pairs of one FFT length, screened together. Arrays of powers are [job][spectrum][bin].
+struct Batch {
+  const PairJob* jobs;
+  uint32_t job_count;
+  uint32_t fft_length;
+  uint32_t spectra;
+  RangeOutput output;
+
+  [[nodiscard]] CHIRPGRID_HOST_DEVICE uint32_t samples() const { return fft_length * spectra; }
+};
+
+// What a card offers one block. Tests lower it to that of smaller cards.
+struct BlockLimits {
+  size_t shared_memory_bytes;
+  uint32_t multiprocessors;
+};
+
+}  // namespace chirpgrid::cuda

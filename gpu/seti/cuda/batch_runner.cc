@@ -1,0 +1,171 @@
+#include "gpu/seti/cuda/batch_runner.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace chirpgrid::cuda {
+namespace {
+
+// Enough for every group of one pair to hit, at the usual overlap of chunks.
+constexpr uint32_t kMostFoldHits = 1U << 21;
+constexpr uint32_t kMostBatchPairs = 256;
+
+}  // namespace
+
+BatchRunner::BatchRunner(const RangeSettings& range, Pair like)
+    : range_(range),
+      plan_(range.unit.plan()),
+      length_(plan_.lengths[like.length_index]),
+      tables_(range.unit.length(like.length_index)),
+      pulses_(like.pulses),
+      path_(choose_path()) {
+  if (pulses_) tiles_ = choose_fold_tiles(length_.chunks.length, length_.fft_length, range.limits);
+}
+
+BatchRunner::Path BatchRunner::choose_path() const {
+  const uint32_t fft_length = length_.fft_length;
+  if (range_.plain || (length_.autocorrelations && fft_length != kFusedAutocorrelationLength)) {
+    return Path::kCufft;
+  }
+  if (fits_one_pass(fft_length, range_.limits)) return Path::kOnePass;
+  return fits_two_passes(fft_length) ? Path::kTwoPasses : Path::kCufft;
+}
+
+bool BatchRunner::needs_powers() const {
+  return length_.gaussians || length_.triplets || pulses_ ||
+         (length_.autocorrelations && path_ == Path::kCufft);
+}
+
+// The powers last for the whole batch. After them, the transforms and the chunks take turns.
+size_t BatchRunner::pair_bytes() const {
+  const size_t samples = plan_.sample_count;
+  size_t transform_bytes = path_ == Path::kOnePass ? 0 : samples * sizeof(float2);
+  if (path_ == Path::kTwoPasses && length_.autocorrelations) transform_bytes += transform_bytes / 2;
+  const size_t series_bytes = 2 * sizeof(float) + sizeof(uint32_t) + tiles_.rows * sizeof(uint16_t);
+  return (needs_powers() ? samples * sizeof(float) : 0) +
+         std::max(transform_bytes, series_per_pair() * series_bytes);
+}
+
+uint32_t BatchRunner::most_pairs(size_t workspace_bytes) const {
+  size_t fixed_bytes = 8 * Arena::kAlignment + (pulses_ ? kMostFoldHits * sizeof(FoldGroup) : 0);
+  if (path_ == Path::kCufft) {
+    fixed_bytes += range_.cufft.work_bytes(length_.fft_length, plan_.sample_count);
+  }
+  const size_t by_memory = (workspace_bytes - std::min(fixed_bytes, workspace_bytes)) /
+                           std::max<size_t>(pair_bytes(), 1);
+  const double by_time = range_.launch_operations / length_.operations;
+  return static_cast<uint32_t>(
+      std::clamp<double>(std::min(static_cast<double>(by_memory), by_time), 1, kMostBatchPairs));
+}
+
+void BatchRunner::mark(std::string_view stage, cudaStream_t stream) const {
+  if (range_.clock != nullptr) range_.clock->mark(stage, stream);
+}
+
+void BatchRunner::queue_two_passes(const SpectraJob& job, Arena arena, cudaStream_t stream) const {
+  const size_t samples = size_t{job.batch.job_count} * plan_.sample_count;
+  auto* middle = arena.take<float2>(samples);
+  float2* lags = length_.autocorrelations ? arena.take<float2>(samples / 2) : nullptr;
+  run_first_pass(job, middle, stream);
+  mark("long spectra, first pass", stream);
+  run_second_pass(job, middle, lags, stream);
+  mark("long spectra, second pass", stream);
+  if (lags == nullptr) return;
+  // The middle has been read, so its memory is free for the last step.
+  finish_fused_autocorrelation(job, lags, middle, stream);
+  mark("autocorrelations", stream);
+}
+
+void BatchRunner::queue_cufft(const SpectraJob& job, Arena arena, cudaStream_t stream) const {
+  auto* points = arena.take<float2>(size_t{job.batch.job_count} * plan_.sample_count);
+  auto* work =
+      arena.take<std::byte>(range_.cufft.work_bytes(length_.fft_length, plan_.sample_count));
+  const auto transform = [&] {
+    range_.cufft.transform_in_place(points, length_.fft_length, plan_.sample_count,
+                                    job.batch.job_count, work, stream);
+  };
+  dechirp_for_cufft(job, points, stream);
+  transform();
+  screen_cufft_spectra(job, points, stream);
+  mark("spectra by cuFFT", stream);
+  if (!length_.autocorrelations) return;
+  reorder_powers_for_cufft(job, points, stream);
+  transform();
+  screen_cufft_autocorrelation(job, points, stream);
+  mark("autocorrelations", stream);
+}
+
+void BatchRunner::queue_chunks(const SpectraJob& spectra, Arena arena, cudaStream_t stream) const {
+  const uint32_t series = spectra.batch.job_count * series_per_pair();
+  auto* counts = arena.take<uint32_t>(2);
+  zero_async(counts, 2, stream);
+  ChunkJob job{spectra.batch,
+               spectra.powers,
+               length_.chunks,
+               tables_.largest_chunk_means,
+               arena.take<float>(series),
+               length_.triplets ? static_cast<float>(plan_.triplet_threshold) : INFINITY,
+               static_cast<float>(plan_.pulses.power_cap),
+               {arena.take<uint32_t>(series), counts, series},
+               tiles_};
+  if (pulses_) job.tiles.values = arena.take<uint16_t>(size_t{series} * tiles_.rows);
+  summarise_chunks(job, stream);
+  if (length_.triplets) screen_triplets(job, range_.limits, stream);
+  mark("chunk means and triplets", stream);
+  if (!pulses_) return;
+
+  const auto most_hits = static_cast<uint32_t>(
+      std::min<uint64_t>(uint64_t{series} * tables_.folds.groups_per_series(), kMostFoldHits));
+  const PulseJob pulses{job,
+                        tables_.folds,
+                        {arena.take<FoldGroup>(most_hits), counts + 1, most_hits},
+                        arena.take<float>(series)};
+  zero_async(pulses.best_excesses, series, stream);
+  fold_coarsely(pulses, range_.launch_operations, stream);
+  mark("pulses, coarse folds", stream);
+  refold_hits(pulses, range_.launch_operations, range_.limits, stream);
+  mark("pulses, fine folds", stream);
+}
+
+void BatchRunner::queue(Batch pairs, uint32_t batch_pairs, const Lane& lane) const {
+  for (uint32_t left = pairs.job_count; left > 0; left -= pairs.job_count) {
+    pairs.job_count = std::min(left, batch_pairs);
+    queue_batch(pairs, lane);
+    pairs.jobs += pairs.job_count;
+  }
+}
+
+void BatchRunner::queue_batch(const Batch& batch, const Lane& lane) const {
+  cudaStream_t stream = lane.stream();
+  Arena arena = lane.workspace();
+  const SpectraJob job{
+      batch,
+      range_.unit.samples(),
+      tables_.inverse_means,
+      tables_.trace_signs,
+      length_.spikes,
+      static_cast<float>(plan_.spikes.threshold),
+      static_cast<float>(plan_.autocorrelations.threshold),
+      needs_powers() ? arena.take<float>(size_t{batch.job_count} * plan_.sample_count) : nullptr};
+  if (path_ == Path::kOnePass) {
+    run_one_pass(job, stream);
+    mark("short spectra", stream);
+  } else if (path_ == Path::kTwoPasses) {
+    queue_two_passes(job, arena, stream);
+  } else {
+    queue_cufft(job, arena, stream);
+  }
+
+  if (length_.gaussians) {
+    GaussianJob gaussians = range_.gaussians;
+    gaussians.batch = batch;
+    gaussians.powers = job.powers;
+    gaussians.spectrum_mean = tables_.largest_mean;
+    gaussians.weights = range_.unit.gaussian_weights();
+    screen_gaussians(gaussians, stream);
+    mark("Gaussians", stream);
+  }
+  if (length_.triplets || pulses_) queue_chunks(job, arena, stream);
+}
+
+}  // namespace chirpgrid::cuda

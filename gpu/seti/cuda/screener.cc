@@ -1,0 +1,239 @@
+// Screens a range of pairs: sorts them by length, deals batches out to the lanes, and waits once.
+
+#include "gpu/seti/cuda/screener.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <vector>
+
+#include "gpu/cuda/card.h"
+#include "gpu/seti/cuda/baseline.h"
+#include "gpu/seti/cuda/batch_runner.h"
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/plan/trace.h"
+
+namespace chirpgrid::cuda {
+namespace {
+
+constexpr uint32_t kMostPairsAtOnce = 1U << 15;
+// A card that drives a display must come up for air within 100 ms. Kernels differ in operations a
+// second, hence the wide margin.
+constexpr double kLaunchSeconds = 0.01;
+constexpr double kSlowestOperationsPerS = 2e11;  // Assumed until the card has been timed.
+
+float rounded_down(double value) { return std::nextafter(static_cast<float>(value), 0.0F); }
+
+bool same_gaussian_gates(const BestSoFar& a, const BestSoFar& b) {
+  return a.gaussian_fitted == b.gaussian_fitted && a.gaussian_reported == b.gaussian_reported &&
+         (a.gaussian_reported || a.gaussian == b.gaussian);
+}
+
+class Screener : public WorkerDevice {
+ public:
+  explicit Screener(const ScreenerOptions& options)
+      : options_(options), limits_(open_card(options.gpu_uuid)) {
+    limits_.shared_memory_bytes =
+        std::min(limits_.shared_memory_bytes, options.shared_memory_kibibytes << 10);
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
+    const size_t mebibytes =
+        std::max(std::min(options.workspace_mebibytes, free_bytes / 2 >> 20), kLeastLaneMebibytes);
+    const size_t lanes = std::min(options.lanes, mebibytes / kLeastLaneMebibytes);
+    for (size_t lane = 0; lane < lanes; ++lane) lanes_.emplace_back(mebibytes / lanes << 20);
+    // Kernels leave the padding of a Nomination unwritten, and it is copied out with the rest.
+    zero_async(nominations_.get(), options.most_nominations, main_stream());
+  }
+
+  void load(Plan plan, std::span<const std::complex<float>> samples) override {
+    forget_graphs([](const LengthPlan&) { return true; });
+    ranges_.clear();
+    unit_.load(std::move(plan), samples, main_stream());
+    clear_cells();
+  }
+
+  Screening screen(PairRange range, const BestSoFar& best) override {
+    if (!ranges_.empty() && !same_gaussian_gates(best, ranges_.back().second)) {
+      forget_graphs([](const LengthPlan& length) { return length.gaussians; });
+    }
+    ranges_.emplace_back(range, best);
+    Screening screening;
+    for (uint32_t first = range.first; first < range.end; first += kMostPairsAtOnce) {
+      screen_part({first, std::min(first + kMostPairsAtOnce, range.end)}, best, nullptr, screening);
+    }
+    return screening;
+  }
+
+  // The stages are timed by screening the unit's ranges again, in one lane.
+  Measurements measure() override {
+    Measurements measurements;
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
+    measurements.device_memory_bytes = total_bytes - free_bytes;
+    StageClock clock;
+    clear_cells();
+    for (const auto& [range, best] : ranges_) {
+      for (uint32_t first = range.first; first < range.end; first += kMostPairsAtOnce) {
+        Screening ignored;
+        screen_part({first, std::min(first + kMostPairsAtOnce, range.end)}, best, &clock, ignored);
+        clock.settle(measurements);
+      }
+    }
+    measurements.baseline_seconds =
+        measure_cufft_seconds(unit_.plan(), unit_.samples(), main_stream());
+    return measurements;
+  }
+
+ private:
+  [[nodiscard]] cudaStream_t main_stream() const { return lanes_.front().stream(); }
+
+  void clear_cells() { zero_async(cell_floors_.get(), unit_.plan().cells.count(), main_stream()); }
+
+  void screen_part(PairRange range, const BestSoFar& best, StageClock* clock,
+                   Screening& screening) {
+    const auto start = std::chrono::steady_clock::now();
+    const Plan& plan = unit_.plan();
+    // Until there is a best pulse, nearly every fold beats it. Short chunks, at long FFT lengths,
+    // find one cheaply, so they go first and alone. Otherwise the short lengths lead, because their
+    // kernels have too few blocks to fill the card.
+    const bool seeking = range.first == 0 || best.pulse <= plan.pulses.best_score_threshold;
+    const bool in_turn = seeking && std::ranges::any_of(plan.lengths, &LengthPlan::pulses);
+    const std::span<const PairJob> jobs = list_jobs(range, in_turn);
+    const std::span<Lane> lanes(lanes_.data(), in_turn || clock != nullptr ? 1 : lanes_.size());
+
+    *host_state_ = {rounded_down(best.spike), rounded_down(best.autocorrelation),
+                    rounded_down(best.pulse), 0, 0};
+    copy_async(state_.get(), host_state_.get(), 1, main_stream());
+    copy_async(jobs_.get(), jobs.data(), jobs.size(), main_stream());
+    zero_async(trace_sums_.get(), range.size(), main_stream());
+    for (const Lane& lane : lanes.subspan(1)) lane.follow(lanes.front());
+    if (clock != nullptr) clock->mark({}, main_stream());
+
+    const bool has_gaussians = plan.gaussians.series_length > 0;
+    queue_batches({unit_, cufft_, limits_, options_.plain, operations_per_s_ * kLaunchSeconds,
+                   has_gaussians ? describe_gaussians(plan.gaussians, best) : GaussianJob{}, clock},
+                  jobs, lanes);
+    for (const Lane& lane : lanes.subspan(1)) lanes.front().follow(lane);
+    fetch(range, screening);
+    note_speed(plan.operations(range), std::chrono::steady_clock::now() - start);
+  }
+
+  [[nodiscard]] int batch_kind(const PairJob& job) const {
+    const Pair& pair = unit_.plan().pairs[job.pair];
+    return 2 * pair.length_index + (pair.pulses ? 0 : 1);
+  }
+
+  std::span<const PairJob> list_jobs(PairRange range, bool longest_first) {
+    const std::span<PairJob> jobs(host_jobs_.get(), range.size());
+    for (uint32_t pair = range.first; pair < range.end; ++pair) {
+      jobs[pair - range.first] = {unit_.plan().chirp_fixed_point(pair), pair, pair - range.first};
+    }
+    std::ranges::stable_sort(jobs, {}, [&](const PairJob& job) {
+      return longest_first ? -batch_kind(job) : batch_kind(job);
+    });
+    return jobs;
+  }
+
+  void forget_graphs(bool (*is_stale)(const LengthPlan&)) {
+    for (Lane& lane : lanes_) {
+      lane.forget_graphs([&](int kind) { return is_stale(unit_.plan().lengths[kind / 2]); });
+    }
+  }
+
+  void queue_batches(const RangeSettings& settings, std::span<const PairJob> jobs,
+                     std::span<Lane> lanes) {
+    const Plan& plan = unit_.plan();
+    const RangeOutput output{state_.get(),      nominations_.get(), options_.most_nominations,
+                             trace_sums_.get(), plan.cells,         cell_floors_.get()};
+    // Each piece of work goes to the lane that has been given the least to do.
+    std::vector<double> lane_operations(lanes.size());
+    for (auto first = jobs.begin(); first != jobs.end();) {
+      const auto end = std::find_if(first, jobs.end(), [&](const PairJob& job) {
+        return batch_kind(job) != batch_kind(*first);
+      });
+      const Pair& like = plan.pairs[first->pair];
+      const LengthPlan& length = plan.lengths[like.length_index];
+      const BatchRunner runner(settings, like);
+      const uint32_t most_pairs = runner.most_pairs(lanes.front().workspace_bytes());
+      while (first != end) {
+        const auto left = static_cast<uint32_t>(end - first);
+        const bool replayed = runner.can_be_replayed() && left >= Lane::kReplayedPairs;
+        const uint32_t count = replayed ? Lane::kReplayedPairs : std::min(most_pairs, left);
+        const auto idlest = std::ranges::min_element(lane_operations);
+        *idlest += count * plan.operations(first->pair);
+        Lane& lane = lanes[idlest - lane_operations.begin()];
+        const auto queue = [&](const PairJob* on_card) {
+          runner.queue({on_card, count, length.fft_length, length.spectra, output}, most_pairs,
+                       lane);
+        };
+        const PairJob* on_card = jobs_.get() + (first - jobs.begin());
+        if (replayed) {
+          lane.replay(batch_kind(*first), on_card, queue);
+        } else {
+          queue(on_card);
+        }
+        first += count;
+      }
+    }
+  }
+
+  void fetch(PairRange range, Screening& screening) {
+    copy_async(host_state_.get(), state_.get(), 1, main_stream());
+    copy_async(host_trace_sums_.get(), trace_sums_.get(), range.size(), main_stream());
+    lanes_.front().finish();
+
+    for (const int64_t sum : std::span(host_trace_sums_.get(), range.size())) {
+      screening.trace.push_back(
+          trace_byte(static_cast<double>(sum) / kTraceUnit, unit_.plan().sample_count));
+    }
+    const size_t earlier = screening.nominations.size();
+    const uint32_t count = host_state_->nomination_count;
+    if (host_state_->lost_work != 0 || earlier + count > options_.most_nominations) {
+      screening.buffer_full = true;
+    } else if (count > 0) {
+      screening.nominations.resize(earlier + count);
+      check(cudaMemcpy(&screening.nominations[earlier], nominations_.get(),
+                       count * sizeof(Nomination), cudaMemcpyDeviceToHost),
+            "fetch the nominations");
+    }
+  }
+
+  // A small range is mostly overhead, so it can show that the card is fast but not that it is slow.
+  // Small changes are passed over, because the graphs have the sizes of launches built in.
+  void note_speed(double operations, std::chrono::duration<double> time) {
+    const double measured = operations / time.count();
+    const bool slower =
+        measured < operations_per_s_ / 2 && operations > 4 * operations_per_s_ * kLaunchSeconds;
+    if (!slower && measured < 2 * operations_per_s_) return;
+    operations_per_s_ = measured;
+    forget_graphs([](const LengthPlan&) { return true; });
+  }
+
+  ScreenerOptions options_;
+  BlockLimits limits_;  // Opening the card comes before all that lives on it.
+  DeviceUnit unit_;
+  CufftPlans cufft_;
+  std::vector<Lane> lanes_;
+  double operations_per_s_ = kSlowestOperationsPerS;
+  std::vector<std::pair<PairRange, BestSoFar>> ranges_;  // Of this unit, for `measure`.
+
+  DeviceArray<RangeState> state_ = make_device_array<RangeState>(1);
+  DeviceArray<PairJob> jobs_ = make_device_array<PairJob>(kMostPairsAtOnce);
+  DeviceArray<int64_t> trace_sums_ = make_device_array<int64_t>(kMostPairsAtOnce);
+  DeviceArray<Nomination> nominations_ = make_device_array<Nomination>(options_.most_nominations);
+  DeviceArray<float> cell_floors_ =
+      make_device_array<float>(size_t{CellGrid::kKinds} * kMaxCellsInTime * kMaxCellsAcrossBand);
+  PinnedArray<RangeState> host_state_ = make_pinned_array<RangeState>(1);
+  PinnedArray<PairJob> host_jobs_ = make_pinned_array<PairJob>(kMostPairsAtOnce);
+  PinnedArray<int64_t> host_trace_sums_ = make_pinned_array<int64_t>(kMostPairsAtOnce);
+};
+
+}  // namespace
+
+std::unique_ptr<WorkerDevice> open_screener(const ScreenerOptions& options) {
+  return std::make_unique<Screener>(options);
+}
+
+}  // namespace chirpgrid::cuda

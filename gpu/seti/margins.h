@@ -1,0 +1,135 @@
+// How far a float32 screen can be from the float64 answer. Both engines loosen every test by these
+// bounds, and the confirming code holds them to it.
+//
+// A bin of a spectrum is a sum of N terms. De-chirping, twiddle factors and rounding leave each
+// term with a relative error. If those average under kTermError, the bin's amplitude is off by at
+// most kTermError * sum|z| <= kTermError * sqrt(N * the spectrum's mean power). One stage of a
+// transform adds at most 5e-7 to half of the terms. Errors add up in this way only where they line
+// up, as those of one stage do under a strong carrier; in noise they are sqrt(N) times smaller. A
+// signal's own bin, where all stages can line up, has kSumError besides. Everything below follows
+// from this.
+
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "workunits/seti/plan/host_device.h"
+#include "workunits/seti/plan/sweep_guards.h"
+
+namespace chirpgrid {
+
+inline constexpr float kTermError = 2e-6F;
+// For float32 sums and quotients of powers. Long sums must be taken in a tree or in parts.
+inline constexpr float kSumError = 3e-5F;
+
+struct Interval {
+  float low;
+  float high;
+};
+
+// The squares of amplitude - error...amplitude + error.
+CHIRPGRID_HOST_DEVICE inline Interval squared_interval(float amplitude, float error) {
+  const float low = std::fmax(amplitude - error, 0.0F);
+  const float high = amplitude + error;
+  return {low * low * (1 - kSumError), high * high * (1 + kSumError)};
+}
+
+// `power` is in units of the spectrum's mean.
+CHIRPGRID_HOST_DEVICE inline Interval spike_interval(float power, uint32_t fft_length) {
+  return squared_interval(std::sqrt(power), kTermError * std::sqrt(static_cast<float>(fft_length)));
+}
+
+// No screened power up to this has an interval that reaches `threshold`.
+CHIRPGRID_HOST_DEVICE inline float spike_gate(float threshold, uint32_t fft_length) {
+  return spike_interval(threshold * (1 - kSumError), fft_length).low;
+}
+
+// A lag is a sum of all N powers, which together are off by 2 kTermError of their total; its own
+// transform adds as much again. The normaliser is at least that total over sqrt(N).
+CHIRPGRID_HOST_DEVICE inline Interval autocorrelation_interval(float power, uint32_t fft_length) {
+  return squared_interval(std::sqrt(power),
+                          4 * kTermError * std::sqrt(static_cast<float>(fft_length)));
+}
+
+// The error of an amplitude in one bin's series, in units of the root of `series_mean`. A series
+// is normalised by itself, so this grows where a carrier elsewhere holds most of the power.
+// `spectrum_mean` is the largest mean power of any of the spectra that the series crosses.
+CHIRPGRID_HOST_DEVICE inline float series_error(float series_mean, float spectrum_mean,
+                                                uint32_t fft_length) {
+  return kTermError * std::sqrt(static_cast<float>(fft_length) * spectrum_mean / series_mean);
+}
+
+// Past this error a series is little but rounding, and a screen must nominate the whole pair. A
+// series of zeros where spectrum_mean is 0 too is merely silent: it holds nothing to nominate.
+inline constexpr float kMaxSeriesError = 0.25F;
+
+// A sum of `terms` powers of a series, in units of the series' mean, which is uncertain too.
+CHIRPGRID_HOST_DEVICE inline Interval series_sum_interval(float sum, float terms, float error) {
+  const Interval raw = squared_interval(std::sqrt(sum), error * std::sqrt(terms));
+  return {raw.low / ((1 + error) * (1 + error)), raw.high / ((1 - error) * (1 - error))};
+}
+
+// The least screened sum whose interval reaches `threshold`.
+CHIRPGRID_HOST_DEVICE inline float series_sum_gate(float threshold, float terms, float error) {
+  const float amplitude = std::sqrt(threshold) * (1 - error) - error * std::sqrt(terms);
+  return amplitude > 0 ? amplitude * amplitude * (1 - 2 * kSumError) : 0;
+}
+
+// From this screened sum on, the whole interval is past `threshold`.
+CHIRPGRID_HOST_DEVICE inline float series_sum_certainty(float threshold, float terms, float error) {
+  const float amplitude = std::sqrt(threshold) * (1 + error) + error * std::sqrt(terms);
+  return amplitude * amplitude * (1 + 2 * kSumError);
+}
+
+// Under the strongest rule, from the sum of the `terms` powers that a period's folds cover.
+CHIRPGRID_HOST_DEVICE inline Interval profile_baseline_interval(float sum, float terms,
+                                                                uint32_t chunk_length,
+                                                                float error) {
+  const Interval covered = series_sum_interval(sum, terms, error);
+  return {profile_baseline(covered.low / terms, chunk_length),
+          profile_baseline(covered.high / terms, chunk_length)};
+}
+
+// A fold's height over that baseline.
+CHIRPGRID_HOST_DEVICE inline Interval fold_height_interval(float sum, float terms, float error,
+                                                           Interval baseline) {
+  const Interval height = series_sum_interval(sum, terms, error);
+  return {height.low / baseline.high, height.high / baseline.low};
+}
+
+// From here on, `error` is the series_error of the fit's baseline.
+
+// A Gaussian's height over its baseline: a weighted mean of powers over another mean, less 1.
+CHIRPGRID_HOST_DEVICE inline Interval gaussian_height_interval(float height, float error) {
+  const Interval ratio = series_sum_interval(std::fmax(1 + height, 0.0F), 1, error);
+  return {ratio.low - 1, ratio.high - 1};
+}
+
+// Either chi-square. Its root is a norm of residuals. The data and the model each move that norm by
+// at most 4 * error * the data's own norm, which is the root of `data_square`: (spectra a point) *
+// mean of (y / baseline)^2. The variances move it by 2 * error of itself, and their rounding to
+// float32 in the definition by 3e-4.
+CHIRPGRID_HOST_DEVICE inline Interval chi_square_interval(float chi_square, float data_square,
+                                                          float error) {
+  const float norm = std::sqrt(chi_square);
+  const float grown = error * (1 + 4 * error);  // Covers the terms of second order.
+  return squared_interval(norm, 8 * grown * std::sqrt(data_square) + (3e-4F + 2 * grown) * norm);
+}
+
+// A lower bound on the chi-square that holds however uncertain the baseline is, as one of a single
+// point often is. All is in units of the screened baseline: `misfit` is the mean of the squared
+// residuals without their variances, and `total` the sum of the series' points. No point, baseline
+// or beam mean exceeds that total, and a residual is made of four such terms.
+CHIRPGRID_HOST_DEVICE inline float least_chi_square(float misfit, float height, float total,
+                                                    float spectra_a_point, float error) {
+  const float term_error = error * (2 * std::sqrt(total) + error) + kSumError * total;
+  const float residual = std::fmax(std::sqrt(misfit) - 4 * term_error, 0.0F);
+  const float root_baseline = 1 + error;
+  const float root_height = std::sqrt(std::fmax(height + 2 * term_error, 0.0F));
+  const float most_variance =
+      root_baseline * root_baseline * root_baseline * (root_baseline + 2 * root_height);
+  return 0.999F * spectra_a_point * residual * residual / most_variance;
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,216 @@
+#include "server/store/accounts/accounts.h"
+
+#include "server/store/credit/ledger.h"
+#include "server/store/rows.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+std::string select_accounts(std::string_view where) {
+  return "SELECT a.id, a.name, team_id, t.name, banned, shares_stats FROM accounts a "
+         "LEFT JOIN teams t ON t.id = team_id WHERE key_hash IS NOT NULL AND " +
+         std::string(where);
+}
+
+void read_account(const sqlite::Rows& rows, Account& account) {
+  read_columns(rows, account.id, account.name, account.team, account.team_name, account.banned,
+               account.shares_stats);
+}
+
+std::string select_hosts(std::string_view where) {
+  return "SELECT h.id, a.id, a.name, team_id, t.name, a.banned, shares_stats, session, revoked, "
+         "h.banned, seen_at FROM hosts h JOIN accounts a ON a.id = account_id "
+         "LEFT JOIN teams t ON t.id = team_id WHERE " +
+         std::string(where);
+}
+
+void read_host(const sqlite::Rows& rows, Host& host) {
+  Account& account = host.account;
+  read_columns(rows, host.id, account.id, account.name, account.team, account.team_name,
+               account.banned, account.shares_stats, host.session, host.revoked, host.banned,
+               host.seen_at);
+}
+
+}  // namespace
+
+AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, Time now) {
+  db.run(
+      "INSERT INTO accounts (name, uid, key_hash, rig_key_hash, created_at) "
+      "VALUES ('', ?, ?, nullif(?, ''), ?)",
+      identity.uid, identity.key_hash, identity.rig_key_hash, unix_s(now));
+  return AccountId{db.last_insert_id()};
+}
+
+AccountIdentity identity_of(sqlite::Database& db, AccountId account) {
+  return only_row<AccountIdentity>(
+      db.query("SELECT uid, key_hash, rig_key_hash FROM accounts WHERE id = ?", account),
+      [](const sqlite::Rows& rows, AccountIdentity& identity) {
+        read_columns(rows, identity.uid, identity.key_hash, identity.rig_key_hash);
+      });
+}
+
+std::optional<AccountId> account_with_uid(sqlite::Database& db, std::string_view uid) {
+  return first_row<AccountId>(db.query("SELECT id FROM accounts WHERE uid = ? AND uid != ''", uid));
+}
+
+std::optional<Account> find_account(sqlite::Database& db, AccountId id) {
+  return first_row<Account>(db.query(select_accounts("a.id = ?"), id), read_account);
+}
+
+std::optional<Account> find_account_by_key(sqlite::Database& db, std::string_view key_hash) {
+  return first_row<Account>(db.query(select_accounts("key_hash = ?"), key_hash), read_account);
+}
+
+std::optional<Account> find_account_by_rig_key(sqlite::Database& db, std::string_view key_hash) {
+  return first_row<Account>(db.query(select_accounts("rig_key_hash = ?"), key_hash), read_account);
+}
+
+void set_account_key(sqlite::Database& db, AccountId account, std::string_view key_hash) {
+  db.run("UPDATE accounts SET key_hash = ? WHERE id = ?", key_hash, account);
+}
+
+void set_rig_key(sqlite::Database& db, AccountId account,
+                 const std::optional<std::string>& key_hash) {
+  db.run("UPDATE accounts SET rig_key_hash = ? WHERE id = ?", key_hash, account);
+}
+
+void set_account_name(sqlite::Database& db, AccountId account, std::string_view name) {
+  db.run("UPDATE accounts SET name = ? WHERE id = ?", name, account);
+}
+
+void set_account_team(sqlite::Database& db, AccountId account, std::string_view team, Time now) {
+  if (!team.empty()) {
+    db.run("INSERT INTO teams (name, created_at) VALUES (?, ?) ON CONFLICT DO NOTHING", team,
+           unix_s(now));
+  }
+  db.run("UPDATE accounts SET team_id = (SELECT id FROM teams WHERE name = ?) WHERE id = ?", team,
+         account);
+}
+
+bool team_exists(sqlite::Database& db, TeamId team) {
+  return db.integer("SELECT 1 FROM teams WHERE id = ?", team).has_value();
+}
+
+bool set_team_name(sqlite::Database& db, TeamId team, std::string_view name) {
+  if (db.run("UPDATE OR IGNORE teams SET name = ? WHERE id = ?", name, team) == 0) return false;
+  // For accounts and hosts, triggers do this.
+  db.run("INSERT OR REPLACE INTO listing_changes VALUES (NULL, ?, ?)", Board::kTeam, team);
+  return true;
+}
+
+void set_account_banned(sqlite::Database& db, AccountId account, bool banned) {
+  db.run("UPDATE accounts SET banned = ? WHERE id = ?", banned, account);
+}
+
+void set_shares_stats(sqlite::Database& db, AccountId account, bool shares, Time now) {
+  db.run(
+      "UPDATE accounts SET shares_stats = ?1, stats_withdrawn_at = iif(?1, NULL, ?2) "
+      "WHERE id = ?3 AND shares_stats != ?1",
+      shares, unix_s(now), account);
+}
+
+void erase_person(sqlite::Database& db, AccountId account) {
+  db.run(
+      "UPDATE accounts SET name = '', key_hash = NULL, rig_key_hash = NULL, team_id = NULL WHERE "
+      "id = ?",
+      account);
+  db.run(
+      "UPDATE hosts SET token_hash = NULL, revoked = 1, name = '', operating_system = '', "
+      "cpu_model = '', cpu_cores = 0, memory_bytes = 0 WHERE account_id = ?",
+      account);
+  db.run(
+      "UPDATE devices SET uuid = 'deleted ' || id "
+      "WHERE host_id IN (SELECT id FROM hosts WHERE account_id = ?)",
+      account);
+  // A client's error may quote its user's paths.
+  db.run(
+      "UPDATE unit_failures SET reason = '(deleted)' "
+      "WHERE host_id IN (SELECT id FROM hosts WHERE account_id = ?)",
+      account);
+}
+
+// No row is ever removed, and an index has the deleted ones.
+int64_t count_accounts(sqlite::Database& db) {
+  return only_row<int64_t>(
+      db.query("SELECT (SELECT max(id) FROM accounts) - count(*) FROM accounts "
+               "WHERE key_hash IS NULL"));
+}
+
+HostId insert_host(sqlite::Database& db, AccountId account, std::string_view token_hash,
+                   std::optional<HostId> cloned_from, Time now) {
+  db.run(
+      "INSERT INTO hosts (account_id, token_hash, cloned_from, created_at, seen_at) "
+      "VALUES (?1, ?2, ?3, ?4, ?4)",
+      account, token_hash, cloned_from, unix_s(now));
+  return HostId{db.last_insert_id()};
+}
+
+std::optional<Host> find_host(sqlite::Database& db, HostId id) {
+  return first_row<Host>(db.query(select_hosts("h.id = ?"), id), read_host);
+}
+
+std::optional<Host> find_host_by_token(sqlite::Database& db, std::string_view token_hash) {
+  return first_row<Host>(db.query(select_hosts("token_hash = ?"), token_hash), read_host);
+}
+
+void describe_host(sqlite::Database& db, HostId host, const HostDescription& description) {
+  db.run(
+      "UPDATE hosts SET name = ?, operating_system = ?, cpu_model = ?, cpu_cores = ?, "
+      "memory_bytes = ? WHERE id = ?",
+      description.name, description.operating_system, description.cpu_model, description.cpu_cores,
+      description.memory_bytes, host);
+}
+
+void set_host_seen(sqlite::Database& db, HostId host, int64_t session, Time now) {
+  db.run("UPDATE hosts SET session = ?, seen_at = ? WHERE id = ?", session, unix_s(now), host);
+}
+
+void set_host_banned(sqlite::Database& db, HostId host, bool banned) {
+  db.run("UPDATE hosts SET banned = ? WHERE id = ?", banned, host);
+}
+
+void set_host_revoked(sqlite::Database& db, HostId host) {
+  db.run("UPDATE hosts SET revoked = 1 WHERE id = ?", host);
+}
+
+std::vector<HostId> hosts_of(sqlite::Database& db, AccountId account) {
+  return all_rows<HostId>(db.query("SELECT id FROM hosts WHERE account_id = ?", account));
+}
+
+std::vector<HostId> host_and_its_clones(sqlite::Database& db, HostId host) {
+  return all_rows<HostId>(
+      db.query("WITH RECURSIVE family (id) AS (VALUES (?) UNION "
+               "SELECT hosts.id FROM hosts JOIN family ON cloned_from = family.id) "
+               "SELECT id FROM family",
+               host));
+}
+
+int64_t count_hosts_of(sqlite::Database& db, AccountId account) {
+  return only_row<int64_t>(db.query("SELECT count(*) FROM hosts WHERE account_id = ?", account));
+}
+
+int64_t count_hosts_seen_since(sqlite::Database& db, Time since) {
+  return only_row<int64_t>(
+      db.query("SELECT count(*) FROM hosts WHERE NOT revoked AND seen_at >= ?", unix_s(since)));
+}
+
+int64_t count_registrations(sqlite::Database& db) {
+  return db.integer("SELECT max(id) FROM hosts").value_or(0);
+}
+
+std::vector<HostSummary> list_hosts(sqlite::Database& db, std::optional<AccountId> account,
+                                    int limit) {
+  // A range, so that one account's hosts are found by the index.
+  return all_rows<HostSummary>(
+      db.query("SELECT h.id, a.id, a.name, h.name, revoked, h.banned OR a.banned, seen_at "
+               "FROM accounts a JOIN hosts h ON account_id = a.id WHERE key_hash IS NOT NULL "
+               "AND a.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) "
+               "ORDER BY seen_at DESC LIMIT ?2",
+               account, limit),
+      [](const sqlite::Rows& rows, HostSummary& host) {
+        read_columns(rows, host.id, host.account, host.account_name, host.name, host.revoked,
+                     host.banned, host.seen_at);
+      });
+}
+
+}  // namespace chirpgrid::server::store

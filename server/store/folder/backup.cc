@@ -1,0 +1,141 @@
+#include "server/store/folder/backup.h"
+
+#include <fcntl.h>
+
+#include <map>
+
+#include "common/files.h"
+#include "server/base/refusal.h"
+#include "server/store/accounts/restores.h"
+#include "server/store/folder/database_file.h"
+#include "server/store/folder/open_file.h"
+#include "server/store/work/results.h"
+#include "server/store/writer.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+using OpenSegments = std::map<std::string, OpenFile>;
+
+// An open file can be read even after the server has removed it.
+OpenSegments open_segments(sqlite::Database& db, const DataFolder& folder) {
+  OpenSegments segments;
+  for (const int64_t segment : segments_in_use(db)) {
+    const std::string name = std::to_string(segment);
+    if (!std::filesystem::exists(folder.uploads() / name)) continue;
+    segments.try_emplace(name, folder.uploads() / name, O_RDONLY);
+  }
+  return segments;
+}
+
+void copy_segment(const OpenFile& from, const std::filesystem::path& path) {
+  constexpr size_t kBlockBytes = size_t{1} << 20;
+  const OpenFile to(path, O_WRONLY | O_CREAT);
+  int64_t offset = 0;
+  for (std::string block; !(block = from.read_at(offset, kBlockBytes)).empty();) {
+    to.write_at(offset, block);
+    offset += std::ssize(block);
+  }
+}
+
+// Copies the database and the uploads that it refers to, as they were at one moment.
+void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::Database& copy) {
+  sqlite::Database db = source.open();
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  const Time moment = std::chrono::system_clock::now();
+  OpenSegments segments;
+  // The snapshot starts with its first read. While no one else can commit, none of its segments
+  // can fall out of use.
+  Writer(source, Writer::OnFullDisk::kFail).transact([&] { segments = open_segments(db, source); });
+  for (const auto& [name, file] : segments) copy_segment(file, target.uploads() / name);
+  copy_database(db, copy);
+  mark_as_backup(copy, moment);
+  empty_wal(copy);
+}
+
+std::vector<std::string> copy_samples(const DataFolder& source, const DataFolder& target,
+                                      sqlite::Database& copy) {
+  std::vector<std::string> faults;
+  sqlite::Rows rows = copy.query("SELECT DISTINCT sha256 FROM needed_samples");
+  while (rows.next()) {
+    try {
+      const std::string data = source.load_samples(rows.text(0));
+      const std::filesystem::path path = target.samples(rows.text(0));
+      std::filesystem::create_directories(path.parent_path());
+      OpenFile(path, O_WRONLY | O_CREAT).write_at(0, data);
+    } catch (const Refusal& damage) {
+      faults.emplace_back(damage.what());
+    }
+  }
+  return faults;
+}
+
+void copy_tls_identity(const DataFolder& source, const DataFolder& target) {
+  if (!std::filesystem::exists(source.tls_identity())) return;
+  constexpr size_t kMaxIdentityBytes = size_t{1} << 20;
+  write_file_atomically(target.tls_identity(), read_file(source.tls_identity(), kMaxIdentityBytes),
+                        FileAccess::kOwnerOnly);
+}
+
+// It is made first and goes last, so it marks a folder whose content is a backup's own.
+std::filesystem::path unfinished_database(const DataFolder& target) {
+  return target.root() / "unfinished.db";
+}
+
+void remove_unfinished_backup(const DataFolder& target) {
+  std::filesystem::remove_all(target.sample_folder());
+  std::filesystem::remove_all(target.uploads());
+  std::filesystem::remove(target.tls_identity());
+  remove_database(unfinished_database(target));
+}
+
+// A disk's own root has lost+found.
+bool may_take_backup(const DataFolder& target) {
+  if (std::filesystem::exists(unfinished_database(target))) {
+    return !std::filesystem::exists(target.database());
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(target.root())) {
+    if (entry.path().filename() != "lost+found") return false;
+  }
+  return true;
+}
+
+std::vector<std::string> write_backup(const DataFolder& source, const DataFolder& target) {
+  sqlite::Database copy(unfinished_database(target));
+  make_durable_folder(target.uploads());
+  copy_snapshot(source, target, copy);
+  copy_tls_identity(source, target);
+  return copy_samples(source, target, copy);
+}
+
+}  // namespace
+
+std::vector<std::string> back_up(const DataFolder& source,
+                                 const std::filesystem::path& destination) {
+  const DataFolder target(destination);
+  const bool is_new = target.make_root();
+  // It is open from before the writes, so that its sync hears of every one that fails.
+  const OpenFile root(destination, O_RDONLY | O_DIRECTORY);
+  if (!root.try_lock()) {
+    throw std::runtime_error("another backup is being written to " + destination.string());
+  }
+  if (!may_take_backup(target)) {
+    throw std::runtime_error(destination.string() + " is not empty: back up into a new folder");
+  }
+  std::vector<std::string> faults;
+  try {
+    remove_unfinished_backup(target);
+    faults = write_backup(source, target);
+    root.sync_all();
+  } catch (const std::exception&) {
+    remove_unfinished_backup(target);
+    std::error_code holds_more;
+    if (is_new) std::filesystem::remove(destination, holds_more);
+    throw;
+  }
+  std::filesystem::rename(unfinished_database(target), target.database());
+  root.sync();
+  return faults;
+}
+
+}  // namespace chirpgrid::server::store

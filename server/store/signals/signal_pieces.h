@@ -1,0 +1,69 @@
+// The tables from which signals are put together: see schema_signals.h.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/sqlite.h"
+#include "server/science/hit.h"
+
+namespace chirpgrid::server::store {
+
+enum class PieceId : int64_t {};
+
+// A unit, with its standing result if it has one.
+struct MergeInput {
+  UnitFrame frame;
+  std::optional<RecordingId> recording;
+  std::optional<ResultId> result;
+  std::string settings;  // A serialised v1::Unit without its samples' data.
+  std::string records;   // A serialised v1::Result.
+  std::string cleaning;  // A serialised v1::Cleaning. findings.h reads these two together.
+  std::optional<std::string> recorded_sha256;  // Of its samples before cleaning, if they differ.
+};
+
+// Rising, from the first past `after`.
+std::vector<UnitId> unmerged_units(sqlite::Database& db, UnitId after, int limit);
+MergeInput merge_input(sqlite::Database& db, UnitId unit);
+// As the signals know it, which may be out of date. The unit must have standing pieces.
+MergeInput merged_input(sqlite::Database& db, UnitId unit);
+// Says no, and changes nothing, if it is merged already or its standing result is another.
+bool claim_unmerged_unit(sqlite::Database& db, UnitId unit, std::optional<ResultId> result);
+
+// Side by side.
+struct UnitPieces {
+  std::vector<PieceId> ids;
+  std::vector<Hits> hits;
+};
+UnitPieces pieces_of_unit(sqlite::Database& db, UnitId unit);
+PieceId first_piece_of_unit(sqlite::Database& db, UnitId unit);
+PieceId insert_piece(sqlite::Database& db, SignalId signal, const Hits& hits, const Signal& alone);
+// Its pieces stand no more and lose their links. Gives the signals that they were of.
+std::vector<SignalId> retire_pieces(sqlite::Database& db, UnitId unit);
+void delete_retired_pieces(sqlite::Database& db, UnitId unit);
+
+SignalId new_signal_id(sqlite::Database& db);
+SignalId signal_of_piece(sqlite::Database& db, PieceId piece);
+void move_piece(sqlite::Database& db, PieceId piece, SignalId signal);
+void merge_signal_into(sqlite::Database& db, SignalId gone, SignalId kept);
+// The most evident first.
+std::vector<PieceId> standing_pieces(sqlite::Database& db, SignalId signal, int limit = -1);
+// The most evident of the standing pieces that are near in time to the most evident of all.
+std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal);
+Hits hits_of_piece(sqlite::Database& db, PieceId piece);
+// Those of the signal's few pieces that are nearest to that time.
+Hits hits_around(sqlite::Database& db, SignalId signal, double time_s);
+// Indices into its unit's findings, with the side effects.
+std::vector<uint32_t> members_of_piece(sqlite::Database& db, PieceId piece);
+
+// The summary is of those pieces. Power, chance, box and count are taken from all.
+void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
+                 const std::vector<PieceId>& pieces);
+// Takes these four anew if the row is a summary of those pieces already, and says whether it is.
+bool update_signal_totals(sqlite::Database& db, SignalId signal,
+                          const std::vector<PieceId>& pieces);
+void delete_signal(sqlite::Database& db, SignalId signal);
+
+}  // namespace chirpgrid::server::store

@@ -1,0 +1,247 @@
+#include "server/store/signals/signals.h"
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <map>
+
+#include "server/store/rows.h"
+
+namespace chirpgrid::server::store {
+namespace {
+
+constexpr double kEndless = std::numeric_limits<double>::infinity();
+constexpr size_t kMostKeptOrigins = 50'000;
+
+std::string signals_where(std::string_view condition) {
+  return "SELECT id, type, time_s, frequency_hz, drift_hz_per_s, frequency_error_hz, "
+         "drift_error_hz_per_s, power, noise_chance, fft_length, resolution_hz, period_s, delay_s, "
+         "first_s, last_s, low_hz, high_hz, detections, cn0_hz, broadband, unit_id, detection "
+         "FROM signals s WHERE " +
+         std::string(condition);
+}
+
+constexpr int kUnitColumn = 20;
+
+void read_numbered_signal(const sqlite::Rows& rows, NumberedSignal& numbered) {
+  Signal& s = numbered.signal;
+  read_columns(rows, numbered.id, s.type, s.time_s, s.frequency_hz, s.drift_hz_per_s,
+               s.frequency_error_hz, s.drift_error_hz_per_s, s.power, s.noise_chance, s.fft_length,
+               s.resolution_hz, s.period_s, s.delay_s, s.first_s, s.last_s, s.low_hz, s.high_hz,
+               s.detections, s.cn0_hz, s.broadband);
+}
+
+void read_origin(const sqlite::Rows& rows, StoredSignal& stored) {
+  SignalRow& row = stored.row;
+  Receiver receiver;
+  read_columns(rows, row.project_id, row.project, row.unit_id, row.unit, row.recording_id,
+               row.recording, row.source, row.start, row.frequency_is_offset,
+               row.right_ascension_hours, row.declination_degrees, stored.off_target,
+               stored.duration_s, row.polarisation, receiver.center_hz, receiver.rate_hz,
+               receiver.is_channel, receiver.band_center_hz);
+  if (row.polarisation) stored.receiver = receiver;
+}
+
+// What all the signals of a unit share. A recording's centre is that of its first segment.
+StoredSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
+  return only_row<StoredSignal>(
+      db.query(
+          "SELECT p.id, p.name, n.id, i.name, r.id, r.name, source_name, start_unix_s, "
+          "r.id IS NOT NULL AND r.center_frequency_hz IS NULL, right_ascension_hours, "
+          "declination_degrees, off_target, r.duration_s, t.polarisation, t.center_frequency_hz, "
+          "t.sample_rate_hz, EXISTS (SELECT 1 FROM recording_streams WHERE recording_id = r.id "
+          "AND channel = 1), t.center_frequency_hz + coalesce(r.center_frequency_hz - "
+          "(SELECT center_frequency_hz FROM recording_streams WHERE recording_id = r.id "
+          "AND channel = t.channel AND polarisation = t.polarisation AND segment = 0), 0) "
+          "FROM units n CROSS JOIN projects p ON p.id = n.project_id "
+          "CROSS JOIN unit_inputs i ON i.unit_id = n.id "
+          "LEFT JOIN recording_units u ON u.unit_id = n.id "
+          "LEFT JOIN recording_streams t ON t.id = stream_id "
+          "LEFT JOIN recordings r ON r.id = t.recording_id WHERE n.id = ?",
+          unit),
+      read_origin);
+}
+
+// A filter by flags reads every row, so what rows share is looked up only once.
+class SignalReader {
+ public:
+  explicit SignalReader(sqlite::Database& db) : db_(db) {}
+
+  StoredSignal read(const sqlite::Rows& rows) {
+    const UnitId unit{rows.integer(kUnitColumn)};
+    if (origins_.size() > kMostKeptOrigins) origins_.clear();
+    auto origin = origins_.find(unit);
+    if (origin == origins_.end()) origin = origins_.emplace(unit, origin_of_unit(db_, unit)).first;
+    NumberedSignal numbered;
+    read_numbered_signal(rows, numbered);
+    StoredSignal stored = origin->second;
+    stored.row.id = numbered.id;
+    stored.row.signal = numbered.signal;
+    read_column(rows, kUnitColumn + 1, stored.detection);
+    return stored;
+  }
+
+ private:
+  sqlite::Database& db_;
+  std::map<UnitId, StoredSignal> origins_;
+};
+
+std::string_view column_of(SignalOrder order) {
+  constexpr std::array kColumns{"power",  "frequency_hz", "drift_hz_per_s",
+                                "time_s", "noise_chance", "s.id"};
+  return kColumns.at(static_cast<size_t>(order));
+}
+
+// SQLite has no statistics to choose an index by. A unary plus keeps it from using that column's,
+// so that it walks the one in the wanted order, unless a filter is known to be narrow.
+std::string filter_sql(const SignalQuery& query) {
+  const bool by_power = query.order == SignalOrder::kPower;
+  std::string sql = "1";
+  if (query.projects && query.projects->size() == 1 && by_power && !query.recording) {
+    sql = "s.project_id = json_extract(?1, '$[0]')";
+  } else if (query.projects) {
+    sql = "+s.project_id IN (SELECT value FROM json_each(?1))";
+  }
+  if (query.recording) sql += " AND s.recording_id = ?2";
+  if (!query.types.empty()) sql += " AND (1 << type) & ?3";
+  const bool narrow = query.frequency_hz.least && query.frequency_hz.most;
+  const std::array<std::pair<std::string_view, Bounds>, 6> ranges{
+      {{"frequency_hz", query.frequency_hz},
+       {"drift_hz_per_s", query.drift_hz_per_s},
+       {"abs(drift_hz_per_s)", query.drift_size_hz_per_s},
+       {"time_s", query.time_s},
+       {"power", query.power},
+       {"noise_chance", query.noise_chance}}};
+  int parameter = 4;
+  for (const auto& [column, bounds] : ranges) {
+    const bool indexed = column == (narrow ? "frequency_hz" : column_of(query.order));
+    if (bounds.least || bounds.most) {
+      sql += fmt::format(" AND {}{} BETWEEN ?{} AND ?{}", indexed ? "" : "+", column, parameter,
+                         parameter + 1);
+    }
+    parameter += 2;
+  }
+  return sql;
+}
+
+// The SQL has filter_sql's parameters, and then a limit and an offset.
+sqlite::Rows run_filtered(sqlite::Database& db, const std::string& sql, const SignalQuery& query,
+                          int64_t limit, int64_t offset) {
+  std::vector<int64_t> ids;
+  for (const ProjectId id : query.projects.value_or(std::vector<ProjectId>{})) {
+    ids.push_back(number(id));
+  }
+  std::optional<std::string> projects;
+  if (query.projects) projects = fmt::format("[{}]", fmt::join(ids, ","));
+  int types = 0;
+  for (const SignalType type : query.types) types |= 1 << static_cast<int>(type);
+  const auto least = [](const Bounds& bounds) { return bounds.least.value_or(-kEndless); };
+  const auto most = [](const Bounds& bounds) { return bounds.most.value_or(kEndless); };
+  return db.query(sql, projects, query.recording, types, least(query.frequency_hz),
+                  most(query.frequency_hz), least(query.drift_hz_per_s), most(query.drift_hz_per_s),
+                  least(query.drift_size_hz_per_s), most(query.drift_size_hz_per_s),
+                  least(query.time_s), most(query.time_s), least(query.power), most(query.power),
+                  least(query.noise_chance), most(query.noise_chance), limit, offset);
+}
+
+}  // namespace
+
+void scan_signals(sqlite::Database& db, const SignalQuery& query,
+                  const std::function<bool(StoredSignal&)>& visit) {
+  const std::string sql = signals_where(
+      fmt::format("{0} ORDER BY {1} {2}, s.id {2} LIMIT ?16 OFFSET ?17", filter_sql(query),
+                  column_of(query.order), query.descending ? "DESC" : "ASC"));
+  sqlite::Rows rows = run_filtered(db, sql, query, query.limit.value_or(-1), query.offset);
+  for (SignalReader reader(db); rows.next();) {
+    StoredSignal stored = reader.read(rows);
+    if (!visit(stored)) return;
+  }
+}
+
+int64_t count_stored_signals(sqlite::Database& db, const SignalQuery& query, int64_t enough) {
+  const std::string sql =
+      fmt::format("SELECT count(*) FROM (SELECT 1 FROM signals s WHERE {} LIMIT ?16 OFFSET ?17)",
+                  filter_sql(query));
+  return only_row<int64_t>(run_filtered(db, sql, query, enough, 0));
+}
+
+std::optional<StoredSignal> find_stored_signal(sqlite::Database& db, SignalId id) {
+  while (const auto next = db.integer("SELECT merged_into FROM signal_ids WHERE id = ?", id)) {
+    id = SignalId{*next};
+  }
+  sqlite::Rows rows = db.query(signals_where("id = ?"), id);
+  if (!rows.next()) return std::nullopt;
+  return SignalReader(db).read(rows);
+}
+
+std::vector<NumberedSignal> signals_meeting(sqlite::Database& db, RecordingId recording,
+                                            double low_hz, double high_hz) {
+  // The widest box of each width_class.
+  constexpr std::array kWidestHz{256.0, 16384.0, kEndless};
+  static const std::string kSql = signals_where(
+      "recording_id = ? AND width_class = ? AND low_hz BETWEEN ? AND ? AND high_hz >= ?");
+  std::vector<NumberedSignal> found;
+  for (size_t width = 0; width < kWidestHz.size(); ++width) {
+    sqlite::Rows rows =
+        db.query(kSql, recording, width, low_hz - kWidestHz.at(width), high_hz, low_hz);
+    while (rows.next()) read_numbered_signal(rows, found.emplace_back());
+  }
+  return found;
+}
+
+std::vector<NumberedSignal> strongest_of(sqlite::Database& db, RecordingId recording, int count) {
+  return all_rows<NumberedSignal>(
+      db.query(signals_where("recording_id = ? ORDER BY power DESC LIMIT ?"), recording, count),
+      read_numbered_signal);
+}
+
+std::vector<OffTargetScan> off_target_scans(sqlite::Database& db, ProjectId project) {
+  return all_rows<OffTargetScan>(
+      db.query("SELECT id, start_unix_s, duration_s, center_frequency_hz IS NULL FROM recordings "
+               "WHERE project_id = ? AND off_target ORDER BY id",
+               project),
+      [](const sqlite::Rows& rows, OffTargetScan& scan) {
+        read_columns(rows, scan.id, scan.start, scan.duration_s, scan.frequency_is_offset);
+      });
+}
+
+RecordedBand band_of_recording(sqlite::Database& db, RecordingId recording) {
+  return only_row<RecordedBand>(
+      db.query("SELECT min(center_frequency_hz - sample_rate_hz / 2), "
+               "max(center_frequency_hz + sample_rate_hz / 2) FROM recording_streams "
+               "WHERE recording_id = ?",
+               recording),
+      [](const sqlite::Rows& rows, RecordedBand& band) {
+        read_columns(rows, band.low_hz, band.high_hz);
+      });
+}
+
+std::vector<Stream> segments_of_recording(sqlite::Database& db, RecordingId recording) {
+  return all_rows<Stream>(
+      db.query("SELECT sample_rate_hz, avg(center_frequency_hz), start_s, samples "
+               "FROM recording_streams WHERE recording_id = ? GROUP BY segment ORDER BY segment",
+               recording),
+      [](const sqlite::Rows& rows, Stream& stream) {
+        read_columns(rows, stream.sample_rate_hz, stream.center_frequency_hz, stream.start_s,
+                     stream.samples);
+      });
+}
+
+bool samples_were_freed(sqlite::Database& db, UnitId unit) {
+  return db.integer("SELECT freed FROM recording_units WHERE unit_id = ?", unit).value_or(0) != 0;
+}
+
+Finder finder_of_result(sqlite::Database& db, ResultId result) {
+  return only_row<Finder>(
+      db.query("SELECT a.id, iif(a.key_hash IS NULL OR a.banned, '', a.name), h.id, m.name, "
+               "r.reported_at FROM results r JOIN devices d ON d.id = r.device_id "
+               "JOIN hosts h ON h.id = d.host_id JOIN accounts a ON a.id = h.account_id "
+               "JOIN models m ON m.id = d.model_id WHERE r.id = ?",
+               result),
+      [](const sqlite::Rows& rows, Finder& finder) {
+        read_columns(rows, finder.account_id, finder.account, finder.host_id, finder.device_model,
+                     finder.reported_at);
+      });
+}
+
+}  // namespace chirpgrid::server::store

@@ -1,0 +1,90 @@
+#include "server/web/http/parameters.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <cctype>
+#include <cmath>
+
+#include "server/base/refusal.h"
+#include "server/base/request_limits.h"
+
+namespace chirpgrid::server::web {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+[[noreturn]] void refuse_value(const FieldDescriptor& field, std::string_view wanted) {
+  throw Refusal(Refusal::Kind::kInvalid, fmt::format("{} must be {}", field.name(), wanted));
+}
+
+template <class Whole>
+Whole whole_number_for(const FieldDescriptor& field, const std::string& text) {
+  Whole value{};
+  if (!absl::SimpleAtoi(text, &value)) refuse_value(field, "a whole number within its range");
+  return value;
+}
+
+// With a plus sign too, as the pages show drifts.
+double number_for(const FieldDescriptor& field, const std::string& text) {
+  double value = 0;
+  if (!absl::SimpleAtod(text, &value) || !std::isfinite(value)) refuse_value(field, "a number");
+  return value;
+}
+
+int choice_for(const FieldDescriptor& field, std::string_view text) {
+  std::string choices;
+  for (int i = 0; i < field.enum_type()->value_count(); ++i) {
+    const auto& value = *field.enum_type()->value(i);
+    if (public_name(value) == text) return value.number();
+    choices += (choices.empty() ? "" : ", ") + public_name(value);
+  }
+  refuse_value(field, "one of " + choices);
+}
+
+void set_field(google::protobuf::Message& message, const FieldDescriptor& field,
+               const std::string& text) {
+  const google::protobuf::Reflection& setter = *message.GetReflection();
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return setter.SetUInt32(&message, &field, whole_number_for<uint32_t>(field, text));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return setter.SetUInt64(&message, &field, whole_number_for<uint64_t>(field, text));
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return setter.SetDouble(&message, &field, number_for(field, text));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return setter.SetEnumValue(&message, &field, choice_for(field, text));
+    case FieldDescriptor::CPPTYPE_STRING:
+      return setter.SetString(&message, &field, text);
+    case FieldDescriptor::CPPTYPE_BOOL:
+      if (text != "true" && text != "false") refuse_value(field, "true or false");
+      return setter.SetBool(&message, &field, text == "true");
+    default:
+      throw std::logic_error("no parameter can set " + field.full_name());
+  }
+}
+
+}  // namespace
+
+void read_parameters(const Parameters& parameters, Strangers strangers,
+                     google::protobuf::Message& message) {
+  for (const auto& [name, text] : parameters) {
+    if (const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name)) {
+      set_field(message, *field, text);
+    } else if (strangers == Strangers::kRefuse) {
+      throw Refusal(Refusal::Kind::kInvalid,
+                    fmt::format("there is no parameter \"{}\"", cleaned(name, kMaxNameBytes)));
+    }
+  }
+}
+
+std::string public_name(const google::protobuf::EnumValueDescriptor& value) {
+  std::string name = value.name();
+  if (name.ends_with("_UNSPECIFIED")) return "";
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  return name;
+}
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,33 @@
+// A URL's query as a message: each parameter sets the field of its name.
+
+#pragma once
+
+#include <cstdint>
+
+#include "server/web/http/http.h"
+
+namespace google::protobuf {
+class EnumValueDescriptor;
+class Message;
+}  // namespace google::protobuf
+
+namespace chirpgrid::server::web {
+
+// Parameters that name no field. In the API they are slips; links to pages pick them up on the way.
+enum class Strangers : uint8_t { kRefuse, kIgnore };
+
+// Throws Refusal.
+void read_parameters(const Parameters& parameters, Strangers strangers,
+                     google::protobuf::Message& message);
+
+template <class Message>
+Message from_parameters(const Parameters& parameters, Strangers strangers) {
+  Message message;
+  read_parameters(parameters, strangers, message);
+  return message;
+}
+
+// As it stands in URLs and JSON: in lower case. Empty for an UNSPECIFIED.
+std::string public_name(const google::protobuf::EnumValueDescriptor& value);
+
+}  // namespace chirpgrid::server::web

@@ -1,0 +1,82 @@
+#include "server/web/pages/figures.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+
+namespace chirpgrid::server::web {
+namespace {
+
+std::string without_trailing_zeros(std::string digits) {
+  if (digits.find('.') == std::string::npos) return digits;
+  digits.erase(digits.find_last_not_of('0') + 1);
+  if (digits.ends_with('.')) digits.pop_back();
+  return digits;
+}
+
+}  // namespace
+
+std::string grouped(double value, int decimals) {
+  std::string digits = fmt::format("{:.{}f}", std::abs(value), decimals);
+  for (size_t place = std::min(digits.find('.'), digits.size()); place > 3; place -= 3) {
+    digits.insert(place - 3, ",");
+  }
+  const bool is_negative = value < 0 && digits.find_first_not_of("0.") != std::string::npos;
+  return is_negative ? "−" + digits : digits;
+}
+
+std::string amount_text(double value) {
+  if (value == 0 || !std::isfinite(value)) return grouped(value);
+  const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value))));
+  return grouped(value, std::clamp(2 - magnitude, 0, 6));
+}
+
+std::string count_text(double count, const std::string& noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+// Rounding never makes it look whole, or like none.
+std::string percent_text(double fraction) {
+  double percent = 100 * fraction;
+  if (percent > 0 && percent < 0.1) return "<0.1%";
+  if (percent < 100) percent = std::min(percent, 99.9);
+  return without_trailing_zeros(grouped(percent, 1)) + "%";
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return without_trailing_zeros(grouped(bytes, bytes < 100 ? 1 : 0)) + " " + kUnits.at(unit);
+}
+
+std::string span_text(double seconds) {
+  constexpr double kHour = 3600;
+  constexpr double kDay = 24 * kHour;
+  seconds = std::max(seconds, 0.0);
+  if (seconds < 100) return grouped(seconds, seconds < 10 ? 1 : 0) + " s";
+  if (seconds < 100 * 60) return grouped(seconds / 60) + " min";
+  if (seconds < 2 * kDay) return grouped(seconds / kHour, seconds < 10 * kHour ? 1 : 0) + " h";
+  if (seconds < 730 * kDay) return grouped(seconds / kDay) + " days";
+  return grouped(seconds / (365.25 * kDay), 1) + " years";
+}
+
+std::string frequency_text(double hertz) {
+  if (std::abs(hertz) >= 1e6) return without_trailing_zeros(grouped(hertz / 1e6, 2)) + " MHz";
+  return without_trailing_zeros(grouped(hertz / 1e3, 2)) + " kHz";
+}
+
+std::string date_text(double unix_s) { return utc_text(unix_s, "%-d %b %Y"); }
+
+std::string utc_text(double unix_s, const char* strftime_format) {
+  const auto whole = static_cast<std::time_t>(std::floor(unix_s));
+  std::tm fields{};
+  gmtime_r(&whole, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), strftime_format, &fields)};
+}
+
+}  // namespace chirpgrid::server::web

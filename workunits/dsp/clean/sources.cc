@@ -1,0 +1,248 @@
+#include "workunits/dsp/clean/sources.h"
+
+#include <cmath>
+
+namespace chirpgrid::clean {
+namespace {
+
+// Two lines that are nearer are one signal, however pure.
+constexpr double kPureHalfWidthHz = 1;
+// Keying, fading and hum put their strongest sidebands within this.
+constexpr double kSidebandHz = 30;
+// Further off, their power falls with the square of the distance.
+constexpr double kCoreHalfWidthHz = 3;
+constexpr double kMostLeftOfALine = 1e-3;  // Once its carrier has been subtracted.
+constexpr double kMostCombDuty = 0.25;     // Shorter bursts make many lines of like strength.
+constexpr double kEndClickS = 0.1;
+constexpr size_t kMostChanceEdges = 6;  // The unit's ends and a few impulses give so many.
+constexpr double kCrowdGapHz = 100;
+constexpr double kCrowdGapS = 15;
+constexpr size_t kLeastCrowdTracks = 4;
+constexpr double kLeastBroadbandShare = 0.5;  // Of the usable band.
+
+double own_half_width(const Band& band, const MeasuredTrack& measured) {
+  const Track& track = measured.track;
+  double half_width = std::max(
+      {band.per_sample(kPureHalfWidthHz), 1.0 / track.length, 2 * notch_half_width(track)});
+  if (track.comb)
+    half_width = std::max(half_width, track.comb->half_width + 2 * track.comb->spacing);
+  // A carrier that merely starts or stops is as pure as one that lasts.
+  if (track.comb || track.edges.size() > kMostChanceEdges || measured.history.bursts.size() > 2) {
+    half_width = std::max(half_width, band.per_sample(kSidebandHz));
+  }
+  return half_width;
+}
+
+// Where the other's points lie from the carrier, if they keep their distance from it.
+std::optional<double> steady_offset(const Track& carrier, const Track& other, double slack) {
+  double low = INFINITY;
+  double high = -INFINITY;
+  for (const double time : {other.points.front().time, other.points[other.points.size() / 2].time,
+                            other.points.back().time}) {
+    const double near = std::clamp<double>(time, carrier.range.first, carrier.range.end());
+    if (std::abs(near - time) > static_cast<double>(carrier.length + other.length))
+      return std::nullopt;
+    const double offset =
+        std::remainder(other.path.frequency_at(time) - carrier.path.frequency_at(near) -
+                           carrier.path.drift_at(near) * (time - near),
+                       1);
+    low = std::min(low, offset);
+    high = std::max(high, offset);
+  }
+  if (high - low > slack + 2.0 / other.length) return std::nullopt;
+  return (low + high) / 2;
+}
+
+// The unit's own ends are edges of everything in it. Its neighbours overlap it.
+bool is_at_an_end(const Band& band, double first, double end) {
+  const auto size = static_cast<double>(band.size());
+  const double margin = std::min(kEndClickS * band.rate_hz, size / 64);
+  return end < margin || first > size - margin;
+}
+
+// Modulation makes its lines in pairs.
+bool has_twin(const Track& main, const MeasuredTrack& line, double offset,
+              std::span<const MeasuredTrack> all) {
+  return std::ranges::any_of(all, [&](const MeasuredTrack& twin) {
+    const double likeness = twin.history.on_ratio / line.history.on_ratio;
+    if (&twin == &line || likeness < 0.5 || likeness > 2) return false;
+    const std::optional<double> other = steady_offset(main, twin.track, 0);
+    return other && std::abs(*other + offset) < 1.0 / line.track.length;
+  });
+}
+
+// As a share of the carrier's power. The k-th line of any keying has at most 1 / (pi k)^2, and an
+// edge splatters alike.
+double most_splatter(const Track& main, const Track& own, double offset) {
+  if (!main.comb && main.edges.size() <= kMostChanceEdges) return 0;
+  const double edges_a_sample = main.comb
+                                    ? 2 * main.comb->spacing
+                                    : static_cast<double>(main.edges.size()) / main.range.count;
+  return std::pow(std::max(edges_a_sample, 0.5 / own.length) / offset, 2) / 10;
+}
+
+bool is_line_of(const Band& band, const Track& main, const MeasuredTrack& line, double offset,
+                double share, std::span<const MeasuredTrack> all) {
+  const double bin = 1.0 / line.track.length;
+  const bool is_near = std::abs(offset) < band.per_sample(kSidebandHz);
+  if (is_near && share < 0.5 && has_twin(main, line, offset, all)) return true;
+  if (!main.comb || std::abs(std::remainder(offset, main.comb->spacing)) > bin) return false;
+  if (main.comb->duty < kMostCombDuty && main.comb->spacing > 4 * bin &&
+      std::abs(offset) < 2 * main.comb->half_width) {
+    return true;
+  }
+  const double most = most_splatter(main, line.track, offset);
+  return share < kMostLeftOfALine * most || (share < most && has_twin(main, line, offset, all));
+}
+
+bool is_part_of(const Band& band, const Carrier& carrier, const MeasuredTrack& part,
+                std::span<const MeasuredTrack> all) {
+  const Track& main = carrier.main->track;
+  const Track& own = part.track;
+  if (own.beat) return false;
+  if (lies_at_edges(own, main) && part.line_ratio() < carrier.main->history.on_ratio / 10) {
+    return true;
+  }
+  if (is_at_an_end(band, own.first_seen(), own.last_seen()) && own.power < main.power / 100) {
+    return true;
+  }
+  const bool is_scrap = own.points.size() < 6 ||
+                        own.points.size() * own.length < 0.6 * (own.last_seen() - own.first_seen());
+  const std::optional<double> offset =
+      steady_offset(main, own, is_scrap ? carrier.half_width : carrier.half_width / 4);
+  if (!offset) return false;
+  const double distance = std::max(std::abs(*offset) - 1.5 / own.length, 0.0);
+  const double share =
+      std::min(part.history.on_ratio, part.line_ratio()) / carrier.main->history.on_ratio;
+  if (is_scrap) {
+    if (distance < carrier.half_width || share < most_splatter(main, own, *offset)) return true;
+  } else if (distance < std::min(carrier.half_width, band.per_sample(kSidebandHz))) {
+    const double core = std::max(band.per_sample(kCoreHalfWidthHz), 1.0 / main.length);
+    if (distance * std::sqrt(share) < core) return true;
+  }
+  return is_line_of(band, main, part, *offset, share, all);
+}
+
+bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
+  const Track& track = carrier.main->track;
+  const double margin = static_cast<double>(std::max(track.length, patch.length));
+  if (patch.box.end < track.range.first - margin || patch.box.first > track.range.end() + margin)
+    return false;
+  // What an edge leaves may lie anywhere in the band.
+  const SampleRange during{std::llround(patch.box.first) - patch.length / 2,
+                           std::llround(patch.box.duration()) + patch.length};
+  const auto edge = std::ranges::lower_bound(track.edges, during.first, {}, &SampleRange::end);
+  const bool at_edge = edge != track.edges.end() && edge->first <= during.end();
+  if (at_edge && patch.box.duration() <= 3.0 * patch.length) return true;
+  const double time = std::clamp<double>(patch.time, track.range.first, track.range.end());
+  const double distance =
+      std::abs(std::remainder(track.path.frequency_at(time) - patch.frequency, 1));
+  const double sweep =
+      std::abs(track.path.drift_at(time)) * std::min(patch.box.duration(), 4.0 * patch.length);
+  return distance < std::max(carrier.half_width, band.per_sample(kSidebandHz)) + sweep +
+                        patch.box.width() / 2 + 2.0 / patch.length &&
+         patch.ratio < carrier.main->history.on_ratio * patch.length;
+}
+
+Patch as_patch(const Track& track) {
+  const PathPoint best = std::ranges::max(track.points, {}, &PathPoint::ratio);
+  const double frequency = track.path.frequency_at(best.time);
+  const double turns = std::round(frequency);
+  const auto [low, high] =
+      std::minmax({track.path.frequency_at(track.points.front().time) - turns, frequency - turns,
+                   track.path.frequency_at(track.points.back().time) - turns});
+  const double bin = 1.0 / static_cast<double>(track.length);
+  return {
+      {track.first_seen(), track.last_seen(), std::max(low - bin, -0.5), std::min(high + bin, 0.5)},
+      best.time,
+      frequency - turns,
+      best.ratio,
+      track.length};
+}
+
+bool lie_together(const Band& band, const Box& a, const Box& b) {
+  return std::max(a.low, b.low) - std::min(a.high, b.high) < band.per_sample(kCrowdGapHz) &&
+         std::max(a.first, b.first) - std::min(a.end, b.end) < kCrowdGapS * band.rate_hz;
+}
+
+std::vector<Crowd> gather(const Band& band, std::vector<Patch> patches) {
+  std::ranges::sort(patches, {}, &Patch::time);
+  std::vector<Crowd> crowds;
+  for (const Patch& patch : patches) {
+    const auto is_apart = [&](const Crowd& crowd) {
+      return !lie_together(band, crowd.box, patch.box);
+    };
+    const auto near = std::stable_partition(crowds.begin(), crowds.end(), is_apart);
+    if (near == crowds.end()) {
+      crowds.push_back({patch.box, {patch}});
+      continue;
+    }
+    for (auto other = near + 1; other != crowds.end(); ++other) {
+      near->box.enclose(other->box);
+      near->members.insert(near->members.end(), other->members.begin(), other->members.end());
+    }
+    near->box.enclose(patch.box);
+    near->members.push_back(patch);
+    crowds.erase(near + 1, crowds.end());
+  }
+  for (Crowd& crowd : crowds) std::ranges::sort(crowd.members, {}, &Patch::time);
+  return crowds;
+}
+
+}  // namespace
+
+double notch_half_width(const Track& track) {
+  double terms = 0;
+  double duration = 0;
+  for (const EnvelopePiece& piece : track.envelope.pieces()) {
+    if (piece.end - piece.first > 1) terms += static_cast<double>(piece.terms);
+    duration += piece.end - piece.first;
+  }
+  return duration > 0 ? terms / std::max(duration, track.last_seen() - track.first_seen()) / 2 : 0;
+}
+
+Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
+                       std::span<const Patch> patches) {
+  // Tracks were found the clearest first, which a carrier is, rather than its sidebands.
+  std::vector<Carrier> carriers;
+  for (const MeasuredTrack& track : tracks) {
+    if (track.history.on_ratio <= 0)
+      continue;  // It went with another, once that was fitted in full.
+    if (std::ranges::none_of(carriers, [&](const Carrier& carrier) {
+          return is_part_of(band, carrier, track, tracks);
+        })) {
+      carriers.push_back({&track, own_half_width(band, track)});
+    }
+  }
+
+  Sources sources;
+  std::vector<Patch> loose;
+  for (const Patch& patch : patches) {
+    if (is_at_an_end(band, patch.box.first, patch.box.end)) continue;
+    if (std::ranges::any_of(carriers,
+                            [&](const Carrier& carrier) { return explains(band, carrier, patch); }))
+      continue;
+    const bool is_broadband = patch.box.width() > kLeastBroadbandShare * 2 * band.filter_edge;
+    (is_broadband ? sources.broadband : loose).push_back(patch);
+  }
+  std::ranges::sort(sources.broadband, {}, &Patch::time);
+
+  // Speech and the like show as many tracks, none of which lasts.
+  std::vector<Patch> brief;
+  for (const Carrier& carrier : carriers) {
+    if (is_brief(band, carrier.main->track)) brief.push_back(as_patch(carrier.main->track));
+  }
+  for (const Crowd& crowd : gather(band, brief)) {
+    if (crowd.members.size() < kLeastCrowdTracks) continue;
+    loose.insert(loose.end(), crowd.members.begin(), crowd.members.end());
+    std::erase_if(carriers, [&](const Carrier& carrier) {
+      const Track& track = carrier.main->track;
+      return is_brief(band, track) && lie_together(band, crowd.box, as_patch(track).box);
+    });
+  }
+  sources.carriers = std::move(carriers);
+  sources.crowds = gather(band, std::move(loose));
+  return sources;
+}
+
+}  // namespace chirpgrid::clean

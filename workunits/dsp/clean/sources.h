@@ -1,0 +1,38 @@
+// Sorts what cleaning took out by the transmitter that it came from.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "workunits/dsp/clean/excision.h"
+#include "workunits/dsp/clean/tracks/track_search.h"
+
+namespace chirpgrid::clean {
+
+// A carrier, with the sidebands and the scraps that were followed as tracks of their own.
+struct Carrier {
+  const MeasuredTrack* main = nullptr;
+  double half_width = 0;  // Within which what moves along with it is its own.
+};
+
+// Patches and brief tracks that lie together, with no one carrier among them.
+struct Crowd {
+  Box box;
+  std::vector<Patch> members;  // In order of time.
+};
+
+struct Sources {
+  std::vector<Carrier> carriers;
+  std::vector<Crowd> crowds;
+  std::vector<Patch> broadband;  // In order of time.
+};
+
+// The tracks must outlive the result.
+Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
+                       std::span<const Patch> patches);
+
+// How much of the band the track's envelope took, to either side, on average while it was on.
+double notch_half_width(const Track& track);
+
+}  // namespace chirpgrid::clean

@@ -1,0 +1,90 @@
+#include "workunits/dsp/clean/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace chirpgrid::clean {
+namespace {
+
+// Moves the values that pass to the front, and counts them. Noise would defeat a branch.
+template <class Test>
+size_t move_to_front(std::span<float> values, Test passes) {
+  size_t count = 0;
+  for (float& place : values) {
+    const float value = place;
+    place = values[count];
+    values[count] = value;
+    count += static_cast<size_t>(passes(value));
+  }
+  return count;
+}
+
+// As std::nth_element, which spends most of its time on mispredicted branches.
+void select_rank(std::span<float> values, size_t rank) {
+  while (values.size() > 1) {
+    const auto [low, high] = std::minmax(values.front(), values.back());
+    const float pivot = std::max(low, std::min(values[values.size() / 2], high));
+    size_t before = move_to_front(values, [pivot](float value) { return value < pivot; });
+    if (rank < before) {
+      values = values.first(before);
+      continue;
+    }
+    if (before == 0) {
+      before = move_to_front(values, [pivot](float value) { return !(value > pivot); });
+      if (rank < before) return;
+    }
+    values = values.subspan(before);
+    rank -= before;
+  }
+}
+
+}  // namespace
+
+float quantile_of(std::span<float> values, double share) {
+  const auto rank = static_cast<size_t>(share * static_cast<double>(values.size()));
+  select_rank(values, rank);
+  return values[rank];
+}
+
+float median_of(std::span<float> values) {
+  const float upper = quantile_of(values, 0.5);
+  if (values.size() % 2 == 1) return upper;
+  return (upper + std::ranges::max(values.first(values.size() / 2))) / 2;
+}
+
+std::vector<float> circular_medians(std::span<const float> values, int64_t reach) {
+  const int64_t count = std::ssize(values);
+  reach = std::min(reach, (count - 1) / 2);
+  std::vector<float> medians(count);
+  std::vector<float> near(2 * reach + 1);
+  for (int64_t i = 0; i < count; ++i) {
+    for (int64_t j = 0, place = i - reach; j <= 2 * reach; ++j, ++place) {
+      near[j] = values[place < 0 ? place + count : place < count ? place : place - count];
+    }
+    medians[i] = median_of(near);
+  }
+  return medians;
+}
+
+// The cube root of such a mean is nearly normal (Wilson and Hilferty).
+double limit_of_mean(double powers, double sigmas) {
+  return std::pow(std::max(1 - 1 / (9 * powers) + sigmas / (3 * std::sqrt(powers)), 0.0), 3);
+}
+
+void LineFit::add(double x, double y) {
+  const double from_x = x - mean_x_;
+  const double from_y = y - mean_y_;
+  ++count_;
+  mean_x_ += from_x / count_;
+  mean_y_ += from_y / count_;
+  xx_ += from_x * (x - mean_x_);
+  xy_ += from_x * (y - mean_y_);
+  yy_ += from_y * (y - mean_y_);
+}
+
+double LineFit::slope_error(double least_scatter) const {
+  const double variance = (yy_ - slope() * xy_) / std::max(count_ - 2, 1.0);
+  return std::sqrt(std::max(variance, least_scatter * least_scatter) / xx_);
+}
+
+}  // namespace chirpgrid::clean

@@ -1,0 +1,25 @@
+#include "workunits/dsp/clean/tracks/baseband.h"
+
+namespace chirpgrid::clean {
+
+SmoothedBaseband::SmoothedBaseband(const Baseband& baseband)
+    : first(baseband.range.first), values(baseband.range.count / kFinestSpacing) {
+  const std::complex<double>* sums = baseband.sums.data();
+  for (Sample& value : values) {
+    value = Sample(sums[kFinestSpacing] - sums[0]) / static_cast<float>(kFinestSpacing);
+    sums += kFinestSpacing;
+  }
+}
+
+void SmoothedBaseband::coarsen() {
+  std::vector<Sample> halved(values.size() / 2);
+  for (size_t i = 0; i < halved.size(); ++i) {
+    const Sample outer =
+        values[std::max<size_t>(2 * i, 1) - 1] + values[std::min(2 * i + 2, values.size() - 1)];
+    halved[i] = 0.375F * (values[2 * i] + values[2 * i + 1]) + 0.125F * outer;
+  }
+  values = std::move(halved);
+  spacing *= 2;
+}
+
+}  // namespace chirpgrid::clean

@@ -1,0 +1,241 @@
+#include "workunits/dsp/clean/tracks/follow.h"
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/fft.h"
+#include "workunits/dsp/wide_vectors.h"
+
+namespace chirpgrid::clean {
+namespace {
+
+// A spectrum's samples are summed in so many blocks, which keeps as many bins round the path.
+constexpr int64_t kZoomBlocks = 32;
+constexpr int64_t kStepsABin = 4;
+constexpr int64_t kPeakBins = 3;  // A peak reaches less far either way.
+constexpr int64_t kContrastBins = 8;
+constexpr int kMostSweepBins = 12;  // In one spectrum. Faster ones have a peak in a shorter one.
+
+// After so many spectra without the carrier, it must show itself as clearly as it did before.
+constexpr int kMostMisses = 3;
+constexpr double kLeastNextRatio = 4;
+constexpr double kLeastRatioAfterPause = 14;
+constexpr double kGateBins = 1.5;
+constexpr double kGateBinsAfterPause = 3;
+// A carrier's power changes by at most these factors, to the next spectrum and over a pause.
+constexpr double kMostFade = 300;
+constexpr double kMostChangeOverPause = 20;
+// Of the band. Further on it would come round, and meet a later sweep of the same source.
+constexpr double kMostSweepInPause = 0.25;
+constexpr size_t kRecentPoints = 5;
+constexpr size_t kPointsBeforePause = 200;
+
+using Zoom = std::array<Sample, kZoomBlocks>;
+
+class Follower {
+ public:
+  Follower(const Band& band, const Peak& peak)
+      : band_(band),
+        noise_(*peak.noise),
+        length_(peak.length),
+        bin_(1.0 / static_cast<double>(peak.length)),
+        turned_(peak.length) {}
+
+  [[nodiscard]] double middle_of(int64_t start) const {
+    return static_cast<double>(start) + static_cast<double>(length_) / 2;
+  }
+
+  // Turns the spectrum's samples so that a tone on this line stands still.
+  CHIRPGRID_WIDE_VECTORS Zoom zoom(int64_t start, double frequency, double drift) {
+    Path(middle_of(start), frequency, drift).make_phasors(start, turned_);
+    const Sample* samples = &band_.samples[start];
+    for (int64_t i = 0; i < length_; ++i) turned_[i] = samples[i] * std::conj(turned_[i]);
+    for_each_overlap(band_.impulses, {start, length_}, [&](SampleRange impulse) {
+      std::fill_n(turned_.begin() + (impulse.first - start), impulse.count, 0);
+    });
+    static const std::vector<float> window = hann_window(kZoomBlocks);
+    const int64_t block = length_ / kZoomBlocks;
+    Zoom sums{};
+    for (int64_t i = 0; i < kZoomBlocks; ++i) {
+      for (int64_t j = 0; j < block; ++j) sums[i] += turned_[i * block + j];
+      sums[i] *= window[i];
+    }
+    return sums;
+  }
+
+  // The highest peak within the gate, or one with no power.
+  [[nodiscard]] PathPoint peak_in(const Zoom& sums, int64_t start, double frequency,
+                                  double gate_bins) const {
+    constexpr int64_t kSteps = kZoomBlocks * kStepsABin;
+    alignas(16) std::array<Sample, kSteps> padded{};
+    alignas(16) std::array<Sample, kSteps> spectrum{};
+    std::ranges::copy(sums, padded.begin());
+    fourier_transform(padded, ExponentSign::kNegative, spectrum);
+    const auto power = [&](int64_t step) -> double {
+      return std::norm(spectrum[step & (kSteps - 1)]);
+    };
+    const auto reach = static_cast<int64_t>(gate_bins * kStepsABin);
+    double most = 0;
+    int64_t best = 0;
+    for (int64_t step = -reach; step <= reach; ++step) {
+      if (power(step) > most && power(step) >= std::max(power(step - 1), power(step + 1))) {
+        most = power(step);
+        best = step;
+      }
+    }
+    PathPoint point{.time = middle_of(start), .frequency = frequency};
+    if (!(most > 0)) return point;
+    const double below = std::sqrt(power(best - 1));
+    const double above = std::sqrt(power(best + 1));
+    const double bend = std::max(2 * std::sqrt(most) - below - above, 1e-30);
+    point.frequency +=
+        (static_cast<double>(best) + (above - below) / (2 * bend)) * bin_ / kStepsABin;
+    point.power = 4 * most * bin_ * bin_;
+    const double level = std::max(noise_.level_during(point.time, point.time), 1.0);
+    point.ratio = kHannEfficiency * point.power / (bin_ * noise_.track_floor_at(frequency) * level);
+    std::array<float, 2 * kContrastBins> flanks{};
+    for (int64_t i = 0; i < kContrastBins; ++i) {
+      flanks[i] = static_cast<float>(power(best - (kPeakBins + i) * kStepsABin));
+      flanks[kContrastBins + i] = static_cast<float>(power(best + (kPeakBins + i) * kStepsABin));
+    }
+    // So few bins measure plain noise poorly, and count only for what they have above it.
+    const auto ratio_over = [&](std::span<float> bins) {
+      const double beside = median_of(bins) / std::numbers::ln2 * point.ratio / most;
+      return point.ratio / std::max(beside - 1, 1.0);
+    };
+    point.prominence = std::min(ratio_over(std::span(flanks).first(kContrastBins)),
+                                ratio_over(std::span(flanks).last(kContrastBins)));
+    point.contrast = ratio_over(flanks);
+    // Noise gives the first term. The second is for a carrier that fills the spectrum unevenly.
+    point.error = bin_ * std::sqrt(0.25 / point.contrast + 1e-4);
+    return point;
+  }
+
+  // Adds points from the last one on, in one direction of time.
+  void extend(int64_t start, int direction, double first_drift, std::vector<PathPoint>& points) {
+    const int64_t last_start = band_.size() - length_;
+    int misses = 0;
+    size_t sure_points = points.size();
+    double usual_power = points.back().power;
+    while (start != (direction > 0 ? last_start : 0)) {
+      start = std::clamp(start + direction * length_ / 2, int64_t{0}, last_start);
+      const bool paused = misses >= kMostMisses;
+      if (misses == kMostMisses) points.resize(sure_points);
+      const Path line = paused ? line_across_pause(points) : recent_line(points, first_drift);
+      const double frequency = line.frequency_at(middle_of(start));
+      if (paused && std::abs(frequency - points.back().frequency) > kMostSweepInPause) break;
+      const PathPoint next = peak_in(zoom(start, frequency, line.drift_at(0)), start, frequency,
+                                     paused ? kGateBinsAfterPause : kGateBins);
+      const double change = std::max(next.power / usual_power, usual_power / next.power);
+      const bool found =
+          paused ? next.contrast > kLeastRatioAfterPause && change < kMostChangeOverPause
+                 : next.contrast > kLeastNextRatio && change < kMostFade;
+      misses = found ? 0 : misses + 1;
+      if (!found) continue;
+      points.push_back(next);
+      usual_power *= std::pow(next.power / usual_power, 0.1);
+      if (evidence_since(points, sure_points) > kLeastRatioAfterPause - kLeastNextRatio) {
+        sure_points = points.size();
+      }
+    }
+    points.resize(sure_points);
+  }
+
+ private:
+  // Noise passes the low threshold now and then, so the last points stand only once they add up.
+  static double evidence_since(std::span<const PathPoint> points, size_t first) {
+    double evidence = 0;
+    for (const PathPoint& point : points.subspan(first))
+      evidence += point.contrast - kLeastNextRatio;
+    return evidence;
+  }
+
+  // Least squares, with a first guess at the drift that counts as much as `guess_weight` says.
+  [[nodiscard]] Path fit_line(std::span<const PathPoint> points, double guess,
+                              double guess_weight) const {
+    const auto weight_of = [&](const PathPoint& point) {
+      return 1 / (point.error * point.error + 0.01 * bin_ * bin_);
+    };
+    double weight = 0;
+    double time = 0;
+    double frequency = 0;
+    for (const PathPoint& point : points) {
+      weight += weight_of(point);
+      time += weight_of(point) * point.time;
+      frequency += weight_of(point) * point.frequency;
+    }
+    time /= weight;
+    frequency /= weight;
+    double spread = guess_weight;
+    double trend = guess_weight * guess;
+    for (const PathPoint& point : points) {
+      spread += weight_of(point) * (point.time - time) * (point.time - time);
+      trend += weight_of(point) * (point.time - time) * (point.frequency - frequency);
+    }
+    return {time, frequency, trend / spread};
+  }
+
+  // Weak points are poor ones, so more of them are needed.
+  [[nodiscard]] Path recent_line(std::span<const PathPoint> points, double first_drift) const {
+    const size_t wanted = points.back().contrast < 30 ? 3 * kRecentPoints : kRecentPoints;
+    return fit_line(points.last(std::min(points.size(), wanted)), first_drift,
+                    1 / std::pow(bin_, 4));
+  }
+
+  // One burst tells nothing of the drift, and is taken to be steady.
+  [[nodiscard]] Path line_across_pause(std::span<const PathPoint> points) const {
+    const std::span last = points.last(std::min(points.size(), kPointsBeforePause));
+    const bool brief = std::abs(last.back().time - last.front().time) * bin_ < 3;
+    return fit_line(last, 0, (brief ? 1e9 : 1) / std::pow(bin_, 4));
+  }
+
+  const Band& band_;
+  const NoiseMap& noise_;
+  int64_t length_;
+  double bin_;
+  std::vector<Sample> turned_;
+};
+
+}  // namespace
+
+Foothold remeasure(const Band& band, const Peak& peak) {
+  Follower follower(band, peak);
+  const Zoom sums = follower.zoom(peak.start, peak.frequency, 0);
+  Foothold best{follower.peak_in(sums, peak.start, peak.frequency, 1)};
+  if (best.point.ratio < peak.ratio / 4) return best;  // It went with a stronger track.
+  // A drift must fit clearly better than none.
+  double to_beat = 1.05 * best.point.ratio + 4;
+  for (int sweep_bins = -kMostSweepBins; sweep_bins <= kMostSweepBins; ++sweep_bins) {
+    Zoom turned{};
+    Path(kZoomBlocks / 2.0, 0, 1.0 * sweep_bins / (kZoomBlocks * kZoomBlocks))
+        .make_phasors(0, turned);
+    for (int64_t i = 0; i < kZoomBlocks; ++i) turned[i] = sums[i] * std::conj(turned[i]);
+    const PathPoint point = follower.peak_in(turned, peak.start, peak.frequency, 2);
+    if (point.ratio <= to_beat) continue;
+    to_beat = point.ratio;
+    best = {point, sweep_bins / std::pow(static_cast<double>(peak.length), 2)};
+  }
+  return best;
+}
+
+Foothold foothold_on(const Band& band, const Peak& peak, const Path& path) {
+  Follower follower(band, peak);
+  const double frequency = path.frequency_at(follower.middle_of(peak.start));
+  const double drift = path.drift_at(follower.middle_of(peak.start));
+  return {follower.peak_in(follower.zoom(peak.start, frequency, drift), peak.start, frequency,
+                           kGateBinsAfterPause),
+          drift};
+}
+
+std::vector<PathPoint> follow(const Band& band, const Peak& peak, const Foothold& foothold) {
+  Follower follower(band, peak);
+  std::vector<PathPoint> points{foothold.point};
+  follower.extend(peak.start, -1, foothold.drift, points);
+  std::ranges::reverse(points);
+  follower.extend(peak.start, 1, foothold.drift, points);
+  return points;
+}
+
+}  // namespace chirpgrid::clean

@@ -1,0 +1,187 @@
+#include "workunits/dsp/filters/octet_kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "workunits/dsp/filters/octet_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "workunits/dsp/filters/block_filter-inl.h"
+#include "workunits/dsp/filters/octet_passes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace chirpgrid::split::HWY_NAMESPACE {
+
+static_assert(std::endian::native == std::endian::little);
+
+// Eight columns of kLanes rows, each row in its own lane.
+HWY_INLINE void load_columns(const float* rows, ptrdiff_t stride, Parts Wide::*part, Wide* out) {
+  std::array<Parts, kOctetLanes> x;
+#pragma GCC unroll 8
+  for (int i = 0; i < kOctetLanes; ++i) {
+    x[i] = load_octets(rows + i * stride, rows + (i + kLanes - kOctetLanes) * stride);
+  }
+  transpose(x);
+#pragma GCC unroll 8
+  for (int i = 0; i < kOctetLanes; ++i) out[i].*part = x[i];
+}
+
+void transform_rows(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+  auto* values = reinterpret_cast<Wide*>(out);
+  for (size_t frame = 0; frame < kFramesAtOnce; frame += kLanes, values += stride) {
+    const float* rows = parts + 2 * frame * stride;
+    for (size_t column = 0; column < fft.places().size(); column += kOctetLanes) {
+      load_columns(rows + column, 2 * stride, &Wide::real, values + column);
+      load_columns(rows + stride + column, 2 * stride, &Wide::imag, values + column);
+    }
+    transform(fft, values);
+  }
+}
+
+// Magnitudes sort as their bits do.
+HWY_INLINE Ints magnitude_bits(const Parts& parts) {
+  return reinterpret_cast<Ints>(parts) & std::numeric_limits<int32_t>::max();
+}
+HWY_INLINE Ints larger(const Ints& a, const Ints& b) { return a > b ? a : b; }
+
+template <size_t kDistance>
+constexpr size_t partner(size_t lane) {
+  return lane ^ kDistance;
+}
+
+template <size_t kDistance = kLanes / 2>
+HWY_INLINE float largest_lane(const Ints& bits) {
+  const auto parts = reinterpret_cast<Parts>(bits);
+  if constexpr (kDistance == 0) {
+    return parts[0];
+  } else {
+    const Parts others = shuffled<partner<kDistance>>(parts, parts);
+    return largest_lane<kDistance / 2>(larger(bits, reinterpret_cast<Ints>(others)));
+  }
+}
+
+HWY_INLINE void pack_band(const Wide* frames, ptrdiff_t stride, Packet& packet) {
+  constexpr float kFullScale = std::numeric_limits<int16_t>::max();
+  constexpr float kRounder = 0x1.8p23F;  // A sum with it has the nearest integer in its low bits.
+  Ints bits{};
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+    const Wide& x = frames[i * stride];
+    bits = larger(bits, larger(magnitude_bits(x.real), magnitude_bits(x.imag)));
+  }
+  const float largest = largest_lane(bits);
+  packet.scale = largest * (1 / kFullScale);
+  if (packet.scale < std::numeric_limits<float>::min()) {
+    packet = {};
+    return;
+  }
+  const float gain = kFullScale / largest;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+    const Wide& x = frames[i * stride];
+    const Words pairs = (reinterpret_cast<Words>(x.real * gain + kRounder) & 0xFFFF) |
+                        reinterpret_cast<Words>(x.imag * gain + kRounder) << 16;
+    std::memcpy(&packet.parts[2 * i * kLanes], &pairs, sizeof(pairs));
+  }
+}
+
+void pack(const FramePacking job) {
+  constexpr ptrdiff_t kAhead = 6;  // No prefetcher foresees these places.
+  const auto* frames = reinterpret_cast<const Wide*>(job.frames);
+  const ptrdiff_t bands = std::ssize(job.places);
+  for (ptrdiff_t band = 0; band < bands; ++band) {
+    const ptrdiff_t later = std::min(band + kAhead, bands - 1);
+    const Packet& packet = job.out[later * job.out_stride];
+    __builtin_prefetch(&packet, 1);
+    __builtin_prefetch(&packet.parts[kPacketFrames - 2], 1);
+    __builtin_prefetch(&packet.parts.back(), 1);
+    for (size_t i = 0; i < kPacketFrames / kLanes; ++i) {
+      const Wide& x = frames[job.places[later] + i * job.stride];
+      __builtin_prefetch(&x.real);
+      if (kWidth > 1) __builtin_prefetch(&x.imag);
+    }
+    pack_band(frames + job.places[band], job.stride, job.out[band * job.out_stride]);
+  }
+}
+
+// Lanes past the last spectrum repeat it.
+void load_windowed(const PowerSpectra& job, std::span<const PowerSpectra::Spectrum> spectra) {
+  std::array<size_t, kLanes> starts{};
+  for (size_t i = 0; i < kLanes; ++i) {
+    starts[i] = spectra[std::min(i, spectra.size() - 1)].first_frame;
+  }
+  const Packet* packets = job.packets;
+  for (size_t column = 0; column < job.fft.places().size(); column += kOctetLanes) {
+    const Parts window = in_each_octet(load_octet(job.window + column));
+    std::array<Wide, kOctetLanes> x;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kOctetLanes; ++i) {
+      const size_t first = starts[i] + column;
+      const size_t second = starts[i + kLanes - kOctetLanes] + column;
+      const Parts scale =
+          by_octet(packets[first / kPacketFrames].scale, packets[second / kPacketFrames].scale);
+      copy(unpacked(load_octets(parts_at(packets, first), parts_at(packets, second)),
+                    scale * job.gain * window),
+           x[i]);
+    }
+    transpose(x);
+    scatter(x, reinterpret_cast<Wide*>(job.work) + column, 1);
+  }
+}
+
+void add_spectra(const PowerSpectra& job) {
+  auto* values = reinterpret_cast<Wide*>(job.work);
+  for (size_t first = 0; first < job.spectra.size(); first += kLanes) {
+    const auto spectra = job.spectra.subspan(first, std::min(kLanes, job.spectra.size() - first));
+    load_windowed(job, spectra);
+    transform(job.fft, values);
+    for (size_t place = 0; place < job.fft.places().size(); place += kOctetLanes) {
+      std::array<Parts, kOctetLanes> powers;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kOctetLanes; ++i) {
+        const Wide& x = values[place + i];
+        powers[i] = x.real * x.real + x.imag * x.imag;
+      }
+      transpose(powers);
+      for (size_t i = 0; i < spectra.size(); ++i) {
+        const auto* own = reinterpret_cast<const OctetParts*>(&powers[i % kOctetLanes]);
+        const OctetParts sums = load_octet(spectra[i].sums + place) + own[i / kOctetLanes];
+        std::memcpy(spectra[i].sums + place, &sums, sizeof(sums));
+      }
+    }
+  }
+}
+
+}  // namespace chirpgrid::split::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace chirpgrid::split {
+
+HWY_EXPORT(transform_rows);
+HWY_EXPORT(pack);
+HWY_EXPORT(add_spectra);
+HWY_EXPORT(filter_job);
+
+void transform_frames(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+  HWY_DYNAMIC_DISPATCH(transform_rows)(fft, parts, stride, out);
+}
+
+void pack_frames(const FramePacking& job) { HWY_DYNAMIC_DISPATCH(pack)(job); }
+
+void add_power_spectra(const PowerSpectra& job) { HWY_DYNAMIC_DISPATCH(add_spectra)(job); }
+
+void filter_blocks(const OctetFft& fft, const Octet* twiddles, const BlockFilter::Job& job) {
+  HWY_DYNAMIC_DISPATCH(filter_job)(fft, twiddles, job);
+}
+
+}  // namespace chirpgrid::split
+#endif

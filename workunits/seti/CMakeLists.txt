@@ -1,0 +1,23 @@
+# The plan stands alone, so that the CUDA worker links it and not FFTW.
+chirpgrid_library(chirpgrid_plan OPTIMIZED
+  SOURCES plan/*.cc
+  PUBLIC chirpgrid_proto
+  PRIVATE fmt::fmt)
+
+chirpgrid_library(chirpgrid_search OPTIMIZED
+  SOURCES exact/*.cc
+  PUBLIC chirpgrid_fft chirpgrid_plan
+  PRIVATE fmt::fmt PkgConfig::HIGHWAY Threads::Threads)
+
+chirpgrid_library(chirpgrid_check OPTIMIZED
+  SOURCES check/*.cc
+  PUBLIC chirpgrid_search
+  PRIVATE fmt::fmt PkgConfig::HIGHWAY)
+
+# These include themselves, once for each instruction set that is left.
+set_source_files_properties(exact/dechirp.cc check/spectrum_scan.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+add_subdirectory(synth)

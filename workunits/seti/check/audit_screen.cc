@@ -1,0 +1,88 @@
+#include "workunits/seti/check/audit_screen.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "workunits/dsp/fft.h"
+#include "workunits/seti/check/spectrum_scan.h"
+#include "workunits/seti/exact/dechirp.h"
+#include "workunits/seti/plan/trace.h"
+
+namespace chirpgrid {
+namespace {
+
+constexpr uint32_t kDechirpedAtOnce = 2048;
+// Float32 moves an amplitude by under 2e-6 * sqrt(N) of the spectrum's root mean square.
+constexpr double kAmplitudeMargin = 0.02;
+
+class FloatSpectra {
+ public:
+  FloatSpectra(const PreparedUnit& unit, uint32_t pair, double spike_power)
+      : unit_(unit),
+        phase_{.per_sample_squared = unit.plan.chirp_turns_per_sample_squared(pair)},
+        bins_(unit.plan.length_of(pair).fft_length),
+        block_(std::max(bins_, kDechirpedAtOnce)),
+        gate_(std::pow(std::max(std::sqrt(std::max(spike_power, 0.0)) - kAmplitudeMargin, 0.0), 2)),
+        dechirped_(block_),
+        amplitudes_(bins_) {}
+
+  // Lists the spectrum's spikes, and returns its part of the trace's sum.
+  double screen(uint32_t spectrum, std::vector<AuditScreen::Spike>& spikes) {
+    transform(spectrum);
+    const SpectrumScan scan = scan_spectrum(amplitudes_, spectrum * bins_);
+    if (scan.mean == 0 || scan.largest < gate_ * scan.mean) return scan.trace_sum;
+    const auto gate = static_cast<float>(gate_ * scan.mean);
+    for (uint32_t bin = 1; bin < bins_; ++bin) {
+      const std::complex<float> value = amplitudes_[bin];
+      const float power = value.real() * value.real() + value.imag() * value.imag();
+      if (power < gate) continue;
+      spikes.push_back(
+          {spectrum, bin, std::pow(std::sqrt(power / scan.mean) + kAmplitudeMargin, 2)});
+    }
+    return scan.trace_sum;
+  }
+
+ private:
+  void transform(uint32_t spectrum) {
+    const uint32_t first = spectrum * bins_;
+    if (first / block_ != dechirped_block_) {
+      dechirped_block_ = first / block_;
+      dechirp(unit_.samples, dechirped_block_ * block_, phase_, dechirped_);
+    }
+    fourier_transform(std::span(dechirped_).subspan(first % block_, bins_), ExponentSign::kPositive,
+                      amplitudes_);
+  }
+
+  const PreparedUnit& unit_;
+  ChirpPhase phase_;
+  uint32_t bins_;
+  uint32_t block_;
+  double gate_;
+  uint32_t dechirped_block_ = UINT32_MAX;
+  std::vector<std::complex<float>> dechirped_;
+  std::vector<std::complex<float>> amplitudes_;
+};
+
+}  // namespace
+
+AuditScreen screen_for_audit(const PreparedUnit& unit, uint32_t pair, double spike_power) {
+  const LengthPlan& length = unit.plan.length_of(pair);
+  FloatSpectra spectra(unit, pair, length.spikes ? spike_power : INFINITY);
+  AuditScreen screen;
+  double trace_sum = 0;
+  for (uint32_t spectrum = 0; spectrum < length.spectra; ++spectrum) {
+    trace_sum += spectra.screen(spectrum, screen.spikes);
+  }
+  screen.trace = trace_byte(trace_sum, unit.plan.sample_count);
+  return screen;
+}
+
+std::vector<AuditScreen::Spike> screen_spikes(const PreparedUnit& unit, uint32_t pair,
+                                              uint32_t spectrum, double spike_power) {
+  std::vector<AuditScreen::Spike> spikes;
+  FloatSpectra(unit, pair, spike_power).screen(spectrum, spikes);
+  return spikes;
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,257 @@
+#include "workunits/seti/check/recheck.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "workunits/seti/check/recheck_record.h"
+#include "workunits/seti/plan/limits.h"
+
+namespace chirpgrid {
+namespace {
+
+using Fault = std::optional<std::string>;
+
+constexpr size_t kMaxBytesOfRecordFields = 256;
+constexpr uint32_t kFieldsBesideDetections = 64;  // With room for fields still to be defined.
+
+struct ValueTolerance {
+  std::string_view name;
+  double (v1::Detection::*value)() const;
+  double relative;
+  double absolute;
+};
+
+// Normalised powers are around 1 or more, so below that they are compared absolutely.
+constexpr std::array<ValueTolerance, 14> kTolerances{{
+    {"chirp rate", &v1::Detection::chirp_rate_hz_per_s, 1e-12, 0},
+    {"time", &v1::Detection::time_s, 1e-12, 0},
+    {"start frequency", &v1::Detection::start_frequency_hz, 1e-15, 1e-8},
+    {"detection frequency", &v1::Detection::detection_frequency_hz, 1e-15, 1e-8},
+    {"delay", &v1::Detection::delay_s, 1e-12, 0},
+    {"period", &v1::Detection::period_s, 1e-12, 0},
+    {"peak power", &v1::Detection::peak_power, kRecheckSlack, kRecheckSlack},
+    {"mean power", &v1::Detection::mean_power, kRecheckSlack, 0},
+    {"max power", &v1::Detection::max_power, kRecheckSlack, 0},
+    {"sigma", &v1::Detection::sigma, kRecheckSlack, 0},
+    {"signal-to-noise ratio", &v1::Detection::snr, kRecheckSlack, kRecheckSlack},
+    {"threshold", &v1::Detection::snr_threshold, kRecheckSlack, 0},
+    // These hold roundings to float32, which the last bit of an input can tip.
+    {"chi-square", &v1::Detection::chi_square, 1e-5, 0},
+    {"null chi-square", &v1::Detection::null_chi_square, 1e-5, 0},
+}};
+
+bool profiles_agree(const std::string& a, const std::string& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) {
+    return std::abs(static_cast<uint8_t>(x) - static_cast<uint8_t>(y)) <= 1;
+  });
+}
+
+// The name of a field that differs.
+std::optional<std::string_view> wrong_field(const v1::Detection& claim,
+                                            const v1::Detection& exact) {
+  for (const auto& [name, value, relative, absolute] : kTolerances) {
+    const double truth = (exact.*value)();
+    // Written so that a NaN fails.
+    if (!(std::abs((claim.*value)() - truth) <= relative * std::abs(truth) + absolute)) return name;
+  }
+  if (!std::isfinite(claim.score()) || clearly_beats(exact.type(), claim.score(), exact.score()) ||
+      clearly_beats(exact.type(), exact.score(), claim.score())) {
+    return "score";
+  }
+  if (claim.fft_length() != exact.fft_length()) return "FFT length";
+  if (claim.has_triplet() != exact.has_triplet() || claim.has_fold() != exact.has_fold()) {
+    return "kind of coordinates";
+  }
+  if (claim.profile_length() != exact.profile_length() ||
+      !profiles_agree(claim.profile(), exact.profile())) {
+    return "profile";
+  }
+  return std::nullopt;
+}
+
+// How many detections one spectrum or chunk may give, where that is limited.
+Fault crowding_fault(const Plan& plan, const v1::Result& result) {
+  std::set<RecordKey> seen;
+  std::map<std::tuple<int, uint32_t, uint32_t, uint32_t>, uint32_t> counts;
+  for (const v1::Detection& record : result.detections()) {
+    if (!seen.insert(record_key(record)).second) return describe_record(record) + " is there twice";
+    const bool pulse = record.type() == v1::Detection::PULSE;
+    uint32_t most = pulse ? 1 : plan.max_signals;
+    if (record.type() == v1::Detection::SPIKE) most = plan.spikes.per_spectrum;
+    if (record.type() == v1::Detection::AUTOCORRELATION) most = plan.autocorrelations.per_spectrum;
+    if (++counts[{record.type(), record.pair(), record.position(), pulse ? record.bin() : 0}] >
+        most) {
+      return describe_record(record) + " is one too many for its place";
+    }
+  }
+  return std::nullopt;
+}
+
+// Under the strongest rule, of records that are true.
+Fault hidden_record_fault(const Plan& plan, const v1::Result& exact) {
+  const Skirts skirts(plan, exact);
+  std::set<uint32_t> cells;
+  std::map<uint32_t, uint32_t> row_sizes;
+  for (const v1::Detection& record : exact.detections()) {
+    const uint32_t cell = cell_of(plan, record);
+    if (!cells.insert(cell).second || ++row_sizes[plan.cells.row_of(cell)] > plan.max_signals ||
+        skirts.hide(nomination_at(record), record.score(), -score_slack(record.type()))) {
+      return describe_record(record) + " should give way to a stronger one";
+    }
+  }
+  return std::nullopt;
+}
+
+// What can be told without the samples.
+Fault shape_fault(const Plan& plan, const v1::Result& result) {
+  if (result.format_version() != kResultFormatVersion) {
+    return fmt::format("its format version is {}", result.format_version());
+  }
+  const auto& detections = result.detections();
+  const auto count = static_cast<uint32_t>(detections.size());
+  const bool must_overflow = !plan.keeps_strongest() && count == plan.max_signals;
+  if (count > plan.most_detections() || result.overflow() != must_overflow) {
+    return fmt::format("it has {} detections and {} overflow, where the limit is {}", count,
+                       result.overflow() ? "an" : "no", plan.most_detections());
+  }
+  const uint32_t pairs = result.overflow() ? detections.rbegin()->pair() : plan.pair_count();
+  if (result.trace().size() != pairs) {
+    return fmt::format("its trace covers {} pairs, not {}", result.trace().size(), pairs);
+  }
+  if (result.overflow() && result.best_size() > 0) return "it has best signals after an overflow";
+  for (int i = 1; i < result.best_size(); ++i) {
+    if (result.best(i - 1).type() >= result.best(i).type()) return "its best signals are mixed up";
+  }
+  for (int i = 1; i < detections.size(); ++i) {
+    if (found_before(detections[i], detections[i - 1])) {
+      return describe_record(detections[i]) + " is out of order";
+    }
+  }
+  return plan.keeps_strongest() ? std::nullopt : crowding_fault(plan, result);
+}
+
+Fault match_into(std::optional<v1::Detection> recomputed, const v1::Detection& claim,
+                 v1::Detection& exact) {
+  if (!recomputed) return describe_record(claim) + " is not there";
+  if (const auto field = wrong_field(claim, *recomputed)) {
+    return fmt::format("{} has the wrong {}", describe_record(claim), *field);
+  }
+  exact = *std::move(recomputed);
+  return std::nullopt;
+}
+
+std::optional<v1::Detection> recompute_best(RecordChecker& checker, const v1::Detection& claim,
+                                            const v1::Result& exact) {
+  for (const v1::Detection& record : exact.detections()) {
+    if (record_key(record) == record_key(claim)) return record;
+  }
+  return checker.recompute(claim);
+}
+
+// A chunk's best pulse need not be the fold that it reports.
+bool reports_place_of(const v1::Result& result, const v1::Detection& best) {
+  const auto& detections = result.detections();
+  return std::any_of(detections.begin(), detections.end(), [&](const v1::Detection& record) {
+    if (best.type() != v1::Detection::PULSE) return record_key(record) == record_key(best);
+    return record.type() == best.type() && record.pair() == best.pair() &&
+           record.bin() == best.bin() && record.position() == best.position();
+  });
+}
+
+Fault best_fault(const Plan& plan, RecordChecker& checker, const v1::Detection& best,
+                 const v1::Result& exact) {
+  const v1::Detection::Type type = best.type();
+  const bool reported = reports_place_of(exact, best);
+  const bool may_give_way = plan.keeps_strongest() && is_hidden(plan, Skirts(plan, exact), best);
+  if (clearly_beats(type, best_score(plan, {}, type), best.score()) ||
+      (type == v1::Detection::GAUSSIAN && !reported && !checker.may_be_eligible(best, exact))) {
+    return describe_record(best) + " cannot be a best signal";
+  }
+  if (!reported && !may_give_way &&
+      (type == v1::Detection::TRIPLET || checker.standing(best) == Standing::kYes)) {
+    return describe_record(best) + " is a best signal, but is not reported";
+  }
+  return std::nullopt;
+}
+
+Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Result& exact) {
+  RecordChecker checker(unit);
+  for (const v1::Detection& claim : result.detections()) {
+    v1::Detection& record = *exact.add_detections();
+    if (Fault fault = match_into(checker.recompute(claim), claim, record)) return fault;
+    if (!checker.may_be_reported(record)) return describe_record(claim) + " is no detection";
+  }
+  if (unit.plan.keeps_strongest()) {
+    if (Fault fault = hidden_record_fault(unit.plan, exact)) return fault;
+  }
+  for (const v1::Detection& claim : result.best()) {
+    v1::Detection& best = *exact.add_best();
+    if (Fault fault = match_into(recompute_best(checker, claim, exact), claim, best)) return fault;
+    if (Fault fault = best_fault(unit.plan, checker, best, exact)) return fault;
+  }
+  if (result.overflow()) return std::nullopt;
+  for (const v1::Detection& record : exact.detections()) {
+    if (clearly_beats(record.type(), record.score(), best_score(unit.plan, exact, record.type()))) {
+      return describe_record(record) + " beats the best signal";
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Recheck recheck_result(const PreparedUnit& unit, const v1::Result& result) {
+  Recheck recheck;
+  recheck.fault = shape_fault(unit.plan, result);
+  if (recheck.fault) return recheck;
+  recheck.exact.set_format_version(result.format_version());
+  recheck.exact.set_overflow(result.overflow());
+  recheck.fault = recheck_records(unit, result, recheck.exact);
+  return recheck;
+}
+
+size_t max_result_bytes(const Plan& plan) {
+  uint32_t profile_bytes = plan.gaussians.series_length;
+  for (const LengthPlan& length : plan.lengths) {
+    if (!length.pulses) continue;
+    const uint32_t longest = length.chunks.length / kMinBaseFolds;
+    profile_bytes = std::max(profile_bytes, std::min(longest, plan.pulses.max_profile_length));
+  }
+  return plan.pair_count() + (plan.most_detections() + kFieldsBesideDetections) *
+                                 (kMaxBytesOfRecordFields + profile_bytes);
+}
+
+std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_view bytes) {
+  if (bytes.size() > max_result_bytes(plan)) return std::nullopt;
+  const size_t max_fields = plan.most_detections() + kFieldsBesideDetections;
+  const auto size = static_cast<int>(bytes.size());
+  google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                               size);
+  size_t fields = 0;
+  while (const uint32_t tag = input.ReadTag()) {
+    if (++fields > max_fields ||
+        !google::protobuf::internal::WireFormatLite::SkipField(&input, tag)) {
+      return std::nullopt;
+    }
+  }
+  v1::Result result;
+  if (!result.ParseFromArray(bytes.data(), size)) return std::nullopt;
+  return result;
+}
+
+std::string describe_record(const v1::Detection& record) {
+  std::string type = v1::Detection::Type_Name(record.type());
+  for (char& letter : type) letter = static_cast<char>(std::tolower(letter));
+  return fmt::format("the {} at pair {}, bin {}, position {}", type.empty() ? "record" : type,
+                     record.pair(), record.bin(), record.position());
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "workunits/seti/exact/findings.h"
+#include "workunits/seti/exact/judge.h"
+#include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/seti/exact/screening_checks.h"
+#include "workunits/seti/plan/nomination.h"
+
+namespace chirpgrid {
+
+// Turns an engine's nominations into a result, by recomputing each in float64.
+class Confirmer {
+ public:
+  Confirmer(const PreparedUnit& unit, v1::Checkpoint checkpoint)
+      : unit_(unit), findings_(unit, std::move(checkpoint)) {}
+
+  // `range` starts at findings().pairs_done(). After a WrongScreening the findings are void.
+  void confirm(PairRange range, Screening screening);
+
+  // Most contenders for best signal are soon beaten by later ones, so they wait. This confirms
+  // those that are left. Only after it are the findings a checkpoint or a result.
+  void settle();
+
+  // Counts the waiting contenders at their lower bounds, except for Gaussians.
+  [[nodiscard]] BestSoFar best_so_far() const;
+
+  [[nodiscard]] const Findings& findings() const { return findings_; }
+
+ private:
+  void enter_in_cells(std::vector<Nomination>& nominations);
+  void confirm_all_contenders();
+  void confirm_pair(std::span<Nomination> nominations);
+  void drop_beaten_contenders();
+  void confirm_contenders(Nomination::Kind kind);
+  void confirm_piece(PairPowers& powers, std::span<const Nomination> piece, Judge::Scope scope);
+
+  const PreparedUnit& unit_;
+  Findings findings_;
+  PulseFolder folder_;
+  std::vector<Nomination> contenders_;
+};
+
+}  // namespace chirpgrid

@@ -1,0 +1,137 @@
+#include "workunits/seti/exact/detection.h"
+
+#include <cmath>
+#include <tuple>
+
+namespace chirpgrid {
+namespace {
+
+double bin_frequency_hz(const BandPlan& band, uint32_t fft_length, uint32_t bin) {
+  const bool above_base = bin < fft_length - fft_length / (2 * band.edge_divisor);
+  const double offset_bins = above_base ? bin : 1.0 * bin - fft_length;
+  return band.base_frequency_hz + band.sample_rate_hz * offset_bins / fft_length;
+}
+
+double wrap_into_band(const BandPlan& band, double frequency_hz) {
+  const double lowest_hz = band.base_frequency_hz - band.sample_rate_hz / (2 * band.edge_divisor);
+  const double bands_above = (frequency_hz - lowest_hz) / band.sample_rate_hz;
+  if (bands_above >= 0 && bands_above <= 1) return frequency_hz;
+  return frequency_hz - std::floor(bands_above) * band.sample_rate_hz;
+}
+
+// A pair is searched spectrum by spectrum, then for Gaussians, then chunk by chunk of each bin.
+std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_of(const v1::Detection& d) {
+  switch (d.type()) {
+    case v1::Detection::SPIKE:
+    case v1::Detection::AUTOCORRELATION:
+      return {d.pair(), 0, 0, d.position(), d.type() == v1::Detection::AUTOCORRELATION};
+    case v1::Detection::GAUSSIAN:
+      return {d.pair(), 1, d.bin(), d.position(), false};
+    default:
+      return {d.pair(), 2, d.bin(), d.position(), d.type() == v1::Detection::PULSE};
+  }
+}
+
+std::tuple<double, double, double> order_in_piece(const v1::Detection& d) {
+  switch (d.type()) {
+    case v1::Detection::TRIPLET:
+      return {d.triplet().first(), d.triplet().last(), d.triplet().middle()};
+    case v1::Detection::PULSE:
+      return {d.fold().base_folds(), -1.0 * d.fold().period_steps(), d.fold().level()};
+    case v1::Detection::GAUSSIAN:
+      return {};
+    default:
+      return {-d.peak_power(), d.bin(), 0};
+  }
+}
+
+}  // namespace
+
+v1::Detection::Type type_of(Nomination::Kind kind) {
+  switch (kind) {
+    case Nomination::Kind::kSpike:
+      return v1::Detection::SPIKE;
+    case Nomination::Kind::kAutocorrelation:
+      return v1::Detection::AUTOCORRELATION;
+    case Nomination::Kind::kGaussian:
+    case Nomination::Kind::kFirstGaussian:
+      return v1::Detection::GAUSSIAN;
+    case Nomination::Kind::kTriplet:
+      return v1::Detection::TRIPLET;
+    case Nomination::Kind::kPulse:
+      return v1::Detection::PULSE;
+    default:
+      return v1::Detection::TYPE_UNSPECIFIED;
+  }
+}
+
+Nomination::Kind kind_of(v1::Detection::Type type) {
+  for (uint32_t index = 0; index < CellGrid::kKinds; ++index) {
+    const auto kind = static_cast<Nomination::Kind>(index);
+    if (type_of(kind) == type) return kind;
+  }
+  return Nomination::Kind::kWholePair;
+}
+
+Nomination nomination_at(const v1::Detection& record) {
+  return {kind_of(record.type()), true,
+          record.pair(),          record.bin(),
+          record.position(),      {record.fold().base_folds(), record.fold().period_steps()}};
+}
+
+uint32_t cell_of(const Plan& plan, const v1::Detection& record) {
+  return plan.cell_of(nomination_at(record));
+}
+
+v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
+                               double time_s) {
+  const uint32_t fft_length = plan.length_of(place.pair).fft_length;
+  const double rate_hz_per_s = plan.chirp_rate_hz_per_s(place.pair);
+  const double frequency_hz = type == v1::Detection::AUTOCORRELATION
+                                  ? plan.band.center_frequency_hz
+                                  : bin_frequency_hz(plan.band, fft_length, place.bin);
+  v1::Detection detection;
+  detection.set_type(type);
+  detection.set_pair(place.pair);
+  detection.set_bin(place.bin);
+  detection.set_position(place.position);
+  detection.set_fft_length(fft_length);
+  detection.set_chirp_rate_hz_per_s(rate_hz_per_s);
+  detection.set_time_s(time_s);
+  detection.set_start_frequency_hz(frequency_hz);
+  detection.set_detection_frequency_hz(
+      wrap_into_band(plan.band, frequency_hz + rate_hz_per_s * time_s));
+  return detection;
+}
+
+double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum) {
+  return (spectrum + 0.5) * plan.length_of(pair).fft_length / plan.band.sample_rate_hz;
+}
+
+bool found_before(const v1::Detection& a, const v1::Detection& b) {
+  return std::pair(piece_of(a), order_in_piece(a)) < std::pair(piece_of(b), order_in_piece(b));
+}
+
+bool is_searched(const Plan& plan, v1::Detection::Type type, Place place) {
+  if (place.pair >= plan.pair_count()) return false;
+  const LengthPlan& length = plan.length_of(place.pair);
+  if (place.bin == 0 || place.bin >= length.fft_length) return false;
+  switch (type) {
+    case v1::Detection::SPIKE:
+      return length.spikes && place.position < length.spectra;
+    case v1::Detection::AUTOCORRELATION:
+      return length.autocorrelations && place.position < length.spectra &&
+             place.bin < length.fft_length / 2;
+    case v1::Detection::GAUSSIAN:
+      return length.gaussians && place.position >= plan.gaussians.first_position &&
+             place.position < plan.gaussians.end_position;
+    case v1::Detection::TRIPLET:
+      return length.triplets && place.position < length.chunks.count;
+    case v1::Detection::PULSE:
+      return plan.pairs[place.pair].pulses && place.position < length.chunks.count;
+    default:
+      return false;
+  }
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,46 @@
+// What all five types of detection share.
+
+#pragma once
+
+#include <cstdint>
+
+#include "chirpgrid/v1/result.pb.h"
+#include "workunits/seti/plan/plan.h"
+
+namespace chirpgrid {
+
+struct Place {
+  uint32_t pair = 0;
+  uint32_t bin = 0;
+  uint32_t position = 0;
+};
+
+inline Place place_of(const v1::Detection& record) {
+  return {record.pair(), record.bin(), record.position()};
+}
+
+v1::Detection::Type type_of(Nomination::Kind kind);
+// kWholePair for what is no type of detection.
+Nomination::Kind kind_of(v1::Detection::Type type);
+
+// The record's coordinates, with no value.
+Nomination nomination_at(const v1::Detection& record);
+
+// Under the strongest rule. The place must be searched.
+uint32_t cell_of(const Plan& plan, const v1::Detection& record);
+
+// A detection with its coordinates, FFT length, chirp rate, time and frequencies filled in.
+v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
+                               double time_s);
+
+// The time of the middle of a spectrum, which may lie between two.
+double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum);
+
+// Whether the search comes to `a` before `b`, by their coordinates. Within one spectrum, the
+// stronger of two spikes or autocorrelations comes first.
+bool found_before(const v1::Detection& a, const v1::Detection& b);
+
+// Whether the plan searches for this type at this place, so that it is safe to compute there.
+bool is_searched(const Plan& plan, v1::Detection::Type type, Place place);
+
+}  // namespace chirpgrid

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <complex>
+#include <vector>
+
+#include "chirpgrid/v1/unit.pb.h"
+#include "workunits/seti/plan/plan.h"
+
+namespace chirpgrid {
+
+// A unit ready to be searched or checked. It does not change, so threads may share it.
+struct PreparedUnit {
+  v1::Unit settings;  // The unit without its samples' data.
+  Plan plan;
+  std::vector<std::complex<double>> samples;  // With the baseline smoothed.
+};
+
+// Plans, decodes and smooths. Throws InputError.
+PreparedUnit prepare_unit(v1::Unit unit);
+
+// Throws InputError unless the data has the size that encoding and count call for.
+void check_samples(const v1::Samples& samples);
+
+std::vector<std::complex<double>> decode_samples(const v1::Samples& samples);
+
+// Flattens the spectrum of each block of the samples, in place.
+void smooth_baseline(const v1::NarrowbandSearch& search,
+                     std::vector<std::complex<double>>& samples);
+
+}  // namespace chirpgrid

@@ -1,0 +1,171 @@
+#include "workunits/seti/split/unit_search.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/plan/plan.h"
+#include "workunits/seti/split/noise_model.h"
+
+namespace chirpgrid {
+namespace {
+
+// Only the ratios of angles to this matter.
+constexpr double kBeamWidthDegrees = 0.01;
+// Of one type, in one cell of time. Cleaning leaves only weak signals, and so many of those would
+// be one in every 30 Hz. It is the most that a unit of any shape allows.
+constexpr uint32_t kMostSignalsInRow = (kMaxSignals / kMaxCellsInTime - 1) / 4;
+constexpr double kUnreachablePulseThreshold = 1e6;
+constexpr double kUnreachableTripletThreshold = 1e9;
+
+void set_lengths(const SearchSettings& settings, const UnitShape& shape,
+                 v1::NarrowbandSearch& search) {
+  uint32_t longest = shape.longest_fft;
+  if (!settings.spikes && !settings.autocorrelations) {
+    longest = std::min(longest, shape.samples / 64);
+  }
+  search.set_fft_lengths(2 * longest - kMinFftLength);
+  search.set_autocorrelation_fft_length(longest);
+  for (uint32_t length = longest; length >= kMinFftLength; length /= 2) {
+    const double limit_hz_per_s = shape.max_sweep_hz * shape.rate_hz / length;
+    v1::ChirpRange& range = *search.add_chirp_ranges();
+    range.set_limit_hz_per_s(std::min(limit_hz_per_s, settings.max_drift_hz_per_s));
+    range.set_fft_lengths(2 * length - kMinFftLength);
+    if (limit_hz_per_s >= settings.max_drift_hz_per_s) break;
+  }
+  // A step of half a bin moves every spectrum's middle by an odd number of quarter bins, so some
+  // rate nearly centres any tone. Short FFTs are cheap, and their steps would be coarse in Hz/s.
+  search.set_chirp_resolution_bins(longest / shape.rate_hz < 2 ? 0.25 : 0.5);
+
+  const auto two_hz_cells =
+      static_cast<uint32_t>(std::clamp<double>(shape.rate_hz / 2, 2, kMaxCellsAcrossBand));
+  search.mutable_strongest()->set_cells_across_band(
+      std::min(std::bit_floor(two_hz_cells), longest / 4));
+  search.set_max_signals(kMostSignalsInRow);
+}
+
+void set_beam(const SearchSettings& settings, const UnitShape& shape,
+              v1::NarrowbandSearch& search) {
+  const double duration_s = shape.samples / shape.rate_hz;
+  const double beams = settings.beam_crossing_s ? duration_s / *settings.beam_crossing_s : 0;
+  search.set_beam_width_degrees(kBeamWidthDegrees);
+  search.set_angle_range_degrees(beams * kBeamWidthDegrees);
+  // This spaces the drifts of a tracking unit so that a train of pulses keeps to one bin.
+  search.set_min_slew_degrees_per_s(kBeamWidthDegrees / duration_s);
+  search.set_chunk_beams(1);
+  search.set_chunk_overlap_beams(0.5);
+
+  // A fit needs a baseline on both sides of the beam, and a few points within it.
+  v1::GaussianSettings& gaussians = *search.mutable_gaussians();
+  gaussians.set_series_length(beams <= 16 ? 64 : beams <= 32 ? 128 : kMaxGaussianSeriesLength);
+  search.set_max_slew_degrees_per_s(settings.gaussians && beams >= 2 && beams <= 128 ? 1e4 : 0);
+  gaussians.set_edge_sigmas(1);
+  gaussians.set_power_threshold(3);
+  gaussians.set_peak_power_threshold(kLeastGaussianThreshold);
+  gaussians.set_chi_square_threshold(2.2);
+  gaussians.set_null_chi_square_threshold(2.1);
+}
+
+// With the least thresholds, at which each search runs at every FFT length that it ever could.
+void set_searches(const SearchSettings& settings, const UnitShape& shape,
+                  v1::NarrowbandSearch& search) {
+  search.mutable_spikes()->set_threshold(kLeastSpikeThreshold);
+  search.mutable_spikes()->set_per_spectrum(settings.spikes ? 1 : 0);
+  search.mutable_autocorrelations()->set_threshold(kLeastAutocorrelationThreshold);
+  search.mutable_autocorrelations()->set_per_spectrum(settings.autocorrelations ? 1 : 0);
+
+  v1::TripletSettings& triplets = *search.mutable_triplets();
+  triplets.set_threshold(settings.triplets ? kLeastTripletThreshold : kUnreachableTripletThreshold);
+  triplets.set_min_chunk_length(16);
+  triplets.set_max_chunk_length(131072);
+
+  v1::PulseSettings& pulses = *search.mutable_pulses();
+  pulses.set_threshold(settings.pulses ? kLeastPulseThreshold : kUnreachablePulseThreshold);
+  pulses.set_best_score_threshold(0.5);
+  pulses.set_min_chunk_length(16);
+  pulses.set_max_chunk_length(40960);
+  pulses.set_max_fft_length(settings.pulses || settings.triplets ? shape.samples / 128 : 0);
+  pulses.set_max_profile_length(256);
+}
+
+// Raises `threshold`, which is part of the plan, until noise gives no more than `false_alarms`.
+void raise_threshold(const Plan& plan, v1::Detection::Type type, double false_alarms,
+                     double& threshold) {
+  double low = threshold;
+  double high = 16 * threshold;
+  while (high - low > 0.002) {
+    threshold = (low + high) / 2;
+    (expected_false_alarms(plan, type) > false_alarms ? low : high) = threshold;
+  }
+  threshold = std::round(100 * high) / 100;
+}
+
+void set_thresholds(const SearchSettings& settings, const UnitShape& shape, double false_alarms,
+                    v1::NarrowbandSearch& search) {
+  Plan plan = make_plan(make_blank_unit(search, shape.samples, shape.rate_hz, 0));
+  struct Search {
+    v1::Detection::Type type;
+    std::optional<double> given;
+    double* threshold;
+  };
+  std::vector<Search> searches = {
+      {v1::Detection::SPIKE, settings.spike_threshold, &plan.spikes.threshold},
+      {v1::Detection::AUTOCORRELATION, settings.autocorrelation_threshold,
+       &plan.autocorrelations.threshold},
+      {v1::Detection::GAUSSIAN, settings.gaussian_threshold, &plan.gaussians.peak_power_threshold},
+      {v1::Detection::PULSE, settings.pulse_threshold, &plan.pulses.threshold},
+      {v1::Detection::TRIPLET, settings.triplet_threshold, &plan.triplet_threshold}};
+  std::erase_if(searches, [&](const Search& one) {
+    return expected_false_alarms(plan, one.type) == 0;  // It does not run.
+  });
+  for (const Search& one : searches) {
+    if (one.given) {
+      *one.threshold = *one.given;
+    } else {
+      raise_threshold(plan, one.type, false_alarms / static_cast<double>(searches.size()),
+                      *one.threshold);
+    }
+  }
+  search.mutable_spikes()->set_threshold(plan.spikes.threshold);
+  search.mutable_autocorrelations()->set_threshold(plan.autocorrelations.threshold);
+  search.mutable_gaussians()->set_peak_power_threshold(
+      std::max(plan.gaussians.peak_power_threshold, kLeastGaussianThreshold));
+  search.mutable_pulses()->set_threshold(plan.pulses.threshold);
+  search.mutable_triplets()->set_threshold(plan.triplet_threshold);
+}
+
+}  // namespace
+
+v1::NarrowbandSearch make_unit_search(const SearchSettings& settings, const UnitShape& shape,
+                                      double false_alarms) {
+  v1::NarrowbandSearch search;
+  search.set_version(kStrongestSearchVersion);
+  // The split has flattened the noise, so smoothing is left one gain for all. It takes carriers for
+  // noise, and would colour the real noise wherever one moves or pauses.
+  search.set_smoothing_block_length(shape.samples);
+  search.set_smoothing_window_length(shape.samples);
+  set_lengths(settings, shape, search);
+  set_beam(settings, shape, search);
+  set_searches(settings, shape, search);
+  set_thresholds(settings, shape, false_alarms, search);
+  return search;
+}
+
+v1::Unit make_blank_unit(const v1::NarrowbandSearch& search, uint32_t samples, double rate_hz,
+                         double center_hz) {
+  v1::Unit unit;
+  unit.set_format_version(kUnitFormatVersion);
+  unit.mutable_samples()->set_encoding(v1::Samples::COMPLEX_INT8);
+  unit.mutable_samples()->set_count(samples);
+  v1::Band& band = *unit.mutable_band();
+  band.set_sample_rate_hz(rate_hz);
+  band.set_center_frequency_hz(center_hz);
+  band.set_base_frequency_hz(center_hz - rate_hz / 2);
+  band.set_edge_divisor(kMaxSamples);  // No bin lies below the base.
+  *unit.mutable_narrowband() = search;
+  return unit;
+}
+
+}  // namespace chirpgrid
