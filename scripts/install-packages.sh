@@ -32,7 +32,9 @@ fi
 # tests start copies of their own.
 services=()
 for package in "${missing[@]}"; do
-  [[ ! $package =~ ^(boinc-client|munge|nginx|slurmctld|slurmd)$ ]] || services+=("$package.service")
+  if [[ $package =~ ^(boinc-client|munge|nginx|prometheus|slurmctld|slurmd)$ ]]; then
+    services+=("$package.service")
+  fi
 done
 if [[ -d /run/systemd/system ]] && ((${#services[@]} > 0)); then
   "${as_root[@]}" systemctl --quiet --runtime mask "${services[@]}"

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 import time
 from pathlib import Path
 
@@ -141,8 +140,8 @@ class Boinc:
         return (self.slot / "stderr.txt").read_text()
 
     def expect_result_of(self, unit: Path) -> None:
-        compare = DATA.parent / "tools/compare_sah.py"
-        run(sys.executable, compare, unit.with_suffix(".expected.sah"), self.project / "output")
+        expected = unit.with_suffix(".expected.sah")
+        run(BIN / "compare_sah_for_tests", expected, self.project / "output")
 
 
 def real_unit(name: str) -> Path:

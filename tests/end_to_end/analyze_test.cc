@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
 #include "tests/end_to_end/programs.h"
+#include "tests/support/sah_comparison.h"
 #include "tests/support/test_data.h"
 
 namespace chirpgrid {
@@ -15,7 +16,7 @@ struct QuickUnit : testing::TestWithParam<std::tuple<std::string, std::string>> 
 TEST_P(QuickUnit, GivesSetiAtHomesOwnResult) {
   const auto& [device, name] = GetParam();
   const auto data = test_data_folder();
-  if (!data || !exists(*data / "../tools/compare_sah.py")) GTEST_SKIP() << "no real units here";
+  if (!data) GTEST_SKIP() << "no real units here";
   const TempFolder folder;
   if (device == "gpu" && !choose_devices("auto", 1).devices.front().is_gpu()) {
     GTEST_SKIP() << "no GPU here";
@@ -26,9 +27,9 @@ TEST_P(QuickUnit, GivesSetiAtHomesOwnResult) {
       {"gpuclient", "analyze", stem + ".wu", "-o", folder / "out.sah", "--device", device});
   ASSERT_EQ(run.exit_code, 0) << run.err;
   EXPECT_EQ(run.err.find("result_overflow") != std::string::npos, name == "overflow");
-  const ProcessResult comparison = run_process(
-      {"python3", *data / "../tools/compare_sah.py", stem + ".expected.sah", folder / "out.sah"});
-  EXPECT_EQ(comparison.exit_code, 0) << comparison.out << comparison.err;
+  EXPECT_THAT(sah_differences(read_file(stem + ".expected.sah", 1 << 24),
+                              read_file(folder / "out.sah", 1 << 24)),
+              testing::IsEmpty());
 }
 
 std::string quick_unit_name(const testing::TestParamInfo<QuickUnit::ParamType>& info) {

@@ -1,8 +1,11 @@
 // Recordings, as an operator adds and manages them.
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -162,12 +165,16 @@ TEST_F(Recordings, EachRecordingInAFolderGoesInOnceDespiteBadFiles) {
 }
 
 TEST_F(Recordings, AFolderThatCannotBeReadKeepsNoOtherOut) {
-  if (geteuid() == 0) GTEST_SKIP() << "root can read any folder";
   folder.write("disk/a_1ksps.cs8", noise_bytes(4000, 2));
   const std::filesystem::path locked = folder / "disk/lost+found";
   std::filesystem::create_directory(locked);
   std::filesystem::permissions(locked, std::filesystem::perms::none);
-  const ProcessResult result = run({"add", folder / "disk"});
+  // Root could read it, so the program is started from a thread that has given that right up.
+  const ProcessResult result = std::async(std::launch::async, [&] {
+                                 prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+                                 prctl(PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH);
+                                 return run({"add", folder / "disk"});
+                               }).get();
   std::filesystem::permissions(locked, std::filesystem::perms::owner_all);
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_THAT(result.err, HasSubstr("lost+found: Permission denied"));

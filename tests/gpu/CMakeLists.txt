@@ -1,7 +1,17 @@
 # An object library, because a linker would drop tests that nothing refers to.
-add_library(chirpgrid_conformance OBJECT conformance.cc odd_units.cc)
+add_library(chirpgrid_conformance OBJECT conformance.cc golden_test.cc odd_units.cc)
 target_compile_options(chirpgrid_conformance PRIVATE -O0)
 target_link_libraries(chirpgrid_conformance PUBLIC chirpgrid_engine chirpgrid_synth GTest::gtest)
+
+file(GLOB golden_files CONFIGURE_DEPENDS golden/*.txtpb)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${golden_files})
+foreach(file ${golden_files})
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND golden_results "{\"${name}\", R\"golden(${text})golden\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT golden_results.inc CONTENT "@golden_results@" @ONLY)
+target_include_directories(chirpgrid_conformance PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)

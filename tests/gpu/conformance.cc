@@ -42,7 +42,7 @@ void expect_same_result(v1::Result expected, v1::Result result) {
 
 void EngineConformance::SetUp() {
   engine = GetParam().make();
-  if (!engine) GTEST_SKIP() << "This machine has no such device.";
+  if (!engine) GTEST_SKIP() << "no GPU here";
 }
 
 namespace {
@@ -374,7 +374,5 @@ TEST_P(FullSizeConformance, IsExactBesideCarriers) {
     }
   }
 }
-
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(FullSizeConformance);
 
 }  // namespace chirpgrid

@@ -29,8 +29,9 @@ std::vector<EngineCase> engine_cases() {
 
 INSTANTIATE_TEST_SUITE_P(Cpu, EngineConformance, testing::ValuesIn(engine_cases()),
                          engine_case_name);
-// It takes minutes. Spectra checks the transforms at full size.
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(FullSizeConformance);
+// Only with the best instruction set, since these are slow. Spectra checks the others at full size.
+INSTANTIATE_TEST_SUITE_P(Cpu, FullSizeConformance, testing::Values(engine_cases().front()),
+                         engine_case_name);
 
 constexpr BestSoFar kAfterFirstFit{.gaussian_fitted = true};
 

@@ -62,7 +62,7 @@ INSTANTIATE_TEST_SUITE_P(Cuda, FullSizeConformance, testing::ValuesIn(cuda_cases
 
 TEST(CudaEngine, AFullBufferLosesNothing) {
   const auto engine = cuda_case("Cramped", {"--nominations", "100"}).make();
-  if (!engine) GTEST_SKIP() << "This machine has no such device.";
+  if (!engine) GTEST_SKIP() << "no GPU here";
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const PreparedUnit unit = make_odd_unit(seed);
     expect_same_result(search_exactly(unit), search_unit(unit, *engine).value());
