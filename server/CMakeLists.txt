@@ -25,13 +25,13 @@ chirpgrid_library(chirpgrid_site_store
   SOURCES store/site/*.cc
   PUBLIC chirpgrid_store chirpgrid_site_proto)
 
-add_subdirectory(coverage)
 add_subdirectory(recordings)
-add_subdirectory(science)
+add_subdirectory(signals)
 add_subdirectory(web)
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cc ../workunits/intake/add_paths.cc
+  ../workunits/intake/recording_flags.cc)
 add_executable(gpuserver main.cc rpc/grpc_calls.cc rpc/rpc_server.cc ${commands})
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"

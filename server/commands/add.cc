@@ -7,16 +7,16 @@
 #include <set>
 
 #include "common/text.h"
-#include "server/commands/add_paths.h"
 #include "server/commands/progress_line.h"
-#include "server/coverage/reports.h"
 #include "server/credit/credit_rules.h"
 #include "server/recordings/correction.h"
-#include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
 #include "server/store/work/projects.h"
 #include "workunits/input_error.h"
+#include "workunits/intake/add_paths.h"
+#include "workunits/intake/stored_json.h"
 #include "workunits/seti/split/noise_model.h"
+#include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "server/commands/add_paths.h"
-#include "server/coverage/coverage.h"
 #include "server/recordings/queue_search.h"
 #include "server/store/folder/data_folder.h"
+#include "workunits/intake/add_paths.h"
+#include "workunits/signals/coverage/coverage.h"
 
 namespace chirpgrid::server {
 

@@ -8,13 +8,13 @@
 #include <system_error>
 
 #include "common/text.h"
-#include "server/commands/recording_flags.h"
-#include "server/coverage/reports.h"
-#include "server/science/export.h"
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 #include "server/store/folder/damage.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/work/projects.h"
+#include "workunits/intake/recording_flags.h"
+#include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/exports/export.h"
 
 namespace chirpgrid::server {
 namespace {

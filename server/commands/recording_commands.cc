@@ -10,14 +10,14 @@
 #include "server/base/request_limits.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
-#include "server/commands/recording_flags.h"
 #include "server/commands/recording_reports.h"
 #include "server/recordings/retire.h"
-#include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
 #include "server/store/work/projects.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
+#include "workunits/intake/recording_flags.h"
+#include "workunits/intake/stored_json.h"
 
 namespace chirpgrid::server {
 namespace {

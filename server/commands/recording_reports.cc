@@ -8,8 +8,8 @@
 #include "common/text.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
-#include "server/coverage/reports.h"
-#include "server/recordings/stored_json.h"
+#include "workunits/intake/stored_json.h"
+#include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {
 namespace {

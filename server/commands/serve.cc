@@ -15,7 +15,7 @@
 #include "server/commands/announcements.h"
 #include "server/core/housekeeper.h"
 #include "server/rpc/rpc_server.h"
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/secrets.h"
 #include "server/store/folder/open_file.h"

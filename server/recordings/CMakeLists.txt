@@ -1,6 +1,6 @@
 # Apart, since the exports and the site also say what a search was asked for.
 chirpgrid_library(chirpgrid_search_plans
-  SOURCES search_plan.cc stored_json.cc
+  SOURCES ../../workunits/intake/search_plan.cc ../../workunits/intake/stored_json.cc
   PUBLIC chirpgrid_recordings chirpgrid_split
   PRIVATE nlohmann_json::nlohmann_json)
 

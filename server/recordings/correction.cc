@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "server/recordings/retire.h"
-#include "server/recordings/stored_json.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searched_work.h"
 #include "workunits/input_error.h"
+#include "workunits/intake/stored_json.h"
 
 namespace chirpgrid::server {
 namespace {

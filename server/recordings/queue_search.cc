@@ -4,9 +4,9 @@
 
 #include "common/crypto.h"
 #include "server/base/request_limits.h"
-#include "server/recordings/stored_json.h"
 #include "server/scheduler/intake.h"
 #include "workunits/input_error.h"
+#include "workunits/intake/stored_json.h"
 #include "workunits/seti/plan/plan.h"
 #include "workunits/split/split.h"
 

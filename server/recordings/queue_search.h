@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "server/recordings/identity.h"
-#include "server/recordings/search_plan.h"
 #include "server/recordings/unit_batch.h"
 #include "server/store/recordings/recordings.h"
+#include "workunits/intake/search_plan.h"
 
 namespace chirpgrid::server {
 

@@ -1,7 +1,7 @@
 #include "server/validation/check.h"
 
 #include "server/base/refusal.h"
-#include "server/science/stored_messages.h"
+#include "server/signals/stored_messages.h"
 #include "server/store/folder/upload_spool.h"
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"

@@ -4,7 +4,7 @@
 
 #include "common/crypto.h"
 #include "server/base/throttled_log.h"
-#include "server/science/stored_messages.h"
+#include "server/signals/stored_messages.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
 #include "server/store/work/projects.h"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "server/base/refusal.h"
-#include "server/science/catalogue.h"
-#include "server/science/pictures.h"
+#include "server/signals/catalogue.h"
+#include "workunits/signals/pictures/pictures.h"
 
 namespace chirpgrid::server::web {
 namespace {

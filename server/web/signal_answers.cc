@@ -6,7 +6,7 @@
 #include <span>
 
 #include "server/base/refusal.h"
-#include "server/science/catalogue.h"
+#include "server/signals/catalogue.h"
 #include "server/store/site/site_profiles.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "chirpgrid/v1/site_signals.pb.h"
-#include "server/coverage/tally.h"
+#include "server/signals/tally.h"
 #include "server/web/visit.h"
 
 namespace chirpgrid::server::web {

@@ -4,9 +4,9 @@
 
 #include <sstream>
 
-#include "server/science/catalogue.h"
-#include "server/science/pictures.h"
+#include "server/signals/catalogue.h"
 #include "tests/science/observatory.h"
+#include "workunits/signals/pictures/pictures.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "server/science/catalogue.h"
+#include "server/signals/catalogue.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"
 

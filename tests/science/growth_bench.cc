@@ -8,7 +8,7 @@
 #include <ctime>
 #include <random>
 
-#include "server/science/catalogue.h"
+#include "server/signals/catalogue.h"
 #include "server/store/writer.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"

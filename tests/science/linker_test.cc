@@ -5,7 +5,7 @@
 #include <random>
 #include <tuple>
 
-#include "server/science/catalogue.h"
+#include "server/signals/catalogue.h"
 #include "server/store/schema/schema.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"

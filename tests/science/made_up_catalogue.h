@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/science/joiner.h"
+#include "server/signals/joiner.h"
 #include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {

@@ -1,12 +1,12 @@
 // Signals follow the standing results, and keep their ids.
 
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 
 #include <numeric>
 #include <random>
 #include <set>
 
-#include "server/science/catalogue.h"
+#include "server/signals/catalogue.h"
 #include "server/store/schema/schema.h"
 #include "tests/science/observatory.h"
 #include "workunits/formats/unit_file.h"

@@ -1,6 +1,6 @@
 // Areas and joins, worked by hand.
 
-#include "server/coverage/patches.h"
+#include "workunits/signals/coverage/patches.h"
 
 #include <gmock/gmock.h>
 

@@ -9,7 +9,7 @@
 #include "server/credit/credit_rules.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"

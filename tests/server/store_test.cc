@@ -5,7 +5,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/scheduler/intake.h"
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 #include "server/store/committer.h"
 #include "server/store/credit/history.h"
 #include "server/store/folder/staged_samples.h"

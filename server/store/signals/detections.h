@@ -7,7 +7,7 @@
 
 #include "chirpgrid/v1/result.pb.h"
 #include "common/sqlite.h"
-#include "server/science/signal_query.h"
+#include "workunits/signals/signal_query.h"
 
 namespace chirpgrid::server::store {
 

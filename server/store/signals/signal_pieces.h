@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "server/science/hit.h"
+#include "workunits/signals/hit.h"
 
 namespace chirpgrid::server::store {
 

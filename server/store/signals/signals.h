@@ -1,4 +1,4 @@
-// Reading the table of signals. server/science/catalogue.h adds the flags.
+// Reading the table of signals. server/signals/catalogue.h adds the flags.
 
 #pragma once
 
@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "common/sqlite.h"
-#include "server/science/signal_query.h"
 #include "workunits/recordings/stream.h"
+#include "workunits/signals/signal_query.h"
 
 namespace chirpgrid::server::store {
 

@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/coverage/reports.h"
-#include "server/science/signal.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/http/parameters.h"
@@ -10,6 +8,8 @@
 #include "server/web/pages/pages.h"
 #include "server/web/pages/signal_words.h"
 #include "server/web/signal_answers.h"
+#include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/signal.h"
 
 namespace chirpgrid::server::web {
 namespace {

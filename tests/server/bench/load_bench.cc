@@ -15,7 +15,7 @@
 #include <future>
 #include <thread>
 
-#include "server/science/upkeep.h"
+#include "server/signals/upkeep.h"
 #include "server/store/committer.h"
 #include "server/store/credit/history.h"
 #include "server/validation/settlement.h"

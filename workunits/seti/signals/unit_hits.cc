@@ -1,0 +1,151 @@
+#include "workunits/seti/signals/unit_hits.h"
+
+#include "workunits/seti/split/noise_model.h"
+#include "workunits/signals/merging/merge.h"
+#include "workunits/signals/merging/strong_hits.h"
+
+namespace chirpgrid::server {
+namespace {
+
+// A burst raises the mean of its own spectrum, so its power cannot pass the FFT's length.
+void measure_spike(const Plan& plan, Hit& hit) {
+  const bool brief = hit.fft_length <= plan.sample_count / 64;
+  hit.strength = hit.power / (brief ? std::max(1 - hit.power / hit.fft_length, 0.05) : 1);
+  hit.threshold = plan.spikes.threshold;
+}
+
+void measure_gaussian(const Plan& plan, const v1::Detection& detection, Hit& hit) {
+  const double duration_s = plan.sample_count / plan.band.sample_rate_hz;
+  const double half_width_s = detection.sigma() * duration_s / plan.gaussians.series_length;
+  hit.span_s = 2 * half_width_s;
+  hit.summed = hit.span_s / hit.spectrum_s;
+  hit.strength = detection.peak_power() / detection.mean_power();
+  hit.threshold = plan.gaussians.peak_power_threshold;
+}
+
+void measure_bursts(const Plan& plan, const v1::Detection& detection, Hit& hit) {
+  hit.background = detection.mean_power() / (plan.mean_sample_power * hit.fft_length);
+  hit.strength = detection.peak_power() * hit.background;
+  hit.period_s = detection.period_s();
+  if (hit.type == SignalType::kTriplet) {
+    hit.summed = 3;
+    hit.span_s = 2 * hit.period_s + hit.spectrum_s;
+    hit.threshold = plan.triplet_threshold * hit.background;
+    return;
+  }
+  hit.summed = detection.fold().base_folds() << detection.fold().level();
+  hit.span_s = plan.length_of(detection.pair()).chunks.length * hit.spectrum_s;
+  hit.threshold = detection.snr_threshold() / std::sqrt(hit.summed) * hit.background;
+}
+
+Hit make_hit(const Plan& plan, const v1::Detection& detection) {
+  Hit hit{.type = static_cast<SignalType>(detection.type()),
+          .time_s = detection.time_s(),
+          .frequency_hz = detection.detection_frequency_hz(),
+          .drift_hz_per_s = detection.chirp_rate_hz_per_s(),
+          .fft_length = detection.fft_length(),
+          .spectrum_s = detection.fft_length() / plan.band.sample_rate_hz,
+          .power = detection.peak_power()};
+  hit.span_s = hit.spectrum_s;
+  if (hit.is_spike()) {
+    measure_spike(plan, hit);
+  } else if (hit.type == SignalType::kAutocorrelation) {
+    hit.strength = hit.power;
+    hit.threshold = plan.autocorrelations.threshold;
+    hit.period_s = detection.delay_s();
+  } else if (hit.type == SignalType::kGaussian) {
+    measure_gaussian(plan, detection, hit);
+  } else {
+    measure_bursts(plan, detection, hit);
+  }
+  hit.cn0_hz = hit.strength * hit.bin_hz();
+  // The search's choice of drift moves a tone about within its bin.
+  hit.frequency_error_hz = (hit.is_spike() ? 0.25 : 0.4) * hit.bin_hz();
+  return hit;
+}
+
+// What a spike or a pulse tells is of the recorded part of its span.
+void leave_out_padding(double duration_s, Hit& hit) {
+  const double over_s = hit.span().last_s - duration_s;
+  const bool spread = hit.is_spike() || hit.type == SignalType::kPulse;
+  if (!spread || over_s <= 0 || over_s >= hit.span_s) return;
+  hit.frequency_hz = hit.frequency_at(hit.time_s - over_s / 2);
+  hit.time_s -= over_s / 2;
+  hit.span_s -= over_s;
+}
+
+// However strong a tone is, the search trades up to a bin of drift for a better place in the bin.
+// Noise adds its Cramer-Rao bound to that. One found at the search's limit may be faster still.
+double drift_error_hz_per_s(const Hit& hit, double limit_hz_per_s) {
+  const double error =
+      std::sqrt(0.4 + 9 / std::max(hit.evidence(), 1.0)) / (hit.spectrum_s * hit.span_s);
+  const double to_spare = limit_hz_per_s - std::abs(hit.drift_hz_per_s);
+  const bool pinned = hit.is_spike() && to_spare < std::min(error, 0.2 * limit_hz_per_s);
+  return pinned ? 3 * error : error;
+}
+
+// By the index of the FFT length.
+std::vector<double> drift_limits(const Plan& plan) {
+  std::vector<double> limits(plan.lengths.size());
+  for (const Pair& pair : plan.pairs) {
+    limits[pair.length_index] = std::abs(pair.chirp_steps) * plan.chirp_step_hz_per_s;
+  }
+  return limits;
+}
+
+bool counts_in(const UnitFrame& frame, const Hit& hit) {
+  return hit.type == SignalType::kAutocorrelation ||
+         (hit.frequency_hz >= frame.low_hz && hit.frequency_hz <= frame.high_hz &&
+          hit.span().first_s < frame.start_s + frame.duration_s);
+}
+
+// At either end of a unit, a tone that merely stops or starts fits as well as the beam does.
+void doubt_cut_gaussians(TimeSpan unit, Hits& signal) {
+  const auto best = std::ranges::find(signal, SignalType::kGaussian, &Hit::type);
+  if (best == signal.end() || std::ranges::none_of(signal, &Hit::is_spike)) return;
+  const double margin_s = std::min(best->time_s - unit.first_s, unit.last_s - best->time_s);
+  if (margin_s > 0.75 * best->span_s) return;
+  for (Hit& hit : signal) {
+    if (hit.type == SignalType::kGaussian) hit.role = Role::kSideEffect;
+  }
+}
+
+}  // namespace
+
+std::vector<Hits> merge_result(const Plan& plan, const UnitFrame& frame, const v1::Result& result,
+                               const v1::Cleaning& cleaning) {
+  const NoiseModel noise(plan);
+  const std::vector<double> limits = drift_limits(plan);
+  Hits hits;
+  for (const v1::Detection& detection : result.detections()) {
+    Hit hit = make_hit(plan, detection);
+    hit.unit = frame.unit;
+    hit.index = static_cast<uint32_t>(hits.size());
+    leave_out_padding(frame.duration_s, hit);
+    hit.time_s += frame.start_s;
+    hit.drift_error_hz_per_s =
+        drift_error_hz_per_s(hit, limits[plan.pairs.at(detection.pair()).length_index]);
+    hit.noise_chance = noise.chance(detection, frame.searched_units);
+    hits.push_back(hit);
+  }
+  // Hits outside the frame take part, since their skirts reach into it.
+  std::vector<Hits> signals = merge_hits(std::move(hits), plan.band.sample_rate_hz);
+  const TimeSpan span{frame.start_s, frame.start_s + plan.sample_count / plan.band.sample_rate_hz};
+  for (Hits& signal : signals) doubt_cut_gaussians(span, signal);
+  add_strong_signals(
+      strong_hits(cleaning, frame, result.detections_size(), plan.band.sample_rate_hz), signals);
+  for (Hits& signal : signals) {
+    for (Hit& hit : signal) {
+      if (!counts_in(frame, hit)) hit.role = Role::kSideEffect;
+    }
+    std::stable_partition(signal.begin(), signal.end(),
+                          [](const Hit& hit) { return hit.role != Role::kSideEffect; });
+  }
+  std::erase_if(signals, [](const Hits& signal) {
+    return std::ranges::all_of(signal,
+                               [](const Hit& hit) { return hit.role == Role::kSideEffect; });
+  });
+  return signals;
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,215 @@
+#include "workunits/signals/coverage/reports.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "common/text.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using CoverageJson = nlohmann::ordered_json;
+
+constexpr size_t kMostSearchesInAHeading = 12;  // Two cadences of six scans.
+constexpr size_t kMostSearchesNamed = 5;
+
+std::string counted(int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string blinded_text(const std::vector<Patch>& blinded) {
+  const Patch& largest = *std::ranges::max_element(blinded, {}, &Patch::area_hz_s);
+  return fmt::format(
+      "interference blinded {} {:.1f} to {:.1f} Hz, from {:.2f} to {:.2f} s",
+      blinded.size() == 1 ? "1 range," : fmt::format("{} ranges, the largest", blinded.size()),
+      largest.low_hz, largest.high_hz, largest.first_s, largest.last_s);
+}
+
+std::string full_text(int64_t units) {
+  return counted(units, "unit is", "units are") + " full, so weaker signals there may be missing";
+}
+
+// What no more searching will mend.
+void add_lasting_gaps(const Coverage& coverage, bool wholly_added,
+                      std::vector<std::string>& clauses) {
+  if (coverage.share_in_units < 1) {
+    clauses.push_back(
+        fmt::format("{} is {}", share_text(1 - coverage.share_in_units),
+                    wholly_added ? "silent, or in stretches too short to search" : "in no unit"));
+  }
+  if (!coverage.blinded.empty()) clauses.push_back(blinded_text(coverage.blinded));
+}
+
+std::string progress_text(const UnitTally& units) {
+  std::vector<std::string> rest;
+  if (units.waiting > 0) rest.push_back(fmt::format("{} waiting", units.waiting));
+  if (units.parked > 0) rest.push_back(fmt::format("{} parked", units.parked));
+  if (units.cancelled > 0) rest.push_back(fmt::format("{} cancelled", units.cancelled));
+  const std::string done = fmt::format("{} of {} units searched", units.searched, units.total());
+  return rest.empty() ? done : fmt::format("{} ({})", done, fmt::join(rest, ", "));
+}
+
+std::string search_title(const SearchCoverage& coverage) {
+  return fmt::format("Search {} of {}", number(coverage.search.id),
+                     printable(coverage.search.recording_name));
+}
+
+std::string share_and_gaps_text(const SearchCoverage& coverage) {
+  std::vector<std::string> clauses{share_text(coverage.searched_share) +
+                                   " of the time and band asked for is searched"};
+  if (coverage.units.searched < coverage.units.total()) {
+    clauses.push_back(progress_text(coverage.units));
+  }
+  add_lasting_gaps(coverage, coverage.search.wholly_added, clauses);
+  if (coverage.units.full > 0) clauses.push_back(full_text(coverage.units.full));
+  return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+// Beyond the units that are not searched, which the first caveat counts.
+bool has_gaps_of_its_own(const SearchCoverage& coverage) {
+  const bool has_all_results = coverage.units.searched == coverage.units.total();
+  return coverage.share_in_units < 1 || !coverage.blinded.empty() ||
+         (has_all_results && coverage.searched_share < 1);
+}
+
+CoverageJson number_or_null(const std::optional<double>& value) {
+  return value ? CoverageJson(*value) : CoverageJson();
+}
+
+}  // namespace
+
+std::string share_text(double share) {
+  if (share <= 0 || share >= 1) return share <= 0 ? "0%" : "100%";
+  if (share < 0.001) return "under 0.1%";
+  return fmt::format("{:.1f}%", std::min(100 * share, 99.9));
+}
+
+std::string search_state(const SearchCoverage& coverage) {
+  if (coverage.search.cancelled) return "cancelled";
+  if (!coverage.search.wholly_added) return "partly added";
+  if (coverage.units.searched == coverage.units.total()) return "done";
+  return coverage.units.waiting == 0 ? "stuck" : "searching";
+}
+
+std::string search_state_text(const SearchCoverage& coverage) {
+  const std::string state = search_state(coverage);
+  return state == "done" && coverage.leaves_something_out() ? "done, with gaps" : state;
+}
+
+std::string depth_text(const SearchDepth& depth) {
+  std::vector<std::string> thresholds;
+  for (const auto& [type, value] : depth.thresholds) {
+    if (value) thresholds.push_back(fmt::format("{} {:g}", type, *value));
+  }
+  return fmt::format("longest FFT {} samples ({:.3g} s); thresholds {}; {}",
+                     depth.longest_fft_length, depth.longest_fft_s, fmt::join(thresholds, ", "),
+                     depth.weakest_cn0_db_hz
+                         ? fmt::format("weakest tone {:.1f} dB-Hz", *depth.weakest_cn0_db_hz)
+                         : "no search for tones");
+}
+
+std::string outlook_text(const Coverage& coverage) {
+  std::vector<std::string> clauses{fmt::format("it will search {} of the time and band asked for",
+                                               share_text(coverage.final_share))};
+  add_lasting_gaps(coverage, true, clauses);
+  return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+std::string search_text(const SearchCoverage& coverage) {
+  std::string text = search_title(coverage) + ": ";
+  if (coverage.depth) {
+    text += fmt::format("drifts to {:g} Hz/s; {}. ", coverage.max_drift_hz_per_s,
+                        depth_text(*coverage.depth));
+  }
+  for (const std::string& range : coverage.ranges) {
+    if (range != "{}") text += fmt::format("Asked for {}. ", range);
+  }
+  return text + share_and_gaps_text(coverage) + ".";
+}
+
+std::vector<std::string> heading_lines(const WorkTally& tally) {
+  std::vector<std::string> lines;
+  for (const SearchCoverage& search : tally.searches) {
+    if (lines.size() == kMostSearchesInAHeading) {
+      lines.push_back(fmt::format("export --searches lists all {}.", tally.searches.size()));
+      break;
+    }
+    lines.push_back(search_text(search));
+  }
+  return lines;
+}
+
+std::vector<std::string> caveats(const WorkTally& tally) {
+  const UnitTally& units = tally.units;
+  std::vector<std::string> lines;
+  if (units.searched < units.total()) lines.push_back(progress_text(units));
+  if (units.unconfirmed > 0) {
+    lines.push_back(counted(units.unconfirmed, "unit's result is", "units' results are") +
+                    " unconfirmed: checked, but no second device or test unit has shown that "
+                    "nothing is left out");
+  }
+  if (units.full > 0) lines.push_back(full_text(units.full));
+  size_t with_gaps = 0;
+  for (const SearchCoverage& search : tally.searches) {
+    if (has_gaps_of_its_own(search) && ++with_gaps <= kMostSearchesNamed) {
+      lines.push_back(search_title(search) + ": " + share_and_gaps_text(search));
+    }
+  }
+  if (with_gaps > kMostSearchesNamed) {
+    lines.push_back(counted(static_cast<int64_t>(with_gaps - kMostSearchesNamed), "more search has",
+                            "more searches have") +
+                    " gaps");
+  }
+  if (tally.unread_units > 0) {
+    lines.push_back(fmt::format("Gaps and unconfirmed results are not counted for {} of {} units",
+                                tally.unread_units, units.total()));
+  }
+  return lines;
+}
+
+CoverageJson coverage_json(const Coverage& coverage, double share) {
+  const std::optional<SearchDepth>& depth = coverage.depth;
+  CoverageJson fields{
+      {"longest_fft_length", depth ? CoverageJson(depth->longest_fft_length) : CoverageJson()},
+      {"longest_fft_s", depth ? CoverageJson(depth->longest_fft_s) : CoverageJson()}};
+  // With no units, each type still has its field.
+  const SearchDepth shown = depth ? *depth : depth_of({}, {});
+  for (const auto& [type, value] : shown.thresholds) {
+    fields[fmt::format("{}_threshold", type)] = number_or_null(depth ? value : std::nullopt);
+  }
+  fields["weakest_cn0_db_hz"] = number_or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
+  fields["searched_share"] = share;
+  CoverageJson& blinded = fields["blinded"] = CoverageJson::array();
+  for (const Patch& patch : coverage.blinded) {
+    blinded.push_back({{"low_hz", patch.low_hz},
+                       {"high_hz", patch.high_hz},
+                       {"first_s", patch.first_s},
+                       {"last_s", patch.last_s}});
+  }
+  return fields;
+}
+
+CoverageJson search_row_json(const SearchCoverage& coverage) {
+  const store::NamedSearch& search = coverage.search;
+  CoverageJson ranges = CoverageJson::array();
+  for (const std::string& range : coverage.ranges) ranges.push_back(CoverageJson::parse(range));
+  CoverageJson row{{"id", number(search.id)},
+                   {"project", search.project_name},
+                   {"recording", search.recording_name},
+                   {"recording_id", number(search.recording)},
+                   {"state", search_state(coverage)},
+                   {"units", coverage.units.total()},
+                   {"searched_units", coverage.units.searched},
+                   {"parked_units", coverage.units.parked},
+                   {"cancelled_units", coverage.units.cancelled},
+                   {"unconfirmed_units", coverage.units.unconfirmed},
+                   {"full_units", coverage.units.full},
+                   {"settings", CoverageJson::parse(search.settings)},
+                   {"ranges", ranges},
+                   {"max_drift_hz_per_s", coverage.max_drift_hz_per_s}};
+  row.update(coverage_json(coverage, coverage.searched_share));
+  return row;
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,234 @@
+// The formats that are made of JSON values: JSON itself, CSV and SigMF.
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/version.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/signals/detections.h"
+#include "server/store/signals/signals.h"
+#include "workunits/recordings/utc.h"
+#include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/exports/export.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A file's name need not be UTF-8.
+std::string dumped(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json utc_text(Time start, double after_s) {
+  const std::optional<UtcTime> time = utc_from_unix(start.time_since_epoch().count(), after_s);
+  return time ? Json(format_utc(*time)) : Json();
+}
+
+Json flag_names(const SignalRow& row) {
+  Json names = Json::array();
+  for (const Flag flag : row.flags) names.push_back(flag_name(flag));
+  return names;
+}
+
+// In both kinds of row, new fields go at the end.
+Json signal_json(const SignalRow& row) {
+  const Signal& signal = row.signal;
+  return {{"frequency_hz", signal.frequency_hz},
+          {"drift_hz_per_s", signal.drift_hz_per_s},
+          {"time_s", signal.time_s},
+          {"power", signal.power},
+          {"type", type_name(signal.type)},
+          {"fft_length", signal.fft_length},
+          {"period_s", signal.period_s},
+          {"delay_s", signal.delay_s},
+          {"project", row.project},
+          {"unit", row.unit},
+          {"id", number(row.id)},
+          {"flags", flag_names(row)},
+          {"noise_chance", signal.noise_chance},
+          {"frame", "topocentric"},
+          {"frequency_is_offset", row.frequency_is_offset},
+          {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
+          {"frequency_error_hz", signal.frequency_error_hz},
+          {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
+          {"resolution_hz", signal.resolution_hz},
+          {"first_s", signal.first_s},
+          {"last_s", signal.last_s},
+          {"low_hz", signal.low_hz},
+          {"high_hz", signal.high_hz},
+          {"detections", signal.detections},
+          {"recording", row.recording},
+          {"recording_id", or_null(row.recording_id)},
+          {"source", row.source},
+          {"right_ascension_hours", or_null(row.right_ascension_hours)},
+          {"declination_degrees", or_null(row.declination_degrees)},
+          {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
+          {"polarisation", or_null(row.polarisation)},
+          {"image_of_id", or_null(row.image_of)},
+          {"off_target_recording_id", or_null(row.off_target_recording)}};
+}
+
+Json detection_json(const store::UnitDetection& row) {
+  const v1::Detection& detection = row.detection;
+  return {{"frequency_hz", detection.detection_frequency_hz()},
+          {"drift_hz_per_s", detection.chirp_rate_hz_per_s()},
+          {"time_s", detection.time_s()},
+          {"power", detection.peak_power()},
+          {"type", type_name(static_cast<SignalType>(detection.type()))},
+          {"fft_length", detection.fft_length()},
+          {"period_s", detection.period_s()},
+          {"delay_s", detection.delay_s()},
+          {"project", row.project},
+          {"unit", row.unit},
+          {"signal_id", or_null(row.signal)},
+          {"recording", row.recording}};
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_array()) {
+    return csv_cell(fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), " ")));
+  }
+  if (!value.is_string()) return value.dump();
+  const auto text = value.get<std::string>();
+  // A spreadsheet would run text that starts like a formula.
+  const size_t first = text.find_first_not_of(' ');
+  const bool like_formula =
+      first != std::string::npos && text.find_first_of("=+-@\t\r\n", first) == first;
+  std::string cell = like_formula ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+using RowSink = std::function<void(const Json&)>;
+
+void print_stream(const Json& blank, bool json, const std::function<void(const RowSink&)>& rows) {
+  std::vector<std::string> cells;
+  for (const auto& column : blank.items()) cells.push_back(column.key());
+  json ? fmt::print("[") : fmt::print("{}\n", fmt::join(cells, ","));
+  std::string_view separator = "\n";
+  rows([&](const Json& row) {
+    if (json) return fmt::print("{}  {}", std::exchange(separator, ",\n"), dumped(row));
+    std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
+    fmt::print("{}\n", fmt::join(cells, ","));
+  });
+  if (json) fmt::print("\n]\n");
+}
+
+void print_signals(sqlite::Database& db, const SignalQuery& query, bool json) {
+  print_stream(signal_json({}), json, [&](const RowSink& sink) {
+    for_each_signal(db, query, [&](const SignalRow& row) { sink(signal_json(row)); });
+  });
+}
+
+// The file holds no samples for the time between two segments.
+int64_t sample_at(const std::vector<Stream>& segments, double time_s) {
+  int64_t sample = 0;
+  for (const Stream& segment : segments) {
+    const int64_t into = std::llround((time_s - segment.start_s) * segment.sample_rate_hz);
+    sample += std::clamp<int64_t>(into, 0, segment.samples);
+  }
+  return sample;
+}
+
+Json sigmf_captures(const store::RecordingRow& recording, const std::vector<Stream>& segments) {
+  Json captures = Json::array();
+  for (const Stream& segment : segments) {
+    Json capture{
+        {"core:sample_start", recording.first_sample_index + sample_at(segments, segment.start_s)}};
+    if (recording.center_frequency_hz) capture["core:frequency"] = segment.center_frequency_hz;
+    if (recording.start) {
+      capture["core:datetime"] = utc_text(*recording.start, segment.start_s);
+    }
+    captures.push_back(capture);
+  }
+  return captures;
+}
+
+Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
+                      int64_t first_sample_index) {
+  const Signal& signal = row.signal;
+  const int64_t first = sample_at(segments, signal.first_s);
+  Json annotation{
+      {"core:sample_start", first_sample_index + first},
+      {"core:sample_count", std::max<int64_t>(sample_at(segments, signal.last_s) - first, 1)},
+      {"core:freq_lower_edge", signal.low_hz},
+      {"core:freq_upper_edge", signal.high_hz},
+      {"core:label", fmt::format("{} {}", type_name(signal.type), number(row.id))},
+      {"core:comment",
+       fmt::format("{:.2f} Hz (topocentric) at {:.3f} s, drift {:+.3f} Hz/s, power {:.1f}",
+                   signal.frequency_hz, signal.time_s, signal.drift_hz_per_s, signal.power)},
+      {"core:generator", fmt::format("Chirpgrid {}", version())}};
+  const Json fields = signal_json(row);
+  for (const std::string key : {"id", "type", "frequency_hz", "time_s", "drift_hz_per_s", "power",
+                                "period_s", "delay_s", "noise_chance", "flags", "cn0_db_hz",
+                                "polarisation", "image_of_id", "off_target_recording_id"}) {
+    if (!fields[key].is_null()) annotation["chirpgrid:" + key] = fields[key];
+  }
+  return annotation;
+}
+
+}  // namespace
+
+void export_csv(sqlite::Database& db, const SignalQuery& query) { print_signals(db, query, false); }
+
+void export_json(sqlite::Database& db, const SignalQuery& query) { print_signals(db, query, true); }
+
+void export_searches(const WorkTally& work, bool json) {
+  print_stream(search_row_json({}), json, [&](const RowSink& sink) {
+    for (const SearchCoverage& search : work.searches) {
+      Json row = search_row_json(search);
+      for (Json& value : row) {
+        if (!json && value.is_structured()) value = dumped(value);
+      }
+      sink(row);
+    }
+  });
+}
+
+std::vector<UnitId> export_detections(sqlite::Database& db, const SignalQuery& query, bool json) {
+  std::vector<UnitId> damaged;
+  print_stream(detection_json({}), json, [&](const RowSink& sink) {
+    damaged = store::for_each_detection(
+        db, query, [&](const store::UnitDetection& row) { sink(detection_json(row)); });
+  });
+  return damaged;
+}
+
+void export_sigmf(sqlite::Database& db, const SignalQuery& query, const WorkTally& work) {
+  const store::RecordingRow recording = store::find_recording(db, query.recording.value()).value();
+  const std::vector<Stream> segments = store::segments_of_recording(db, recording.id);
+  std::vector<SignalRow> rows = list_signals(db, query);
+  // SigMF wants them in the order of their first samples.
+  std::ranges::stable_sort(rows, {}, [](const SignalRow& row) { return row.signal.first_s; });
+  Json annotations = Json::array();
+  for (const SignalRow& row : rows) {
+    annotations.push_back(sigmf_annotation(row, segments, recording.first_sample_index));
+  }
+  const Json extension{{"name", "chirpgrid"}, {"version", "1.0.0"}, {"optional", true}};
+  Json searches = Json::array();
+  for (const SearchCoverage& search : work.searches) searches.push_back(search_row_json(search));
+  Json global{{"core:datatype", "cf32_le"},
+              {"core:version", "1.2.5"},
+              {"core:sample_rate", recording.sample_rate_hz},
+              {"core:metadata_only", true},
+              {"core:description", fmt::format("Signals found in {}. {}", recording.name,
+                                               fmt::join(heading_lines(work), " "))},
+              {"core:extensions", Json::array({extension})},
+              {"chirpgrid:searches", searches}};
+  if (recording.first_sample_index > 0) global["core:offset"] = recording.first_sample_index;
+  fmt::print("{}\n", dumped({{"global", global},
+                             {"captures", sigmf_captures(recording, segments)},
+                             {"annotations", annotations}},
+                            2));
+}
+
+}  // namespace chirpgrid::server

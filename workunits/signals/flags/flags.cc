@@ -1,0 +1,37 @@
+#include "workunits/signals/flags/flags.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace chirpgrid::server {
+namespace {
+
+// Errors past which a drift tells nothing. A tone may have more than bursts, so that one in a
+// recording of a second still counts.
+constexpr double kVagueHzPerS = 0.25;
+constexpr double kVagueToneHzPerS = 5;
+
+}  // namespace
+
+bool may_be_steady(const Signal& signal) {
+  return std::abs(signal.drift_hz_per_s) <=
+         std::max(kSteadyHzPerS, 4 * signal.drift_error_hz_per_s);
+}
+
+bool has_zero_drift(const Signal& signal) {
+  const bool is_tone = signal.type == SignalType::kSpike &&
+                       (signal.last_s - signal.first_s) * signal.resolution_hz > 1.5;
+  return may_be_steady(signal) &&
+         signal.drift_error_hz_per_s <= (is_tone ? kVagueToneHzPerS : kVagueHzPerS);
+}
+
+bool is_dc_line(const Signal& signal, double receiver_center_hz) {
+  return signal.type == SignalType::kSpike && !signal.broadband && may_be_steady(signal) &&
+         std::abs(signal.frequency_hz - receiver_center_hz) <= std::max(signal.resolution_hz, 0.5);
+}
+
+bool is_masked(const Signal& signal, double low_hz, double high_hz) {
+  return signal.frequency_hz >= low_hz && signal.frequency_hz <= high_hz;
+}
+
+}  // namespace chirpgrid::server

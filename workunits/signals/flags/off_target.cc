@@ -1,0 +1,145 @@
+#include "workunits/signals/flags/off_target.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "workunits/signals/flags/flags.h"
+
+namespace chirpgrid::server {
+namespace {
+
+using store::OffTargetScan;
+
+constexpr double kCadenceS = 1800;  // Six scans of five minutes, on and off by turns.
+// Each further scan is one more chance of a coincidence. A cadence has three.
+constexpr int kMostScansCompared = 16;
+constexpr double kRetuneHz = 5;  // Receivers' oscillators wander by this much between recordings.
+
+// A time and an id, by which scans are put in order.
+using ScanPlace = std::pair<double, int64_t>;
+
+double start_s_of(const OffTargetScan& scan) {
+  return scan.start.value().time_since_epoch().count();
+}
+
+ScanPlace place_in_time(const OffTargetScan& scan) {
+  return {start_s_of(scan) + scan.duration_s / 2, number(scan.id)};
+}
+
+ScanPlace place_by_id(const OffTargetScan& scan) { return {0, number(scan.id)}; }
+
+// Visits the scans within `reach_s` of a place, the nearest first, until `visit` says to stop.
+template <class Visit>
+void walk_outwards(const std::vector<OffTargetScan>& scans,
+                   ScanPlace (*place_of)(const OffTargetScan&), ScanPlace from, double reach_s,
+                   const Visit& visit) {
+  const auto distance = [&](const OffTargetScan& scan) {
+    const ScanPlace place = place_of(scan);
+    return ScanPlace{std::abs(place.first - from.first), std::abs(place.second - from.second)};
+  };
+  auto later = std::ranges::lower_bound(scans, from, {}, place_of);
+  auto earlier = std::make_reverse_iterator(later);
+  while (earlier != scans.rend() || later != scans.end()) {
+    const bool take_later =
+        earlier == scans.rend() || (later != scans.end() && distance(*later) <= distance(*earlier));
+    const OffTargetScan& scan = take_later ? *later++ : *earlier++;
+    if (distance(scan).first > reach_s || !visit(scan)) return;
+  }
+}
+
+// Whether `other`, from another recording, is the same: in the same place, or on the same track.
+// `later_s` is from the start of the signal's recording to that of the other's, if known.
+bool reappears_as(const Signal& signal, const Signal& other, std::optional<double> later_s) {
+  if ((signal.type == SignalType::kAutocorrelation) !=
+          (other.type == SignalType::kAutocorrelation) ||
+      std::abs(signal.delay_s - other.delay_s) > 0.01 * signal.delay_s) {
+    return false;
+  }
+  const double drift_slack =
+      4 * std::hypot(signal.drift_error_hz_per_s, other.drift_error_hz_per_s) +
+      0.1 * std::abs(signal.drift_hz_per_s) + 5 * kSteadyHzPerS;
+  if (std::abs(signal.drift_hz_per_s - other.drift_hz_per_s) > drift_slack) return false;
+  if (signal.low_hz - kRetuneHz <= other.high_hz && other.low_hz <= signal.high_hz + kRetuneHz) {
+    return true;
+  }
+  if (!later_s) return false;
+  const double elapsed_s = *later_s + other.time_s - signal.time_s;
+  if (std::abs(elapsed_s) > kCadenceS || may_be_steady(signal)) return false;
+  const double moved_hz = (signal.drift_hz_per_s + other.drift_hz_per_s) / 2 * elapsed_s;
+  return std::abs(other.frequency_hz - signal.frequency_hz - moved_hz) <=
+         kRetuneHz + signal.resolution_hz + 0.05 * std::abs(moved_hz);
+}
+
+std::optional<double> start_after_s(const OffTargetScan& scan, const SignalRow& row) {
+  if (!scan.start || !row.start) return std::nullopt;
+  return (*scan.start - *row.start).count();
+}
+
+// The signal's box, and where its drift may have taken it while the scan ran.
+store::RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& row) {
+  const Signal& signal = row.signal;
+  store::RecordedBand band{signal.low_hz - kRetuneHz, signal.high_hz + kRetuneHz};
+  const std::optional<double> later_s = start_after_s(scan, row);
+  if (!later_s || may_be_steady(signal)) return band;
+  for (const double time_s : {*later_s, *later_s + scan.duration_s}) {
+    const double elapsed_s = std::clamp(time_s - signal.time_s, -kCadenceS, kCadenceS);
+    const double moved_hz = signal.drift_hz_per_s * elapsed_s;
+    const double slack_hz = kRetuneHz + signal.resolution_hz + 0.5 * std::abs(moved_hz);
+    band.low_hz = std::min(band.low_hz, signal.frequency_hz + moved_hz - slack_hz);
+    band.high_hz = std::max(band.high_hz, signal.frequency_hz + moved_hz + slack_hz);
+  }
+  return band;
+}
+
+}  // namespace
+
+OffTargetScans::OffTargetScans(sqlite::Database& db, ProjectId project, SignalIndex& index)
+    : db_(db), index_(index), all_(store::off_target_scans(db, project)) {
+  for (const OffTargetScan& scan : all_) {
+    (scan.start ? dated_ : undated_).push_back(scan);
+    longest_s_ = std::max(longest_s_, scan.duration_s);
+  }
+  std::ranges::sort(dated_, {}, place_in_time);
+}
+
+store::RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
+  auto known = bands_.find(scan.id);
+  if (known == bands_.end()) {
+    known = bands_.emplace(scan.id, store::band_of_recording(db_, scan.id)).first;
+  }
+  const store::RecordedBand wanted = band_to_compare(scan, row);
+  return {std::max(wanted.low_hz, known->second.low_hz),
+          std::min(wanted.high_hz, known->second.high_hz)};
+}
+
+std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double duration_s) {
+  std::optional<RecordingId> found;
+  int compared = 0;
+  const auto compare = [&](const OffTargetScan& scan) {
+    const std::optional<double> later_s = start_after_s(scan, row);
+    const bool is_far =
+        later_s && std::max(*later_s - duration_s, -*later_s - scan.duration_s) > kCadenceS;
+    if (is_far || scan.frequency_is_offset != row.frequency_is_offset) return true;
+    const store::RecordedBand band = shared_band(scan, row);
+    if (band.low_hz > band.high_hz) return true;
+    const bool is_absent =
+        index_.scan(scan.id, band.low_hz, band.high_hz, [&](const store::NumberedSignal& other) {
+          return !reappears_as(row.signal, other.signal, later_s);
+        });
+    if (!is_absent) found = scan.id;
+    return is_absent && ++compared < kMostScansCompared;
+  };
+  const int64_t id = row.recording_id ? number(*row.recording_id) : 0;
+  if (row.start) {
+    // The nearest scans differ along a recording only if it is long.
+    const double into_s = duration_s > kCadenceS ? row.signal.time_s : duration_s / 2;
+    walk_outwards(dated_, place_in_time, {row.start->time_since_epoch().count() + into_s, id},
+                  kCadenceS + duration_s + longest_s_, compare);
+  }
+  if (!found && compared < kMostScansCompared) {
+    walk_outwards(row.start ? undated_ : all_, place_by_id, {0, id}, 0, compare);
+  }
+  return found;
+}
+
+}  // namespace chirpgrid::server

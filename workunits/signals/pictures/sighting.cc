@@ -1,0 +1,152 @@
+#include "workunits/signals/pictures/sighting.h"
+
+#include <bit>
+#include <numbers>
+
+#include "workunits/dsp/fft.h"
+#include "workunits/seti/exact/dechirp.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr size_t kMostPoints = 400;
+
+Tangent carried_to(const Tangent& tangent, double time_s) {
+  return {time_s, tangent.frequency_hz + tangent.drift_hz_per_s * (time_s - tangent.time_s),
+          tangent.drift_hz_per_s};
+}
+
+// The cubic that has both tangents.
+Tangent between(const Tangent& a, const Tangent& b, double time_s) {
+  const double length_s = b.time_s - a.time_s;
+  const double x = (time_s - a.time_s) / length_s;
+  const double chord = (b.frequency_hz - a.frequency_hz) / length_s;
+  const double second = 3 * chord - 2 * a.drift_hz_per_s - b.drift_hz_per_s;
+  const double third = a.drift_hz_per_s + b.drift_hz_per_s - 2 * chord;
+  return {time_s, a.frequency_hz + length_s * x * (a.drift_hz_per_s + x * (second + x * third)),
+          a.drift_hz_per_s + x * (2 * second + 3 * x * third)};
+}
+
+void follow_strong_signal(const v1::Cleaning& cleaning, const v1::StrongSignal& strong,
+                          Sighting& sighting) {
+  sighting.half_width_hz = strong.half_width_hz();
+  const Tangent own = sighting.track.at(0);
+  sighting.track.clear();
+  for (const v1::StrongSignal::Point& point : strong.points()) {
+    const v1::Detection& seen = cleaning.detections().at(static_cast<int>(point.detection()));
+    Tangent tangent{sighting.frame.start_s + seen.time_s(), seen.detection_frequency_hz(),
+                    seen.chirp_rate_hz_per_s()};
+    // A track that leaves the band at one edge is reported as coming in at the other.
+    const double expected_hz = carried_to(own, tangent.time_s).frequency_hz;
+    tangent.frequency_hz =
+        expected_hz + std::remainder(tangent.frequency_hz - expected_hz, sighting.rate_hz());
+    sighting.track.push_back(tangent);
+  }
+}
+
+}  // namespace
+
+Tangent Sighting::track_at(double time_s) const {
+  const auto next = std::ranges::upper_bound(track, time_s, {}, &Tangent::time_s);
+  if (next == track.begin()) return carried_to(track.front(), time_s);
+  if (next == track.end()) return carried_to(track.back(), time_s);
+  return between(next[-1], *next, time_s);
+}
+
+TimeSpan Sighting::span_in_band() const {
+  const TimeSpan whole = span();
+  const auto last_inside = [&](double end_s) {
+    constexpr int kSteps = 256;
+    for (int step = 1; step < kSteps; ++step) {
+      const double time_s = std::lerp(signal.time_s, end_s, 1.0 * step / kSteps);
+      const double across = (frequency_at(time_s) - lowest_hz()) / rate_hz();
+      // A steady tone may lie on the very edge.
+      if (std::abs(across - 0.5) > 0.51) return time_s;
+    }
+    return end_s;
+  };
+  return whole.shared_with({last_inside(whole.first_s), last_inside(whole.last_s)});
+}
+
+uint32_t Sighting::spectrum_around(double time_s, uint32_t length) const {
+  const double wanted = std::round((time_s - frame.start_s) * rate_hz() - length / 2.0);
+  return static_cast<uint32_t>(std::clamp(wanted, 0.0, 1.0 * plan.sample_count - length));
+}
+
+void follow_detection(const store::Findings& findings, uint32_t index, Sighting& sighting) {
+  const Signal& signal = sighting.signal;
+  sighting.detection = findings.at(index);
+  sighting.track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}};
+  sighting.is_strong = findings.is_strong(index);
+  if (!sighting.is_strong) return;
+  const uint32_t own = index - findings.result.detections_size();
+  for (const v1::StrongSignal& strong : findings.cleaning.signals()) {
+    for (const v1::StrongSignal::Point& point : strong.points()) {
+      if (point.detection() != own) continue;
+      sighting.measured_s = point.span_s();
+      return follow_strong_signal(findings.cleaning, strong, sighting);
+    }
+  }
+}
+
+std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumRequest& request) {
+  const double rate_hz = sighting.rate_hz();
+  const double middle_s = (request.first + request.length / 2.0) / rate_hz;
+  const double start_hz = request.center_hz - request.drift_hz_per_s * middle_s;
+  const ChirpPhase phase{request.drift_hz_per_s / (2 * rate_hz * rate_hz),
+                         (start_hz - sighting.plan.band.base_frequency_hz) / rate_hz};
+  std::vector<std::complex<double>> turned(request.length);
+  dechirp(sighting.samples, request.first, phase, turned);
+  for (uint32_t i = 0; (request.tapered || sighting.was_cleaned) && i < request.length; ++i) {
+    const double x = (i + 0.5) / request.length;
+    const double parabola = 4 * x * (1 - x);
+    turned[i] *= sighting.was_cleaned ? parabola * parabola : parabola;
+  }
+  std::vector<std::complex<double>> amplitudes(request.length);
+  fourier_transform(turned, ExponentSign::kPositive, amplitudes);
+  std::vector<double> powers(request.length);
+  for (uint32_t i = 0; i < request.length; ++i) {
+    powers[i] = std::norm(amplitudes[i ^ request.length / 2]);
+  }
+  return powers;
+}
+
+std::vector<double> spectrum_on_track(const Sighting& sighting, uint32_t first, uint32_t length,
+                                      bool tapered) {
+  const Tangent tangent = sighting.track_at(sighting.middle_s(first, length));
+  return spectrum_along(sighting,
+                        {first, length, tangent.frequency_hz, tangent.drift_hz_per_s, tapered});
+}
+
+double noise_level(std::vector<double> powers, double summed) {
+  std::erase(powers, 0.0);  // Silence.
+  if (powers.empty()) return 1;
+  const auto middle = powers.begin() + std::ssize(powers) / 2;
+  std::nth_element(powers.begin(), middle, powers.end());
+  return *middle / (1 - (1 - std::numbers::ln2) / summed);
+}
+
+uint32_t shortest_telling_length(const Sighting& sighting) {
+  constexpr double kTellingPower = 25;
+  const uint32_t length = sighting.detection.fft_length();
+  const double wanted = length * kTellingPower / sighting.detection.peak_power();
+  return std::bit_ceil(static_cast<uint32_t>(std::clamp<double>(wanted, 8, length)));
+}
+
+// Cleaning gives bursts the FFT that they just fill, which would blur their edges.
+uint32_t length_for_bursts(const Sighting& sighting) {
+  const uint32_t length = sighting.signal.fft_length;
+  return sighting.is_strong ? std::max(length / 4, shortest_telling_length(sighting)) : length;
+}
+
+std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points) {
+  const size_t run = (points.size() + kMostPoints - 1) / kMostPoints;
+  std::vector<PlotPoint> kept;
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (i % run == 0) kept.push_back(points[i]);
+    if (points[i].y > kept.back().y) kept.back() = points[i];
+  }
+  return kept;
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,141 @@
+// A signal's spectrum, as recorded and with its drift taken out.
+
+#include <numeric>
+
+#include "workunits/signals/pictures/sighting.h"
+
+namespace chirpgrid::server {
+namespace {
+
+// The spectra that the search made the detection from.
+std::vector<uint32_t> spectra_of_detection(const Sighting& sighting) {
+  const v1::Detection& d = sighting.detection;
+  const LengthPlan& length = sighting.plan.length_of(d.pair());
+  uint32_t first = d.position();
+  uint32_t count = 1;
+  if (d.type() == v1::Detection::TRIPLET) {
+    first = length.chunks.start(d.position());
+    return {first + d.triplet().first(), first + d.triplet().middle(), first + d.triplet().last()};
+  }
+  if (d.type() == v1::Detection::PULSE) {
+    first = length.chunks.start(d.position());
+    count = length.chunks.length;
+  } else if (d.type() == v1::Detection::GAUSSIAN) {
+    const GaussianPlan& shape = sighting.plan.gaussians;
+    const uint32_t run = length.spectra / shape.series_length;
+    first = (d.position() - shape.half_width) * run;
+    count = std::min((2 * shape.half_width + 1) * run, length.spectra - first);
+  }
+  std::vector<uint32_t> spectra(count);
+  std::iota(spectra.begin(), spectra.end(), first);
+  return spectra;
+}
+
+// The first samples of the spectra that show the detection, in order.
+std::vector<uint32_t> starts_of_spectra(const Sighting& sighting) {
+  const v1::Detection& d = sighting.detection;
+  const uint32_t length = d.fft_length();
+  std::vector<uint32_t> starts;
+  if (!sighting.is_strong) {
+    for (const uint32_t index : spectra_of_detection(sighting)) starts.push_back(index * length);
+    return starts;
+  }
+  const double time_s = sighting.frame.start_s + d.time_s();
+  if (d.type() == v1::Detection::TRIPLET) {
+    for (const double away_s : {-d.period_s(), 0.0, d.period_s()}) {
+      starts.push_back(sighting.spectrum_around(time_s + away_s, length));
+    }
+    return starts;
+  }
+  const double half_s = sighting.measured_s / 2;
+  const TimeSpan span = sighting.span_in_band().shared_with({time_s - half_s, time_s + half_s});
+  const double spectrum_s = length / sighting.rate_hz();
+  const int count = std::max(static_cast<int>(span.length_s() / spectrum_s), 1);
+  for (int i = 0; i < count; ++i) {
+    const double middle_s = span.middle_s() + (i - (count - 1) / 2.0) * spectrum_s;
+    starts.push_back(sighting.spectrum_around(middle_s, length));
+  }
+  return starts;
+}
+
+// A taper all but hides what lies at a spectrum's ends. Four spectra in place of each weigh all
+// its samples alike.
+std::vector<uint32_t> staggered(const Sighting& sighting, const std::vector<uint32_t>& starts) {
+  const uint32_t length = sighting.detection.fft_length();
+  std::vector<uint32_t> more;
+  for (const uint32_t first : starts) {
+    for (const double shift : {-0.375, -0.125, 0.125, 0.375}) {
+      const double middle_s =
+          sighting.middle_s(first, length) + shift * length / sighting.rate_hz();
+      more.push_back(sighting.spectrum_around(middle_s, length));
+    }
+  }
+  return more;
+}
+
+// In bins either way. It stops short of a far stronger neighbour, which would flatten the plot.
+int reach_clear_of_others(const std::vector<double>& powers, int own_reach, int wanted_reach) {
+  constexpr double kFarStronger = 10;
+  const auto middle = static_cast<int>(powers.size() / 2);
+  const double most = kFarStronger * powers[middle];
+  int reach = std::min(own_reach, wanted_reach);
+  while (reach < wanted_reach &&
+         std::max(powers[middle - reach - 1], powers[middle + reach + 1]) < most) {
+    ++reach;
+  }
+  return reach;
+}
+
+// Along a track, or along the detection's own line.
+std::vector<double> summed_spectra(const Sighting& sighting, const std::vector<uint32_t>& starts,
+                                   bool dechirped) {
+  const v1::Detection& d = sighting.detection;
+  const uint32_t length = d.fft_length();
+  const double drift_hz_per_s = dechirped ? d.chirp_rate_hz_per_s() : 0;
+  std::vector<double> sum(length);
+  for (const uint32_t first : starts) {
+    const double after_s = sighting.middle_s(first, length) - sighting.frame.start_s - d.time_s();
+    const double center_hz = d.detection_frequency_hz() + drift_hz_per_s * after_s;
+    const std::vector<double> powers =
+        dechirped && sighting.is_strong
+            ? spectrum_on_track(sighting, first, length)
+            : spectrum_along(sighting, {first, length, center_hz, drift_hz_per_s});
+    for (size_t bin = 0; bin < sum.size(); ++bin) sum[bin] += powers[bin];
+  }
+  return sum;
+}
+
+}  // namespace
+
+SpectrumPair draw_spectra(const Sighting& sighting) {
+  const v1::Detection& d = sighting.detection;
+  std::vector<uint32_t> starts = starts_of_spectra(sighting);
+  const double spectrum_s = d.fft_length() / sighting.rate_hz();
+  SpectrumPair pair{.centre_hz = d.detection_frequency_hz(),
+                    .first_s = sighting.middle_s(starts.front(), 0),
+                    .last_s = sighting.middle_s(starts.back(), 0) + spectrum_s};
+  // Staggered spectra overlap, so they average the noise only about twice as well.
+  const double summed = static_cast<double>(starts.size()) * (sighting.was_cleaned ? 2 : 1);
+  if (sighting.was_cleaned) starts = staggered(sighting, starts);
+  const std::vector<double> before = summed_spectra(sighting, starts, false);
+  const std::vector<double> after = summed_spectra(sighting, starts, true);
+  const double noise = noise_level(after, summed);
+
+  const double reach_hz = std::abs(d.chirp_rate_hz_per_s()) * (pair.last_s - pair.first_s) +
+                          1.4 * sighting.half_width_hz;
+  const auto middle = static_cast<int>(d.fft_length() / 2);
+  const auto own_bins = static_cast<int>(std::clamp<double>(reach_hz * spectrum_s, 3, middle - 1));
+  const int reach =
+      d.type() == v1::Detection::AUTOCORRELATION
+          ? middle - 1
+          : reach_clear_of_others(after, own_bins, std::clamp(100, own_bins, middle - 1));
+  for (int bin = -reach; bin <= reach; ++bin) {
+    pair.before.push_back({bin / spectrum_s, before[middle + bin] / noise});
+    pair.after.push_back({bin / spectrum_s, after[middle + bin] / noise});
+  }
+  pair.before = thinned(pair.before);
+  pair.after = thinned(pair.after);
+  return pair;
+}
+
+}  // namespace chirpgrid::server

@@ -1,0 +1,224 @@
+#include <png.h>
+
+#include <array>
+#include <bit>
+#include <stdexcept>
+
+#include "workunits/signals/pictures/sighting.h"
+
+namespace chirpgrid::server {
+namespace {
+
+constexpr int kWidth = 512;
+constexpr int kHeight = 384;
+constexpr double kFewestBins = 96;
+constexpr double kDarkestDb = -3;
+constexpr int kTrackSteps = 64;
+
+struct View {
+  uint32_t length = 0;  // Of each FFT.
+  TimeSpan span;
+  double left_hz = 0;
+  double right_hz = 0;
+};
+
+// Enough of the unit to show where the signal begins and ends, or some of its periods.
+TimeSpan choose_span(const Sighting& sighting) {
+  const Signal& signal = sighting.signal;
+  const double spectrum_s = 1 / signal.resolution_hz;
+  const double seen_s = std::max(signal.time_s - signal.first_s, signal.last_s - signal.time_s);
+  double half_s = std::max(2.5 * seen_s, 16 * spectrum_s);
+  if (signal.period_s > 0) {
+    half_s =
+        std::max((signal.type == SignalType::kPulse ? 6 : 2) * signal.period_s, 16 * spectrum_s);
+  }
+  return sighting.span_in_band().shared_with({signal.time_s - half_s, signal.time_s + half_s});
+}
+
+uint32_t choose_length(const Sighting& sighting, TimeSpan span) {
+  const Signal& signal = sighting.signal;
+  if (signal.type == SignalType::kAutocorrelation) return std::min(signal.fft_length, 512U);
+  if (signal.period_s > 0) return length_for_bursts(sighting);
+  if (signal.type != SignalType::kSpike && !sighting.is_strong) return signal.fft_length;
+  // As long as leaves some tens of rows, a drift of about a bin in each, and room for modulation.
+  const double row_s =
+      std::min({span.length_s() / 48, std::sqrt(2 / std::abs(signal.drift_hz_per_s)),
+                kFewestBins / 8 / sighting.half_width_hz});
+  const auto natural = static_cast<uint32_t>(row_s * sighting.rate_hz());
+  return std::clamp(std::bit_floor(natural), shortest_telling_length(sighting), signal.fft_length);
+}
+
+// The track at even steps, from the top of the view to its bottom.
+std::vector<Tangent> track_through(const Sighting& sighting, TimeSpan span) {
+  std::vector<Tangent> track;
+  for (int step = 0; step <= kTrackSteps; ++step) {
+    track.push_back(
+        sighting.track_at(std::lerp(span.first_s, span.last_s, 1.0 * step / kTrackSteps)));
+  }
+  return track;
+}
+
+View choose_view(const Sighting& sighting) {
+  const Signal& signal = sighting.signal;
+  View view{.span = choose_span(sighting)};
+  view.length = choose_length(sighting, view.span);
+  const BandPlan& band = sighting.plan.band;
+  const double lowest_hz = sighting.lowest_hz();
+  const auto [low, high] =
+      std::ranges::minmax(track_through(sighting, view.span), {}, &Tangent::frequency_hz);
+  const double sweep_hz = high.frequency_hz - low.frequency_hz + 2 * sighting.half_width_hz;
+  const double bins = signal.type == SignalType::kSpike ? kFewestBins : kFewestBins / 2;
+  // A box shows how wide a signal from the search is. That of a strong one is its whole track.
+  const double box_hz = sighting.is_strong ? 0 : signal.high_hz - signal.low_hz;
+  double width_hz =
+      std::max({1.4 * sweep_hz, 1.4 * box_hz, bins * band.sample_rate_hz / view.length});
+  if (signal.type == SignalType::kAutocorrelation) width_hz = 2 * band.sample_rate_hz;
+  const double middle_hz = std::clamp((low.frequency_hz + high.frequency_hz) / 2, lowest_hz,
+                                      lowest_hz + band.sample_rate_hz);
+  view.left_hz = std::max(middle_hz - width_hz / 2, lowest_hz);
+  view.right_hz = std::min(middle_hz + width_hz / 2, lowest_hz + band.sample_rate_hz);
+  return view;
+}
+
+// The spectra of a view, each de-chirped along the signal's line, so that a weak one still shows.
+class SpectrumRows {
+ public:
+  SpectrumRows(const Sighting& sighting, const View& view)
+      : sighting_(sighting), view_(view), hop_(std::max(view.length / 4, 8U)) {}
+
+  // Adds the spectrum nearest to that time to a row of pixels. A pixel takes its strongest bin.
+  void add(double time_s, std::span<double> row) {
+    const double rate_hz = sighting_.rate_hz();
+    const double wanted = (time_s - sighting_.frame.start_s) * rate_hz - view_.length / 2.0;
+    const double latest = 1.0 * sighting_.plan.sample_count - view_.length;
+    const auto first =
+        static_cast<uint32_t>(std::clamp(std::round(wanted / hop_) * hop_, 0.0, latest));
+    if (powers_.empty() || first != first_) {
+      first_ = first;
+      powers_ = spectrum_on_track(sighting_, first, view_.length, true);
+    }
+    const double bin_hz = rate_hz / view_.length;
+    const double pixel_bins = (view_.right_hz - view_.left_hz) / kWidth / bin_hz;
+    const double left = (view_.left_hz - sighting_.frequency_at(time_s)) / bin_hz + 0.5;
+    for (int x = 0; x < kWidth; ++x) {
+      const int64_t low = std::llround(std::floor(left + x * pixel_bins));
+      const int64_t end = std::llround(std::floor(left + (x + 1) * pixel_bins));
+      double most = 0;
+      for (int64_t bin = low; bin < std::max(end, low + 1); ++bin) {
+        most = std::max(most, powers_[(bin + view_.length / 2) & (view_.length - 1)]);
+      }
+      row[x] += most;
+    }
+  }
+
+ private:
+  const Sighting& sighting_;
+  const View& view_;
+  uint32_t hop_;
+  uint32_t first_ = 0;
+  std::vector<double> powers_;
+};
+
+std::vector<double> pixel_powers(const Sighting& sighting, const View& view) {
+  const double row_s = view.span.length_s() / kHeight;
+  const int spectra_a_row =
+      static_cast<int>(std::min(std::ceil(2 * row_s * sighting.rate_hz() / view.length), 32.0));
+  std::vector<double> pixels(size_t{kWidth} * kHeight);
+  SpectrumRows rows(sighting, view);
+  for (size_t y = 0; y < kHeight; ++y) {
+    for (int i = 0; i < spectra_a_row; ++i) {
+      const double down = static_cast<double>(y) + (i + 0.5) / spectra_a_row;
+      rows.add(view.span.first_s + down * row_s, std::span(pixels).subspan(y * kWidth, kWidth));
+    }
+  }
+  return pixels;
+}
+
+// From night blue through teal to pale yellow. It brightens steadily, so it reads in grey too.
+std::vector<uint8_t> colour_scale() {
+  constexpr std::array<std::array<double, 3>, 5> kStops{
+      {{8, 10, 32}, {28, 58, 122}, {22, 142, 152}, {150, 208, 96}, {255, 250, 200}}};
+  std::vector<uint8_t> colours;
+  for (int level = 0; level < 256; ++level) {
+    const double along = level / 256.0 * (kStops.size() - 1);
+    const auto stop = static_cast<size_t>(along);
+    for (size_t c = 0; c < 3; ++c) {
+      colours.push_back(static_cast<uint8_t>(
+          std::lerp(kStops.at(stop).at(c), kStops.at(stop + 1).at(c), along - std::floor(along))));
+    }
+  }
+  return colours;
+}
+
+std::string encode_png(const std::vector<uint8_t>& levels) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = kWidth;
+  image.height = kHeight;
+  image.format = PNG_FORMAT_RGB_COLORMAP;
+  image.colormap_entries = 256;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string png(size, '\0');
+  if (png_image_write_to_memory(&image, png.data(), &size, 0, levels.data(), 0,
+                                colour_scale().data()) == 0) {
+    throw std::runtime_error(std::string("cannot make a PNG: ") + image.message);
+  }
+  png.resize(size);
+  return png;
+}
+
+// The part of the signal's track that lies in the view. A straight one needs only its ends.
+std::vector<PlotPoint> drift_line(const Sighting& sighting, const View& view) {
+  if (sighting.signal.type == SignalType::kAutocorrelation) return {};
+  std::vector<PlotPoint> line;
+  for (const Tangent& tangent : track_through(sighting, view.span)) {
+    const double x = (tangent.frequency_hz - view.left_hz) / (view.right_hz - view.left_hz);
+    if (x < 0 || x > 1) continue;
+    line.push_back({x, (tangent.time_s - view.span.first_s) / view.span.length_s()});
+  }
+  if (line.size() <= 2) return line;
+  const PlotPoint first = line.front();
+  const PlotPoint last = line.back();
+  const bool is_straight = std::ranges::all_of(line, [&](const PlotPoint& point) {
+    const double along = (point.y - first.y) / (last.y - first.y);
+    return std::abs(point.x - std::lerp(first.x, last.x, along)) * kWidth < 1;
+  });
+  return is_straight ? std::vector{first, last} : line;
+}
+
+// The scale is the signal's own, so that a far stronger neighbour does not leave it dark.
+double brightest_db_for(const Sighting& sighting, const View& view, double peak_over_noise) {
+  constexpr double kHeadroomDb = 10;
+  const double own = sighting.signal.cn0_hz * view.length / sighting.rate_hz();
+  const double wanted_db = std::min(10 * std::log10(std::max(peak_over_noise, 1.0)),
+                                    10 * std::log10(1 + own) + kHeadroomDb);
+  return std::max(std::ceil(wanted_db), 6.0);
+}
+
+}  // namespace
+
+Waterfall draw_waterfall(const Sighting& sighting) {
+  const View view = choose_view(sighting);
+  const std::vector<double> powers = pixel_powers(sighting, view);
+  const double noise = noise_level(powers, 1);
+  const double brightest_db = brightest_db_for(sighting, view, std::ranges::max(powers) / noise);
+  std::vector<uint8_t> levels;
+  levels.reserve(powers.size());
+  for (const double power : powers) {
+    const double share =
+        (10 * std::log10(power / noise) - kDarkestDb) / (brightest_db - kDarkestDb);
+    levels.push_back(static_cast<uint8_t>(255 * std::clamp(share, 0.0, 1.0)));
+  }
+  return {.png = encode_png(levels),
+          .width = kWidth,
+          .height = kHeight,
+          .left_hz = view.left_hz,
+          .right_hz = view.right_hz,
+          .top_s = view.span.first_s,
+          .bottom_s = view.span.last_s,
+          .darkest_db = kDarkestDb,
+          .brightest_db = brightest_db,
+          .track = drift_line(sighting, view)};
+}
+
+}  // namespace chirpgrid::server
