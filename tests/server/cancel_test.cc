@@ -1,7 +1,5 @@
 // What cancelling a recording, and freeing its samples, do to the leases that are out.
 
-#include "server/store/recordings/recordings.h"
-#include "server/store/recordings/searches.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"
 
@@ -13,15 +11,7 @@ class CancelledRecording : public BedTest {
   // Two units, of which `host` holds one when they are cancelled.
   CancelledRecording() {
     add_units(2);
-    step([](const Context& context) {
-      store::RecordingRow row;
-      row.project = ProjectId{1};
-      const RecordingId recording = store::save_recording(context.db, row, context.now);
-      const StreamId stream = store::save_stream(context.db, recording, {});
-      const SearchId search = store::save_search(context.db, recording, "{}", false, context.now);
-      for (const UnitId unit : {UnitId{1}, UnitId{2}})
-        store::save_recording_unit(context.db, {unit, search, stream});
-    });
+    put_units_in_a_recording();
     lease = lease_one(host);
     EXPECT_EQ(command("cancel").out, "Units cancelled: 2.\n");
   }

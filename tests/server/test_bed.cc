@@ -7,6 +7,8 @@
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
 #include "server/store/credit/history.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
 #include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
@@ -26,6 +28,19 @@ void TestBed::step(const std::function<void(const Context&)>& work) {
 
 void TestBed::add_units(int count, const v1::Unit& unit, const std::string& project) {
   add_copies(folder, writer_, unit, count, project);
+}
+
+void TestBed::put_units_in_a_recording() {
+  step([&](const Context& context) {
+    store::RecordingRow row;
+    row.project = ProjectId{1};
+    const RecordingId recording = store::save_recording(context.db, row, context.now);
+    const StreamId stream = store::save_stream(context.db, recording, {});
+    const SearchId search = store::save_search(context.db, recording, "{}", false, context.now);
+    for (int64_t unit = count("SELECT count(*) FROM units"); unit > 0; --unit) {
+      store::save_recording_unit(context.db, {UnitId{unit}, search, stream});
+    }
+  });
 }
 
 TestHost TestBed::join(const v1::RegisterRequest& request, const std::string& model) {

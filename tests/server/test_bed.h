@@ -22,6 +22,8 @@ class TestBed {
 
   void add_units(int count, const v1::Unit& unit = tiny_unit(),
                  const std::string& project = "seti-like");
+  // Makes all the units so far those of recording 1, in the first project.
+  void put_units_in_a_recording();
   TestHost join(const v1::RegisterRequest& request, const std::string& model = "Model A");
   TestHost join(const std::string& name, const std::string& model = "Model A");
   TestHost join_account_of(const TestHost& other, const std::string& model = "Model A");
