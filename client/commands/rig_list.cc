@@ -33,7 +33,8 @@ bool is_heard_from(const ListedHost& host) {
 std::string state_of_rig(const ListedHost& host) {
   if (!is_heard_from(host)) return host.revoked() ? "revoked" : host.banned() ? "banned" : "silent";
   const auto& devices = host.health().devices();
-  for (const char* state : {"benched", "working", "idle", "starting", "resting", "paused"}) {
+  for (const char* state :
+       {"benched", "working", "idle", "starting", "resting", "paused", "stopped"}) {
     const auto has_state = [&](const auto& device) { return device.state() == state; };
     if (std::any_of(devices.begin(), devices.end(), has_state)) return state;
   }

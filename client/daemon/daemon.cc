@@ -129,6 +129,13 @@ void Daemon::stop() {
   save();
 }
 
+void Daemon::stop_and_tell_server() {
+  const v1::ClientStatus last_status = status();
+  stop();
+  syncer_.report_stop(last_status);
+  save();
+}
+
 void Daemon::save() {
   try {
     shared_.store.flush();

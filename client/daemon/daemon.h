@@ -31,6 +31,8 @@ class Daemon {
 
   // Returns once every thread has ended, which a hung worker puts off. For one thread.
   void stop();
+  // So that `gpuclient account` does not show the rig as working.
+  void stop_and_tell_server();
 
   // The rest are for any thread.
   void save();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <future>
 #include "client/daemon/health_report.h"
 #include "client/daemon/transfers.h"
 #include "common/version.h"
@@ -100,6 +101,24 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
     if (!fetch.limit.empty()) shared_.ending.set(Ending{false, "idle, because " + fetch.limit});
   }
   return true;
+}
+
+void Syncer::report_stop(const v1::ClientStatus& last_status) {
+  if (!membership_.was_answered() || membership_.is_cloned()) return;
+  v1::SyncRequest request;
+  shared_.queue.describe(request);
+  *request.mutable_health() = health_report(last_status);
+  for (v1::HostHealth::Device& device : *request.mutable_health()->mutable_devices()) {
+    device.set_state("stopped");
+    device.clear_reason();
+  }
+  std::stop_source patience;
+  // The future keeps a failure, which nobody reads: the rig then shows as silent in time.
+  const auto call = std::async(std::launch::async, [&] {
+    metered_call(shared_, membership_.sign(request, patience.get_token()), request);
+  });
+  call.wait_for(std::chrono::seconds(1));
+  patience.request_stop();
 }
 
 FetchPlan Syncer::plan(const std::vector<RunnerView>& workers, const Preferences& preferences) {

@@ -33,6 +33,9 @@ class Syncer {
   // When one will be due if nothing changes.
   [[nodiscard]] Instant next_due() const { return next_due_; }
 
+  // Tells the server, if it answers within a second, that the devices have stopped.
+  void report_stop(const v1::ClientStatus& last_status);
+
   SyncView view() const { return view_.get(); }
 
  private:

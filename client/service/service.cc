@@ -123,7 +123,7 @@ Ending hand_back_units(Daemon& daemon) {
 // A hung worker must not hold up the exit. It ends by itself when this process does.
 void stop_in_time(Daemon& daemon, const Ending& ending) {
   sd_notify(0, "STOPPING=1");
-  auto stopped = std::async(std::launch::async, [&] { daemon.stop(); });
+  auto stopped = std::async(std::launch::async, [&] { daemon.stop_and_tell_server(); });
   if (stopped.wait_for(std::chrono::seconds(3)) == std::future_status::ready) return;
   daemon.save();
   if (ending.failed) spdlog::error("{}", ending.reason);

@@ -64,6 +64,15 @@ TEST_F(Rigs, ACardThatARebootTookAwayIsATroubleAndANameLasts) {
   EXPECT_THAT(account({"--rename-host", "1", ""}).out, testing::Not(HasSubstr("ttic")));
 }
 
+TEST_F(Rigs, ARigThatHasExitedShowsAsStoppedUntilItStartsAgain) {
+  start();
+  ASSERT_TRUE(lists("idle +Fake H200 "));
+  daemon->stop_and_tell_server();
+  EXPECT_THAT(account({}).out, ContainsRegex("stopped +Fake H200 "));
+  start();
+  EXPECT_TRUE(lists("idle +Fake H200 "));
+}
+
 TEST(RigListText, ASilentRigHasNoRateAndAServersTextStaysText) {
   v1::ManageAccountResponse response;
   v1::ManageAccountResponse::Host& host = *response.add_hosts();
