@@ -13,6 +13,7 @@
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
 #include "server/store/accounts/accounts.h"
+#include "server/store/accounts/restores.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -104,6 +105,7 @@ AccountId find_or_reopen_account(const Context& context, const SignedAccount& si
   const store::AccountIdentity& identity = signed_account.identity;
   if (const auto known = store::account_with_uid(context.db, identity.uid)) return *known;
   const AccountId account = store::insert_account(context.db, identity, context.now);
+  store::hold_account(context.db, account);
   store::set_account_name(context.db, account, signed_account.name);
   store::set_account_team(context.db, account, signed_account.team_name, context.now);
   return account;
@@ -144,14 +146,19 @@ Host authenticate_or_readmit_host(const Context& context, std::string_view token
   if (host) return unless_shut_out(host);
   if (const std::optional<SignedAccount> lost = account_of_lost_host(context.db, token)) {
     const AccountId account = find_or_reopen_account(context, *lost);
-    host = store::find_host(
-        context.db, store::insert_host(context.db, account, hash, std::nullopt, context.now));
+    const HostId id = store::insert_host(context.db, account, hash, std::nullopt, context.now);
+    store::hold_host(context.db, id);
+    host = store::find_host(context.db, id);
     spdlog::warn(
-        "host {} of account {} ({}) joined after the backup, and is back. If it was banned or "
-        "revoked since, do that again",
-        number(host.value().id), number(account), host.value().account.name);
+        "host {} of account {} ({}) joined after the backup, and is back. Unless it was banned or "
+        "revoked since, let it in with `gpuserver admit --account {}`",
+        number(id), number(account), host.value().account.name, number(account));
   }
   return unless_shut_out(host);
+}
+
+bool awaits_admission(const Policy& policy, const Host& host) {
+  return host.held && needs_invitation(policy, host.is_local ? Caller::kLocal : Caller::kRemote);
 }
 
 void require_host_token(sqlite::Database& db, std::string_view token) {

@@ -15,10 +15,17 @@ v1::RegisterResponse register_host(const Context& context, const v1::RegisterReq
                                    Caller caller);
 
 Host authenticate_host(sqlite::Database& db, std::string_view token);
-// It also makes again a host, and its account, that were lost when a backup was restored.
+// It also makes again a host, and its account, that were lost when a backup was restored. They are
+// held, since they may have been shut out meanwhile.
 Host authenticate_or_readmit_host(const Context& context, std::string_view token);
 // Refuses what that would refuse for want of a good token, and changes nothing.
 void require_host_token(sqlite::Database& db, std::string_view token);
+
+// Whether it gets no work or samples for now. A hold is pointless where anybody may sign up.
+bool awaits_admission(const Policy& policy, const Host& host);
+inline constexpr const char* kAwaitsAdmission =
+    "the server was restored from a backup, and waits for its operator to let this account in "
+    "again with `gpuserver admit`";
 
 Account authenticate_account(sqlite::Database& db, std::string_view key);
 

@@ -62,6 +62,13 @@ Account existing_account(sqlite::Database& db, AccountId id) {
   throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no account {}", number(id)));
 }
 
+bool needs_trusted_key(const v1::ManageAccountRequest& request) {
+  v1::ManageAccountRequest rest = request;
+  rest.clear_revoke_host_id();
+  if (!rest.share_stats()) rest.clear_share_stats();
+  return rest.ByteSizeLong() > 0;
+}
+
 v1::ManageAccountResponse manage_account(const Context& context, const Account& account,
                                          const v1::ManageAccountRequest& request) {
   v1::ManageAccountResponse response;

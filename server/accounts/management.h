@@ -12,6 +12,8 @@ namespace chirpgrid::server {
 
 Account existing_account(sqlite::Database& db, AccountId id);
 
+// Whether the request does more than look, revoke a host or withdraw consent.
+bool needs_trusted_key(const v1::ManageAccountRequest& request);
 v1::ManageAccountResponse manage_account(const Context& context, const Account& account,
                                          const v1::ManageAccountRequest& request);
 

@@ -104,6 +104,7 @@ struct Account {
   std::string team_name;
   bool banned = false;
   bool shares_stats = false;
+  bool held = false;  // Its keys may have been replaced since the backup that was restored.
 };
 
 struct AccountRecord {
@@ -117,6 +118,7 @@ struct Host {
   int64_t session = 0;
   bool revoked = false;
   bool banned = false;
+  bool held = false;  // It may have been shut out since the backup that was restored.
   Time seen_at;
   bool is_local = false;  // This call comes from the operator's own machine. It is not stored.
 };

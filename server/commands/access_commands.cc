@@ -1,4 +1,4 @@
-// The commands about invitations and other secrets.
+// The commands about invitations, other secrets, and admission after a restore.
 
 #include <fmt/core.h>
 
@@ -12,6 +12,7 @@
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/store/accounts/invitations.h"
+#include "server/store/accounts/restores.h"
 #include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
@@ -22,6 +23,7 @@ struct AccessFlags {
   std::string note;
   std::string id_or_code;
   int64_t account = 0;
+  bool all = false;
   bool replace = false;
   bool json = false;
 };
@@ -111,11 +113,31 @@ void add_secret_commands(CLI::App& app, const ChosenFolder& folder) {
   });
 }
 
+void add_admit_command(CLI::App& app, const ChosenFolder& folder) {
+  const auto flags = std::make_shared<AccessFlags>();
+  CLI::App& admit = add_command(
+      app, "admit", "Let in the accounts and hosts that are held after a restore", "admit --all");
+  CLI::Option* account =
+      admit.add_option("--account", flags->account, "Only this one, with its hosts");
+  admit.add_flag("--all", flags->all, "All that are held now; bans stay")->excludes(account);
+  admit.callback([flags, folder, account] {
+    if (!flags->all && account->empty()) throw CLI::RequiredError("--all or --account");
+    Operator(folder()).run([&](const Context& context) {
+      std::optional<AccountId> chosen;
+      if (!flags->all) chosen = existing_account(context.db, AccountId{flags->account}).id;
+      const int64_t held = store::count_held_hosts(context.db);
+      store::admit(context.db, chosen);
+      fmt::print("Hosts admitted: {}.\n", held - store::count_held_hosts(context.db));
+    });
+  });
+}
+
 }  // namespace
 
 void add_access_commands(CLI::App& app, const ChosenFolder& folder) {
   add_invite_commands(app, folder);
   add_secret_commands(app, folder);
+  add_admit_command(app, folder);
 }
 
 }  // namespace chirpgrid::server

@@ -3,11 +3,7 @@
 #include <fmt/chrono.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "server/store/accounts/restores.h"
-#include "server/store/site/site_projects.h"
-#include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -15,14 +11,15 @@ namespace {
 // A restart must not hide the warning from an operator who has not read it yet.
 constexpr Seconds kRestoreWarningTime = std::chrono::days(7);
 
-std::string public_project_names(sqlite::Database& db) {
-  const std::vector<ProjectId> open = store::public_projects(db);
-  std::string names;
-  for (const Project& project : store::all_projects(db)) {
-    if (std::ranges::count(open, project.id) == 0) continue;
-    names += (names.empty() ? "" : ", ") + project.name;
+const char* what_to_redo(store::RestoreState state) {
+  if (state == store::RestoreState::kCaughtUp) {
+    return "Bans, revocations, deletions, keys, invitations, blocks and privacy were carried over "
+           "from the old data folder. Redo what you did after that moment with recall, add and "
+           "remove";
   }
-  return names.empty() ? "none" : names;
+  return "Redo what you did after that moment: ban, revoke, recall, block, delete-account, "
+         "reset-key, add and remove. Ask volunteers to redo their changes of keys, names and "
+         "consent, and their deletions";
 }
 
 }  // namespace
@@ -43,15 +40,30 @@ void print_private_link(const ListeningSockets& http, const std::string& site_to
              http.all_interfaces ? "localhost" : http.host, http.port, site_token);
 }
 
+std::string held_hosts_notice(int64_t held_hosts) {
+  return fmt::format(
+      "Hosts held since a backup was restored: {}. Where sign-up needs an invitation, they get no "
+      "work. Redo your bans and revocations, then run `gpuserver admit --all`",
+      held_hosts);
+}
+
 void warn_if_restored(const Context& context) {
-  const std::optional<store::Restore> restore = store::note_serving(context.db, context.now);
-  if (!restore || context.now - restore->first_served_at > kRestoreWarningTime) return;
-  spdlog::warn(
-      "this server was restored from a backup, and went back to {}. Rigs rejoin by themselves. "
-      "Redo what you did after that moment: ban, revoke, recall, block, delete-account, reset-key, "
-      "invite cancel, site-token --replace, add, remove, and project private (public now: {}). Ask "
-      "volunteers to redo their changes of keys, names and consent, and their deletions",
-      utc_moment(restore->backup_made_at), public_project_names(context.db));
+  store::note_serving(context.db, context.now);
+  const std::optional<store::Restore> restore = store::find_restore(context.db);
+  if (restore && context.now - restore->first_served_at.value() <= kRestoreWarningTime) {
+    spdlog::warn(
+        "this server was restored from a backup, and went back to {}. Rigs rejoin by themselves. "
+        "{}",
+        utc_moment(restore->backup_made_at), what_to_redo(restore->state));
+    if (restore->state == store::RestoreState::kLockedDown) {
+      spdlog::warn(
+          "the restore made every project private, cancelled all invitations, replaced the site's "
+          "token and withdrew every consent to --share-stats. Redo `project public` and `invite`");
+    }
+  }
+  if (const int64_t held = store::count_held_hosts(context.db)) {
+    spdlog::warn("{}", held_hosts_notice(held));
+  }
 }
 
 }  // namespace chirpgrid::server

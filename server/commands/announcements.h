@@ -16,7 +16,10 @@ std::string utc_moment(Time time);
 void print_join_command(const std::string& join_address, const std::string& invitation);
 void print_private_link(const ListeningSockets& http, const std::string& site_token);
 
-// For a week from the first start on a backup, it logs what the restore has undone.
+std::string held_hosts_notice(int64_t held_hosts);
+
+// For a week from the first start on a backup, it logs what the restore has undone. It also logs
+// that hosts are held, for as long as any are.
 void warn_if_restored(const Context& context);
 
 }  // namespace chirpgrid::server

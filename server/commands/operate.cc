@@ -3,6 +3,7 @@
 #include <span>
 
 #include "server/accounts/management.h"
+#include "server/accounts/restore.h"
 #include "server/base/refusal.h"
 #include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
@@ -17,6 +18,8 @@ namespace {
 constexpr size_t kRecallsPerCommit = 200;
 
 }  // namespace
+
+Operator::Operator(const store::DataFolder& folder) : writer_(folder) { finish_restore(folder); }
 
 void Operator::run(const std::function<void(const Context&)>& step) {
   const Policy policy;

@@ -21,7 +21,7 @@ struct Culprit {
 
 class Operator {
  public:
-  explicit Operator(const store::DataFolder& folder) : writer_(folder) {}
+  explicit Operator(const store::DataFolder& folder);
 
   // Runs `step` in a transaction of its own.
   void run(const std::function<void(const Context&)>& step);

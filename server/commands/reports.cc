@@ -7,11 +7,13 @@
 
 #include "common/json_output.h"
 #include "common/text.h"
+#include "server/commands/announcements.h"
 #include "server/commands/operate.h"
 #include "server/core/stats.h"
 #include "server/scheduler/rules.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/devices.h"
+#include "server/store/accounts/restores.h"
 #include "server/store/trust/confirmation.h"
 #include "server/store/trust/failures.h"
 #include "server/store/work/projects.h"
@@ -34,7 +36,10 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
            {"account_name", host.account_name},
            {"host", number(host.id)},
            {"host_name", host.name},
-           {"state", host.banned ? "banned" : (host.revoked ? "revoked" : "ok")},
+           {"state", host.banned    ? "banned"
+                     : host.revoked ? "revoked"
+                     : host.held    ? "held"
+                                    : "ok"},
            {"seen_utc", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seen))},
            {"model", summary.description.model},
            {"driver", summary.description.driver},
@@ -70,17 +75,20 @@ void print_status(sqlite::Database& db, bool json) {
     row["credit"] = project.credit();
     projects.push_back(row);
   }
+  const int64_t held_hosts = store::count_held_hosts(db);
   if (json) {
     return print_json({{"projects", projects},
                        {"accounts", status.accounts()},
                        {"hosts", status.hosts()},
                        {"active_hosts", status.active_hosts()},
-                       {"unchecked_results", status.unchecked_results()}});
+                       {"unchecked_results", status.unchecked_results()},
+                       {"held_hosts", held_hosts}});
   }
   print_table(projects, "");
   fmt::print(
       "\nAccounts: {}. Hosts: {}, of which {} seen in the last hour. Results to check: {}.\n",
       status.accounts(), status.hosts(), status.active_hosts(), status.unchecked_results());
+  if (held_hosts > 0) fmt::print("{}.\n", held_hosts_notice(held_hosts));
 }
 
 void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json) {

@@ -11,6 +11,7 @@
 
 #include "common/cores.h"
 #include "common/version.h"
+#include "server/accounts/restore.h"
 #include "server/base/throttled_log.h"
 #include "server/commands/announcements.h"
 #include "server/core/housekeeper.h"
@@ -125,6 +126,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   if (!lock.try_lock()) {
     throw std::runtime_error("another gpuserver is serving " + folder.root().string());
   }
+  finish_restore(folder);
   const TlsIdentity identity = chosen_identity(folder, options);
 
   Core core(folder, options.policy);

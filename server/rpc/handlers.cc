@@ -165,6 +165,9 @@ void Handlers::manage_account(const CallPointer& call) {
   write(call, [this, call, request](const Context& context, store::UploadSpool&) {
     const Account account = authenticate_account(context.db, call->secret);
     charge_account(*call, account.id, kQueryCost);
+    if (account.held && caller_of(*call) == Caller::kRemote && needs_trusted_key(*request)) {
+      throw Refusal(Refusal::Kind::kForbidden, kAwaitsAdmission);
+    }
     return server::manage_account(context, account, *request);
   });
 }
@@ -185,6 +188,9 @@ void Handlers::get_samples(const CallPointer& call) {
   const auto request = admit<v1::GetSamplesRequest>(*call, kMaxRequestBytes, kSamplesCost);
   read(samples_reader_, call, [this, call, request](sqlite::Database& db) {
     const Host host = calling_host(db, *call, kSamplesCost);
+    if (awaits_admission(core_.policy(), host)) {
+      throw Refusal(Refusal::Kind::kTryLater, kAwaitsAdmission);
+    }
     v1::GetSamplesResponse response;
     const std::string sha256 = permitted_samples(db, host.id, *request);
     try {

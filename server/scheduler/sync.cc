@@ -130,6 +130,17 @@ Holdings review_holdings(const Context& context, const Host& host, const v1::Syn
   return holdings;
 }
 
+void withhold_work(const v1::SyncRequest& request, v1::SyncResponse& response) {
+  for (const v1::DeviceRequest& device : request.devices()) {
+    if (device.wanted_units() == 0) continue;
+    v1::Wait& wait = *response.add_waits();
+    wait.set_device_uuid(device.device().uuid());
+    wait.set_reason(v1::Wait::PROJECT_PAUSED);
+    wait.set_message(kAwaitsAdmission);
+    wait.set_retry_after_s(kProgressInterval.count());
+  }
+}
+
 Seconds next_sync(const Context& context, const v1::SyncResponse& response) {
   const Seconds usual = std::min(kProgressInterval, context.policy.min_deadline / 4);
   for (const v1::Verdict& verdict : response.verdicts()) {
@@ -169,8 +180,12 @@ v1::SyncResponse sync_host(const Context& context, const Host& host,
   }
   note_contact(context, host, request);
   for (const v1::ReturnedLease& returned : request.returned()) take_back(context, host, returned);
-  dispatch_work(context, host, request, review_holdings(context, host, request, response),
-                response);
+  const Holdings holdings = review_holdings(context, host, request, response);
+  if (awaits_admission(context.policy, host)) {
+    withhold_work(request, response);
+  } else {
+    dispatch_work(context, host, request, holdings, response);
+  }
   for (const uint64_t lease : request.awaited_verdicts()) {
     *response.add_verdicts() = verdict_on(context.db, host.id, LeaseId(lease));
   }

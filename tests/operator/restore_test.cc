@@ -1,15 +1,60 @@
 // A server that goes back to a backup, and the hosts that knew it later.
 
+#include "server/accounts/accounts.h"
 #include "tests/operator/command_fixture.h"
 
 namespace chirpgrid::server {
 namespace {
+
+namespace fs = std::filesystem;
+
+std::string id_of(auto id) { return std::to_string(number(id)); }
 
 class Restore : public CommandFixture {
  protected:
   Restore() { add_units(8); }
 
   void back_up() { output({"backup", copy.root()}); }
+
+  // The test bed keeps its open database, but no restore can find it.
+  void lose_old_folder() {
+    fs::create_directory(root / "elsewhere");
+    fs::rename(folder.root(), root / "elsewhere/data");
+  }
+
+  std::string output_of_copy(const Words& words) {
+    const ProcessResult result = run_command(copy.root(), words);
+    EXPECT_EQ(result.exit_code, 0) << result.err;
+    return result.out;
+  }
+
+  // "work", or else the reason for a wait or the refusal.
+  static std::string answer_to(const LiveServer& server, const TestHost& host) {
+    v1::SyncResponse sync;
+    const grpc::Status status =
+        Connection(server.address).call(host.token, host.sync_request(1), sync);
+    if (!status.ok()) return status.error_message();
+    const bool awaits_test =
+        !sync.waits().empty() && sync.waits(0).reason() == v1::Wait::WORK_DELAYED;
+    return sync.waits().empty() || awaits_test ? "work" : sync.waits(0).message();
+  }
+
+  static grpc::StatusCode manage(const LiveServer& server, const std::string& key,
+                                 const v1::ManageAccountRequest& request = {}) {
+    v1::ManageAccountResponse response;
+    return Connection(server.address).call(key, request, response).error_code();
+  }
+
+  static grpc::StatusCode sign_up(const LiveServer& server, const std::string& invitation) {
+    v1::RegisterRequest request = register_request("stranger");
+    request.set_invitation(invitation);
+    v1::RegisterResponse response;
+    return Connection(server.address).call(request, response).error_code();
+  }
+
+  int64_t count_in_copy(const std::string& rows) {
+    return copy.open().integer("SELECT count(*) FROM " + rows).value();
+  }
 
   static v1::RegisterResponse registered(const Connection& connection,
                                          const v1::RegisterRequest& request) {
@@ -43,14 +88,14 @@ class Restore : public CommandFixture {
 };
 
 TEST_F(Restore, R19TheServerSaysWhereItIsAndWhatToRedo) {
-  output({"project", "public", "seti-like"});
   back_up();
   copy.open().execute("UPDATE backup_moment SET made_at = 86400 * 365");
   EXPECT_THAT(LiveServer(folder.root()).process.err(), Not(HasSubstr("restored")));
   for (int start = 0; start < 2; ++start) {
-    EXPECT_THAT(LiveServer(copy.root()).process.err(),
-                testing::AllOf(HasSubstr("went back to 1971-01-01T00:00:00Z"),
-                               HasSubstr("ban, revoke"), HasSubstr("public now: seti-like")));
+    EXPECT_THAT(
+        LiveServer(copy.root()).process.err(),
+        testing::AllOf(HasSubstr("went back to 1971-01-01T00:00:00Z"),
+                       HasSubstr("were carried over"), HasSubstr("recall, add and remove")));
   }
   copy.open().execute("UPDATE backup_moment SET first_served_at = first_served_at - 8 * 86400");
   EXPECT_THAT(LiveServer(copy.root()).process.err(), Not(HasSubstr("restored")));
@@ -74,6 +119,7 @@ TEST_F(Restore, R19HostsAndAccountsThatCameLaterRejoinWithTheirResults) {
     for (TestHost& host : hosts) reports.push_back(unsent_report(connection, host));
   }
 
+  lose_old_folder();
   const LiveServer restored(copy.root(), {"--limit-loopback"});
   for (size_t i = hosts.size(); i-- > 0;) {
     EXPECT_EQ(send(Connection(restored.address), hosts[i].token, reports[i]), grpc::OK) << i;
@@ -119,6 +165,144 @@ TEST_F(Restore, R19NobodyGetsInByAForgeryOrPastABanOrADeletion) {
   EXPECT_EQ(send(connection, late.token, report), grpc::OK);
   EXPECT_EQ(run_command(copy.root(), {"revoke", "4"}).exit_code, 0);
   EXPECT_EQ(send(connection, late.token, report), grpc::UNAUTHENTICATED);
+}
+
+TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevokedAndNobodyElseWaits) {
+  v1::RegisterRequest sharing = register_request("shy");
+  sharing.set_share_stats(true);
+  const TestHost shy = join(sharing);
+  const TestHost banned = join("banned");
+  const TestHost deleted = join("deleted");
+  const TestHost stolen = join_account_of(shy);
+  const std::string invitation = json({"invite"})["code"];
+  output({"project", "public", "seti-like"});
+  back_up();
+  const TestHost late = join("late");
+  const TestHost late_and_banned = join("late and banned");
+  const TestHost late_and_deleted = join("late and deleted");
+  const TestHost late_and_revoked = join_account_of(late);
+  for (const TestHost& host : {banned, late_and_banned}) {
+    output({"ban", "--account", id_of(host.account)});
+  }
+  for (const TestHost& host : {deleted, late_and_deleted}) {
+    output({"delete-account", id_of(host.account), "--yes"});
+  }
+  for (const TestHost& host : {stolen, late_and_revoked}) output({"revoke", id_of(host.id)});
+  const std::string new_key = json({"reset-key", id_of(shy.account)})["account_key"];
+  db().execute("UPDATE accounts SET shares_stats = 0");
+  output({"invite", "cancel", invitation});
+  output({"project", "private", "seti-like"});
+  output({"block", "--driver", "1.0"});
+  const std::string site_token = output({"site-token", "--replace"});
+
+  fs::rename(folder.root(), root / "data.old");
+  fs::rename(copy.root(), folder.root());
+  copy = folder;
+  const LiveServer restored(copy.root(), {"--limit-loopback"});
+  for (const TestHost& host : {shy, late}) EXPECT_EQ(answer_to(restored, host), "work");
+  for (const TestHost& host : {banned, late_and_banned}) {
+    EXPECT_THAT(answer_to(restored, host), HasSubstr("banned"));
+  }
+  for (const TestHost& host : {deleted, late_and_deleted}) {
+    EXPECT_THAT(answer_to(restored, host), HasSubstr("does not know"));
+  }
+  for (const TestHost& host : {stolen, late_and_revoked}) {
+    EXPECT_THAT(answer_to(restored, host), HasSubstr("revoked"));
+  }
+  EXPECT_EQ(manage(restored, shy.key), grpc::UNAUTHENTICATED);
+  EXPECT_EQ(manage(restored, new_key), grpc::OK);
+  EXPECT_EQ(sign_up(restored, invitation), grpc::PERMISSION_DENIED);
+  EXPECT_EQ(output({"site-token"}), site_token);
+  EXPECT_EQ(json({"blocks"}).size(), 1);
+  EXPECT_EQ(json({"status"})["held_hosts"], 0);
+  EXPECT_EQ(count_in_copy("projects WHERE NOT private_signals"), 0);
+  EXPECT_EQ(count_in_copy("accounts WHERE shares_stats OR name LIKE '%deleted'"), 0);
+  EXPECT_THAT(store::all_faults(copy), IsEmpty());
+}
+
+TEST_F(Restore, R19WithoutTheOldFolderAllIsClosedAndHostsWaitToBeAdmitted) {
+  v1::RegisterRequest sharing = register_request("early");
+  sharing.set_share_stats(true);
+  TestHost early = join(sharing);
+  const v1::Lease lease = sync(early).leases().at(0);
+  const std::string invitation = json({"invite"})["code"];
+  const std::string site_token = output({"site-token"});
+  output({"project", "public", "seti-like"});
+  back_up();
+  const TestHost late = join("late");
+  const TestHost last_back = join_account_of(early);
+  lose_old_folder();
+
+  const LiveServer restored(copy.root(), {"--limit-loopback"});
+  const Connection connection(restored.address);
+  const TestHost by_old_key(registered(connection, with_key(early.key)), "Model A");
+  for (const TestHost& host : {early, late, by_old_key}) {
+    EXPECT_THAT(answer_to(restored, host), HasSubstr("`gpuserver admit`"));
+  }
+  v1::GetSamplesRequest request;
+  request.set_lease_id(lease.id());
+  request.set_sha256(lease.samples_sha256());
+  v1::GetSamplesResponse samples;
+  EXPECT_EQ(connection.call(early.token, request, samples).error_message(), kAwaitsAdmission);
+  v1::ManageAccountRequest takeover;
+  takeover.set_new_account_key(std::string(64, 'a'));
+  EXPECT_EQ(manage(restored, early.key, takeover), grpc::PERMISSION_DENIED);
+  EXPECT_EQ(sign_up(restored, invitation), grpc::PERMISSION_DENIED);
+  EXPECT_NE(output_of_copy({"site-token"}), site_token);
+  EXPECT_EQ(count_in_copy("projects WHERE NOT private_signals"), 0);
+  EXPECT_EQ(count_in_copy("accounts WHERE shares_stats"), 0);
+  EXPECT_THAT(restored.process.err(),
+              testing::AllOf(HasSubstr("ban, revoke"), HasSubstr("every project private"),
+                             HasSubstr("`gpuserver admit --all`")));
+  EXPECT_THAT(output_of_copy({"status"}),
+              testing::ContainsRegex("restored: 3\\..*`gpuserver admit --all`"));
+  EXPECT_THAT(output_of_copy({"hosts"}), HasSubstr(" held "));
+
+  EXPECT_EQ(output_of_copy({"admit", "--account", "1"}), "Hosts admitted: 2.\n");
+  EXPECT_TRUE(connection.call(early.token, request, samples).ok());
+  EXPECT_EQ(manage(restored, early.key, takeover), grpc::OK);
+  EXPECT_EQ(answer_to(restored, by_old_key), "work");
+  EXPECT_EQ(answer_to(restored, late), kAwaitsAdmission);
+  output_of_copy({"admit", "--all"});
+  EXPECT_EQ(answer_to(restored, late), "work");
+  // The operator has not seen this one yet.
+  EXPECT_EQ(answer_to(restored, last_back), kAwaitsAdmission);
+}
+
+TEST_F(Restore, R19NobodyWaitsWhoCouldSignUpAnyway) {
+  const TestHost early = join("early");
+  back_up();
+  const TestHost late = join("late");
+  lose_old_folder();
+  for (const Words& flags : {Words{}, Words{"--limit-loopback", "--open-sign-up"}}) {
+    const LiveServer restored(copy.root(), flags);
+    for (const TestHost& host : {early, late}) EXPECT_EQ(answer_to(restored, host), "work");
+  }
+}
+
+TEST_F(Restore, R19AnOldFolderThatMayHaveMissedARevocationIsNotBelieved) {
+  join("early");
+  const auto locks_down = [&](const std::string& backup) {
+    copy = store::DataFolder(root / backup);
+    output_of_copy({"invite"});  // Any change finishes the restore.
+    EXPECT_EQ(count_in_copy("invitations WHERE uses_left = 1"), 1);
+    return count_in_copy("hosts WHERE held") == 1;
+  };
+  for (const char* backup : {"a", "b", "c"}) output({"backup", root / backup});
+  {
+    const LiveServer still_running(folder.root());
+    EXPECT_TRUE(locks_down("a"));
+  }
+  EXPECT_FALSE(locks_down("b"));
+  EXPECT_TRUE(locks_down("c")) << "b has taken over";
+
+  for (const char* backup : {"d", "e"}) output({"backup", root / backup});
+  db().execute("ALTER TABLE blocks RENAME TO unreadable");
+  EXPECT_TRUE(locks_down("d"));
+  db().execute("ALTER TABLE unreadable RENAME TO blocks");
+  lose_old_folder();
+  fs::copy(root / "elsewhere/data", folder.root(), fs::copy_options::recursive);
+  EXPECT_TRUE(locks_down("e")) << "a copy may be stale";
 }
 
 }  // namespace

@@ -7,19 +7,19 @@ namespace chirpgrid::server::store {
 namespace {
 
 std::string select_accounts(std::string_view where) {
-  return "SELECT a.id, a.name, team_id, t.name, banned, shares_stats FROM accounts a "
+  return "SELECT a.id, a.name, team_id, t.name, banned, shares_stats, held FROM accounts a "
          "LEFT JOIN teams t ON t.id = team_id WHERE key_hash IS NOT NULL AND " +
          std::string(where);
 }
 
 void read_account(const sqlite::Rows& rows, Account& account) {
   read_columns(rows, account.id, account.name, account.team, account.team_name, account.banned,
-               account.shares_stats);
+               account.shares_stats, account.held);
 }
 
 std::string select_hosts(std::string_view where) {
-  return "SELECT h.id, a.id, a.name, team_id, t.name, a.banned, shares_stats, session, revoked, "
-         "h.banned, seen_at FROM hosts h JOIN accounts a ON a.id = account_id "
+  return "SELECT h.id, a.id, a.name, team_id, t.name, a.banned, shares_stats, a.held, session, "
+         "revoked, h.banned, h.held, seen_at FROM hosts h JOIN accounts a ON a.id = account_id "
          "LEFT JOIN teams t ON t.id = team_id WHERE " +
          std::string(where);
 }
@@ -27,8 +27,8 @@ std::string select_hosts(std::string_view where) {
 void read_host(const sqlite::Rows& rows, Host& host) {
   Account& account = host.account;
   read_columns(rows, host.id, account.id, account.name, account.team, account.team_name,
-               account.banned, account.shares_stats, host.session, host.revoked, host.banned,
-               host.seen_at);
+               account.banned, account.shares_stats, account.held, host.session, host.revoked,
+               host.banned, host.held, host.seen_at);
 }
 
 }  // namespace
@@ -139,8 +139,9 @@ int64_t count_accounts(sqlite::Database& db) {
 HostId insert_host(sqlite::Database& db, AccountId account, std::string_view token_hash,
                    std::optional<HostId> cloned_from, Time now) {
   db.run(
-      "INSERT INTO hosts (account_id, token_hash, cloned_from, created_at, seen_at) "
-      "VALUES (?1, ?2, ?3, ?4, ?4)",
+      "INSERT INTO hosts (account_id, token_hash, cloned_from, created_at, seen_at, held) "
+      "VALUES (?1, ?2, ?3, ?4, ?4, EXISTS (SELECT 1 FROM accounts WHERE id = ?1 AND held "
+      "UNION SELECT 1 FROM hosts WHERE id = ?3 AND held))",
       account, token_hash, cloned_from, unix_s(now));
   return HostId{db.last_insert_id()};
 }
@@ -202,14 +203,15 @@ std::vector<HostSummary> list_hosts(sqlite::Database& db, std::optional<AccountI
                                     int limit) {
   // A range, so that one account's hosts are found by the index.
   return all_rows<HostSummary>(
-      db.query("SELECT h.id, a.id, a.name, h.name, revoked, h.banned OR a.banned, seen_at "
-               "FROM accounts a JOIN hosts h ON account_id = a.id WHERE key_hash IS NOT NULL "
-               "AND a.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) "
-               "ORDER BY seen_at DESC LIMIT ?2",
-               account, limit),
+      db.query(
+          "SELECT h.id, a.id, a.name, h.name, revoked, h.banned OR a.banned, h.held, "
+          "seen_at FROM accounts a JOIN hosts h ON account_id = a.id WHERE key_hash IS NOT NULL "
+          "AND a.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) "
+          "ORDER BY seen_at DESC LIMIT ?2",
+          account, limit),
       [](const sqlite::Rows& rows, HostSummary& host) {
         read_columns(rows, host.id, host.account, host.account_name, host.name, host.revoked,
-                     host.banned, host.seen_at);
+                     host.banned, host.held, host.seen_at);
       });
 }
 

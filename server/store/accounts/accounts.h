@@ -49,6 +49,7 @@ struct HostDescription {
   int64_t memory_bytes = 0;
 };
 
+// It starts held if its account is, or the host that it was cloned from.
 HostId insert_host(sqlite::Database& db, AccountId account, std::string_view token_hash,
                    std::optional<HostId> cloned_from, Time now);
 std::optional<Host> find_host(sqlite::Database& db, HostId id);
@@ -72,6 +73,7 @@ struct HostSummary {
   std::string name;
   bool revoked = false;
   bool banned = false;  // The host or its account.
+  bool held = false;
   Time seen_at;
 };
 // The most recently seen first.

@@ -7,6 +7,7 @@
 #include "server/store/schema/schema_leaderboards.h"
 #include "server/store/schema/schema_recordings.h"
 #include "server/store/schema/schema_removal.h"
+#include "server/store/schema/schema_restores.h"
 #include "server/store/schema/schema_rigs.h"
 #include "server/store/schema/schema_signals.h"
 #include "server/store/schema/schema_site.h"
@@ -250,7 +251,7 @@ CREATE TABLE totals (
 constexpr std::array kMigrations{kFirstSchema,    kLeaderboardSchema, kRecordingsSchema,
                                  kSignalsSchema,  kSiteSchema,        kCleaningSchema,
                                  kStrengthSchema, kRemovalSchema,     kRigsSchema,
-                                 kAccessSchema,   kTrustSchema};
+                                 kAccessSchema,   kTrustSchema,       kRestoresSchema};
 
 }  // namespace
 
