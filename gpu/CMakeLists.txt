@@ -1,4 +1,8 @@
-add_subdirectory(seti)
+foreach(analysis ${CHIRPGRID_ANALYSES})
+  add_subdirectory(${analysis})
+endforeach()
+chirpgrid_list_library(chirpgrid_searcher_list searchers)
+
 add_subdirectory(probe)
 add_subdirectory(worker)
 if(CHIRPGRID_HAS_CUDA)

@@ -4,8 +4,8 @@ chirpgrid_library(chirpgrid_server
     validation/*.cc
     rpc/doorman.cc rpc/handlers.cc rpc/listening_socket.cc rpc/peer.cc rpc/rate_limiter.cc
     rpc/anonymous_traffic.cc rpc/tls_identity.cc
-  PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_check
-  PRIVATE chirpgrid_test_units OpenSSL::Crypto Threads::Threads)
+  PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_analyses
+  PRIVATE OpenSSL::Crypto Threads::Threads)
 
 # It needs the kernel's tcp.h, which clashes with the C library's.
 set_source_files_properties(rpc/anonymous_traffic.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

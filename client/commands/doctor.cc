@@ -20,7 +20,7 @@ namespace {
 // Empty if it passes.
 std::string known_answer_failure(const Device& device) {
   try {
-    check_known_answer(device, *open_engine(device));
+    check_known_answer(device, *open_searcher(device));
     return "";
   } catch (const DeviceError& error) {
     return error.what();

@@ -11,29 +11,23 @@
 #include "client/daemon/rules/rest_rules.h"
 #include "client/durations.h"
 #include "common/version.h"
-#include "workunits/input_error.h"
 
 namespace chirpgrid {
 namespace {
 
 using RunnerState = RunnerView::State;
 
-// Only the engine's own threads get the low priority. A runner that was starved while it held the
+// Only the searcher's own threads get the low priority. A runner that was starved while it held the
 // queue's lock would stall the GPUs.
-std::unique_ptr<Engine> open_politely(const Surroundings& surroundings, const Post& post) {
+std::unique_ptr<Searcher> open_politely(const Surroundings& surroundings, const Post& post) {
   const auto open = [&] {
     constexpr int kNiceness = 10;
     setpriority(PRIO_PROCESS, gettid(), std::max(kNiceness, getpriority(PRIO_PROCESS, gettid())));
     const sched_param none{};
     if (post.beside_gpus) sched_setscheduler(0, SCHED_IDLE, &none);
-    return surroundings.open_engine(post.device);
+    return surroundings.open_searcher(post.device);
   };
   return std::async(std::launch::async, open).get();
-}
-
-double fraction_covered(const Plan& plan, const v1::Checkpoint& checkpoint) {
-  const auto pairs = static_cast<uint32_t>(checkpoint.partial().trace().size());
-  return plan.operations(PairRange{0, pairs}) / plan.total_operations();
 }
 
 std::string proof_fact(const Device& device) { return "known answer of " + device.id; }
@@ -63,9 +57,9 @@ void DeviceRunner::set_orders(const Orders& orders) {
   if (old_reason != orders.rest_reason) shared_.wakeup.note_change();
   if (old_reason.empty()) rest_ordered_at_ = instant_now();
   if (orders.rest_reason.empty() || instant_now() - rest_ordered_at_ < kTimeToObey) return;
-  if (const auto engine = engine_to_interrupt_.get().lock()) {
+  if (const auto searcher = searcher_to_interrupt_.get().lock()) {
     interrupted_ = true;
-    engine->interrupt();
+    searcher->interrupt();
   }
 }
 
@@ -96,26 +90,26 @@ void DeviceRunner::take_turn(const std::stop_token& stop) {
     return;
   } else {
     collect_audit(true);
-    if (instant_now() - last_worked_ >= idle_release) engine_.reset();
+    if (instant_now() - last_worked_ >= idle_release) searcher_.reset();
     show(RunnerState::kIdle);
   }
   shared_.wakeup.wait(changes_seen, from_now(idle_release), stop);
 }
 
 void DeviceRunner::open() {
-  if (engine_) return;
+  if (searcher_) return;
   show(RunnerState::kStarting);
   sleeps_at_opening_ = shared_.sleeps.look();
   interrupted_ = false;
-  engine_ = post_.device.is_gpu() ? shared_.surroundings.open_engine(post_.device)
-                                  : open_politely(shared_.surroundings, post_);
-  engine_to_interrupt_.set(engine_);
+  searcher_ = post_.device.is_gpu() ? shared_.surroundings.open_searcher(post_.device)
+                                    : open_politely(shared_.surroundings, post_);
+  searcher_to_interrupt_.set(searcher_);
   last_worked_ = instant_now();
 }
 
 void DeviceRunner::prove() {
   open();
-  shared_.surroundings.check_device(post_.device, *engine_);
+  shared_.surroundings.check_device(post_.device, *searcher_);
   spdlog::info("{} passed the known-answer unit", post_.label());
   shared_.store.put_fact(proof_fact(post_.device), proof_of(post_.device));
   view_.change([](RunnerView& view) {
@@ -129,7 +123,7 @@ void DeviceRunner::work_on(std::unique_ptr<ReadyUnit> ready, const std::stop_tok
   const Claim claim = ready->claim;
   try {
     open();
-    std::optional<v1::Result> result = search(*ready, stop);
+    std::optional<std::string> result = search(*ready, stop);
     last_worked_ = instant_now();
     collect_audit(true);
     if (result) {
@@ -143,13 +137,13 @@ void DeviceRunner::work_on(std::unique_ptr<ReadyUnit> ready, const std::stop_tok
   shared_.queue.release(claim);
 }
 
-std::optional<v1::Result> DeviceRunner::search(ReadyUnit& ready, const std::stop_token& stop) {
+std::optional<std::string> DeviceRunner::search(ReadyUnit& ready, const std::stop_token& stop) {
   pipeline_.look_ahead();
   const double fraction = ready.progress.fraction_done();
   if (fraction > 0)
-    spdlog::debug("unit {} resumes at {:.0f}%", ready.unit.settings.name(), 100 * fraction);
+    spdlog::debug("unit {} resumes at {:.0f}%", ready.unit->settings().name(), 100 * fraction);
   view_.change([&](RunnerView& view) {
-    view.unit = ready.unit.settings.name();
+    view.unit = ready.unit->settings().name();
     view.fraction_done = fraction;
   });
   show(RunnerState::kWorking);
@@ -157,10 +151,9 @@ std::optional<v1::Result> DeviceRunner::search(ReadyUnit& ready, const std::stop
   Shift shift{ready, instant_now(), from_now(interval), fraction, instant_now()};
   const auto watch = [&](const SearchProgress& now) { return on_progress(shift, now, stop); };
   try {
-    return search_unit(ready.unit, *engine_,
-                       {.resume_from = ready.progress.checkpoint(),
-                        .checkpoint_interval = std::min(interval, Duration(1)),
-                        .on_progress = watch});
+    return searcher_->search(*ready.unit, {.resume_from = ready.progress.checkpoint(),
+                                           .checkpoint_interval = std::min(interval, Duration(1)),
+                                           .on_progress = watch});
   } catch (const InputError& unfit_checkpoint) {
     shared_.queue.save_progress(ready.claim, {});
     shared_.queue.device_failed(ready.claim, unfit_checkpoint.what());
@@ -177,20 +170,19 @@ bool DeviceRunner::on_progress(Shift& shift, const SearchProgress& progress,
                                const std::stop_token& stop) {
   const bool finished = progress.fraction_done >= 1;
   // A unit that overflows ends early, and must not make the device look fast.
-  account(shift, finished ? fraction_covered(shift.ready.unit.plan, progress.checkpoint)
-                          : progress.fraction_done);
+  account(shift, finished ? progress.checkpoint_fraction : progress.fraction_done);
   const Claim claim = shift.ready.claim;
   if (!shared_.queue.show_progress(claim, progress.fraction_done)) return false;
   collect_audit(false);
   pipeline_.look_ahead();
-  share_time(stop);
+  share_time(progress.step_time, stop);
   shift.last_progress = instant_now();
 
   const bool leaving = must_leave(stop);
   if (!finished && (leaving || instant_now() >= shift.next_checkpoint)) {
     v1::TaskProgress saved = shift.ready.progress;
-    *saved.mutable_checkpoint() = progress.checkpoint;
-    saved.set_fraction_done(fraction_covered(shift.ready.unit.plan, progress.checkpoint));
+    saved.set_checkpoint(progress.checkpoint);
+    saved.set_fraction_done(progress.checkpoint_fraction);
     shared_.queue.save_progress(claim, std::move(saved));
     shift.next_checkpoint = from_now(Duration(shared_.preferences.get().checkpoint_seconds));
   }
@@ -218,9 +210,9 @@ void DeviceRunner::account(Shift& shift, double fraction_done) {
 }
 
 // The ranges in flight run on into a rest, so a turn of work must be many ranges long.
-void DeviceRunner::share_time(const std::stop_token& stop) {
+void DeviceRunner::share_time(Duration step_time, const std::stop_token& stop) {
   constexpr int kRangesInTurn = 30;
-  if (worked_since_rest_ < kRangesInTurn * engine_->preferred_range_time()) return;
+  if (worked_since_rest_ < kRangesInTurn * step_time) return;
   const Duration worked = std::exchange(worked_since_rest_, {});
   const Instant start = instant_now();
   while (true) {
@@ -243,7 +235,7 @@ void DeviceRunner::collect_audit(bool wait) {
 
 // Frees the card, and the units that this worker holds.
 void DeviceRunner::stand_down() {
-  engine_.reset();
+  searcher_.reset();
   pipeline_.drop_next();
   try {
     collect_audit(true);

@@ -9,7 +9,6 @@
 
 #include "client/daemon/shared_state.h"
 #include "client/daemon/unit_pipeline.h"
-#include "gpu/seti/search.h"
 
 namespace chirpgrid {
 
@@ -76,10 +75,10 @@ class DeviceRunner {
   void open();
   void prove();
   void work_on(std::unique_ptr<ReadyUnit> ready, const std::stop_token& stop);
-  std::optional<v1::Result> search(ReadyUnit& ready, const std::stop_token& stop);
+  std::optional<std::string> search(ReadyUnit& ready, const std::stop_token& stop);
   bool on_progress(Shift& shift, const SearchProgress& progress, const std::stop_token& stop);
   void account(Shift& shift, double fraction_done);
-  void share_time(const std::stop_token& stop);
+  void share_time(Duration step_time, const std::stop_token& stop);
   void collect_audit(bool wait);
   void stand_down();
   void recover(const std::string& failure, const std::stop_token& stop);
@@ -93,8 +92,8 @@ class DeviceRunner {
   Guarded<Orders> orders_;
   Guarded<RunnerView> view_;
   UnitPipeline pipeline_;
-  std::shared_ptr<Engine> engine_;
-  Guarded<std::weak_ptr<Engine>> engine_to_interrupt_;
+  std::shared_ptr<Searcher> searcher_;
+  Guarded<std::weak_ptr<Searcher>> searcher_to_interrupt_;
   std::atomic<bool> interrupted_ = false;
   Instant rest_ordered_at_ = instant_now();
   uint64_t sleeps_at_opening_ = 0;

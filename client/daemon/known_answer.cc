@@ -1,30 +1,22 @@
 #include "client/daemon/known_answer.h"
 
-#include <fmt/core.h>
-
-#include "gpu/seti/search.h"
-#include "workunits/seti/check/audit.h"
-#include "workunits/seti/formats/result_file.h"
-#include "workunits/seti/synth/made_up_unit.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 
-void check_known_answer(const Device& device, Engine& engine) {
-  UnitRecipe recipe;
-  recipe.name = "known-answer";
-  // A GPU has other kernels for the long transforms, and does a full-size unit in no time.
-  if (device.is_gpu()) recipe.sample_count = 1 << 20;
-  const std::vector<PlantedSignal> planted = one_signal_of_each_type(recipe);
-  const PreparedUnit unit = prepare_unit(make_up_unit(recipe, planted));
-
-  const v1::Result result = search_unit(unit, engine).value();
-  for (const PlantedSignal& signal : planted) {
-    if (find_planted(unit.plan, signal, result)) continue;
-    throw DeviceError(
-        fmt::format("it missed the {} in the known-answer unit", detection_type_name(signal.type)));
-  }
-  if (const auto fault = audit_result(unit, result, recipe.seed)) {
-    throw DeviceError("it got the known-answer unit wrong: " + *fault);
+void check_known_answer(const Device& device, Searcher& searcher) {
+  constexpr uint64_t kAuditSeed = 1;
+  for (const Analysis* analysis : all_analyses()) {
+    if (!device.has_analysis(analysis->name())) continue;
+    KnownAnswer known = analysis->known_answer(device.is_gpu());
+    const std::unique_ptr<LoadedUnit> unit = analysis->load(std::move(known.unit));
+    const std::string result = searcher.search(*unit, {}).value();
+    if (const auto missed = known.find_missed(result)) {
+      throw DeviceError("it missed the " + *missed + " in the known-answer unit");
+    }
+    if (const auto fault = unit->audit(result, kAuditSeed, std::nullopt)) {
+      throw DeviceError("it got the known-answer unit wrong: " + *fault);
+    }
   }
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "gpu/probe/device_choice.h"
-#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 
-// Searches a made-up unit that holds a signal of each type. Throws DeviceError unless the engine
-// finds them all and its result passes an audit.
-void check_known_answer(const Device& device, Engine& engine);
+// Searches a made-up unit of each analysis that the device has. Throws DeviceError unless it finds
+// every signal in them and its results pass an audit.
+void check_known_answer(const Device& device, Searcher& searcher);
 
 }  // namespace chirpgrid

@@ -9,7 +9,7 @@
 #include "client/daemon/health_report.h"
 #include "client/daemon/transfers.h"
 #include "common/version.h"
-#include "workunits/seti/plan/limits.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 namespace {
@@ -22,18 +22,38 @@ Instant after_server_wait(double seconds) {
   return from_now(Duration(std::fmin(std::fmax(seconds, 0.05), 600)));
 }
 
+void add_versions(const Analysis& analysis, google::protobuf::RepeatedPtrField<std::string>& list) {
+  for (uint32_t version = 1; version <= analysis.latest_version(); ++version) {
+    list.Add(versioned_name(analysis, version));
+  }
+}
+
 v1::SyncRequest sync_request(const std::vector<RunnerView>& workers, FetchPlan plan,
                              const Preferences& preferences) {
   v1::SyncRequest request;
   request.set_client_version(version());
   request.mutable_projects()->Assign(preferences.projects.begin(), preferences.projects.end());
-  request.add_analyses(fmt::format("narrowband/{}", kNarrowbandSearchVersion));
-  request.add_analyses(fmt::format("narrowband/{}", kStrongestSearchVersion));
+  std::vector<const Analysis*> not_on_all;
+  for (const Analysis* analysis : all_analyses()) {
+    const auto has_it = [&](const RunnerView& worker) {
+      return worker.post.device.has_analysis(analysis->name());
+    };
+    if (std::ranges::all_of(workers, has_it)) {
+      add_versions(*analysis, *request.mutable_analyses());
+    } else {
+      not_on_all.push_back(analysis);
+    }
+  }
   for (const RunnerView& worker : workers) {
     if (worker.post.worker > 1) continue;
-    v1::DeviceRequest& device = *request.add_devices();
-    *device.mutable_device() = describe_to_server(worker.post.device);
-    device.set_wanted_units(plan.wanted[worker.post.device.id]);
+    const Device& device = worker.post.device;
+    v1::DeviceRequest& asking = *request.add_devices();
+    *asking.mutable_device() = describe_to_server(device);
+    asking.set_wanted_units(plan.wanted[device.id]);
+    for (const Analysis* analysis : not_on_all) {
+      if (device.has_analysis(analysis->name()))
+        add_versions(*analysis, *asking.mutable_analyses());
+    }
   }
   return request;
 }

@@ -2,12 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "common/version.h"
-#include "workunits/seti/check/audit.h"
 
 namespace chirpgrid {
 
@@ -60,15 +57,16 @@ std::unique_ptr<ReadyUnit> UnitPipeline::prepare(ClaimedTask claimed) {
     v1::Unit unit = lease.unit();
     unit.clear_sah_header();
     unit.mutable_samples()->set_data(*std::move(samples));
-    return std::make_unique<ReadyUnit>(ReadyUnit{
-        claimed.claim, std::move(*claimed.task.mutable_progress()), prepare_unit(std::move(unit))});
+    return std::make_unique<ReadyUnit>(ReadyUnit{claimed.claim,
+                                                 std::move(*claimed.task.mutable_progress()),
+                                                 load_for_analysis(std::move(unit))});
   } catch (const std::exception& error) {
     shared_.queue.give_up(lease.id(), v1::ReturnedLease::UNIT_ERROR, error.what());
     return nullptr;
   }
 }
 
-void UnitPipeline::begin_audit(std::unique_ptr<ReadyUnit> searched, v1::Result result) {
+void UnitPipeline::begin_audit(std::unique_ptr<ReadyUnit> searched, std::string result) {
   audit_ = std::async(std::launch::async,
                       [this, searched = std::move(searched), result = std::move(result)]() mutable {
                         const auto freed_on_return = std::move(searched);
@@ -83,11 +81,10 @@ bool UnitPipeline::collect_audit(bool wait) {
   return true;
 }
 
-void UnitPipeline::audit(const ReadyUnit& searched, const v1::Result& result) {
-  // A pair costs the CPU some 20 ms, so one for each second of searching is 2% of a core.
-  const auto pairs = static_cast<uint32_t>(
-      std::clamp<double>(std::ceil(searched.progress.compute_s()), 1, kAuditedPairs));
-  if (const auto fault = audit_result(searched.unit, result, std::random_device()(), pairs)) {
+void UnitPipeline::audit(const ReadyUnit& searched, const std::string& result) {
+  const LoadedUnit& unit = *searched.unit;
+  if (const auto fault =
+          unit.audit(result, std::random_device()(), searched.progress.compute_s())) {
     const std::string reason = "its result failed our own audit: " + *fault;
     shared_.queue.save_progress(searched.claim, {});  // The checkpoint may be as wrong.
     shared_.queue.device_failed(searched.claim, reason);
@@ -95,12 +92,12 @@ void UnitPipeline::audit(const ReadyUnit& searched, const v1::Result& result) {
   }
   v1::ReportRequest report;
   report.set_lease_id(searched.claim.lease_id);
-  report.set_result(result.SerializeAsString());
+  report.set_result(result);
   *report.mutable_device() = describe_to_server(device_);
   report.set_client_version(version());
   report.set_compute_s(searched.progress.compute_s());
   report.set_energy_joules(searched.progress.energy_joules());
-  shared_.queue.searched(searched.claim, std::move(report), result.detections_size());
+  shared_.queue.searched(searched.claim, std::move(report), unit.summarize(result).detections);
 }
 
 }  // namespace chirpgrid

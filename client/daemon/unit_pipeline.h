@@ -6,7 +6,7 @@
 #include <string>
 
 #include "client/daemon/shared_state.h"
-#include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 
@@ -21,7 +21,7 @@ class FailedAudit : public DeviceError {
 struct ReadyUnit {
   Claim claim;
   v1::TaskProgress progress;
-  PreparedUnit unit;
+  std::unique_ptr<LoadedUnit> unit;
 };
 
 // The work on either side of a device's search: while it searches one unit, other threads prepare
@@ -38,13 +38,13 @@ class UnitPipeline {
   void drop_next();
 
   // A result that passes goes on to be reported. The last audit must have been collected.
-  void begin_audit(std::unique_ptr<ReadyUnit> searched, v1::Result result);
+  void begin_audit(std::unique_ptr<ReadyUnit> searched, std::string result);
   // Whether an audit had ended, or did while this waited. Throws FailedAudit.
   bool collect_audit(bool wait);
 
  private:
   std::unique_ptr<ReadyUnit> prepare(ClaimedTask claimed);
-  void audit(const ReadyUnit& searched, const v1::Result& result);
+  void audit(const ReadyUnit& searched, const std::string& result);
 
   SharedState& shared_;
   Device device_;

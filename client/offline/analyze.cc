@@ -9,18 +9,33 @@
 #include <filesystem>
 #include <system_error>
 
-#include "client/offline/result_table.h"
 #include "client/offline/watched_search.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
+#include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {
 
+std::string format_among(const std::vector<const Analysis*>& analyses, const std::string& file) {
+  const std::string extension = std::filesystem::path(file).extension();
+  std::string choices;
+  for (const Analysis* analysis : analyses) {
+    for (const std::string& format : analysis->result_formats()) {
+      const std::string choice = '.' + format;
+      if (strcasecmp(extension.c_str(), choice.c_str()) == 0) return format;
+      if (choices.find(choice) == std::string::npos) {
+        choices += (choices.empty() ? "" : " or ") + choice;
+      }
+    }
+  }
+  throw std::invalid_argument(file + " must end in " + choices);
+}
+
 // Finds out before a long search, rather than after it.
-void check_output_file(const AnalyzeOptions& options) {
+void check_output_file(const Analysis& analysis, const AnalyzeOptions& options) {
+  format_among({&analysis}, options.output_file);
   const std::filesystem::path folder = std::filesystem::absolute(options.output_file).parent_path();
   if (access(folder.c_str(), W_OK) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + options.output_file);
@@ -34,51 +49,46 @@ void check_output_file(const AnalyzeOptions& options) {
   }
 }
 
-v1::Result search_on_chosen_device(const PreparedUnit& unit, const AnalyzeOptions& options) {
+std::string search_on_chosen_device(const LoadedUnit& unit, const AnalyzeOptions& options) {
   OpenDevice chosen = open_first_device(options.device, options.threads);
   spdlog::info("{}", chosen.reason);
-  spdlog::info("searching the {} pairs of {} on {}", unit.plan.pair_count(), unit.settings.name(),
+  spdlog::info("searching the {} {}s of {} on {}", unit.trials(),
+               analysis_of(unit.settings()).trial_name(), unit.settings().name(),
                chosen.device.name);
-  EngineOpener open_cpu;
+  SearcherOpener open_cpu;
   if (chosen.device.is_gpu() && std::ranges::count(parse_device_list(options.device), "auto") > 0) {
-    open_cpu = [&] { return open_first_device(kCpuDeviceId, options.threads).engine; };
+    open_cpu = [&] { return open_first_device(kCpuDeviceId, options.threads).searcher; };
   }
-  return search_with_fallback(unit, std::move(chosen.engine), open_cpu);
+  return search_with_fallback(unit, std::move(chosen.searcher), open_cpu);
 }
 
 }  // namespace
 
-ResultFormat result_format_of(const std::string& output_file) {
-  const std::string extension = std::filesystem::path(output_file).extension();
-  if (strcasecmp(extension.c_str(), ".sah") == 0) return ResultFormat::kSah;
-  if (strcasecmp(extension.c_str(), ".json") == 0) return ResultFormat::kJson;
-  throw std::invalid_argument(output_file + " must end in .sah or .json");
+std::string result_format_of(const std::string& output_file) {
+  return format_among(all_analyses(), output_file);
 }
 
 void analyze(const AnalyzeOptions& options) {
-  const PreparedUnit unit = prepare_unit(read_unit_file(options.unit_file));
-  if (!options.output_file.empty()) check_output_file(options);
+  const std::unique_ptr<LoadedUnit> unit = load_for_analysis(read_unit_file(options.unit_file));
+  if (!options.output_file.empty()) check_output_file(analysis_of(unit->settings()), options);
 
   const auto start = std::chrono::steady_clock::now();
-  const v1::Result result = search_on_chosen_device(unit, options);
+  const std::string result = search_on_chosen_device(*unit, options);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  if (result.overflow()) {
-    spdlog::warn("result_overflow: stopped at the unit's limit of {} detections, in pair {} of {}",
-                 unit.plan.max_signals, result.trace().size() + 1, unit.plan.pair_count());
+  if (const std::string why = unit->summarize(result).early_stop; !why.empty()) {
+    spdlog::warn("{}", why);
   }
   spdlog::info("done in {:.2f} s", time.count());
 
   // The file comes first, in case the reader of a pipe has gone. If it fails, the result still
   // shows.
   const auto print = [&] {
-    fmt::print("{}", options.json ? format_result_json(unit.settings, result)
-                                  : format_result_table(result));
+    fmt::print("{}", unit->format_result(result, options.json ? "json" : "table"));
   };
   try {
     if (!options.output_file.empty()) {
-      const bool sah = result_format_of(options.output_file) == ResultFormat::kSah;
       write_file_atomically(options.output_file,
-                            (sah ? format_result_sah : format_result_json)(unit.settings, result));
+                            unit->format_result(result, result_format_of(options.output_file)));
     }
   } catch (const std::system_error&) {
     print();

@@ -15,9 +15,8 @@ struct AnalyzeOptions {
 // Searches the unit, prints the result and writes it.
 void analyze(const AnalyzeOptions& options);
 
-enum class ResultFormat { kSah, kJson };
-
-// By the file's extension. Throws std::invalid_argument.
-ResultFormat result_format_of(const std::string& output_file);
+// The file's extension, in lower case. Throws std::invalid_argument if no analysis writes such
+// files.
+std::string result_format_of(const std::string& output_file);
 
 }  // namespace chirpgrid

@@ -2,8 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <iterator>
 #include <numeric>
 
 #include "client/offline/bench_report.h"
@@ -12,46 +14,40 @@
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "gpu/probe/sensors.h"
-#include "gpu/seti/search.h"
+#include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
 namespace {
 
-// A whole production unit would keep a CPU core busy for half an hour.
-constexpr double kCpuMaxDriftHzPerS = 2;
-
 std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& device) {
   std::vector<v1::Unit> units;
-  for (const auto motion : {TelescopeMotion::kDrifting, TelescopeMotion::kTracking}) {
-    UnitRecipe recipe = production_recipe(motion);
-    if (!device.is_gpu()) recipe.max_chirp_hz_per_s = kCpuMaxDriftHzPerS;
-    if (options.max_drift_hz_per_s > 0) recipe.max_chirp_hz_per_s = options.max_drift_hz_per_s;
-    units.push_back(make_up_unit(recipe));
+  for (const Analysis* analysis : all_analyses()) {
+    if (!device.has_analysis(analysis->name())) continue;
+    std::ranges::move(analysis->benchmark_units(device.is_gpu(), options.max_drift_hz_per_s),
+                      std::back_inserter(units));
   }
   return units;
 }
 
-// A GPU searches for a second, in which its clocks rise. A CPU needs only the first slice, which
-// has a pair of every length.
-void warm_up(const v1::Unit& unit, const Device& device, Engine& engine) {
+// A GPU searches for a second, in which its clocks rise. A CPU needs only the first step.
+void warm_up(const v1::Unit& unit, const Device& device, Searcher& searcher) {
   const auto start = std::chrono::steady_clock::now();
   const auto go_on = [&](const SearchProgress&) {
     return device.is_gpu() && seconds_since(start) < 1;
   };
-  search_unit(prepare_unit(unit), engine, {.resume_from = {}, .on_progress = go_on});
+  searcher.search(*load_for_analysis(unit), {.on_progress = go_on});
 }
 
 struct TimedRun {
-  std::unique_ptr<PreparedUnit> unit;  // The engine needs it until it has been measured.
-  v1::Result result;
+  std::unique_ptr<LoadedUnit> unit;  // The searcher needs it until it has been measured.
+  std::string result;
   double prepare_seconds = 0;
   double confirm_seconds = 0;
   double seconds = 0;
 };
 
-TimedRun time_run(const v1::Unit& unit, Engine& engine) {
+TimedRun time_run(const v1::Unit& unit, Searcher& searcher) {
   ProgressBar bar;
   TimedRun run;
   const auto on_progress = [&](const SearchProgress& progress) {
@@ -60,10 +56,9 @@ TimedRun time_run(const v1::Unit& unit, Engine& engine) {
     return true;
   };
   const auto start = std::chrono::steady_clock::now();
-  run.unit = std::make_unique<PreparedUnit>(prepare_unit(unit));
+  run.unit = load_for_analysis(unit);
   run.prepare_seconds = seconds_since(start);
-  run.result =
-      search_unit(*run.unit, engine, {.resume_from = {}, .on_progress = on_progress}).value();
+  run.result = searcher.search(*run.unit, {.on_progress = on_progress}).value();
   run.seconds = seconds_since(start);
   return run;
 }
@@ -77,17 +72,17 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
   report.unit = unit.name();
   report.device = device;
   TimedRun run;
-  // A new engine for each unit, so that one unit's baseline does not count as the next's memory.
-  const std::unique_ptr<Engine> engine = open_engine(device);
+  // A new searcher for each unit, so that one unit's baseline does not count as the next's memory.
+  const std::unique_ptr<Searcher> searcher = open_searcher(device);
   read_joules();  // The first reading is slow, and would let the card cool.
   reset_peak_memory();
-  warm_up(unit, device, *engine);
+  warm_up(unit, device, *searcher);
 
   const HostUsage usage_before = read_host_usage();
   const std::optional<double> joules_before = read_joules();
   for (unsigned i = 0; i < repeat; ++i) {
     run.unit.reset();
-    run = time_run(unit, *engine);
+    run = time_run(unit, *searcher);
     report.run_seconds.push_back(run.seconds);
   }
   const std::optional<double> joules = read_joules();
@@ -97,10 +92,12 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
   report.host_cpu_cores = (usage.cpu_seconds - usage_before.cpu_seconds) /
                           std::reduce(report.run_seconds.begin(), report.run_seconds.end());
   report.host_memory_bytes = usage.peak_memory_bytes;
-  report.pairs = run.unit->plan.pair_count();
-  report.detections = run.result.detections_size();
-  report.overflow = run.result.overflow();
-  report.measured = engine->measure();
+  report.trials = run.unit->trials();
+  report.trial_name = analysis_of(unit).trial_name();
+  const ResultSummary summary = run.unit->summarize(run.result);
+  report.detections = summary.detections;
+  report.overflow = !summary.early_stop.empty();
+  report.measured = searcher->measure();
   report.measured.stages.insert(report.measured.stages.begin(), {"prepare", run.prepare_seconds});
   report.measured.stages.push_back({"confirm", run.confirm_seconds});
   return report;

@@ -36,8 +36,8 @@ std::string bench_table(const BenchReport& report) {
   } else {
     add("Threads", report.device.threads, 0, "");
   }
-  return fmt::format("{} ({} pairs{}) on {}\n{}", printable(report.unit), report.pairs,
-                     report.overflow ? ", cut short by an overflow" : "",
+  return fmt::format("{} ({} {}s{}) on {}\n{}", printable(report.unit), report.trials,
+                     report.trial_name, report.overflow ? ", cut short by an overflow" : "",
                      printable(device_label(report.device)), table.str());
 }
 
@@ -58,7 +58,7 @@ nlohmann::ordered_json bench_json(const BenchReport& report) {
   for (const StageTime& stage : report.measured.stages) {
     json["stages"].push_back({{"name", stage.name}, {"seconds", stage.seconds}});
   }
-  json["pairs"] = report.pairs;
+  json[report.trial_name + 's'] = report.trials;
   json["detections"] = report.detections;
   json["overflow"] = report.overflow;
   json["joules"] = or_null(report.joules);

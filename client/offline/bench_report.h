@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "gpu/probe/device_choice.h"
-#include "gpu/seti/engine.h"
 
 namespace chirpgrid {
 
@@ -13,8 +12,9 @@ namespace chirpgrid {
 struct BenchReport {
   std::string unit;
   Device device;
-  uint32_t pairs = 0;
-  int detections = 0;
+  uint32_t trials = 0;
+  std::string trial_name;
+  uint32_t detections = 0;
   bool overflow = false;
   std::vector<double> run_seconds;  // From samples in memory to the confirmed result.
   Measurements measured;            // Its stages are those of the last run.
@@ -23,7 +23,7 @@ struct BenchReport {
   std::optional<double> joules;  // For one run, by the card's own meter.
 
   [[nodiscard]] double median_seconds() const;
-  // Time over baseline. An overflow has none: the baseline covers pairs that were not searched.
+  // Time over baseline. An overflow has none: the baseline covers trials that were not searched.
   [[nodiscard]] std::optional<double> ratio() const;
 };
 

@@ -5,34 +5,35 @@
 #include <utility>
 
 #include "client/offline/progress_bar.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 namespace {
 
 // Starts from `checkpoint`, and keeps it up to date.
-v1::Result search_from(v1::Checkpoint& checkpoint, const PreparedUnit& unit,
-                       std::unique_ptr<Engine> engine) {
+std::string search_from(std::string& checkpoint, const LoadedUnit& unit,
+                        std::unique_ptr<Searcher> searcher) {
   ProgressBar bar;
   const auto on_progress = [&](const SearchProgress& progress) {
     checkpoint = progress.checkpoint;
     bar.show(progress.fraction_done);
     return true;
   };
-  return search_unit(unit, *engine, {.resume_from = checkpoint, .on_progress = on_progress})
-      .value();
+  return searcher->search(unit, {.resume_from = checkpoint, .on_progress = on_progress}).value();
 }
 
 }  // namespace
 
-v1::Result search_with_fallback(const PreparedUnit& unit, std::unique_ptr<Engine> engine,
-                                const EngineOpener& open_cpu) {
-  v1::Checkpoint checkpoint;
+std::string search_with_fallback(const LoadedUnit& unit, std::unique_ptr<Searcher> searcher,
+                                 const SearcherOpener& open_cpu) {
+  std::string checkpoint;
   try {
-    return search_from(checkpoint, unit, std::move(engine));
+    return search_from(checkpoint, unit, std::move(searcher));
   } catch (const DeviceError& error) {
     if (!open_cpu) throw;
-    spdlog::warn("the GPU failed after {} of {} pairs, so the CPU takes over: {}",
-                 checkpoint.partial().trace().size(), unit.plan.pair_count(), error.what());
+    spdlog::warn("the GPU failed after {} of {} {}s, so the CPU takes over: {}",
+                 unit.trials_done(checkpoint), unit.trials(),
+                 analysis_of(unit.settings()).trial_name(), error.what());
   }
   return search_from(checkpoint, unit, open_cpu());
 }

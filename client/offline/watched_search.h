@@ -4,16 +4,17 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
-#include "gpu/seti/search.h"
+#include "gpu/searcher.h"
 
 namespace chirpgrid {
 
-using EngineOpener = std::function<std::unique_ptr<Engine>()>;
+using SearcherOpener = std::function<std::unique_ptr<Searcher>()>;
 
-// Shows a progress bar on a terminal. If the engine fails and there is an `open_cpu`, logs why and
+// Shows a progress bar on a terminal. If the device fails and there is an `open_cpu`, logs why and
 // goes on from the last checkpoint on the CPU; otherwise throws DeviceError.
-v1::Result search_with_fallback(const PreparedUnit& unit, std::unique_ptr<Engine> engine,
-                                const EngineOpener& open_cpu);
+std::string search_with_fallback(const LoadedUnit& unit, std::unique_ptr<Searcher> searcher,
+                                 const SearcherOpener& open_cpu);
 
 }  // namespace chirpgrid

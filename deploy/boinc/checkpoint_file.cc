@@ -16,21 +16,19 @@ std::string CheckpointFile::heading_for(const std::string& body) const {
   return "chirpgrid checkpoint 1\n" + sha256_hex(unit_sha256_ + body) + '\n';
 }
 
-v1::Checkpoint CheckpointFile::load() const {
+std::string CheckpointFile::load() const {
   constexpr size_t kMaxCheckpointBytes = 256 << 20;
   if (!std::filesystem::exists(path_)) return {};
   const std::string content = read_file(path_, kMaxCheckpointBytes);
-  const std::string body = content.substr(std::min(heading_for("").size(), content.size()));
-  v1::Checkpoint checkpoint;
-  if (content.starts_with(heading_for(body)) && checkpoint.ParseFromString(body)) return checkpoint;
+  std::string body = content.substr(std::min(heading_for("").size(), content.size()));
+  if (content.starts_with(heading_for(body))) return body;
   spdlog::warn("the checkpoint is damaged or another unit's, so the search starts again");
   return {};
 }
 
-void CheckpointFile::save(const v1::Checkpoint& checkpoint) const {
-  const std::string body = checkpoint.SerializeAsString();
+void CheckpointFile::save(const std::string& checkpoint) const {
   try {
-    write_file_atomically(path_, heading_for(body) + body);
+    write_file_atomically(path_, heading_for(checkpoint) + checkpoint);
   } catch (const std::system_error& error) {
     spdlog::warn("cannot save a checkpoint: {}", error.what());
   }

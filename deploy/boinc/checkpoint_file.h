@@ -3,21 +3,20 @@
 #include <filesystem>
 #include <string>
 
-#include "chirpgrid/v1/result.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 
 namespace chirpgrid {
 
 // A line with the format's version, a line with the SHA-256 of unit and checkpoint together, and
-// the v1::Checkpoint.
+// the checkpoint.
 class CheckpointFile {
  public:
   CheckpointFile(std::filesystem::path path, const v1::Unit& unit);
 
-  // That of a new search, if the file is missing, damaged or another unit's.
-  [[nodiscard]] v1::Checkpoint load() const;
+  // Empty if the file is missing, damaged or another unit's.
+  [[nodiscard]] std::string load() const;
   // A failure is logged, since it costs only time.
-  void save(const v1::Checkpoint& checkpoint) const;
+  void save(const std::string& checkpoint) const;
 
  private:
   [[nodiscard]] std::string heading_for(const std::string& body) const;

@@ -12,9 +12,8 @@
 #include "common/log.h"
 #include "deploy/boinc/checkpoint_file.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/seti/search.h"
+#include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {
@@ -60,7 +59,7 @@ bool may_go_on() {
 bool search_task() {
   v1::Unit content = read_unit_file(physical_name("work_unit.sah"));
   const CheckpointFile checkpoints("checkpoint", content);
-  const PreparedUnit unit = prepare_unit(std::move(content));
+  const std::unique_ptr<LoadedUnit> unit = load_for_analysis(std::move(content));
   const Device device = assigned_device();
 
   SearchOptions options;
@@ -76,11 +75,12 @@ bool search_task() {
     checkpoints.save(progress.checkpoint);
     return false;
   };
-  spdlog::info("searching {} on {} ({}), from pair {} of {}", unit.settings.name(), device.name,
-               device.id, options.resume_from.partial().trace().size(), unit.plan.pair_count());
-  const auto result = search_unit(unit, *open_engine(device), options);
+  spdlog::info("searching {} on {} ({}), from {} {} of {}", unit->settings().name(), device.name,
+               device.id, analysis_of(unit->settings()).trial_name(),
+               unit->trials_done(options.resume_from), unit->trials());
+  const auto result = open_searcher(device)->search(*unit, options);
   if (!result) return false;
-  write_file_atomically(physical_name("result.sah"), format_result_sah(unit.settings, *result));
+  write_file_atomically(physical_name("result.sah"), unit->format_result(*result, "sah"));
   return true;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gpu/cpu/rows.h"
-#include "gpu/seti/engine.h"
+#include "gpu/device_error.h"
 #include "workunits/dsp/fft_plans.h"
 
 namespace chirpgrid::cpu {

@@ -26,17 +26,26 @@ foreach(architecture ${CHIRPGRID_CUDA_ARCHITECTURES})
 endforeach()
 list(APPEND code_flags -gencode=arch=compute_${ptx},code=compute_${ptx})
 
+foreach(analysis ${CHIRPGRID_ANALYSES})
+  if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/gpu/${analysis}/cuda)
+    list(APPEND cuda_analyses ${analysis})
+    list(APPEND kernel_sources ../${analysis}/cuda/*.cu)
+    list(APPEND host_sources ../${analysis}/cuda/*.cc)
+    list(APPEND host_libraries chirpgrid_${analysis}_worker)
+  endif()
+endforeach()
+chirpgrid_list_source(list_source cuda ${cuda_analyses})
+
 chirpgrid_library(chirpgrid_cuda_kernels
-  SOURCES ../seti/cuda/*.cu
+  SOURCES ${kernel_sources}
   PUBLIC CUDA::cudart_static)
 set_target_properties(chirpgrid_cuda_kernels PROPERTIES CUDA_ARCHITECTURES OFF UNITY_BUILD OFF)
 target_compile_options(chirpgrid_cuda_kernels PRIVATE
   ${code_flags} -Wno-deprecated-gpu-targets -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-Wshadow)
 
-file(GLOB worker_sources CONFIGURE_DEPENDS *.cc ../seti/cuda/*.cc)
-add_executable(gpuclient-cuda ${worker_sources})
+file(GLOB worker_sources CONFIGURE_DEPENDS *.cc ${host_sources})
+add_executable(gpuclient-cuda ${worker_sources} ${list_source})
 list(JOIN CHIRPGRID_CUDA_ARCHITECTURES "," architecture_list)
 target_compile_definitions(gpuclient-cuda PRIVATE CHIRPGRID_ARCHITECTURES="${architecture_list}")
 target_link_libraries(gpuclient-cuda PRIVATE
-  chirpgrid_cuda_kernels chirpgrid_spectrum_means chirpgrid_worker_serve CLI11::CLI11 CUDA::cufft
-  fmt::fmt)
+  chirpgrid_cuda_kernels chirpgrid_worker ${host_libraries} CLI11::CLI11 CUDA::cufft fmt::fmt)

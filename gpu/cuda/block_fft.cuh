@@ -8,7 +8,7 @@
 
 #pragma once
 
-#include "gpu/seti/cuda/device.cuh"
+#include "gpu/cuda/kernel.cuh"
 
 namespace chirpgrid::cuda {
 

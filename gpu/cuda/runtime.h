@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "gpu/seti/engine.h"
+#include "gpu/device_error.h"
 
 namespace chirpgrid::cuda {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpu/cuda/runtime.h"
+#include "gpu/measurements.h"
 
 namespace chirpgrid::cuda {
 

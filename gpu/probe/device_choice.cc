@@ -8,8 +8,7 @@
 
 #include "common/text.h"
 #include "gpu/probe/system_files.h"
-#include "gpu/seti/cpu/cpu_engine.h"
-#include "gpu/worker/worker_engine.h"
+#include "gpu/worker/worker.h"
 
 namespace chirpgrid {
 namespace {
@@ -75,24 +74,29 @@ std::vector<std::string> parse_device_list(std::string_view wanted) {
 
 Device cpu_device(const CpuInfo& cpu, unsigned threads, unsigned gpus_beside) {
   const unsigned spare = cpu.usable_threads - std::min(gpus_beside, cpu.usable_threads - 1);
+  std::vector<std::string> analyses;
+  for (const SearcherFactory& factory : all_searchers()) analyses.emplace_back(factory.analysis);
   return {.id = std::string(kCpuDeviceId),
           .name = cpu.name,
           .driver = cpu.simd,
           .compute_capability = "",
           .memory_bytes = cpu.memory_bytes,
-          .threads = threads == 0 ? spare : threads};
+          .threads = threads == 0 ? spare : threads,
+          .analyses = analyses};
 }
 
 Device gpu_device(const GpuInfo& gpu, const Hardware& hardware) {
   const DriverInfo& driver = hardware.driver;
+  const WorkerBuild worker = hardware.worker_for(gpu);
   return {.id = gpu.uuid,
           .name = gpu.name,
           .driver = driver.version.empty() ? "CUDA " + cuda_version_text(driver.cuda_version)
                                            : driver.version,
           .compute_capability = gpu.compute_capability(),
           .memory_bytes = gpu.memory_total_bytes,
-          .worker = hardware.worker_for(gpu).program,
-          .hides_other_gpus = driver.shows_one_gpu_at_a_time()};
+          .worker = worker.program,
+          .hides_other_gpus = driver.shows_one_gpu_at_a_time(),
+          .analyses = worker.analyses};
 }
 
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Hardware& hardware) {
@@ -134,11 +138,11 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads) {
   return choice;
 }
 
-std::unique_ptr<Engine> open_engine(const Device& device) {
-  if (!device.is_gpu()) return make_cpu_engine(device.threads);
+std::unique_ptr<Searcher> open_searcher(const Device& device) {
+  if (!device.is_gpu()) return open_cpu_searcher(device.threads);
   WorkerCommand command{device.worker, {"--gpu", device.id}};
   if (device.hides_other_gpus) command.variables = {"CUDA_VISIBLE_DEVICES=" + device.id};
-  return make_worker_engine(command);
+  return open_worker_searcher(command);
 }
 
 OpenDevice open_first_device(std::string_view wanted, unsigned threads) {
@@ -150,14 +154,14 @@ OpenDevice open_first_device(std::string_view wanted, unsigned threads) {
       reason = "using " + describe_devices({device}) + ": the first device that works";
     }
     try {
-      return {device, open_engine(device), reason};
+      return {device, open_searcher(device), reason};
     } catch (const DeviceError& error) {
       failure = fmt::format("{} does not start: {}", device.name, error.what());
     }
   }
   if (!lists_word(parse_device_list(wanted), "auto")) throw DeviceError(failure);
   const Device cpu = cpu_device(probe_cpu(), threads);
-  return {cpu, open_engine(cpu), "using " + describe_devices({cpu}) + ", because " + failure};
+  return {cpu, open_searcher(cpu), "using " + describe_devices({cpu}) + ", because " + failure};
 }
 
 }  // namespace chirpgrid

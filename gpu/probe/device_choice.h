@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -10,7 +11,7 @@
 #include <vector>
 
 #include "gpu/probe/hardware.h"
-#include "gpu/seti/engine.h"
+#include "gpu/searcher.h"
 
 namespace chirpgrid {
 
@@ -23,11 +24,15 @@ struct Device {
   std::string driver;              // For the CPU, its SIMD level.
   std::string compute_capability;  // "9.0". Empty for the CPU.
   uint64_t memory_bytes = 0;
-  unsigned threads = 0;            // 0 for a GPU.
-  std::filesystem::path worker{};  // The program that runs a GPU.
-  bool hides_other_gpus = false;   // From its worker, as MIG needs.
+  unsigned threads = 0;                 // 0 for a GPU.
+  std::filesystem::path worker{};       // The program that runs a GPU.
+  bool hides_other_gpus = false;        // From its worker, as MIG needs.
+  std::vector<std::string> analyses{};  // The names of those that it can run.
 
   [[nodiscard]] bool is_gpu() const { return id != kCpuDeviceId; }
+  [[nodiscard]] bool has_analysis(std::string_view analysis) const {
+    return std::ranges::count(analyses, analysis) > 0;
+  }
   bool operator==(const Device&) const = default;
 };
 
@@ -52,15 +57,15 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Har
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads);
 
 // Throws DeviceError.
-std::unique_ptr<Engine> open_engine(const Device& device);
+std::unique_ptr<Searcher> open_searcher(const Device& device);
 
 struct OpenDevice {
   Device device;
-  std::unique_ptr<Engine> engine;
+  std::unique_ptr<Searcher> searcher;
   std::string reason;
 };
 
-// Opens the first chosen device whose engine starts. If no GPU's does, "auto" gets the CPU.
+// Opens the first chosen device that starts. If no GPU does, "auto" gets the CPU.
 // Throws DeviceError.
 OpenDevice open_first_device(std::string_view wanted, unsigned threads);
 

@@ -43,6 +43,7 @@ void read_about_line(const std::string& line, WorkerBuild& build) {
   const std::string key = line.substr(0, equals);
   std::istringstream values(line.substr(equals + 1));
   if (key == "cuda_runtime") values >> build.cuda_runtime;
+  if (key == "analysis") build.analyses.push_back(values.str());
   if (key == "architectures") {
     for (std::string value; std::getline(values, value, ',');) {
       build.architectures.push_back(leading_number(value));

@@ -70,6 +70,7 @@ struct WorkerBuild {
   std::string error;              // Why it does not start, if it does not.
   int cuda_runtime = 0;
   std::vector<int> architectures;
+  std::vector<std::string> analyses{};
 
   [[nodiscard]] bool installed() const { return !program.empty(); }
   [[nodiscard]] bool needs_newer_than(const DriverInfo& driver) const;

@@ -1,4 +1,10 @@
-chirpgrid_library(chirpgrid_engine SOURCES search.cc PUBLIC chirpgrid_search)
+chirpgrid_library(chirpgrid_seti_searchers
+  SOURCES search.cc searchers.cc worker_engine.cc
+  PUBLIC chirpgrid_cpu chirpgrid_seti_analysis chirpgrid_worker)
 chirpgrid_library(chirpgrid_spectrum_means OPTIMIZED SOURCES spectrum_means.cc PUBLIC chirpgrid_plan)
+
+# What a worker links, which must not bring in FFTW.
+add_library(chirpgrid_seti_worker INTERFACE)
+target_link_libraries(chirpgrid_seti_worker INTERFACE chirpgrid_spectrum_means)
 
 add_subdirectory(cpu)

@@ -3,37 +3,15 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <stdexcept>
-#include <string>
-#include <vector>
 
+#include "gpu/device_error.h"
+#include "gpu/measurements.h"
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
 
 struct PreparedUnit;
-
-// The device or its worker failed, hung or computed a wrong value. The unit is not to blame, and
-// the engine must not be used again.
-class DeviceError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-struct StageTime {
-  std::string name;
-  double seconds = 0;
-};
-
-struct Measurements {
-  std::string baseline_name;    // "cuFFT alone" or "FFTW alone"
-  double baseline_seconds = 0;  // The library's time for the unit's transforms and nothing else.
-  std::vector<StageTime> stages;
-  uint64_t device_memory_bytes = 0;   // 0 for a CPU.
-  double longest_launch_seconds = 0;  // No kernel took longer. 0 for a CPU.
-};
 
 // One thread at a time may use an engine. Its methods throw DeviceError.
 class Engine {
@@ -55,10 +33,6 @@ class Engine {
 
   // Forgets the ranges that have not been collected, and returns once nothing works on them.
   virtual void discard() noexcept = 0;
-
-  // For any thread. If the engine can be stuck, this makes the call under way and all later ones
-  // throw.
-  virtual void interrupt() noexcept {}
 
   // How long a range should take for the device to be used well.
   [[nodiscard]] virtual std::chrono::duration<double> preferred_range_time() const = 0;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <deque>
 
+#include "workunits/analysis.h"
 #include "workunits/seti/exact/confirm.h"
 
 namespace chirpgrid {
@@ -20,12 +21,13 @@ class UnitSearch {
   UnitSearch(const PreparedUnit& unit, Engine& engine, const SearchOptions& options)
       : plan_(unit.plan),
         engine_(engine),
-        confirmer_(unit, options.resume_from),
+        confirmer_(unit, parse_message<v1::Checkpoint>(options.resume_from)),
         checkpoint_(options.resume_from),
         checkpoint_interval_(options.checkpoint_interval),
         next_pair_(findings().pairs_done()),
         total_operations_(plan_.total_operations()),
-        resumed_operations_(plan_.operations(PairRange{0, next_pair_})) {
+        resumed_operations_(plan_.operations(PairRange{0, next_pair_})),
+        checkpoint_operations_(resumed_operations_) {
     engine.load(unit);
   }
   UnitSearch(const UnitSearch&) = delete;
@@ -36,7 +38,9 @@ class UnitSearch {
 
   [[nodiscard]] SearchProgress progress() const {
     const double fraction = (resumed_operations_ + done_operations_) / total_operations_;
-    return {findings().finished() ? 1 : fraction, checkpoint_, confirm_time_.count()};
+    return {findings().finished() ? 1 : fraction, checkpoint_,
+            checkpoint_operations_ / total_operations_, confirm_time_.count(),
+            engine_.preferred_range_time()};
   }
 
   // Collects and confirms one range.
@@ -78,7 +82,8 @@ class UnitSearch {
       confirmer_.confirm(range, std::move(screening));
       if (findings().finished() || start - checkpoint_time_ >= checkpoint_interval_) {
         confirmer_.settle();
-        checkpoint_ = findings().checkpoint();
+        checkpoint_ = findings().checkpoint().SerializeAsString();
+        checkpoint_operations_ = plan_.operations(PairRange{0, findings().pairs_done()});
         checkpoint_time_ = start;
       }
     } catch (const WrongScreening& error) {
@@ -118,7 +123,7 @@ class UnitSearch {
   const Plan& plan_;
   Engine& engine_;
   Confirmer confirmer_;
-  v1::Checkpoint checkpoint_;
+  std::string checkpoint_;
   Seconds checkpoint_interval_;
   Clock::time_point checkpoint_time_ = Clock::now();
   std::deque<PairRange> in_flight_;
@@ -126,6 +131,7 @@ class UnitSearch {
   uint32_t most_pairs_ = plan_.pair_count();  // In a range. It shrinks when nominations overflow.
   double total_operations_;
   double resumed_operations_;
+  double checkpoint_operations_;
   double done_operations_ = 0;
   int ranges_timed_ = 0;
   struct {

@@ -12,7 +12,7 @@ class MessageLite;
 
 namespace chirpgrid {
 
-inline constexpr unsigned kWorkerProtocolVersion = 1;
+inline constexpr unsigned kWorkerProtocolVersion = 2;
 
 // The other side has gone, is silent, or sent something that is no message.
 class ChannelError : public std::runtime_error {

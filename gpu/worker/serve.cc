@@ -3,12 +3,14 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
 #include <vector>
 
 #include "chirpgrid/v1/worker.pb.h"
+#include "gpu/device_error.h"
 #include "gpu/worker/channel.h"
 
 namespace chirpgrid {
@@ -26,23 +28,10 @@ void exit_with_client() {
   }).detach();
 }
 
-v1::WorkerReply screen_reply(WorkerDevice& device, const v1::WorkerRequest::Screen& request) {
-  const Screening screening =
-      device.screen({request.first_pair(), request.end_pair()},
-                    {request.best_spike(), request.best_autocorrelation(), request.best_gaussian(),
-                     request.best_pulse(), request.gaussian_fitted(), request.gaussian_reported()});
-  v1::WorkerReply reply;
-  const auto nominations = std::as_bytes(std::span(screening.nominations));
-  reply.mutable_screening()->set_nominations(nominations.data(), nominations.size());
-  reply.mutable_screening()->set_trace(screening.trace.data(), screening.trace.size());
-  reply.mutable_screening()->set_buffer_full(screening.buffer_full);
-  return reply;
-}
-
-v1::WorkerReply measure_reply(WorkerDevice& device) {
-  const Measurements measurements = device.measure();
+v1::WorkerReply measure_reply(const Measurements& measurements) {
   v1::WorkerReply reply;
   v1::WorkerReply::Measurements& out = *reply.mutable_measurements();
+  out.set_baseline_name(measurements.baseline_name);
   out.set_baseline_seconds(measurements.baseline_seconds);
   out.set_device_memory_bytes(measurements.device_memory_bytes);
   out.set_longest_launch_seconds(measurements.longest_launch_seconds);
@@ -54,32 +43,45 @@ v1::WorkerReply measure_reply(WorkerDevice& device) {
   return reply;
 }
 
-[[noreturn]] void answer_requests(const Channel& channel, WorkerDevice& device) {
+[[noreturn]] void answer_requests(const Channel& channel,
+                                  const std::vector<WorkerAnalysis>& analyses) {
+  // One is opened at once, so that a device without the memory for it fails to start.
+  auto current = analyses.begin();
+  std::unique_ptr<Screener> screener = current->open();
   v1::WorkerReply ready;
   ready.mutable_ready()->set_protocol_version(kWorkerProtocolVersion);
   channel.send(ready);
 
-  std::vector<std::complex<float>> samples;
+  std::vector<std::byte> samples;
   for (v1::WorkerRequest request;;) {
     channel.receive(request);
     if (request.has_load()) {
-      Plan plan = make_plan(request.load().unit());
-      samples.resize(plan.sample_count);
-      channel.receive_bytes(std::as_writable_bytes(std::span(samples)));
-      device.load(std::move(plan), samples);
+      const v1::WorkerRequest::Load& load = request.load();
+      if (load.analysis() != current->name) {
+        current = std::ranges::find(analyses, load.analysis(), &WorkerAnalysis::name);
+        if (current == analyses.end()) throw DeviceError("it has no analysis " + load.analysis());
+        screener.reset();
+        screener = current->open();
+      }
+      samples.resize(load.samples_size_bytes());
+      channel.receive_bytes(samples);
+      screener->load_unit(load.unit(), samples);
+    } else if (request.has_measure()) {
+      channel.send(measure_reply(screener->measure()));
     } else {
-      channel.send(request.has_screen() ? screen_reply(device, request.screen())
-                                        : measure_reply(device));
+      v1::WorkerReply reply;
+      reply.set_screening(screener->answer(request.screen()));
+      channel.send(reply);
     }
   }
 }
 
 }  // namespace
 
-int serve_worker(const std::function<std::unique_ptr<WorkerDevice>()>& open_device) {
+int serve_worker(const std::vector<WorkerAnalysis>& analyses) {
   exit_with_client();
   try {
-    answer_requests(Channel(STDIN_FILENO, std::nullopt), *open_device());
+    answer_requests(Channel(STDIN_FILENO, std::nullopt), analyses);
   } catch (const ChannelError&) {
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

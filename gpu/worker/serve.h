@@ -1,30 +1,45 @@
-// The worker's side of worker_engine.h.
+// The worker's side of worker.h.
 
 #pragma once
 
-#include <complex>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "gpu/seti/engine.h"
+#include "gpu/measurements.h"
 
 namespace chirpgrid {
 
-class WorkerDevice {
- public:
-  WorkerDevice() = default;
-  WorkerDevice(const WorkerDevice&) = delete;
-  WorkerDevice& operator=(const WorkerDevice&) = delete;
-  virtual ~WorkerDevice() = default;
+namespace v1 {
+class Unit;
+}
 
-  virtual void load(Plan plan, std::span<const std::complex<float>> samples) = 0;
-  virtual Screening screen(PairRange range, const BestSoFar& best) = 0;
+// One analysis on the worker's device. The forms of samples, requests and answers are its own.
+class Screener {
+ public:
+  Screener() = default;
+  Screener(const Screener&) = delete;
+  Screener& operator=(const Screener&) = delete;
+  virtual ~Screener() = default;
+
+  // The samples are aligned for any scalar, and last until the next unit is loaded.
+  virtual void load_unit(const v1::Unit& settings, std::span<const std::byte> samples) = 0;
+  virtual std::string answer(std::string_view request) = 0;
   virtual Measurements measure() = 0;
 };
 
-// Answers requests on standard input until the client goes, and returns the exit code. What the
-// device throws ends the worker, and reaches the client on standard error.
-int serve_worker(const std::function<std::unique_ptr<WorkerDevice>()>& open_device);
+struct WorkerAnalysis {
+  std::string_view name;  // Analysis::name
+  std::function<std::unique_ptr<Screener>()> open;
+};
+
+// Answers requests on standard input until the client goes, and returns the exit code. Only one
+// screener is open at a time, so it has the device's memory to itself. What a screener throws ends
+// the worker, and reaches the client on standard error.
+int serve_worker(const std::vector<WorkerAnalysis>& analyses);
 
 }  // namespace chirpgrid

@@ -56,9 +56,8 @@ void check_beam_fits(const std::string& name, const SearchPlan& plan) {
 
 // Throws InputError.
 void check_servable(v1::Unit unit) {
-  const Plan plan = make_plan(unit);
   unit.mutable_samples()->clear_data();
-  unit_row(ProjectId{}, unit, {}, plan);
+  unit_row(ProjectId{}, unit, {}, analysis_of(unit).cost(unit));
 }
 
 class Adder {

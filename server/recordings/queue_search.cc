@@ -5,9 +5,9 @@
 #include "common/crypto.h"
 #include "server/base/request_limits.h"
 #include "server/scheduler/intake.h"
+#include "workunits/analysis.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/stored_json.h"
-#include "workunits/seti/plan/plan.h"
 #include "workunits/split/split.h"
 
 namespace chirpgrid::server {
@@ -117,7 +117,8 @@ class SearchQueuer {
 
   void split_into(UnitBatch& batch, size_t index) {
     const StreamLayout& layout = job_.plan.layout.streams[index];
-    const Plan plan = make_plan(layout.blank_unit(0));  // Its bands cost the same.
+    const v1::Unit blank = layout.blank_unit(0);
+    const UnitCost cost = analysis_of(blank).cost(blank);  // Its bands cost the same.
     SplitOptions options = split_options(layout.stream);
     options.on_progress = [&](double share) {
       job_.on_progress((units_passed_ + share * static_cast<double>(layout.units())) /
@@ -130,7 +131,7 @@ class SearchQueuer {
       const UnitPlace& place = made.place;
       const std::string samples = std::move(*unit.mutable_samples()->mutable_data());
       unit.mutable_samples()->clear_data();
-      store::NewUnit row = unit_row(job_.project, unit, samples, plan);
+      store::NewUnit row = unit_row(job_.project, unit, samples, cost);
       // Not of its settings: ranges that overlap share units, though their thresholds differ a
       // little.
       row.digest = sha256_hex(

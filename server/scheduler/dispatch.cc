@@ -46,7 +46,7 @@ std::string explain_wait(v1::Wait::Reason reason, const Taker& taker) {
       return "the project is paused";
     case v1::Wait::UNSUPPORTED:
       return taker.blocked ? "the operator has blocked this model, driver or client version"
-                           : "the work needs a newer gpuclient";
+                           : "the work needs a newer gpuclient, or another kind of device";
     case v1::Wait::QUOTA_REACHED:
       return fmt::format("it holds {} units, all that its speed and its account's record allow",
                          taker.seeker.holds);
@@ -72,16 +72,18 @@ class Dispatcher {
         account_(store::account_record(context.db, host.account.id)),
         backlog_(store::checking_backlog(context.db)) {}
 
-  void add_taker(const v1::DeviceRequest& request, const std::string& version) {
+  void add_taker(const v1::DeviceRequest& request, std::set<std::string> analyses,
+                 const std::string& version) {
     const store::DeviceDescription description = describe_device(request.device());
     if (taker_for(description.uuid) != nullptr) {
       throw Refusal(Refusal::Kind::kInvalid, "two devices have the uuid " + description.uuid);
     }
-    takers_.push_back({.uuid = request.device().uuid(),
-                       .seeker = {meet_device(context_, host_.id, description)},
-                       .blocked = store::is_blocked(
-                           context_.db, {description.model, description.driver, version}),
-                       .wanted = request.wanted_units()});
+    takers_.push_back(
+        {.uuid = request.device().uuid(),
+         .seeker = {meet_device(context_, host_.id, description), std::move(analyses)},
+         .blocked =
+             store::is_blocked(context_.db, {description.model, description.driver, version}),
+         .wanted = request.wanted_units()});
   }
 
   void count(Lease lease) {
@@ -276,7 +278,7 @@ void dispatch_work(const Context& context, const Host& host, const v1::SyncReque
   Dispatcher dispatcher(context, host, request, response);
   const std::string version = cleaned(request.client_version(), kMaxNameBytes);
   for (const v1::DeviceRequest& device : request.devices()) {
-    dispatcher.add_taker(device, version);
+    dispatcher.add_taker(device, analyses_offered(request, device), version);
   }
   for (const Lease& lease : holdings.held) {
     if (!dispatcher.cancel_if_blocked(lease)) dispatcher.count(lease);

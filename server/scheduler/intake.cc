@@ -10,22 +10,18 @@
 #include "server/base/request_limits.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
-#include "workunits/input_error.h"
-#include "workunits/seti/check/recheck.h"
 
 namespace chirpgrid::server {
 namespace {
 
-void require_servable(const v1::Unit& settings, const Plan& plan) {
+void require_servable(const v1::Unit& settings, const UnitCost& cost) {
   if (settings.ByteSizeLong() > kMaxUnitSettingsBytes) {
     throw InputError(fmt::format("its header takes {} bytes, but a server sends at most {}",
                                  settings.ByteSizeLong(), kMaxUnitSettingsBytes));
   }
-  if (max_result_bytes(plan) > kMaxReportBytes - kMaxRequestBytes) {
-    throw InputError(
-        fmt::format("its result could take more than the {} MiB of a report: lower max_signals or "
-                    "pulse_pot_length",
-                    kMaxReportBytes >> 20));
+  if (cost.max_result_bytes > kMaxReportBytes - kMaxRequestBytes) {
+    throw InputError(fmt::format("its result could take more than the {} MiB of a report: lower {}",
+                                 kMaxReportBytes >> 20, cost.result_settings));
   }
 }
 
@@ -62,26 +58,28 @@ ProjectId project_to_add_to(sqlite::Database& db, const std::string& name) {
 }
 
 store::NewUnit unit_row(ProjectId project, const v1::Unit& settings, std::string_view samples,
-                        const Plan& plan) {
-  require_servable(settings, plan);
+                        const UnitCost& cost) {
+  require_servable(settings, cost);
+  const Analysis& analysis = analysis_of(settings);
   store::NewUnit row;
   row.project = project;
-  row.analysis = fmt::format("narrowband/{}", settings.narrowband().version());
+  row.analysis = versioned_name(analysis, analysis.version_of(settings).value());
   row.input.name = cleaned(settings.name(), kMaxTextBytes);
   row.input.settings = settings.SerializeAsString();
   row.input.samples_sha256 = sha256_hex(samples);
   row.input.samples_size_bytes = std::ssize(samples);
-  row.input.max_result_bytes = static_cast<int64_t>(max_result_bytes(plan));
-  row.input.operations = plan.total_operations();
+  row.input.max_result_bytes = static_cast<int64_t>(cost.max_result_bytes);
+  row.input.operations = cost.operations;
   return row;
 }
 
 store::NewUnit take_in_unit(const store::DataFolder& folder, ProjectId project, v1::Unit unit) {
-  const Plan plan = make_plan(unit);
-  check_samples(unit.samples());
+  const Analysis& analysis = analysis_of(unit);
+  const UnitCost cost = analysis.cost(unit);
+  analysis.check_samples(unit);
   std::string samples;
   samples.swap(*unit.mutable_samples()->mutable_data());
-  store::NewUnit row = unit_row(project, unit, samples, plan);
+  store::NewUnit row = unit_row(project, unit, samples, cost);
   row.digest = unit_digest(project, std::move(unit), row.input.samples_sha256);
   folder.save_samples(row.input.samples_sha256, samples);
   return row;

@@ -7,10 +7,7 @@
 #include "chirpgrid/v1/unit.pb.h"
 #include "server/store/folder/data_folder.h"
 #include "server/store/work/units.h"
-
-namespace chirpgrid {
-struct Plan;
-}  // namespace chirpgrid
+#include "workunits/analysis.h"
 
 namespace chirpgrid::server {
 
@@ -23,7 +20,7 @@ ProjectId project_to_add_to(sqlite::Database& db, const std::string& name);
 // All but the digest. `settings` is the unit without its samples' data. Throws InputError for a
 // unit that cannot be served.
 store::NewUnit unit_row(ProjectId project, const v1::Unit& settings, std::string_view samples,
-                        const Plan& plan);
+                        const UnitCost& cost);
 
 // Saves the unit's samples, and returns the row for store::insert_unit. Two units are the same if
 // project, samples and settings are, whatever their names. Throws InputError for a unit that cannot

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "server/accounts/accounts.h"
 #include "server/base/refusal.h"
@@ -162,6 +163,13 @@ void require_well_formed(const v1::SyncRequest& request) {
   require_at_most(request.projects_size(), kMaxShortList, "projects");
   require_at_most(request.analyses_size(), kMaxAnalyses, "analyses");
   require_at_most(request.devices_size(), kMaxShortList, "devices");
+  std::set<std::string> analyses(request.analyses().begin(), request.analyses().end());
+  for (const v1::DeviceRequest& device : request.devices()) {
+    require_at_most(device.analyses_size(), kMaxAnalyses, "analyses");
+    analyses.insert(device.analyses().begin(), device.analyses().end());
+  }
+  // Each costs queries in every project.
+  require_at_most(static_cast<int>(analyses.size()), kMaxAnalyses, "analyses");
   require_at_most(request.held_size(), kMaxHeldLeases, "held leases");
   require_at_most(request.returned_size(), kMaxLongList, "returned leases");
   require_at_most(request.awaited_verdicts_size(), kMaxLongList, "awaited verdicts");

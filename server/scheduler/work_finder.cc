@@ -46,11 +46,21 @@ std::optional<Candidate> take_first(std::vector<Candidate>& candidates, Suits su
 
 }  // namespace
 
+std::set<std::string> analyses_offered(const v1::SyncRequest& request,
+                                       const v1::DeviceRequest& device) {
+  std::set<std::string> analyses(request.analyses().begin(), request.analyses().end());
+  analyses.insert(device.analyses().begin(), device.analyses().end());
+  return analyses;
+}
+
 WorkFinder::WorkFinder(const Context& context, const Host& host, const v1::SyncRequest& request)
     : context_(context),
       is_tested_(!host.is_local),
       projects_(projects_asked_for(context, request)) {
-  const std::set<std::string> analyses(request.analyses().begin(), request.analyses().end());
+  std::set<std::string> analyses;
+  for (const v1::DeviceRequest& device : request.devices()) {
+    analyses.merge(analyses_offered(request, device));
+  }
   for (const Project& project : projects_) {
     if (project.paused) continue;
     for (const std::string& analysis : analyses)
@@ -61,6 +71,7 @@ WorkFinder::WorkFinder(const Context& context, const Host& host, const v1::SyncR
 std::optional<Offer> WorkFinder::find(Seeker& seeker, const AccountRecord& account) {
   const auto from_first_source = [&](auto look) -> std::optional<Offer> {
     for (Source& source : sources_) {
+      if (!seeker.analyses.contains(source.queue.analysis)) continue;
       std::optional<Offer> offer = look(source);
       if (!offer) continue;
       offer->project = source.queue.project;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "chirpgrid/v1/work.pb.h"
@@ -17,13 +19,17 @@ struct Offer {
   ProjectId project{};
 };
 
-// A device that asks for a unit.
+// A device that asks for a unit, and the analyses that it offers.
 struct Seeker {
   Device device;
+  std::set<std::string> analyses;
   int holds = 0;
   bool holds_test = false;
   bool found_no_test = false;  // The finder sets this if it keeps the device waiting for one.
 };
+
+std::set<std::string> analyses_offered(const v1::SyncRequest& request,
+                                       const v1::DeviceRequest& device);
 
 // Looks for work for one Sync call. Each look reads a bounded number of rows.
 class WorkFinder {

@@ -1,12 +1,8 @@
 #include "server/validation/check.h"
 
 #include "server/base/refusal.h"
-#include "server/signals/stored_messages.h"
 #include "server/store/folder/upload_spool.h"
-#include "workunits/seti/check/audit.h"
-#include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
-#include "workunits/seti/exact/detection.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -18,46 +14,34 @@ CheckOutcome failed_check(CheckOutcome::Kind kind, std::string reason) {
   return outcome;
 }
 
-// The pair in which a search overflows was searched too, if only in part.
-double covered_operations(const Plan& plan, const v1::Result& result) {
-  if (!result.overflow()) return plan.total_operations();
-  return plan.operations(PairRange{0, result.detections().rbegin()->pair() + 1});
-}
-
-void compare_with_peer(const PreparedUnit& unit, const v1::Result& exact,
-                       const CheckJob::Peer& peer, CheckOutcome& outcome) {
-  const auto theirs = parse_stored<v1::Result>(peer.records);
-  const Omission own = find_omission(unit, exact, theirs);
-  const Omission other = find_omission(unit, theirs, exact);
-  if (own.proven) {
+void compare_with_peer(const LoadedUnit& unit, const CheckJob::Peer& peer, CheckOutcome& outcome) {
+  const ResultComparison own = unit.compare(outcome.records, peer.records);
+  const ResultComparison other = unit.compare(peer.records, outcome.records);
+  if (own.omission) {
     outcome.kind = CheckOutcome::Kind::kWrong;
-    outcome.reason = *own.proven;
+    outcome.reason = *own.omission;
   }
-  outcome.comparisons.push_back({peer.id, other.proven, own.undecided || other.undecided});
+  outcome.comparisons.push_back({peer.id, other.omission, own.undecided || other.undecided});
 }
 
-CheckOutcome check_upload(const PreparedUnit& unit, const std::string& upload, const CheckJob& job,
+CheckOutcome check_upload(const LoadedUnit& unit, const std::string& upload, const CheckJob& job,
                           uint64_t audit_seed) {
-  const std::optional<v1::Result> result = parse_untrusted_result(unit.plan, upload);
-  if (!result) return failed_check(CheckOutcome::Kind::kWrong, "it is malformed or too large");
-  const Recheck recheck = recheck_result(unit, *result);
-  if (recheck.fault) return failed_check(CheckOutcome::Kind::kWrong, *recheck.fault);
-  if (const auto fault = audit_result(unit, *result, audit_seed)) {
-    return failed_check(CheckOutcome::Kind::kWrong, *fault);
-  }
-  const auto planted = parse_stored<v1::Result>(job.planted);
-  if (const auto missed = find_omission(unit, recheck.exact, planted).proven) {
-    return failed_check(CheckOutcome::Kind::kWrong, *missed + ", which the server had planted");
-  }
+  RecheckedResult result = unit.recheck(upload);
+  if (!result.fault) result.fault = unit.audit(upload, audit_seed, std::nullopt);
+  if (result.fault) return failed_check(CheckOutcome::Kind::kWrong, *result.fault);
   CheckOutcome outcome;
+  if (!job.planted.empty()) {
+    const ResultComparison test = unit.compare(result.records, job.planted);
+    if (test.omission) {
+      return failed_check(CheckOutcome::Kind::kWrong,
+                          *test.omission + ", which the server had planted");
+    }
+    outcome.is_void_test = test.stopped_short;
+  }
   outcome.kind = CheckOutcome::Kind::kCorrect;
-  outcome.is_void_test =
-      result->overflow() && !planted.detections().empty() &&
-      found_before(*recheck.exact.detections().rbegin(), *planted.detections().rbegin());
-  outcome.records = recheck.exact.SerializeAsString();
-  outcome.operations = covered_operations(unit.plan, recheck.exact);
-  for (const CheckJob::Peer& peer : job.peers)
-    compare_with_peer(unit, recheck.exact, peer, outcome);
+  outcome.records = std::move(result.records);
+  outcome.operations = result.operations;
+  for (const CheckJob::Peer& peer : job.peers) compare_with_peer(unit, peer, outcome);
   return outcome;
 }
 
@@ -67,9 +51,9 @@ CheckOutcome run_check(const store::DataFolder& folder, const CheckJob& job, uin
   try {
     const auto upload = store::read_upload(folder.uploads(), job.waiting.upload);
     if (!upload) return failed_check(CheckOutcome::Kind::kUploadLost, "the server lost the upload");
-    auto unit = parse_stored<v1::Unit>(job.unit.settings);
+    auto unit = parse_message<v1::Unit>(job.unit.settings);
     unit.mutable_samples()->set_data(folder.load_samples(job.unit.samples_sha256));
-    return check_upload(prepare_unit(std::move(unit)), *upload, job, audit_seed);
+    return check_upload(*load_for_analysis(std::move(unit)), *upload, job, audit_seed);
   } catch (const Refusal& loss) {
     // A unit's samples can be mended, but a test's cannot.
     const bool is_test = job.waiting.test != TestId{};

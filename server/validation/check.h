@@ -23,7 +23,7 @@ struct CheckJob {
   store::WaitingCheck waiting;
   std::string description;  // For the log.
   UnitInput unit;
-  std::string planted;  // Of a test unit: a serialised v1::Result.
+  std::string planted;  // Of a test unit: what the server added to its samples.
   std::vector<Peer> peers;
 };
 
@@ -45,9 +45,9 @@ struct CheckOutcome {
   Kind kind = Kind::kPostponed;
   std::string reason;
   std::string records;                  // The serialised result as recomputed.
-  double operations = 0;                // Of the pairs that it covers.
+  double operations = 0;                // Of the work that it covers.
   std::vector<Comparison> comparisons;  // None, or one for each of the peers.
-  bool is_void_test = false;            // It rightly overflowed before a planted signal.
+  bool is_void_test = false;            // It rightly stopped before a planted signal.
 };
 
 // Recheck, audit, and comparison with what was planted or with each peer. It does not throw.

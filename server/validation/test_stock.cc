@@ -4,11 +4,10 @@
 
 #include "common/crypto.h"
 #include "server/base/throttled_log.h"
-#include "server/signals/stored_messages.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
 #include "server/store/work/projects.h"
-#include "workunits/seti/synth/test_unit.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -81,22 +80,19 @@ bool TestStock::replenish(const Policy& policy) {
 
 bool TestStock::make_test(UnitId unit_id, bool has_every_type) {
   const UnitInput input = store::unit_input(reader_, unit_id);
-  auto unit = parse_stored<v1::Unit>(input.settings);
+  auto unit = parse_message<v1::Unit>(input.settings);
   unit.mutable_samples()->set_data(folder_.load_samples(input.samples_sha256));
-  std::vector<v1::Detection::Type> types = plantable_types(make_plan(unit));
-  if (types.empty()) return false;
-  if (!has_every_type) types = {types[random_() % types.size()]};
-  const TestSamples samples = make_test_samples(unit, types, random_());
-  if (samples.planted.detections().empty()) return false;
+  const auto samples = analysis_of(unit).plant(unit, has_every_type, random_());
+  if (!samples) return false;
 
   store::TestUnit test;
   test.unit = unit_id;
   test.has_every_type = has_every_type;
-  test.samples_sha256 = sha256_hex(samples.data);
-  test.planted = samples.planted.SerializeAsString();
+  test.samples_sha256 = sha256_hex(samples->data);
+  test.planted = samples->planted;
   // It starts as spent, so that a crash leaves no file that nothing would clear out.
   transact_([&](sqlite::Database& db) { test.id = store::insert_test(db, test); });
-  folder_.save_samples(test.samples_sha256, samples.data);
+  folder_.save_samples(test.samples_sha256, samples->data);
   transact_([&](sqlite::Database& db) {
     if (store::unit_facts(db, unit_id).state != UnitState::kQueued) return;
     store::set_test_state(db, test.id, store::TestState::kInStock);

@@ -11,5 +11,5 @@ chirpgrid_test(client_test
     program_test.cc rules_test.cc
     joining_test.cc test_server.cc
   LIBRARIES chirpgrid_client chirpgrid_cpu chirpgrid_fake_rig chirpgrid_formats chirpgrid_synth
-    chirpgrid_worker_engine nlohmann_json::nlohmann_json)
+    chirpgrid_seti_searchers nlohmann_json::nlohmann_json)
 add_dependencies(client_test fake_resolver_for_tests gpuclient gpuserver)

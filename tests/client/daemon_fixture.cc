@@ -6,7 +6,7 @@
 #include <iostream>
 #include <mutex>
 
-#include "gpu/worker/worker_engine.h"
+#include "gpu/worker/worker.h"
 
 namespace chirpgrid {
 
@@ -31,11 +31,11 @@ DaemonTest::DaemonTest() : log_(std::make_shared<LogLines>()) {
   surroundings.server = line;
   surroundings.probe_programs = rig.programs();
   surroundings.system_root = system.path();
-  surroundings.open_engine = [this](const Device& device) {
-    if (!device.is_gpu()) return open_engine(device);
-    return make_worker_engine({rig.programs().worker, {"--gpu", device.id}});
+  surroundings.open_searcher = [this](const Device& device) {
+    if (!device.is_gpu()) return open_searcher(device);
+    return open_worker_searcher({rig.programs().worker, {"--gpu", device.id}});
   };
-  surroundings.check_device = [this](const Device&, Engine&) { ++known_answer_runs; };
+  surroundings.check_device = [this](const Device&, Searcher&) { ++known_answer_runs; };
   surroundings.date = [this] {
     return std::chrono::system_clock::now() + std::chrono::hours(date_shift_h);
   };

@@ -9,7 +9,7 @@
 
 #include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/seti/search.h"
-#include "gpu/worker/worker_engine.h"
+#include "gpu/worker/worker.h"
 #include "tests/client/daemon_fixture.h"
 
 namespace chirpgrid {
@@ -132,8 +132,8 @@ TEST_F(Devices, AHungCardIsKilledAndBenchedWhileTheOtherGoesOn) {
   rig.set({.gpus = {kCardA, kCardB}});
   rig.script(kCardA, "stall");
   rig.script(kCardB, "stall");
-  surroundings.open_engine = [this](const Device& card) {
-    return make_worker_engine(
+  surroundings.open_searcher = [this](const Device& card) {
+    return open_worker_searcher(
         {rig.programs().worker, {"--gpu", card.id}, card.id == kCardA.uuid() ? 1s : 120s});
   };
   server.add_tiny(6);
@@ -213,8 +213,8 @@ TEST_F(Devices, TheKnownAnswerIsAskedAtFirstAndAfterADriverChange) {
 }
 
 TEST_F(Devices, ACardThatFailsTheKnownAnswerGetsNoWork) {
-  surroundings.check_device = [](const Device&, Engine& engine) {
-    check_known_answer(cpu_device({}, 1), engine);
+  surroundings.check_device = [](const Device&, Searcher& searcher) {
+    check_known_answer(cpu_device({}, 1), searcher);
   };
   settings.preferences.devices = "gpu";
   settings.exit_when_idle = true;
@@ -333,10 +333,10 @@ TEST_F(Devices, TwoWorkersShareOneCard) {
 // The CPU here never gets through a unit, and holds the first that it is given.
 TEST_F(Devices, TheGpuNeverWaitsForTheCpuBesideIt) {
   // Started here, because at idle priority a loaded machine would starve it.
-  auto cpu = std::make_shared<std::unique_ptr<Engine>>(
-      make_worker_engine({rig.programs().worker, {"--gpu", kCardB.uuid()}, 120s}));
+  auto cpu = std::make_shared<std::unique_ptr<Searcher>>(
+      open_worker_searcher({rig.programs().worker, {"--gpu", kCardB.uuid()}, 120s}));
   auto cpu_policy = std::make_shared<std::atomic<int>>(-1);
-  surroundings.open_engine = [=, open_gpu = surroundings.open_engine](const Device& device) {
+  surroundings.open_searcher = [=, open_gpu = surroundings.open_searcher](const Device& device) {
     if (device.is_gpu()) return open_gpu(device);
     *cpu_policy = sched_getscheduler(0);
     return std::move(*cpu);

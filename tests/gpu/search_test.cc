@@ -7,7 +7,7 @@
 #include <deque>
 
 #include "gpu/seti/cpu/cpu_engine.h"
-#include "gpu/worker/worker_engine.h"
+#include "gpu/worker/worker.h"
 #include "tests/gpu/conformance.h"
 #include "workunits/input_error.h"
 #include "workunits/seti/exact/judge.h"
@@ -74,7 +74,7 @@ TEST_P(SearchLoop, AFullBufferLosesNothing) {
 TEST_P(SearchLoop, ResumesFromEveryCheckpoint) {
   SearchOptions options;
   options.checkpoint_interval = {};
-  v1::Checkpoint saved;
+  std::string saved;
   options.on_progress = [&](const SearchProgress& progress) {
     saved = progress.checkpoint;
     return false;
@@ -87,9 +87,10 @@ TEST_P(SearchLoop, ResumesFromEveryCheckpoint) {
 }
 
 TEST_P(SearchLoop, RefusesAnotherUnitsCheckpoint) {
-  SearchOptions options;
-  options.resume_from.mutable_partial()->mutable_trace()->resize(unit.plan.pair_count() + 1);
-  EXPECT_THROW(search_unit(unit, honest, options), InputError);
+  v1::Checkpoint longer;
+  longer.mutable_partial()->mutable_trace()->resize(unit.plan.pair_count() + 1);
+  EXPECT_THROW(search_unit(unit, honest, {longer.SerializeAsString()}), InputError);
+  EXPECT_THROW(search_unit(unit, honest, {"no message"}), InputError);
 }
 
 TEST_P(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
@@ -123,7 +124,7 @@ TEST_P(CellsInCheckpoints, ThatAreWrongOrWildDoNotBlameTheNextDevice) {
   options.checkpoint_interval = {};
   v1::Checkpoint saved;
   options.on_progress = [&](const SearchProgress& progress) {
-    saved = progress.checkpoint;
+    saved.ParseFromString(progress.checkpoint);
     return saved.cell_contenders().empty();
   };
   ASSERT_FALSE(search_unit(unit, honest, options));
@@ -131,22 +132,22 @@ TEST_P(CellsInCheckpoints, ThatAreWrongOrWildDoNotBlameTheNextDevice) {
   v1::Checkpoint wrong = saved;
   wrong.mutable_cell_contenders(0)->set_low(1e6);
   wrong.mutable_cell_contenders(0)->set_high(1e6);
-  EXPECT_THROW(search_unit(unit, honest, {.resume_from = wrong, .on_progress = {}}), InputError);
+  EXPECT_THROW(search_unit(unit, honest, {wrong.SerializeAsString()}), InputError);
   saved.mutable_cell_contenders(0)->set_position(1U << 30);
-  EXPECT_THROW(search_unit(unit, honest, {.resume_from = saved, .on_progress = {}}), InputError);
+  EXPECT_THROW(search_unit(unit, honest, {saved.SerializeAsString()}), InputError);
 }
 
 INSTANTIATE_TEST_SUITE_P(StrongestRule, CellsInCheckpoints, testing::Values(512));
 
 std::function<void()> start_shell_worker(const std::string& script) {
-  return [=] { make_worker_engine({"/bin/sh", {"-c", script}, std::chrono::milliseconds(2000)}); };
+  return [=] { const Worker worker({"/bin/sh", {"-c", script}, std::chrono::milliseconds(2000)}); };
 }
 
-TEST(WorkerEngine, SaysWhyAWorkerDidNotStart) {
+TEST(Worker, SaysWhyAWorkerDidNotStart) {
   const auto fails_with = [](const char* text) {
     return testing::ThrowsMessage<DeviceError>(testing::HasSubstr(text));
   };
-  EXPECT_THAT([] { make_worker_engine({"/no/such/worker", {}}); }, fails_with("/no/such/worker"));
+  EXPECT_THAT([] { const Worker worker({"/no/such/worker", {}}); }, fails_with("/no/such/worker"));
   EXPECT_THAT(start_shell_worker("echo libcufft is missing >&2"),
               fails_with("libcufft is missing"));
   EXPECT_THAT(start_shell_worker("echo hello; exec sleep 60"), fails_with("no message"));

@@ -11,11 +11,11 @@
 #include "common/cores.h"
 #include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/seti/search.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/plan/limits.h"
+#include "workunits/seti/seti_unit.h"
 
 namespace chirpgrid {
 namespace {
@@ -51,11 +51,13 @@ v1::Unit unit_of(const Scene& scene, double max_drift_hz_per_s) {
   return split_samples(samples, lay_out_one(stream, settings)).at(0).unit;
 }
 
-double time_search(const std::string& name, const v1::Unit& unit, Engine& engine,
+double time_search(const std::string& name, const v1::Unit& unit, Searcher& searcher,
                    double baseline_s) {
-  const PreparedUnit prepared = prepare_unit(unit);
+  const SetiUnit loaded(unit);
+  const PreparedUnit& prepared = loaded.prepared();
   v1::Result result;
-  const double search_s = seconds_for([&] { result = search_unit(prepared, engine).value(); });
+  const double search_s =
+      seconds_for([&] { result.ParseFromString(searcher.search(loaded, {}).value()); });
   std::optional<std::string> fault;
   const double check_s = seconds_for([&] {
     fault = recheck_result(prepared, result).fault;
@@ -74,8 +76,8 @@ double time_search(const std::string& name, const v1::Unit& unit, Engine& engine
   return search_s;
 }
 
-void print_stages(Engine& engine) {
-  for (const StageTime& stage : engine.measure().stages) {
+void print_stages(Searcher& searcher) {
+  for (const StageTime& stage : searcher.measure().stages) {
     fmt::print("    {:24} {:.3f} s\n", stage.name, stage.seconds);
   }
 }
@@ -85,8 +87,8 @@ void run_strongest_bench(double max_drift_hz_per_s, const std::string& device, b
   v1::Unit first_rule = unit_of({}, max_drift_hz_per_s);
   first_rule.mutable_narrowband()->clear_strongest();
   first_rule.mutable_narrowband()->set_version(kNarrowbandSearchVersion);
-  time_search("warm-up on " + opened.device.name, first_rule, *opened.engine, 0);
-  const double baseline_s = time_search("noise, first rule", first_rule, *opened.engine, 0);
+  time_search("warm-up on " + opened.device.name, first_rule, *opened.searcher, 0);
+  const double baseline_s = time_search("noise, first rule", first_rule, *opened.searcher, 0);
 
   // Powers are over all the noise in the band.
   const std::vector<Scene> scenes = {
@@ -97,8 +99,8 @@ void run_strongest_bench(double max_drift_hz_per_s, const std::string& device, b
       {"20 carriers at -15 dB", comb_of_carriers(20, 0.03)},
       {"pulses at 0 dB, 50 ms in each 1.3 s", pulse_train(1.3, 0.05, 1)}};
   for (const Scene& scene : scenes) {
-    time_search(scene.name, unit_of(scene, max_drift_hz_per_s), *opened.engine, baseline_s);
-    if (with_stages) print_stages(*opened.engine);
+    time_search(scene.name, unit_of(scene, max_drift_hz_per_s), *opened.searcher, baseline_s);
+    if (with_stages) print_stages(*opened.searcher);
   }
 }
 

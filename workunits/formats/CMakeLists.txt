@@ -1,4 +1,7 @@
 chirpgrid_library(chirpgrid_formats
-  SOURCES *.cc ../seti/formats/*.cc
-  PUBLIC chirpgrid_proto
-  PRIVATE chirpgrid_common chirpgrid_search nlohmann_json::nlohmann_json)
+  SOURCES unit_file.cc
+  PUBLIC chirpgrid_analyses
+  PRIVATE chirpgrid_common)
+
+# Apart, because the analyses use it.
+chirpgrid_library(chirpgrid_sky_position SOURCES sky_position.cc PUBLIC chirpgrid_proto)

@@ -2,14 +2,12 @@
 
 #include <string>
 #include <system_error>
+#include <tuple>
 
 #include "common/crypto.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "workunits/input_error.h"
-#include "workunits/seti/exact/prepared_unit.h"
-#include "workunits/seti/formats/sah_unit.h"
-#include "workunits/seti/plan/plan.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 namespace {
@@ -33,6 +31,13 @@ v1::Unit parse_own_unit(std::string_view content) {
   return unit;
 }
 
+v1::Unit import_unit(std::string_view content) {
+  for (const Analysis* analysis : all_analyses()) {
+    if (std::optional<v1::Unit> unit = analysis->import_unit(content)) return *std::move(unit);
+  }
+  throw InputError("it is not a work unit");
+}
+
 // Opening a named pipe waits for a writer, who may never come. A shell's pipe, such as /dev/stdin,
 // has its writer already, and has no path of its own.
 bool is_named_pipe(const std::filesystem::path& path) {
@@ -45,9 +50,10 @@ bool is_named_pipe(const std::filesystem::path& path) {
 v1::Unit parse_unit_file(std::string_view content) {
   if (content.empty()) throw InputError("the file is empty");
   v1::Unit unit =
-      content.starts_with(kUnitSignature) ? parse_own_unit(content) : parse_sah_unit(content);
-  make_plan(unit);  // It holds the settings to their limits.
-  check_samples(unit.samples());
+      content.starts_with(kUnitSignature) ? parse_own_unit(content) : import_unit(content);
+  const Analysis& analysis = analysis_of(unit);
+  std::ignore = analysis.cost(unit);  // It holds the settings to their limits.
+  analysis.check_samples(unit);
   return unit;
 }
 

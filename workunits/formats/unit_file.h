@@ -12,8 +12,8 @@ namespace chirpgrid {
 
 inline constexpr size_t kMaxUnitFileBytes = 16 << 20;
 
-// Tells the formats apart by content. The unit that it returns passes make_plan and
-// check_samples. Throws InputError, with one line that names the file and the cause.
+// Tells the formats apart by content. The unit that it returns can be searched. Throws
+// InputError, with one line that names the file and the cause.
 v1::Unit read_unit_file(const std::filesystem::path& path);
 
 // The same for a file's content. Its errors name the cause alone.

@@ -21,3 +21,8 @@ set_source_files_properties(exact/dechirp.cc check/spectrum_scan.cc PROPERTIES
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 add_subdirectory(synth)
+
+chirpgrid_library(chirpgrid_seti_analysis
+  SOURCES *.cc formats/*.cc
+  PUBLIC chirpgrid_sky_position chirpgrid_test_units
+  PRIVATE chirpgrid_common nlohmann_json::nlohmann_json)

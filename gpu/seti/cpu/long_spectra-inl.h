@@ -15,7 +15,7 @@
 #include <algorithm>
 
 #include "gpu/cpu/butterflies-inl.h"
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/dechirp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {

@@ -9,8 +9,7 @@
 
 #include <algorithm>
 
-#include "gpu/cpu/complex-inl.h"
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/dechirp-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {

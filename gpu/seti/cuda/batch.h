@@ -6,13 +6,11 @@
 
 #include <cstdint>
 
+#include "gpu/cuda/block_limits.h"
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid::cuda {
-
-// Each thread of a transform holds this many points, a 32nd of the spectrum apart.
-inline constexpr uint32_t kPointsPerThread = 32;
 
 // Trace sums are whole numbers of 1 / kTraceUnit, so that they do not depend on the order of
 // adding.
@@ -56,12 +54,6 @@ struct Batch {
   RangeOutput output;
 
   [[nodiscard]] CHIRPGRID_HOST_DEVICE uint32_t samples() const { return fft_length * spectra; }
-};
-
-// What a card offers one block. Tests lower it to that of smaller cards.
-struct BlockLimits {
-  size_t shared_memory_bytes;
-  uint32_t multiprocessors;
 };
 
 }  // namespace chirpgrid::cuda

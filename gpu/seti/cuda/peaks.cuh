@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/cuda/block_fft.cuh"
+#include "gpu/seti/cuda/device.cuh"
 #include "gpu/seti/cuda/spectra.h"
 #include "gpu/seti/margins.h"
 #include "workunits/seti/plan/trace.h"

@@ -1,7 +1,5 @@
 // Screens a range of pairs: sorts them by length, deals batches out to the lanes, and waits once.
 
-#include "gpu/seti/cuda/screener.h"
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -10,6 +8,7 @@
 #include "gpu/cuda/card.h"
 #include "gpu/seti/cuda/baseline.h"
 #include "gpu/seti/cuda/batch_runner.h"
+#include "gpu/seti/pair_screener.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/trace.h"
 
@@ -29,18 +28,16 @@ bool same_gaussian_gates(const BestSoFar& a, const BestSoFar& b) {
          (a.gaussian_reported || a.gaussian == b.gaussian);
 }
 
-class Screener : public WorkerDevice {
+class CudaScreener : public PairScreener {
  public:
-  explicit Screener(const ScreenerOptions& options)
-      : options_(options), limits_(open_card(options.gpu_uuid)) {
-    limits_.shared_memory_bytes =
-        std::min(limits_.shared_memory_bytes, options.shared_memory_kibibytes << 10);
+  CudaScreener(const ScreenerOptions& options, const BlockLimits& limits)
+      : options_(options), limits_(limits) {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
-    const size_t mebibytes =
-        std::max(std::min(options.workspace_mebibytes, free_bytes / 2 >> 20), kLeastLaneMebibytes);
-    const size_t lanes = std::min(options.lanes, mebibytes / kLeastLaneMebibytes);
+    const size_t mebibytes = std::max(std::min(options.workspace_mebibytes, free_bytes / 2 >> 20),
+                                      kLeastStreamMebibytes);
+    const size_t lanes = std::min(options.streams, mebibytes / kLeastStreamMebibytes);
     for (size_t lane = 0; lane < lanes; ++lane) lanes_.emplace_back(mebibytes / lanes << 20);
     // Kernels leave the padding of a Nomination unwritten, and it is copied out with the rest.
     zero_async(nominations_.get(), options.most_nominations, main_stream());
@@ -81,6 +78,7 @@ class Screener : public WorkerDevice {
         clock.settle(measurements);
       }
     }
+    measurements.baseline_name = "cuFFT alone";
     measurements.baseline_seconds =
         measure_cufft_seconds(unit_.plan(), unit_.samples(), main_stream());
     return measurements;
@@ -212,7 +210,7 @@ class Screener : public WorkerDevice {
   }
 
   ScreenerOptions options_;
-  BlockLimits limits_;  // Opening the card comes before all that lives on it.
+  BlockLimits limits_;
   DeviceUnit unit_;
   CufftPlans cufft_;
   std::vector<Lane> lanes_;
@@ -231,9 +229,15 @@ class Screener : public WorkerDevice {
 };
 
 }  // namespace
+}  // namespace chirpgrid::cuda
 
-std::unique_ptr<WorkerDevice> open_screener(const ScreenerOptions& options) {
-  return std::make_unique<Screener>(options);
+namespace chirpgrid {
+
+cuda::ScreenerFactory seti_cuda() {
+  return {kNarrowbandName,
+          [](const auto& options, const auto& limits) -> std::unique_ptr<Screener> {
+            return std::make_unique<cuda::CudaScreener>(options, limits);
+          }};
 }
 
-}  // namespace chirpgrid::cuda
+}  // namespace chirpgrid

@@ -1,3 +1,3 @@
 chirpgrid_test(offline_test
   SOURCES watched_search_test.cc
-  LIBRARIES chirpgrid_cpu chirpgrid_offline chirpgrid_synth)
+  LIBRARIES chirpgrid_offline chirpgrid_seti_searchers)

@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/search.h"
+#include "workunits/seti/seti_unit.h"
 #include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {
@@ -40,19 +42,21 @@ class BreakingEngine : public Engine {
 };
 
 struct WatchedSearch : testing::Test {
-  std::unique_ptr<Engine> failing_gpu() { return std::make_unique<BreakingEngine>(1, gpu_start); }
+  std::unique_ptr<Searcher> failing_gpu() {
+    return make_searcher(std::make_unique<BreakingEngine>(1, gpu_start));
+  }
 
-  const PreparedUnit unit = prepare_unit(make_up_unit({}, one_signal_of_each_type({})));
+  const SetiUnit unit{make_up_unit({}, one_signal_of_each_type({}))};
   std::optional<uint32_t> gpu_start;
 };
 
 TEST_F(WatchedSearch, TheCpuGoesOnWhereAGpuFailed) {
   std::optional<uint32_t> cpu_start;
-  const v1::Result result = search_with_fallback(
-      unit, failing_gpu(), [&] { return std::make_unique<BreakingEngine>(1000, cpu_start); });
-  EXPECT_EQ(cpu_start, unit.plan.slice_ends.front());
-  EXPECT_EQ(result.SerializeAsString(),
-            search_with_fallback(unit, make_cpu_engine(1), {}).SerializeAsString());
+  const std::string result = search_with_fallback(unit, failing_gpu(), [&] {
+    return make_searcher(std::make_unique<BreakingEngine>(1000, cpu_start));
+  });
+  EXPECT_EQ(cpu_start, unit.prepared().plan.slice_ends.front());
+  EXPECT_EQ(result, search_with_fallback(unit, open_cpu_searcher(1), {}));
 }
 
 TEST_F(WatchedSearch, AGpuThatWasAskedForByNameHasNoStandIn) {

@@ -1,6 +1,6 @@
 chirpgrid_test(cuda_test
   SOURCES cuda_test.cc
-  LIBRARIES chirpgrid_conformance chirpgrid_cpu chirpgrid_formats chirpgrid_worker_engine)
+  LIBRARIES chirpgrid_conformance chirpgrid_cpu chirpgrid_formats chirpgrid_seti_searchers)
 if(CHIRPGRID_HAS_CUDA)
   add_dependencies(cuda_test gpuclient-cuda)
 endif()

@@ -2,7 +2,7 @@
 
 #include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/seti/search.h"
-#include "gpu/worker/worker_engine.h"
+#include "gpu/seti/worker_engine.h"
 #include "tests/gpu/conformance.h"
 #include "tests/gpu/odd_units.h"
 #include "tests/support/test_data.h"
@@ -21,7 +21,7 @@ EngineCase cuda_case(std::string name, std::vector<std::string> arguments) {
             if (!std::filesystem::exists("/dev/nvidiactl") || !std::filesystem::exists(program)) {
               return nullptr;
             }
-            return make_worker_engine({.program = program, .arguments = arguments});
+            return make_worker_engine(std::make_shared<Worker>(WorkerCommand{program, arguments}));
           }};
 }
 

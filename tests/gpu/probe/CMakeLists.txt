@@ -4,7 +4,7 @@ set_target_properties(fake_driver_for_tests PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 add_executable(scripted_worker_for_tests scripted_worker.cc)
-target_link_libraries(scripted_worker_for_tests PRIVATE chirpgrid_cpu chirpgrid_worker_serve)
+target_link_libraries(scripted_worker_for_tests PRIVATE chirpgrid_cpu chirpgrid_worker)
 
 chirpgrid_library(chirpgrid_fake_rig SOURCES fake_rig.cc PUBLIC chirpgrid_probe chirpgrid_test_support)
 add_dependencies(chirpgrid_fake_rig fake_driver_for_tests gpuclient-probe scripted_worker_for_tests)

@@ -146,7 +146,7 @@ TEST(DeviceChoice, R32EachMigSliceIsADeviceWhoseWorkerSeesItAlone) {
   EXPECT_THAT(ids_of(choose_devices("auto", 0, probe_hardware(rig.programs()))),
               ElementsAre(split.slice_uuid(2), split.slice_uuid(3)));
   rig.write_program("gpuclient-cuda", R"(echo "sees $CUDA_VISIBLE_DEVICES." >&2)");
-  EXPECT_THAT([&] { open_engine(slice); },
+  EXPECT_THAT([&] { open_searcher(slice); },
               testing::ThrowsMessage<DeviceError>(HasSubstr("sees " + split.slice_uuid(2) + '.')));
   unsetenv("CUDA_VISIBLE_DEVICES");
 }

@@ -13,13 +13,13 @@
 #include <thread>
 
 #include "gpu/seti/cpu/cpu_engine.h"
-#include "gpu/worker/serve.h"
+#include "gpu/seti/pair_screener.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace {
 
-class ScriptedDevice : public WorkerDevice {
+class ScriptedDevice : public PairScreener {
  public:
   explicit ScriptedDevice(const std::string& uuid)
       : stem_(std::string(std::getenv("SCRIPTED_WORKER_FOLDER")) + "/" + uuid) {
@@ -74,9 +74,9 @@ class ScriptedDevice : public WorkerDevice {
 
 int main(int argc, char** argv) {
   if (argc != 3) {
-    std::cout << "cuda_runtime=13000\narchitectures=75,80,90\n";
+    std::cout << "cuda_runtime=13000\narchitectures=75,80,90\nanalysis=narrowband\n";
     return 0;
   }
   return chirpgrid::serve_worker(
-      [&] { return std::make_unique<chirpgrid::ScriptedDevice>(argv[2]); });
+      {{"narrowband", [&] { return std::make_unique<chirpgrid::ScriptedDevice>(argv[2]); }}});
 }

@@ -17,12 +17,12 @@
 #include "common/files.h"
 #include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
-#include "gpu/seti/search.h"
 #include "server/validation/settlement.h"
 #include "tests/server/test_bed.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/check/recheck_dispute.h"
+#include "workunits/seti/seti_unit.h"
 #include "workunits/seti/synth/made_up_unit.h"
 #include "workunits/seti/synth/test_unit.h"
 
@@ -45,20 +45,22 @@ void check_many_times(const TestBed& bed, const CheckJob& job, int threads) {
   }
 }
 
-v1::Result search_or_recall(const PreparedUnit& unit, Engine& engine) {
+v1::Result search_or_recall(const SetiUnit& loaded, Searcher& searcher) {
+  const PreparedUnit& unit = loaded.prepared();
   const char* folder = std::getenv("CHIRPGRID_BENCH_RESULTS");
-  if (folder == nullptr) return search_unit(unit, engine).value();
+  if (folder == nullptr) return parse_message<v1::Result>(searcher.search(loaded, {}).value());
   const auto kept = std::filesystem::path(folder) / (unit.settings.name() + ".result");
   if (!std::filesystem::exists(kept)) {
-    write_file_atomically(kept, search_unit(unit, engine).value().SerializeAsString());
+    write_file_atomically(kept, searcher.search(loaded, {}).value());
   }
   return parse_untrusted_result(unit.plan, read_file(kept, max_result_bytes(unit.plan))).value();
 }
 
-void measure_checks(const v1::Unit& unit, Engine& engine, int threads) {
-  const PreparedUnit prepared = prepare_unit(unit);
+void measure_checks(const v1::Unit& unit, Searcher& searcher, int threads) {
+  const SetiUnit loaded(unit);
+  const PreparedUnit& prepared = loaded.prepared();
   v1::Result result;
-  const double search_s = seconds_for([&] { result = search_or_recall(prepared, engine); });
+  const double search_s = seconds_for([&] { result = search_or_recall(loaded, searcher); });
 
   TestBed bed;
   bed.add_units(1, unit);
@@ -77,7 +79,7 @@ void measure_checks(const v1::Unit& unit, Engine& engine, int threads) {
 }
 
 // What making a test of the unit costs, and whether its search finds what was planted.
-void measure_test_unit(v1::Unit unit, Engine& engine) {
+void measure_test_unit(v1::Unit unit, Searcher& searcher) {
   const std::vector<v1::Detection::Type> types = plantable_types(make_plan(unit));
   TestSamples test;
   int planted = 0;
@@ -89,8 +91,9 @@ void measure_test_unit(v1::Unit unit, Engine& engine) {
   const double cpu_ms = 1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
   unit.set_name(unit.name() + ".test");
   unit.mutable_samples()->set_data(test.data);
-  const PreparedUnit prepared = prepare_unit(unit);
-  const v1::Result result = search_or_recall(prepared, engine);
+  const SetiUnit loaded(unit);
+  const PreparedUnit& prepared = loaded.prepared();
+  const v1::Result result = search_or_recall(loaded, searcher);
   if (const auto fault = find_omission(prepared, result, test.planted).proven) {
     throw std::runtime_error(*fault);
   }
@@ -104,8 +107,8 @@ void run_check_bench(const std::vector<std::string>& files) {
   const auto threads = static_cast<int>(usable_cores());
   const auto opened = open_first_device("auto", threads);
   const auto measure = [&](const v1::Unit& unit) {
-    measure_checks(unit, *opened.engine, threads);
-    measure_test_unit(unit, *opened.engine);
+    measure_checks(unit, *opened.searcher, threads);
+    measure_test_unit(unit, *opened.searcher);
   };
   for (const std::string& file : files) measure(read_unit_file(file));
   if (!files.empty()) return;

@@ -14,6 +14,9 @@ namespace chirpgrid {
 std::string format_result_sah(const v1::Unit& unit, const v1::Result& result);
 std::string format_result_json(const v1::Unit& unit, const v1::Result& result);
 
+// The detections and the best signals, for a person to read.
+std::string format_result_table(const v1::Result& result);
+
 // "spike", "autocorrelation", "gaussian", "pulse" or "triplet".
 std::string_view detection_type_name(v1::Detection::Type type);
 

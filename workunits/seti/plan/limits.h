@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace chirpgrid {
 
@@ -8,6 +9,7 @@ namespace v1 {
 class Unit;
 }
 
+inline constexpr std::string_view kNarrowbandName = "narrowband";
 inline constexpr uint32_t kUnitFormatVersion = 1;
 inline constexpr uint32_t kResultFormatVersion = 1;
 inline constexpr uint32_t kNarrowbandSearchVersion = 1;

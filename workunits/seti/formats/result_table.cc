@@ -1,5 +1,3 @@
-#include "client/offline/result_table.h"
-
 #include <fmt/core.h>
 
 #include <map>

@@ -1,0 +1,75 @@
+#include "gpu/seti/worker_engine.h"
+
+#include <algorithm>
+#include <complex>
+#include <deque>
+#include <utility>
+
+#include "gpu/seti/pair_screener.h"
+#include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/seti/plan/limits.h"
+
+namespace chirpgrid {
+namespace {
+
+class WorkerEngine : public Engine {
+ public:
+  explicit WorkerEngine(std::shared_ptr<Worker> worker) : worker_(std::move(worker)) {}
+
+  void load(const PreparedUnit& unit) override {
+    discard();
+    constexpr size_t kPiece = 8192;
+    std::vector<std::complex<float>> rounded;
+    worker_->load(kNarrowbandName, unit.settings, unit.samples.size() * sizeof(rounded[0]));
+    for (size_t first = 0; first < unit.samples.size(); first += kPiece) {
+      const auto piece = std::span(unit.samples).subspan(first);
+      rounded.resize(std::min(kPiece, piece.size()));
+      for (size_t i = 0; i < rounded.size(); ++i) rounded[i] = piece[i];
+      worker_->send_samples(std::as_bytes(std::span(rounded)));
+    }
+  }
+
+  void submit(PairRange range, const BestSoFar& best) override {
+    const ScreenRequest request{range, best};
+    worker_->submit({reinterpret_cast<const char*>(&request), sizeof request});
+    submitted_.push_back(range);
+  }
+
+  Screening collect() override {
+    const std::string answer = worker_->collect();
+    const uint32_t pairs = submitted_.front().size();
+    submitted_.pop_front();
+    if (answer.size() <= pairs) throw DeviceError("the GPU worker's answer is cut short");
+    const auto trace = std::span(answer).subspan(1, pairs);
+    const auto nominations = std::as_bytes(std::span(answer).subspan(1 + pairs));
+    Screening screening{std::vector<Nomination>(nominations.size() / sizeof(Nomination)),
+                        {trace.begin(), trace.end()},
+                        answer[0] != 0};
+    const auto room = std::as_writable_bytes(std::span(screening.nominations));
+    std::copy_n(nominations.begin(), room.size(), room.begin());
+    return screening;
+  }
+
+  void discard() noexcept override {
+    worker_->discard();
+    submitted_.clear();
+  }
+
+  [[nodiscard]] std::chrono::duration<double> preferred_range_time() const override {
+    return std::chrono::milliseconds(100);
+  }
+
+  Measurements measure() override { return worker_->measure(); }
+
+ private:
+  std::shared_ptr<Worker> worker_;
+  std::deque<PairRange> submitted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_worker_engine(std::shared_ptr<Worker> worker) {
+  return std::make_unique<WorkerEngine>(std::move(worker));
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,97 @@
+#include "gpu/worker/worker.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <system_error>
+#include <utility>
+
+namespace chirpgrid {
+
+template <class Exchange>
+void Worker::converse(Exchange exchange) {
+  try {
+    if (failure_.empty()) return exchange();
+  } catch (const ChannelError& error) {
+    const std::string last_words = process_.last_error_line();
+    failure_ = fmt::format("the GPU worker {}{}{}", error.what(), last_words.empty() ? "" : ": ",
+                           last_words);
+  }
+  throw DeviceError(failure_);
+}
+
+v1::WorkerReply Worker::receive(v1::WorkerReply::ReplyCase expected, const Channel& channel) {
+  v1::WorkerReply reply;
+  converse([&] {
+    channel.receive(reply);
+    if (reply.reply_case() != expected) throw ChannelError("answered out of turn");
+  });
+  return reply;
+}
+
+Worker::Worker(const WorkerCommand& command) try
+    : process_(command.program, command.arguments, command.variables),
+      channel_(process_.socket(), command.timeout) {
+  const v1::WorkerReply reply = receive(v1::WorkerReply::kReady, channel_);
+  if (reply.ready().protocol_version() != kWorkerProtocolVersion) {
+    throw DeviceError(command.program.string() + " belongs to another version of this program");
+  }
+} catch (const std::system_error& error) {
+  throw DeviceError(error.what());
+}
+
+void Worker::load(std::string_view analysis, const v1::Unit& settings, size_t samples_size_bytes) {
+  discard();
+  v1::WorkerRequest request;
+  request.mutable_load()->set_analysis(std::string(analysis));
+  *request.mutable_load()->mutable_unit() = settings;
+  request.mutable_load()->set_samples_size_bytes(samples_size_bytes);
+  converse([&] { channel_.send(request); });
+}
+
+void Worker::send_samples(std::span<const std::byte> piece) {
+  converse([&] { channel_.send_bytes(piece); });
+}
+
+void Worker::submit(std::string request) {
+  v1::WorkerRequest message;
+  message.set_screen(std::move(request));
+  converse([&] { channel_.send(message); });
+  ++uncollected_;
+}
+
+std::string Worker::collect() {
+  --uncollected_;
+  return std::move(*receive(v1::WorkerReply::kScreening, channel_).mutable_screening());
+}
+
+void Worker::discard() noexcept {
+  try {
+    while (uncollected_ > 0) collect();
+  } catch (const std::exception&) {
+    uncollected_ = 0;  // The next call reports the failure.
+  }
+}
+
+Measurements Worker::measure() {
+  discard();
+  v1::WorkerRequest request;
+  request.mutable_measure();
+  converse([&] { channel_.send(request); });
+  // It repeats the whole search, which on a small card takes longer than any one answer.
+  const v1::WorkerReply::Measurements reply =
+      receive(v1::WorkerReply::kMeasurements, {process_.socket(), std::nullopt}).measurements();
+  Measurements measurements{reply.baseline_name(),
+                            reply.baseline_seconds(),
+                            {},
+                            reply.device_memory_bytes(),
+                            reply.longest_launch_seconds()};
+  for (const auto& stage : reply.stages()) {
+    measurements.stages.push_back({stage.name(), stage.seconds()});
+  }
+  return measurements;
+}
+
+void Worker::interrupt() noexcept { shutdown(process_.socket(), SHUT_RDWR); }
+
+}  // namespace chirpgrid

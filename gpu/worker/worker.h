@@ -1,0 +1,64 @@
+// A device in a process of its own, so that a hang or a sticky CUDA error costs only that process.
+// serve.h is the other side.
+
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chirpgrid/v1/worker.pb.h"
+#include "gpu/device_error.h"
+#include "gpu/measurements.h"
+#include "gpu/worker/channel.h"
+#include "gpu/worker/process.h"
+
+namespace chirpgrid {
+
+struct WorkerCommand {
+  std::filesystem::path program;
+  std::vector<std::string> arguments;
+  // A worker that takes longer to answer is killed as hung.
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  std::vector<std::string> variables{};  // As for Process.
+};
+
+// For one thread, but for `interrupt`. Methods throw DeviceError, and after one all do.
+class Worker {
+ public:
+  // Starts the process and waits until it is ready. The destructor kills it, which frees the card.
+  explicit Worker(const WorkerCommand& command);
+
+  // Starts on a unit. Its samples must follow at once, in as many pieces as suit the caller.
+  void load(std::string_view analysis, const v1::Unit& settings, size_t samples_size_bytes);
+  void send_samples(std::span<const std::byte> piece);
+
+  // Queues a request for Screener::answer and returns at once, so that the device works while the
+  // caller confirms.
+  void submit(std::string request);
+  // Waits for the answer to the oldest request that has not been collected.
+  std::string collect();
+  // Waits for the answers that have not been collected, and forgets them.
+  void discard() noexcept;
+
+  Measurements measure();
+
+  // Makes the call under way throw.
+  void interrupt() noexcept;
+
+ private:
+  template <class Exchange>
+  void converse(Exchange exchange);
+  v1::WorkerReply receive(v1::WorkerReply::ReplyCase expected, const Channel& channel);
+
+  Process process_;
+  Channel channel_;
+  int uncollected_ = 0;
+  std::string failure_;
+};
+
+}  // namespace chirpgrid
