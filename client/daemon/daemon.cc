@@ -27,13 +27,13 @@ const char* state_name(RunnerView::State state) {
 v1::DeviceStatus device_status(const RunnerView& view, const GpuSensors& sensors,
                                const std::string& why_idle) {
   v1::DeviceStatus status;
-  status.set_uuid(view.post.device.id);
-  status.set_worker(view.post.worker);
-  status.set_name(printable(view.post.device.name));
+  status.set_uuid(view.slot.device.id);
+  status.set_worker(view.slot.number);
+  status.set_name(printable(view.slot.device.name));
   status.set_state(state_name(view.state));
   std::string reason = view.state == RunnerView::State::kIdle ? why_idle : view.reason;
-  if (view.state == RunnerView::State::kBenched) {
-    reason += "; next try in " + duration_text(view.benched_until - instant_now());
+  if (view.state == RunnerView::State::kQuarantined) {
+    reason += "; next try in " + duration_text(view.quarantine_end - instant_now());
   }
   status.set_wait_reason(printable(reason));
   if (view.state == RunnerView::State::kWorking) {
@@ -58,7 +58,7 @@ std::set<std::string> ids_named(const std::string& devices,
     const bool is_uuid = word != "auto" && word != "gpu" && word != kCpuDeviceId;
     std::set<std::string> named;
     for (const RunnerView& worker : workers) {
-      const Device& device = worker.post.device;
+      const Device& device = worker.slot.device;
       const bool fits = device.is_gpu() && (is_uuid ? names_gpu(word, device.id) : word == "gpu");
       if (fits || word == "auto" || word == device.id) named.insert(device.id);
     }
@@ -88,7 +88,7 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
   // libcurl sets itself up here, before there are other threads.
   const std::shared_ptr<Mirrors> mirrors = open_mirrors(shared_.settings);
   start_thread([this](const std::stop_token& stop) { return rig_.step(stop); });
-  start_thread([this](const std::stop_token&) { return crew_.step(); });
+  start_thread([this](const std::stop_token&) { return supervisor_.step(); });
 
   const auto retrier = [this](const char* part) {
     return std::make_shared<Retrier>(shared_, part, recoveries_);
@@ -125,7 +125,7 @@ void Daemon::start_thread(std::function<Instant(const std::stop_token&)> step) {
 void Daemon::stop() {
   for (std::jthread& thread : threads_) thread.request_stop();
   threads_.clear();
-  crew_.dismiss();
+  supervisor_.stop_all();
   save();
 }
 
@@ -158,7 +158,7 @@ void Daemon::pause(const std::string& devices, Duration length) {
     shared_.pauses.pause_rig(length);
     shared_.mode = Mode::kRunning;
   } else {
-    shared_.pauses.pause_devices(ids_named(devices, crew_.views()), length);
+    shared_.pauses.pause_devices(ids_named(devices, supervisor_.views()), length);
   }
   spdlog::info("{} is paused {}", devices.empty() ? "the rig" : devices, pause_length_text(length));
   shared_.wakeup.note_change();
@@ -170,7 +170,7 @@ void Daemon::resume(const std::string& devices) {
     shared_.pauses.resume_all();
     shared_.mode = Mode::kRunning;
   } else {
-    const std::vector<RunnerView> workers = crew_.views();
+    const std::vector<RunnerView> workers = supervisor_.views();
     const std::set<std::string> ids = ids_named(devices, workers);
     shared_.pauses.resume_devices(ids, ids_named("auto", workers));
   }
@@ -194,7 +194,7 @@ v1::ClientStatus Daemon::status() {
   SyncView sync = syncer_.view();
   RigView rig = rig_.view();
   QueueSummary queue = shared_.queue.summary();
-  const auto choice = crew_.choice();
+  const auto choice = supervisor_.choice();
   v1::ClientStatus status;
   status.set_state(shared_.pauses.left_of_rig() ? "paused" : mode_name(shared_.mode));
   status.set_version(version());
@@ -208,8 +208,8 @@ v1::ClientStatus Daemon::status() {
   for (const std::string& trouble : shared_.troubles.describe())
     status.add_waits(printable(trouble));
   if (!sync.limit.empty()) status.add_waits(sync.limit);
-  for (const RunnerView& view : crew_.views()) {
-    const std::string& id = view.post.device.id;
+  for (const RunnerView& view : supervisor_.views()) {
+    const std::string& id = view.slot.device.id;
     std::string why_idle = status.waits().empty() ? sync.why_no_work[id] : status.waits(0);
     if (why_idle.empty())
       why_idle = shared_.mode == Mode::kFinishing ? "finished" : "fetching work";

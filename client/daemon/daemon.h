@@ -1,7 +1,7 @@
 // The client at work. Each of these has a thread, and they meet in SharedState:
 //
 //   RigWatcher    probes, and reads the sensors
-//   Crew          starts, rests and retires a DeviceRunner, with its own thread, for each device
+//   Supervisor    starts, rests and retires a DeviceRunner, with its own thread, for each device
 //   Syncer        fetches leases and verdicts
 //   transfers     one thread downloads, and one uploads
 //   StateStore    writes the changes to disk
@@ -14,9 +14,9 @@
 #include <thread>
 #include <vector>
 
-#include "client/daemon/crew.h"
 #include "client/daemon/rig_watcher.h"
 #include "client/daemon/shared_state.h"
+#include "client/daemon/supervisor.h"
 #include "client/daemon/syncer.h"
 
 namespace chirpgrid {
@@ -54,8 +54,8 @@ class Daemon {
 
   SharedState shared_;
   RigWatcher rig_{shared_};
-  Crew crew_{shared_, rig_};
-  Syncer syncer_{shared_, crew_, [this] { return status(); }};
+  Supervisor supervisor_{shared_, rig_};
+  Syncer syncer_{shared_, supervisor_, [this] { return status(); }};
   std::atomic<uint64_t> recoveries_ = 0;
   std::vector<std::jthread> threads_;
 };

@@ -35,8 +35,8 @@ std::string health_summary(std::span<const RunnerView> workers, const std::strin
   std::string summary = last_trouble;
   for (const RunnerView& worker : workers) {
     const bool rests = worker.state == RunnerView::State::kResting;
-    const bool benched = worker.state == RunnerView::State::kBenched;
-    summary += fmt::format("\n{} {} {} {} {}", worker.post.device.id, worker.proven, benched,
+    const bool quarantined = worker.state == RunnerView::State::kQuarantined;
+    summary += fmt::format("\n{} {} {} {} {}", worker.slot.device.id, worker.proven, quarantined,
                            worker.units_done > 0, rests ? worker.reason : "");
   }
   return summary;

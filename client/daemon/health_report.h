@@ -6,7 +6,7 @@
 #include <string>
 
 #include "chirpgrid/v1/client.pb.h"
-#include "client/daemon/device_runner.h"
+#include "client/daemon/runner_view.h"
 
 namespace chirpgrid {
 

@@ -85,7 +85,7 @@ void RigWatcher::probe_if_due(const Preferences& preferences, const std::stop_to
   }
   probed_at_ = instant_now();
   Hardware hardware = probe_hardware(surroundings.probe_programs, stop);
-  // One sick card can spoil a probe. The others go on, and a card that has gone is soon benched.
+  // One sick card can spoil a probe. The others go on, and a card that has gone soon fails.
   if (view_.hardware && shows_gpus(*view_.hardware) && !shows_gpus(hardware)) return;
   probed_driver_files_ = files;
   sensors_.close();

@@ -38,7 +38,7 @@ struct SharedState {
   Guarded<Preferences> preferences{settings.preferences};
   std::atomic<Mode> mode = Mode::kRunning;
   Guarded<std::optional<Ending>> ending;
-  // Commands and reloads. Each may mean that something was mended, and so ends a bench.
+  // Commands and reloads. Each may mean that something was mended, and so ends a quarantine.
   std::atomic<uint32_t> owners_actions = 0;
   // Results since the start.
   std::atomic<uint32_t> reports = 0;

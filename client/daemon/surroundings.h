@@ -22,8 +22,8 @@ struct Timings {
   Duration sensors{2};
   Duration yield_hold{30};  // After another program was last seen at work.
   Duration restart{1};
-  Duration first_bench{300};
-  Duration longest_bench{3600};
+  Duration first_quarantine{300};
+  Duration longest_quarantine{3600};
   Duration idle_release{30};  // An idle worker then gives up its card.
   Duration first_retry{1};
   Duration longest_retry{600};

@@ -36,7 +36,7 @@ v1::SyncRequest sync_request(const std::vector<RunnerView>& workers, FetchPlan p
   std::vector<const Analysis*> not_on_all;
   for (const Analysis* analysis : all_analyses()) {
     const auto has_it = [&](const RunnerView& worker) {
-      return worker.post.device.has_analysis(analysis->name());
+      return worker.slot.device.has_analysis(analysis->name());
     };
     if (std::ranges::all_of(workers, has_it)) {
       add_versions(*analysis, *request.mutable_analyses());
@@ -45,8 +45,8 @@ v1::SyncRequest sync_request(const std::vector<RunnerView>& workers, FetchPlan p
     }
   }
   for (const RunnerView& worker : workers) {
-    if (worker.post.worker > 1) continue;
-    const Device& device = worker.post.device;
+    if (worker.slot.number > 1) continue;
+    const Device& device = worker.slot.device;
     v1::DeviceRequest& asking = *request.add_devices();
     *asking.mutable_device() = describe_to_server(device);
     asking.set_wanted_units(plan.wanted[device.id]);
@@ -78,13 +78,13 @@ Ending ending_for(const v1::Wait& wait) {
 
 bool Syncer::sync_if_due(const std::stop_token& stop) {
   next_due_ = from_now(Duration(1));
-  if (!crew_.choice()) return false;
+  if (!supervisor_.choice()) return false;
   if (membership_.is_cloned()) {
     shared_.queue.remove_all_but_unsent_results();
     if (shared_.queue.summary().total > 0) return false;
   }
   const Preferences preferences = shared_.preferences.get();
-  const std::vector<RunnerView> workers = crew_.views();
+  const std::vector<RunnerView> workers = supervisor_.views();
   const FetchPlan fetch = plan(workers, preferences);
   if (shared_.mode == Mode::kFinishing && shared_.queue.summary().total == 0) {
     shared_.ending.set(Ending{false, "finished"});
@@ -144,7 +144,7 @@ void Syncer::report_stop(const v1::ClientStatus& last_status) {
 FetchPlan Syncer::plan(const std::vector<RunnerView>& workers, const Preferences& preferences) {
   const Mode mode = shared_.mode;
   const auto is_paused = [&](const RunnerView& worker) {
-    return shared_.pauses.left_of(worker.post.device.id).has_value();
+    return shared_.pauses.left_of(worker.slot.device.id).has_value();
   };
   const bool cannot_finish =
       mode == Mode::kFinishing && !workers.empty() && std::ranges::all_of(workers, is_paused);
@@ -158,7 +158,7 @@ FetchPlan Syncer::plan(const std::vector<RunnerView>& workers, const Preferences
   FetchPlan fetch = plan_fetch(workers, shared_.queue.summary(), preferences, budget);
   const auto is_surplus = [&](const v1::Lease& lease) {
     const auto serves = [&](const RunnerView& worker) {
-      return !worker.out && worker.post.device.id == lease.device_uuid();
+      return !worker.failing && worker.slot.device.id == lease.device_uuid();
     };
     if (fetch.surplus == 0 || std::ranges::any_of(workers, serves)) return false;
     --fetch.surplus;

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "client/daemon/crew.h"
 #include "client/daemon/membership.h"
 #include "client/daemon/rules/fetch_rules.h"
 #include "client/daemon/shared_state.h"
+#include "client/daemon/supervisor.h"
 
 namespace chirpgrid {
 
@@ -25,8 +25,9 @@ struct SyncView {
 // For one thread, but for `view`.
 class Syncer {
  public:
-  Syncer(SharedState& shared, const Crew& crew, std::function<v1::ClientStatus()> status)
-      : shared_(shared), crew_(crew), status_(std::move(status)), membership_(shared) {}
+  Syncer(SharedState& shared, const Supervisor& supervisor,
+         std::function<v1::ClientStatus()> status)
+      : shared_(shared), supervisor_(supervisor), status_(std::move(status)), membership_(shared) {}
 
   // Says whether a Sync was due. Throws what is worth another try.
   bool sync_if_due(const std::stop_token& stop);
@@ -46,7 +47,7 @@ class Syncer {
   void note_waits(const v1::SyncRequest& request, const v1::SyncResponse& response);
 
   SharedState& shared_;
-  const Crew& crew_;
+  const Supervisor& supervisor_;
   std::function<v1::ClientStatus()> status_;
   Membership membership_;
   Guarded<SyncView> view_;

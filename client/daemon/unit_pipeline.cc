@@ -20,7 +20,7 @@ v1::Device describe_to_server(const Device& device) {
 
 void UnitPipeline::look_ahead() {
   if (next_.valid() || shared_.mode == Mode::kFinishing) return;
-  if (auto claimed = shared_.queue.claim(device_.id, WorkQueue::Need::kNext)) {
+  if (auto claimed = shared_.queue.claim(device_, WorkQueue::Need::kNext)) {
     next_ = std::async(std::launch::async, &UnitPipeline::prepare, this, *std::move(claimed));
   }
 }
@@ -33,7 +33,7 @@ std::unique_ptr<ReadyUnit> UnitPipeline::take() {
     if (ready && shared_.queue.start(ready->claim)) return ready;
   }
   const auto need = finishing ? WorkQueue::Need::kUnfinished : WorkQueue::Need::kNow;
-  while (auto claimed = shared_.queue.claim(device_.id, need)) {
+  while (auto claimed = shared_.queue.claim(device_, need)) {
     if (auto ready = prepare(*std::move(claimed))) return ready;
   }
   return nullptr;

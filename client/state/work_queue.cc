@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpu/probe/device_choice.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 namespace {
@@ -14,6 +15,13 @@ constexpr int kMaxListedInSync = 1024;
 
 bool is_unsearched(const v1::Task& task) {
   return task.stage() == v1::Task::NEEDS_SAMPLES || task.stage() == v1::Task::NEEDS_SEARCH;
+}
+
+// A unit of an analysis that this program lacks fails when it is loaded, and goes back for that.
+bool lacks_analysis(const Device& device, const v1::Unit& unit) {
+  return std::ranges::any_of(all_analyses(), [&](const Analysis* analysis) {
+    return analysis->version_of(unit) && !device.has_analysis(analysis->name());
+  });
 }
 
 }  // namespace
@@ -234,22 +242,23 @@ int WorkQueue::claim_rank(const Entry& entry, const std::string& device_id, Need
   return may_take_over || (is_gpu && leased_for == kCpuDeviceId) ? 3 : 0;
 }
 
-std::optional<ClaimedTask> WorkQueue::claim(const std::string& device_id, Need need) {
+std::optional<ClaimedTask> WorkQueue::claim(const Device& device, Need need) {
   const std::scoped_lock lock(mutex_);
   Entry* best = nullptr;
   int best_rank = 0;
   for (auto& [id, entry] : entries_) {
-    if (const int rank = claim_rank(entry, device_id, need); rank > best_rank) {
+    if (lacks_analysis(device, entry.task.lease().unit())) entry.without_analysis.insert(device.id);
+    if (const int rank = claim_rank(entry, device.id, need); rank > best_rank) {
       best = &entry;
       best_rank = rank;
     }
   }
   if (best == nullptr) {
-    if (need != Need::kNext) give_up_hopeless(device_id);
+    if (need != Need::kNext) give_up_hopeless(device.id);
     return std::nullopt;
   }
   best->claim_serial = ++last_serial_;
-  best->claimant = device_id;
+  best->claimant = device.id;
   best->running = need != Need::kNext;  // Or two idle workers would take it from each other.
   return ClaimedTask{{best->task.lease().id(), best->claim_serial}, best->task};
 }

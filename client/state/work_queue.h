@@ -21,6 +21,8 @@
 
 namespace chirpgrid {
 
+struct Device;
+
 // A worker's hold on a task. It lapses if the task is cancelled or another worker takes it over,
 // and from then on the queue ignores it.
 struct Claim {
@@ -44,7 +46,7 @@ struct QueueSummary {
 // Any thread may call. A call about a lease that has gone, or has moved on, does nothing.
 class WorkQueue {
  public:
-  // A device leaves a unit alone after this many failures on it, one short of being benched, so
+  // A device leaves a unit alone after this many failures on it, one short of its quarantine, so
   // that its next unit shows which of the two is at fault.
   static constexpr uint32_t kMaxFailuresOnDevice = 2;
   static constexpr uint32_t kMaxFailures = 4;
@@ -77,7 +79,7 @@ class WorkQueue {
     kNow,   // It is idle. A GPU then takes others' next tasks, and even the CPU's current one.
     kUnfinished,  // Only a task that has been begun.
   };
-  std::optional<ClaimedTask> claim(const std::string& device_id, Need need);
+  std::optional<ClaimedTask> claim(const Device& device, Need need);
   // These two say whether the claim still holds.
   bool start(Claim claim);
   bool show_progress(Claim claim, double fraction_done);
@@ -95,11 +97,13 @@ class WorkQueue {
     std::string claimant{};
     bool running = false;
     std::multiset<std::string> failed_on{};
+    std::set<std::string> without_analysis{};  // Devices that cannot run the unit.
     std::string last_failure{};
 
     [[nodiscard]] bool is_shunned_by(const std::string& device_id) const {
       const auto& barred = task.lease().barred_devices();
       return failed_on.count(device_id) >= kMaxFailuresOnDevice ||
+             without_analysis.contains(device_id) ||
              std::find(barred.begin(), barred.end(), device_id) != barred.end();
     }
   };

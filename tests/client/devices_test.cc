@@ -152,7 +152,7 @@ TEST_F(Devices, AHungCardIsKilledAndBenchedWhileTheOtherGoesOn) {
 
 TEST_F(Devices, TheCpuStandsInForABenchedCardUntilItIsWell) {
   rig.script(kCardA, "refuse");
-  surroundings.timings.first_bench = surroundings.timings.longest_bench = Duration(0.3);
+  surroundings.timings.first_quarantine = surroundings.timings.longest_quarantine = Duration(0.3);
   server.add_tiny(2);
   start();
   ASSERT_TRUE(accepts(2));

@@ -85,6 +85,30 @@ TEST(Durations, AreReadWithTheirUnits) {
   }
 }
 
+Device device_with(const std::string& id, std::vector<std::string> analyses = {}) {
+  Device device;
+  device.id = id;
+  device.analyses = std::move(analyses);
+  return device;
+}
+
+TEST(WorkQueue, AGpuTakesOverOnlyUnitsOfItsOwnAnalyses) {
+  const TempFolder root;
+  StateStore store(root.path());
+  const SampleFolder samples(root / "samples");
+  Wakeup wakeup;
+  WorkQueue queue(store, samples, wakeup);
+  v1::Lease lease;
+  lease.set_id(1);
+  lease.set_device_uuid("cpu");
+  lease.mutable_unit()->mutable_narrowband()->set_version(1);
+  queue.add(lease);
+  queue.downloaded(1);
+  queue.set_active_devices({"cpu", "able", "unable"});
+  EXPECT_FALSE(queue.claim(device_with("unable", {"other"}), WorkQueue::Need::kNow));
+  EXPECT_TRUE(queue.claim(device_with("able", {"narrowband"}), WorkQueue::Need::kNow));
+}
+
 TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
   const TempFolder root;
   StateStore store(root.path());
@@ -98,10 +122,10 @@ TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
   queue.add(replica);
   queue.downloaded(1);
   queue.set_active_devices({"first", "second"});
-  EXPECT_FALSE(queue.claim("first", WorkQueue::Need::kNow));
-  queue.release(queue.claim("second", WorkQueue::Need::kNow).value().claim);
+  EXPECT_FALSE(queue.claim(device_with("first"), WorkQueue::Need::kNow));
+  queue.release(queue.claim(device_with("second"), WorkQueue::Need::kNow).value().claim);
   queue.set_active_devices({"first"});
-  EXPECT_FALSE(queue.claim("first", WorkQueue::Need::kNow));
+  EXPECT_FALSE(queue.claim(device_with("first"), WorkQueue::Need::kNow));
   v1::SyncRequest request;
   queue.describe(request);
   EXPECT_EQ(request.returned().at(0).cause(), v1::ReturnedLease::HANDED_BACK);
@@ -151,12 +175,12 @@ TEST(RestRules, TellAGameOrAJobFromADesktopAndFromOurselves) {
 }
 
 RunnerView measured_worker(const std::string& id, double units_per_s) {
-  RunnerView view{.post = {},
+  RunnerView view{.slot = {},
                   .state = RunnerView::State::kWorking,
                   .proven = true,
                   .units_per_s = units_per_s,
                   .units_done = 1};
-  view.post.device.id = id;
+  view.slot.device.id = id;
   return view;
 }
 

@@ -322,6 +322,25 @@ TEST_F(Scheduler, AClientGetsOnlyAnalysesThatItCanRun) {
   EXPECT_EQ(send(host, request).waits().at(0).reason(), v1::Wait::UNSUPPORTED);
 }
 
+TEST_F(Scheduler, EachDeviceGetsOnlyAnalysesThatItOffers) {
+  add_units(4);
+  TestHost host = join("mixed");
+  host.devices = {test_device("unable"), test_device("able")};
+  v1::SyncRequest request = host.sync_request(1);
+  request.clear_analyses();
+  request.mutable_devices(0)->add_analyses("other/1");
+  request.mutable_devices(1)->add_analyses("narrowband/1");
+  const v1::SyncResponse response = send(host, request);
+  ASSERT_EQ(response.leases_size(), 1);
+  EXPECT_EQ(response.leases(0).device_uuid(), "able");
+  ASSERT_EQ(response.waits_size(), 1);
+  EXPECT_EQ(response.waits(0).device_uuid(), "unable");
+  EXPECT_EQ(response.waits(0).reason(), v1::Wait::UNSUPPORTED);
+
+  for (int i = 0; i < 7; ++i) request.add_analyses("more/" + std::to_string(i));
+  EXPECT_THAT([&] { send(host, request); }, is_refused(Refusal::Kind::kInvalid, "analyses"));
+}
+
 TEST_F(Scheduler, LeasingSlowsThenStopsWhenCheckingFallsBehind) {
   policy.backlog_to_slow = 2;
   policy.backlog_to_stop = 3;

@@ -20,10 +20,10 @@ std::map<std::string, DeviceNeed> device_needs(std::span<const RunnerView> worke
                                                double buffer_minutes) {
   std::map<std::string, DeviceNeed> needs;
   for (const RunnerView& worker : workers) {
-    if (worker.out) continue;
+    if (worker.failing) continue;
     // A worker's speed counts once it has finished a unit.
     const double buffered = worker.units_done == 0 ? 0 : worker.units_per_s * buffer_minutes * 60;
-    DeviceNeed& need = needs[worker.post.device.id];
+    DeviceNeed& need = needs[worker.slot.device.id];
     need.least += kLeastUnitsForWorker;
     need.target +=
         kLeastUnitsForWorker + static_cast<uint32_t>(std::min<double>(buffered, kMostUnitsHeld));
@@ -37,7 +37,7 @@ std::string describe_traffic_limit(double limit_mb, std::span<const RunnerView> 
   constexpr double kSecondsInDay = 24 * 3600;
   double needed_mb = 0;
   for (const RunnerView& worker : workers) {
-    if (!worker.out)
+    if (!worker.failing)
       needed_mb +=
           worker.units_per_s * kSecondsInDay * static_cast<double>(budget.unit_bytes) / 1e6;
   }

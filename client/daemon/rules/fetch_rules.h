@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "client/daemon/device_runner.h"
+#include "client/daemon/runner_view.h"
 #include "client/daemon/surroundings.h"
 #include "client/settings.h"
 #include "client/state/traffic_meter.h"
@@ -28,7 +28,7 @@ struct FetchBudget {
 struct FetchPlan {
   std::map<std::string, uint32_t> wanted;  // By device.
   bool urgent = false;                     // Waiting would leave a device or the owner idle.
-  // Units that were leased for devices that are out or gone, beyond what the others can use.
+  // Units that were leased for devices that are failing or gone, beyond what the others can use.
   uint32_t surplus = 0;
   std::string limit;  // The preference that holds the fetching back, if one does.
 };

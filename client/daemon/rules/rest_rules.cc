@@ -56,9 +56,9 @@ std::string reason_to_rest_beside_gpus(std::span<const RunnerView> workers) {
   double lost_units_per_s = 0;
   bool gpus_are_starting = workers.empty();
   for (const RunnerView& worker : workers) {
-    if (!worker.post.device.is_gpu()) {
+    if (!worker.slot.device.is_gpu()) {
       gained_units_per_s += worker.units_per_s;
-    } else if (!worker.out && worker.state != RunnerView::State::kResting) {
+    } else if (!worker.failing && worker.state != RunnerView::State::kResting) {
       lost_units_per_s += worker.units_per_s * worker.units_per_s * kGpuSecondsLostPerUnit;
       gpus_are_starting |= worker.state == RunnerView::State::kStarting;
     }

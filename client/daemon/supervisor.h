@@ -11,23 +11,23 @@
 
 namespace chirpgrid {
 
-// Keeps a runner at each post that the preferences and the hardware call for, and tells each when
+// Keeps a runner in each slot that the preferences and the hardware call for, and tells each when
 // to rest. For one thread, but for `views` and `choice`.
-class Crew {
+class Supervisor {
  public:
-  Crew(SharedState& shared, const RigWatcher& rig) : shared_(shared), rig_(rig) {}
+  Supervisor(SharedState& shared, const RigWatcher& rig) : shared_(shared), rig_(rig) {}
 
   // Returns when to call it again.
   Instant step();
   // Returns once every runner has saved its work and ended.
-  void dismiss();
+  void stop_all();
 
   std::vector<RunnerView> views() const;
   // Nothing until the first probe ends.
   std::optional<DeviceChoice> choice() const { return choice_.get(); }
 
  private:
-  struct Member {
+  struct Supervised {
     std::shared_ptr<DeviceRunner> runner;
     bool hot = false;
     std::string rest_reason{};
@@ -35,16 +35,16 @@ class Crew {
 
   void remember_lost_gpus(const DeviceChoice& choice, const Preferences& preferences,
                           const DriverInfo& driver);
-  [[nodiscard]] bool are_all_benched_gpus(const std::vector<Device>& devices) const;
-  void fill_posts(const std::vector<Post>& posts, const Preferences& preferences,
+  [[nodiscard]] bool are_all_failing_gpus(const std::vector<Device>& devices) const;
+  void fill_slots(const std::vector<WorkerSlot>& slots, const Preferences& preferences,
                   const RigView& rig);
-  DeviceRunner::Orders orders_for(const Post& post, Member& member, const Preferences& preferences,
-                                  const RigView& rig);
+  DeviceRunner::Orders orders_for(const WorkerSlot& slot, Supervised& supervised,
+                                  const Preferences& preferences, const RigView& rig);
   void end_if_nothing_works(const DeviceChoice& choice, bool automatic);
 
   SharedState& shared_;
   const RigWatcher& rig_;
-  std::vector<Member> members_;
+  std::vector<Supervised> supervised_;
   std::vector<std::shared_ptr<DeviceRunner>> leaving_;
   Guarded<std::vector<std::shared_ptr<DeviceRunner>>> runners_;
   Guarded<std::optional<DeviceChoice>> choice_;
