@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/commands/commands.h"
-#include "client/daemon/known_answer.h"
+#include "client/daemon/devices/known_answer.h"
 #include "client/daemon/membership.h"
 #include "client/net/server.h"
 #include "client/state/folder_fault.h"

@@ -14,9 +14,9 @@
 #include <thread>
 #include <vector>
 
-#include "client/daemon/rig_watcher.h"
+#include "client/daemon/devices/rig_watcher.h"
+#include "client/daemon/devices/supervisor.h"
 #include "client/daemon/shared_state.h"
-#include "client/daemon/supervisor.h"
 #include "client/daemon/syncer.h"
 
 namespace chirpgrid {

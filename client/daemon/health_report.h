@@ -6,7 +6,7 @@
 #include <string>
 
 #include "chirpgrid/v1/client.pb.h"
-#include "client/daemon/runner_view.h"
+#include "client/daemon/devices/runner_view.h"
 
 namespace chirpgrid {
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "client/daemon/known_answer.h"
+#include "client/daemon/devices/known_answer.h"
 #include "client/daemon/sleep_detector.h"
 #include "client/net/server.h"
 #include "client/state/wakeup.h"

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "client/daemon/devices/supervisor.h"
 #include "client/daemon/membership.h"
 #include "client/daemon/rules/fetch_rules.h"
 #include "client/daemon/shared_state.h"
-#include "client/daemon/supervisor.h"
 
 namespace chirpgrid {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "client/daemon/runner_view.h"
+#include "client/daemon/devices/runner_view.h"
 #include "client/daemon/surroundings.h"
 #include "client/settings.h"
 #include "client/state/traffic_meter.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "client/daemon/runner_view.h"
+#include "client/daemon/devices/runner_view.h"
 #include "client/daemon/shared_state.h"
 
 namespace chirpgrid {

@@ -1,4 +1,4 @@
-#include "client/daemon/known_answer.h"
+#include "client/daemon/devices/known_answer.h"
 
 #include "workunits/analysis.h"
 

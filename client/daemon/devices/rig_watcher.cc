@@ -1,4 +1,4 @@
-#include "client/daemon/rig_watcher.h"
+#include "client/daemon/devices/rig_watcher.h"
 
 #include <spdlog/spdlog.h>
 

@@ -1,4 +1,4 @@
-#include "client/daemon/device_handle.h"
+#include "client/daemon/devices/device_handle.h"
 
 #include <sched.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-#include "client/daemon/device_runner.h"
+#include "client/daemon/devices/device_runner.h"
 
 #include <spdlog/spdlog.h>
 

@@ -1,4 +1,4 @@
-#include "client/daemon/progress_tracker.h"
+#include "client/daemon/devices/progress_tracker.h"
 
 #include <spdlog/spdlog.h>
 

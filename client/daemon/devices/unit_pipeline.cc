@@ -1,4 +1,4 @@
-#include "client/daemon/unit_pipeline.h"
+#include "client/daemon/devices/unit_pipeline.h"
 
 #include <spdlog/spdlog.h>
 

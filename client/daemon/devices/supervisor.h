@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "client/daemon/device_runner.h"
-#include "client/daemon/rig_watcher.h"
+#include "client/daemon/devices/device_runner.h"
+#include "client/daemon/devices/rig_watcher.h"
 #include "client/daemon/shared_state.h"
 
 namespace chirpgrid {

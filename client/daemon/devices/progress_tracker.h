@@ -1,8 +1,8 @@
 #pragma once
 
-#include "client/daemon/runner_view.h"
+#include "client/daemon/devices/runner_view.h"
+#include "client/daemon/devices/unit_pipeline.h"
 #include "client/daemon/shared_state.h"
-#include "client/daemon/unit_pipeline.h"
 
 namespace chirpgrid {
 

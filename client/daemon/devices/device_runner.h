@@ -7,10 +7,10 @@
 #include <string>
 #include <thread>
 
-#include "client/daemon/device_handle.h"
-#include "client/daemon/progress_tracker.h"
+#include "client/daemon/devices/device_handle.h"
+#include "client/daemon/devices/progress_tracker.h"
+#include "client/daemon/devices/unit_pipeline.h"
 #include "client/daemon/shared_state.h"
-#include "client/daemon/unit_pipeline.h"
 
 namespace chirpgrid {
 

@@ -1,4 +1,4 @@
-#include "client/daemon/supervisor.h"
+#include "client/daemon/devices/supervisor.h"
 
 #include <spdlog/spdlog.h>
 
