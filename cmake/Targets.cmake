@@ -8,8 +8,7 @@ function(chirpgrid_library name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
   if(ARG_OPTIMIZED)
-    target_compile_options(${name} PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fcx-limited-range>")
+    target_compile_options(${name} PRIVATE ${CHIRPGRID_OPTIMIZED_OPTIONS})
   endif()
 endfunction()
 
@@ -18,7 +17,7 @@ endfunction()
 function(chirpgrid_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
-  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+  target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE
     ${ARG_LIBRARIES} chirpgrid_test_support GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

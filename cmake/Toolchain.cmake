@@ -13,6 +13,7 @@ endif()
 # Most code only moves messages, and compiles much sooner at -O1. Number crunching opts in to more:
 # see OPTIMIZED in Targets.cmake.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+set(CHIRPGRID_OPTIMIZED_OPTIONS -O3 -fno-math-errno -fcx-limited-range)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 
@@ -30,6 +31,23 @@ function(chirpgrid_check_nvcc usable nvcc)
     set(${usable} FALSE PARENT_SCOPE)
   endif()
 endfunction()
+
+include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
+set(CHIRPGRID_CARDS ${CHIRPGRID_CUDA_ARCHITECTURES})
+if(CHIRPGRID_CUDA AND "native" IN_LIST CHIRPGRID_CARDS)
+  # Cards that were here before are kept, or a worker would go stale on a node without its card.
+  chirpgrid_find_cards(present)
+  list(APPEND present ${CHIRPGRID_CARDS_SEEN})
+  list(REMOVE_DUPLICATES present)
+  set(CHIRPGRID_CARDS_SEEN "${present}" CACHE INTERNAL "")
+  list(REMOVE_ITEM CHIRPGRID_CARDS native)
+  list(APPEND CHIRPGRID_CARDS ${present})
+endif()
+if(CHIRPGRID_CUDA AND NOT CHIRPGRID_CARDS)
+  message(STATUS "There is no NVIDIA card. To build for other machines' cards, "
+    "set CHIRPGRID_CUDA_ARCHITECTURES to all")
+  set(CHIRPGRID_CUDA OFF)
+endif()
 
 if(CHIRPGRID_CUDA AND DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER $ENV{CUDACXX} CACHE FILEPATH "CUDA compiler")

@@ -27,7 +27,7 @@ configure() {
     exit 1
   fi
   CUDACXX=$toolkit/bin/nvcc cmake -S "$root" -B "$build_dir/cuda12" --preset release \
-    -DCHIRPGRID_TESTS=OFF "$@"
+    -DCHIRPGRID_CUDA_ARCHITECTURES=all -DCHIRPGRID_TESTS=OFF "$@"
 }
 
 # A CMake build has one CUDA compiler, so this worker has a build of its own.

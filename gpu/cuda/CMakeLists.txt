@@ -1,19 +1,9 @@
 find_package(CUDAToolkit 12.0 REQUIRED)
 
-# Machine code runs on later cards of its own major version, so 86 serves 89 too.
-set(known_architectures 75 80 86 90)
-# CUDA 13 has dropped these, and 12.0 cannot yet emulate half precision for the oldest.
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4 AND CUDAToolkit_VERSION VERSION_LESS 13)
-  list(PREPEND known_architectures 50 60 70)
-endif()
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-  list(APPEND known_architectures 100 120)
-endif()
-set(CHIRPGRID_CUDA_ARCHITECTURES "${known_architectures}" CACHE STRING
-  "Compute capabilities to build machine code for, rising")
+chirpgrid_choose_architectures(CHIRPGRID_CUDA_ARCHITECTURES ${CUDAToolkit_VERSION} ${CHIRPGRID_CARDS})
 
 # Making PTX is most of the build's time, so one PTX serves each family: the cards before Volta,
-# those before Ampere, and the rest. The last also goes in, for cards to come.
+# those before Ampere, and the rest. It also goes in, so that any card after the oldest works.
 foreach(architecture ${CHIRPGRID_CUDA_ARCHITECTURES})
   if(architecture LESS 70)
     set(ptx 50)
@@ -22,9 +12,9 @@ foreach(architecture ${CHIRPGRID_CUDA_ARCHITECTURES})
   elseif(NOT ptx EQUAL 70)
     set(ptx ${architecture})
   endif()
-  list(APPEND code_flags -gencode=arch=compute_${ptx},code=sm_${architecture})
+  list(APPEND code_flags -gencode=arch=compute_${ptx},code=sm_${architecture}
+    -gencode=arch=compute_${ptx},code=compute_${ptx})
 endforeach()
-list(APPEND code_flags -gencode=arch=compute_${ptx},code=compute_${ptx})
 
 foreach(analysis ${CHIRPGRID_ANALYSES})
   if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/gpu/${analysis}/cuda)

@@ -16,8 +16,13 @@ namespace chirpgrid::cuda {
 
 inline void check(cudaError_t status, std::string_view purpose) {
   if (status == cudaSuccess) return;
-  throw DeviceError("CUDA could not " + std::string(purpose) + ": " + cudaGetErrorString(status) +
-                    " (error " + std::to_string(status) + ")");
+  const bool lacks_code = status == cudaErrorNoKernelImageForDevice ||
+                          status == cudaErrorUnsupportedPtxVersion ||
+                          status == cudaErrorJitCompilerNotFound;
+  throw DeviceError(
+      "CUDA could not " + std::string(purpose) + ": " + cudaGetErrorString(status) + " (error " +
+      std::to_string(status) + ")" +
+      (lacks_code ? ". Build for this card: CHIRPGRID_CUDA_ARCHITECTURES=all ./run build" : ""));
 }
 
 template <auto kRelease>

@@ -225,11 +225,9 @@ std::vector<WorkerBuild> needed_workers(const Hardware& hardware) {
 
 void check_worker(const SystemFacts& facts, const WorkerBuild& worker, Findings& findings) {
   if (!worker.installed()) {
-    findings.push_back(
-        {"no_worker",
-         "This build has no CUDA worker: gpuclient-cuda is not beside gpuclient.",
-         {"# Install the package chirpgrid-cuda. Or, with the CUDA toolkit, build afresh:",
-          "rm -r build && PATH=/usr/local/cuda/bin:$PATH ./run build"}});
+    findings.push_back({"no_worker",
+                        "This build has no CUDA worker: gpuclient-cuda is not beside gpuclient.",
+                        build_cuda_worker()});
   } else if (const std::string cufft = first_match(worker.error, "libcufft\\.so\\.([0-9]+)");
              !cufft.empty()) {
     // CUDA 13 has cuFFT 12, and CUDA 12 has cuFFT 11.
@@ -265,8 +263,7 @@ void check_card_ages(const SystemFacts& facts, const Hardware& hardware, Finding
     const WorkerBuild worker = hardware.worker_for(gpu);
     if (gpu.architecture == 0 || worker.supports(gpu)) continue;
     const int oldest = std::ranges::min(worker.architectures);
-    Remedy remedy{"# Build afresh, for every card that the toolkit knows:",
-                  "rm -r build && ./run build"};
+    Remedy remedy = build_cuda_worker();
     if (gpu.architecture < 75 && worker.cuda_runtime >= 13000) remedy = use_cuda_12_build();
     if (gpu.architecture < kOldestCuda12Architecture)
       remedy = {"# No build can use it. Use the CPU:", "gpuclient --device cpu"};

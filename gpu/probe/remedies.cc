@@ -168,6 +168,11 @@ Remedy install_cufft(const SystemFacts& facts, int cuda_major) {
                             release)};
 }
 
+Remedy build_cuda_worker() {
+  return {"# Install the package chirpgrid-cuda. Or, with the CUDA toolkit, build for every card:",
+          "CHIRPGRID_CUDA_ARCHITECTURES=all ./run build"};
+}
+
 Remedy use_cuda_12_build() {
   return {"# It needs a driver from 525 to 580 (not the \"open\" one), and the CUDA 12 worker.",
           "# Install the package chirpgrid-cuda12, or build it:", "./run cuda12"};

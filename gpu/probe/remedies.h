@@ -22,6 +22,7 @@ Remedy remove_linux_driver(const SystemFacts& facts);
 Remedy enrol_signing_key(const SystemFacts& facts);
 Remedy pass_gpus_to_container();
 Remedy install_cufft(const SystemFacts& facts, int cuda_major);
+Remedy build_cuda_worker();
 Remedy use_cuda_12_build();
 
 }  // namespace chirpgrid

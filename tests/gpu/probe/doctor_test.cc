@@ -287,6 +287,15 @@ TEST_P(Doctor, R32WslIsNeverSentALinuxDriver) {
   expect_only("cuda_fails", "driver in Windows");
 }
 
+TEST_P(Doctor, ABuildForOtherCardsOrForNone) {
+  const auto rebuild = HasSubstr("CHIRPGRID_CUDA_ARCHITECTURES=all ./run build");
+  hardware.driver.gpus[0].architecture = 75;
+  hardware.workers[0].architectures = {86};
+  EXPECT_THAT(expect_problems({"card_too_old"}), rebuild);
+  hardware.workers.clear();
+  EXPECT_THAT(expect_problems({"no_worker"}), rebuild);
+}
+
 TEST_P(Doctor, NoCufft) {
   hardware.workers[0] = {
       .program = "gpuclient-cuda",
