@@ -7,7 +7,7 @@ pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 chirpgrid_library(chirpgrid_client
-  SOURCES durations.cc week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc daemon/rules/*.cc net/*.cc
+  SOURCES week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc daemon/rules/*.cc net/*.cc
     service/*.cc state/*.cc
   PUBLIC chirpgrid_client_proto chirpgrid_common chirpgrid_devices chirpgrid_sqlite
   PRIVATE chirpgrid_rpc_proto absl::strings CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::MICROHTTPD

@@ -9,7 +9,6 @@
 
 #include "client/accepted_by.h"
 #include "client/commands/commands.h"
-#include "client/durations.h"
 #include "client/net/join_address.h"
 #include "client/offline/commands.h"
 #include "client/service/secret_arguments.h"
@@ -17,6 +16,7 @@
 #include "client/settings.h"
 #include "common/command_line.h"
 #include "common/confirmation.h"
+#include "common/durations.h"
 #include "common/leaderboard_command.h"
 #include "common/paths.h"
 #include "common/text.h"

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

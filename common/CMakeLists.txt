@@ -1,9 +1,13 @@
+find_package(absl REQUIRED)
 find_package(tomlplusplus REQUIRED)
+# Not through pkg-config, whose flags for it set an old C++ standard.
+find_library(RE2_LIBRARY re2 REQUIRED)
 
 chirpgrid_library(chirpgrid_common
-  SOURCES cores.cc crypto.cc files.cc log.cc paths.cc text.cc version.cc
+  SOURCES cores.cc crypto.cc durations.cc files.cc listening_socket.cc log.cc open_file.cc paths.cc
+    system_files.cc text.cc tls_identity.cc utc.cc version.cc
   PUBLIC fmt::fmt spdlog::spdlog
-  PRIVATE OpenSSL::Crypto)
+  PRIVATE absl::strings absl::time OpenSSL::Crypto ${RE2_LIBRARY})
 target_compile_definitions(chirpgrid_common PRIVATE CHIRPGRID_VERSION="${PROJECT_VERSION}")
 
 chirpgrid_library(chirpgrid_command_line

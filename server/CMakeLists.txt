@@ -1,11 +1,19 @@
-# Everything that needs neither gRPC nor a command line.
+# No two folders include each other, as tests/server/layers_test.py checks.
+add_subdirectory(store)
+add_subdirectory(credit)
+add_subdirectory(accounts)
+add_subdirectory(scheduler)
+add_subdirectory(validation)
+add_subdirectory(recordings)
+add_subdirectory(signals)
+add_subdirectory(web)
+
+# The rest that needs neither gRPC nor a command line.
 chirpgrid_library(chirpgrid_server
-  SOURCES accounts/*.cc base/*.cc core/*.cc credit/*.cc leaderboard/*.cc rigs/*.cc scheduler/*.cc
-    validation/*.cc
-    rpc/doorman.cc rpc/handlers.cc rpc/listening_socket.cc rpc/peer.cc rpc/rate_limiter.cc
-    rpc/anonymous_traffic.cc rpc/tls_identity.cc
-  PUBLIC chirpgrid_science chirpgrid_store chirpgrid_message_proto chirpgrid_analyses
-  PRIVATE OpenSSL::Crypto Threads::Threads)
+  SOURCES leaderboard/*.cc management/*.cc rpc/acceptor.cc rpc/anonymous_traffic.cc rpc/handlers.cc
+    rpc/peer.cc rpc/rate_limiter.cc
+  PUBLIC chirpgrid_science chirpgrid_validation
+  PRIVATE Threads::Threads)
 
 # It needs the kernel's tcp.h, which clashes with the C library's.
 set_source_files_properties(rpc/anonymous_traffic.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -13,21 +21,6 @@ set_source_files_properties(rpc/anonymous_traffic.cc PROPERTIES SKIP_UNITY_BUILD
 # A search goes through every name and rank.
 set_source_files_properties(leaderboard/name_index.cc leaderboard/ranking.cc
   PROPERTIES COMPILE_OPTIONS -O3)
-
-chirpgrid_library(chirpgrid_store
-  SOURCES store/*.cc store/accounts/*.cc store/credit/*.cc store/folder/*.cc store/recordings/*.cc
-    store/schema/*.cc store/signals/*.cc store/trust/*.cc store/work/*.cc
-  PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_cleaning_proto chirpgrid_message_proto
-  PRIVATE Threads::Threads)
-
-# Apart, so that only the site depends on the site's messages.
-chirpgrid_library(chirpgrid_site_store
-  SOURCES store/site/*.cc
-  PUBLIC chirpgrid_store chirpgrid_site_proto)
-
-add_subdirectory(recordings)
-add_subdirectory(signals)
-add_subdirectory(web)
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc ../workunits/intake/add_paths.cc

@@ -8,7 +8,7 @@
 #include <optional>
 #include <set>
 
-#include "client/durations.h"
+#include "common/durations.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 

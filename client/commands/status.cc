@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "client/commands/commands.h"
-#include "client/durations.h"
 #include "client/service/control_socket.h"
+#include "common/durations.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 

@@ -7,7 +7,7 @@
 
 #include "client/daemon/retrier.h"
 #include "client/daemon/transfers.h"
-#include "client/durations.h"
+#include "common/durations.h"
 #include "common/text.h"
 #include "common/version.h"
 

@@ -8,8 +8,8 @@
 
 #include "client/daemon/membership_keys.h"
 #include "common/crypto.h"
+#include "common/system_files.h"
 #include "common/text.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
+#include "common/system_files.h"
 #include "common/text.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "client/daemon/rules/fetch_rules.h"
-#include "client/durations.h"
+#include "common/durations.h"
 
 namespace chirpgrid {
 namespace {

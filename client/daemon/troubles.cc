@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "client/durations.h"
+#include "common/durations.h"
 #include "common/text.h"
 
 namespace chirpgrid {

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <memory>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

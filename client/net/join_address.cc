@@ -5,8 +5,8 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "common/system_files.h"
 #include "common/text.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 

@@ -12,8 +12,8 @@
 #include "client/net/ip_network.h"
 #include "client/net/proxy.h"
 #include "client/state/sample_folder.h"
+#include "common/system_files.h"
 #include "common/version.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

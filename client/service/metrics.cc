@@ -10,7 +10,7 @@
 
 #include "common/metric_list.h"
 #include "common/owned_descriptor.h"
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

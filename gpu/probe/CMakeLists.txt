@@ -1,6 +1,6 @@
 chirpgrid_library(chirpgrid_probe
   SOURCES cpu_probe.cc doctor.cc hardware.cc line_process.cc probe_messages.cc remedies.cc
-    sensors.cc system_facts.cc system_files.cc
+    sensors.cc system_facts.cc
   PUBLIC chirpgrid_common chirpgrid_process
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::HIGHWAY)
 

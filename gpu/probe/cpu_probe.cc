@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "common/cores.h"
+#include "common/system_files.h"
 #include "gpu/probe/hardware.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -6,8 +6,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "common/system_files.h"
 #include "common/text.h"
-#include "gpu/probe/system_files.h"
 #include "gpu/worker/worker.h"
 
 namespace chirpgrid {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/system_files.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/remedies.h"
 #include "gpu/probe/system_facts.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -7,11 +7,11 @@
 #include <sstream>
 #include <system_error>
 
+#include "common/system_files.h"
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/line_process.h"
 #include "gpu/probe/probe_messages.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

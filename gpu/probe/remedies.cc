@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

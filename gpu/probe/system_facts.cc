@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,7 +8,6 @@
 #include "common/crypto.h"
 #include "common/text.h"
 #include "server/accounts/host_token.h"
-#include "server/accounts/management.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
@@ -173,6 +172,16 @@ Account authenticate_account(sqlite::Database& db, std::string_view key) {
                   "that is a rig key, which can only join. This needs the account key");
   }
   return unless_banned(store::find_account_by_key(db, hash));
+}
+
+void rename_account(const Context& context, AccountId account, const std::string& name) {
+  const std::string tidy = require_name(name, "account's name");
+  store::set_account_name(context.db, account,
+                          tidy.empty() ? fmt::format("volunteer-{}", number(account)) : tidy);
+}
+
+void join_team(const Context& context, AccountId account, const std::string& team) {
+  store::set_account_team(context.db, account, require_name(team, "team's name"), context.now);
 }
 
 void record_host_info(const Context& context, HostId host, const v1::HostInfo& info) {

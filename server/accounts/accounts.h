@@ -29,6 +29,9 @@ inline constexpr const char* kAwaitsAdmission =
 
 Account authenticate_account(sqlite::Database& db, std::string_view key);
 
+// An empty name gives the account a neutral one, and an empty team is none.
+void rename_account(const Context& context, AccountId account, const std::string& name);
+void join_team(const Context& context, AccountId account, const std::string& team);
 void record_host_info(const Context& context, HostId host, const v1::HostInfo& info);
 v1::Account describe_account(const Context& context, const Account& account);
 

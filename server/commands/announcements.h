@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "common/listening_socket.h"
 #include "server/base/context.h"
-#include "server/rpc/listening_socket.h"
 
 namespace chirpgrid::server {
 

@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "server/accounts/management.h"
-#include "server/accounts/restore.h"
 #include "server/base/refusal.h"
-#include "server/core/core.h"
+#include "server/management/management.h"
+#include "server/management/restore.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/devices.h"
+#include "server/store/core.h"
 #include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
 
@@ -55,25 +55,25 @@ int64_t Operator::recall(const DeviceFilter& filter, bool block) {
   return recall_all(store::live_results_matching(writer_.db(), filter));
 }
 
-int64_t Operator::ban(const Culprit& culprit, bool recall_results) {
+int64_t Operator::ban(const BanTarget& target, bool recall_results) {
   int64_t recalled = 0;
-  for (const HostId host : set_banned(culprit, true)) {
+  for (const HostId host : set_banned(target, true)) {
     if (recall_results) recalled += recall_all(store::live_results_of(writer_.db(), host));
   }
   return recalled;
 }
 
-void Operator::unban(const Culprit& culprit) { set_banned(culprit, false); }
+void Operator::unban(const BanTarget& target) { set_banned(target, false); }
 
 void Operator::delete_account(int64_t account) {
   run([&](const Context& context) { server::delete_account(context, AccountId{account}); });
 }
 
-std::vector<HostId> Operator::set_banned(const Culprit& culprit, bool banned) {
+std::vector<HostId> Operator::set_banned(const BanTarget& target, bool banned) {
   std::vector<HostId> hosts;
   run([&](const Context& context) {
-    hosts = culprit.account ? ban_account(context, AccountId{*culprit.account}, banned)
-                            : ban_host(context, HostId{culprit.host.value()}, banned);
+    hosts = target.account ? ban_account(context, AccountId{*target.account}, banned)
+                           : ban_host(context, HostId{target.host.value()}, banned);
   });
   return hosts;
 }

@@ -14,7 +14,7 @@
 namespace chirpgrid::server {
 
 // One of the two is set.
-struct Culprit {
+struct BanTarget {
   std::optional<int64_t> account;
   std::optional<int64_t> host;
 };
@@ -31,13 +31,13 @@ class Operator {
 
   // These two return the number of results that they recalled.
   int64_t recall(const DeviceFilter& filter, bool block);
-  int64_t ban(const Culprit& culprit, bool recall_results);
-  void unban(const Culprit& culprit);
+  int64_t ban(const BanTarget& target, bool recall_results);
+  void unban(const BanTarget& target);
 
   void delete_account(int64_t account);
 
  private:
-  std::vector<HostId> set_banned(const Culprit& culprit, bool banned);
+  std::vector<HostId> set_banned(const BanTarget& target, bool banned);
   int64_t recall_all(const std::vector<ResultId>& results);
 
   store::Writer writer_;

@@ -4,11 +4,11 @@
 
 #include "common/confirmation.h"
 #include "common/leaderboard_command.h"
-#include "server/accounts/management.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/reports.h"
 #include "server/leaderboard/leaderboards.h"
+#include "server/management/management.h"
 #include "server/store/accounts/devices.h"
 
 namespace chirpgrid::server {
@@ -19,7 +19,7 @@ struct PeopleFlags {
   int limit = 100;
   int64_t id = 0;
   std::string name;
-  Culprit culprit;
+  BanTarget target;
   DeviceFilter filter;
   bool recall = false;
   bool block = false;
@@ -43,14 +43,14 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<PeopleFlags>();
   CLI::App& hosts = add_command(app, "hosts", "List hosts with their devices' speed and record",
                                 "hosts --account 7");
-  hosts.add_option("--account", flags->culprit.account, "Only this account's");
+  hosts.add_option("--account", flags->target.account, "Only this account's");
   hosts.add_option("--limit", flags->limit, "The most recently seen hosts (default: 100)")
       ->check(CLI::PositiveNumber);
   hosts.add_flag("--json", flags->json, "Print JSON");
   hosts.callback([flags, folder] {
     sqlite::Database db = folder().open();
-    if (flags->culprit.account) existing_account(db, AccountId{*flags->culprit.account});
-    print_hosts(db, flags->culprit.account, flags->limit, flags->json);
+    if (flags->target.account) existing_account(db, AccountId{*flags->target.account});
+    print_hosts(db, flags->target.account, flags->limit, flags->json);
   });
 
   CLI::App& revoke = add_command(app, "revoke", "Revoke a host's token for good", "revoke 12");
@@ -95,26 +95,26 @@ void add_ban_commands(CLI::App& app, const ChosenFolder& folder) {
       add_command(app, "ban", "Shut out an account or host", "ban --account 7 --recall");
   CLI::App& unban = add_command(app, "unban", "Lift a ban", "unban --host 12");
   for (CLI::App* command : {&ban, &unban}) {
-    CLI::Option* account = command->add_option("--account", flags->culprit.account, "Its id");
-    command->add_option("--host", flags->culprit.host, "Its id")->excludes(account);
+    CLI::Option* account = command->add_option("--account", flags->target.account, "Its id");
+    command->add_option("--host", flags->target.host, "Its id")->excludes(account);
   }
-  const auto culprit = [flags] {
-    if (!flags->culprit.account && !flags->culprit.host) {
+  const auto target = [flags] {
+    if (!flags->target.account && !flags->target.host) {
       throw CLI::RequiredError("--account or --host");
     }
-    return flags->culprit;
+    return flags->target;
   };
   ban.add_flag("--recall", flags->recall, "Also take back its results and credit");
   ban.add_flag("--json", flags->json, "Print JSON");
   add_yes_flag(ban);
-  ban.callback([flags, folder, culprit, &ban] {
-    const Culprit chosen = culprit();
+  ban.callback([flags, folder, target, &ban] {
+    const BanTarget chosen = target();
     if (flags->recall)
       confirm(ban, "This takes back all its results and credit.", Unattended::kGoOn);
     print_recalled(Operator(folder()).ban(chosen, flags->recall), flags->json);
   });
-  unban.callback([folder, culprit] {
-    const Culprit chosen = culprit();
+  unban.callback([folder, target] {
+    const BanTarget chosen = target();
     Operator(folder()).unban(chosen);
   });
 }

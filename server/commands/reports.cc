@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "server/commands/announcements.h"
 #include "server/commands/operate.h"
-#include "server/core/stats.h"
+#include "server/leaderboard/stats.h"
 #include "server/scheduler/rules.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/devices.h"

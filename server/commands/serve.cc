@@ -10,16 +10,16 @@
 #include <csignal>
 
 #include "common/cores.h"
+#include "common/open_file.h"
 #include "common/version.h"
-#include "server/accounts/restore.h"
 #include "server/base/throttled_log.h"
 #include "server/commands/announcements.h"
-#include "server/core/housekeeper.h"
+#include "server/management/housekeeper.h"
+#include "server/management/restore.h"
 #include "server/rpc/rpc_server.h"
 #include "server/signals/upkeep.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/secrets.h"
-#include "server/store/folder/open_file.h"
 #include "server/validation/test_stock.h"
 #include "server/web/site.h"
 
@@ -122,7 +122,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   ListeningSockets http = options.http.empty() ? ListeningSockets() : listen_on(options.http);
   // An upgrade of the database takes the lock for itself, so it comes first.
   static_cast<void>(folder.open_or_create());
-  const store::OpenFile lock(folder.server_lock(), O_RDONLY | O_CREAT);
+  const OpenFile lock(folder.server_lock(), O_RDONLY | O_CREAT);
   if (!lock.try_lock()) {
     throw std::runtime_error("another gpuserver is serving " + folder.root().string());
   }

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "server/scheduler/rules.h"
-
 namespace chirpgrid::server {
 namespace {
 
@@ -56,24 +54,6 @@ store::Total with_reversal(store::Total total, Microcredits amount, Time granted
   total.recent_credit = total.units == 0 ? 0 : std::max(recent_credit_at(total, now) - share, 0.0);
   total.recent_at = now;
   return total;
-}
-
-std::string_view reason_not_to_pay(const ResultRow& result, std::span<const ResultRow> others,
-                                   const Policy& policy) {
-  int paid_copies = 0;
-  for (const ResultRow& other : others) {
-    if (other.credit == 0) continue;
-    // A replica is work that the server asked for a second time.
-    if (other.origin.account == result.origin.account && other.is_replica == result.is_replica) {
-      return "this account has been paid for the unit already";
-    }
-    if (distance_between(other.origin, result.origin) == Distance::kSameDevice) {
-      return "this device has searched the unit already";
-    }
-    ++paid_copies;
-  }
-  // Otherwise accounts could let leases expire in turn, and share one search.
-  return paid_copies < policy.max_paid_copies ? "" : "the unit has been paid for too many times";
 }
 
 }  // namespace chirpgrid::server

@@ -2,10 +2,8 @@
 
 #include <chrono>
 #include <span>
-#include <string_view>
 
 #include "server/base/credit_units.h"
-#include "server/base/policy.h"
 #include "server/store/credit/ledger.h"
 
 namespace chirpgrid::server {
@@ -22,9 +20,5 @@ double recent_credit_at(const store::Total& total, Time now);
 double recent_credit_level(std::span<const store::Total> totals);
 store::Total with_grant(store::Total total, Microcredits amount, Time now);
 store::Total with_reversal(store::Total total, Microcredits amount, Time granted_at, Time now);
-
-// Why a correct result earns nothing, given its unit's other accepted results; empty if it is paid.
-std::string_view reason_not_to_pay(const ResultRow& result, std::span<const ResultRow> others,
-                                   const Policy& policy);
 
 }  // namespace chirpgrid::server

@@ -43,7 +43,7 @@ class SearchQueuer {
 
   void run() {
     writer_.transact([&] { enter_search(); });
-    store::make_durable_folder(folder_.sample_folder());
+    make_durable_folder(folder_.sample_folder());
     UnitBatch batch(folder_, writer_, outcome_.search, progress_, outcome_);
     try {
       split_streams_into(batch);

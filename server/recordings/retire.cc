@@ -5,8 +5,8 @@
 #include <span>
 
 #include "server/base/refusal.h"
-#include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
+#include "server/store/core.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searches.h"

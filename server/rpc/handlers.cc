@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "server/accounts/accounts.h"
-#include "server/accounts/lease_receipts.h"
-#include "server/accounts/management.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
-#include "server/core/stats.h"
 #include "server/leaderboard/board_page.h"
+#include "server/leaderboard/stats.h"
+#include "server/management/management.h"
+#include "server/scheduler/lease_receipts.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
 

@@ -9,11 +9,11 @@
 #include <string>
 
 #include "server/accounts/invitations.h"
-#include "server/core/core.h"
 #include "server/leaderboard/leaderboards.h"
 #include "server/rpc/anonymous_traffic.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
+#include "server/store/core.h"
 #include "server/store/reader.h"
 #include "server/validation/check_pool.h"
 

@@ -9,7 +9,7 @@
 
 #include "chirpgrid/v1/service.grpc.pb.h"
 #include "server/base/request_limits.h"
-#include "server/rpc/doorman.h"
+#include "server/rpc/acceptor.h"
 #include "server/rpc/grpc_calls.h"
 
 namespace chirpgrid::server {
@@ -93,10 +93,10 @@ void set_transport_limits(grpc::ServerBuilder& builder) {
 
 struct RpcServer::Parts {
   std::vector<std::unique_ptr<grpc::Service>> services;
-  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> plain_door;
-  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls_door;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> plain_port;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls_port;
   std::unique_ptr<grpc::Server> server;
-  std::optional<Doorman> doorman;
+  std::optional<Acceptor> acceptor;
 };
 
 RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
@@ -116,9 +116,9 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
   tls.pem_key_cert_pairs.push_back({identity.key_pem, identity.certificate_pem});
   constexpr auto kFromDescriptor =
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD;
-  parts_->plain_door = builder.experimental().AddExternalConnectionAcceptor(
+  parts_->plain_port = builder.experimental().AddExternalConnectionAcceptor(
       kFromDescriptor, grpc::InsecureServerCredentials());
-  parts_->tls_door = builder.experimental().AddExternalConnectionAcceptor(
+  parts_->tls_port = builder.experimental().AddExternalConnectionAcceptor(
       kFromDescriptor, grpc::SslServerCredentials(tls));
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("gRPC cannot start: --log-level debug shows why");
@@ -127,17 +127,17 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
     parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
   }
 
-  parts_->doorman.emplace(
+  parts_->acceptor.emplace(
       std::move(sockets), limits, [parts = parts_.get(), &handlers](int socket, bool secure) {
         handlers.anonymous_traffic().watch(socket);
         grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
         connection.fd = socket;
-        (secure ? parts->tls_door : parts->plain_door)->HandleNewConnection(&connection);
+        (secure ? parts->tls_port : parts->plain_port)->HandleNewConnection(&connection);
       });
 }
 
 RpcServer::~RpcServer() {
-  parts_->doorman.reset();
+  parts_->acceptor.reset();
   parts_->server->GetHealthCheckService()->Shutdown();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kCallDrainTime);
 }

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "common/listening_socket.h"
+#include "common/tls_identity.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/listening_socket.h"
-#include "server/rpc/tls_identity.h"
 
 namespace chirpgrid::server {
 

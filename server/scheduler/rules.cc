@@ -166,6 +166,24 @@ Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b) {
   return same ? Distance::kSameDevice : Distance::kOtherDevice;
 }
 
+std::string_view reason_not_to_pay(const ResultRow& result, std::span<const ResultRow> others,
+                                   const Policy& policy) {
+  int paid_copies = 0;
+  for (const ResultRow& other : others) {
+    if (other.credit == 0) continue;
+    // A replica is work that the server asked for a second time.
+    if (other.origin.account == result.origin.account && other.is_replica == result.is_replica) {
+      return "this account has been paid for the unit already";
+    }
+    if (distance_between(other.origin, result.origin) == Distance::kSameDevice) {
+      return "this device has searched the unit already";
+    }
+    ++paid_copies;
+  }
+  // Otherwise accounts could let leases expire in turn, and share one search.
+  return paid_copies < policy.max_paid_copies ? "" : "the unit has been paid for too many times";
+}
+
 bool has_searched(const DeviceIdentity& device, std::span<const ResultRow> results) {
   return std::ranges::any_of(results, [&](const ResultRow& result) {
     return distance_between(result.origin, device) == Distance::kSameDevice;

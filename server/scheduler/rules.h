@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include <string_view>
 #include "server/base/policy.h"
 
 namespace chirpgrid::server {
@@ -49,6 +50,9 @@ std::optional<Time> next_try_at(const OwnFailures& own, bool other_hosts_work,
 bool should_double(const Lease& lease, const Device& idle, Time now, const Policy& policy);
 
 Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b);
+// Why a correct result earns nothing, given its unit's other accepted results; empty if it is paid.
+std::string_view reason_not_to_pay(const ResultRow& result, std::span<const ResultRow> others,
+                                   const Policy& policy);
 // Whether the device is, or stands in for, one that gave one of these results.
 bool has_searched(const DeviceIdentity& device, std::span<const ResultRow> results);
 bool may_replicate(const WantedReplica& replica, const DeviceIdentity& device, Time now,

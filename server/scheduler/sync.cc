@@ -5,11 +5,10 @@
 #include <set>
 
 #include "server/accounts/accounts.h"
+#include "server/accounts/rig_list.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
-#include "server/credit/credit_rules.h"
-#include "server/rigs/rig_list.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/dispatch.h"
 #include "server/scheduler/lease_life.h"

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <functional>
 
+#include "common/open_file.h"
 #include "common/sqlite.h"
 #include "server/store/folder/data_folder.h"
-#include "server/store/folder/open_file.h"
 
 namespace chirpgrid::server::store {
 

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/core/core.h"
+#include "server/store/core.h"
 #include "server/validation/check.h"
 
 namespace chirpgrid::server {

@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "server/core/core.h"
+#include "server/store/core.h"
 
 namespace chirpgrid::server {
 

@@ -14,8 +14,8 @@
 namespace chirpgrid::server::web {
 namespace {
 
-Route page_route(std::string_view path, Html (*page)(const Visit&), Lane lane = Lane::kPages) {
-  return {path, lane, kHtmlType,
+Route page_route(std::string_view path, Html (*page)(const Visit&), Queue queue = Queue::kPages) {
+  return {path, queue, kHtmlType,
           [page](const Visit& visit, Response& response) { response.body = page(visit).str(); }};
 }
 
@@ -28,22 +28,22 @@ Route query_page_route(std::string_view path, Html (*page)(const Visit&)) {
 
 template <class Answer>
 Route api_route(std::string_view path, std::string_view name, std::string_view summary,
-                Answer (*answer)(const Visit&), Lane lane = Lane::kPages) {
+                Answer (*answer)(const Visit&), Queue queue = Queue::kPages) {
   const auto fill = [answer](const Visit& visit, Response& response) {
     response.body = json_text(answer(visit));
   };
-  return {path, lane, kJsonType, fill, name, summary, nullptr, Answer::descriptor()};
+  return {path, queue, kJsonType, fill, name, summary, nullptr, Answer::descriptor()};
 }
 
 template <class Answer, class Query>
 Route api_route(std::string_view path, std::string_view name, std::string_view summary,
                 Answer (*answer)(const Visit&, const Query&)) {
   const auto fill = [answer](const Visit& visit, Response& response) {
-    const auto query = from_parameters<Query>(visit.request.parameters, Strangers::kRefuse);
+    const auto query = from_parameters<Query>(visit.request.parameters, UnknownParameters::kRefuse);
     response.body = json_text(answer(visit, query));
   };
-  return {path, Lane::kPages, kJsonType,           fill,
-          name, summary,      Query::descriptor(), Answer::descriptor()};
+  return {path, Queue::kPages, kJsonType,           fill,
+          name, summary,       Query::descriptor(), Answer::descriptor()};
 }
 
 Route stats_route(std::string_view path, std::string_view name, std::string_view summary) {
@@ -52,7 +52,7 @@ Route stats_route(std::string_view path, std::string_view name, std::string_view
     visit.site.stats_files.offer(visit.db, file, visit.now, response);
   };
   const std::string_view type = path.ends_with(".gz") ? "application/gzip" : "application/xml";
-  return {path, Lane::kStatsFiles, type, fill, name, summary};
+  return {path, Queue::kStatsFiles, type, fill, name, summary};
 }
 
 void fill_waterfall(const Visit& visit, Response& response) {
@@ -78,7 +78,7 @@ std::span<const Route> all_routes() {
       page_route("/teams/{id}", team_page),
       page_route("/hosts/{id}", host_page),
       query_page_route<v1::SignalFilter>("/signals", signals_page),
-      page_route("/signals/{id}", signal_page, Lane::kPictures),
+      page_route("/signals/{id}", signal_page, Queue::kPictures),
       page_route("/status", status_page),
 
       api_route("/api/v1/overview", "getOverview", "Projects, active devices and how to join",
@@ -94,15 +94,15 @@ std::span<const Route> all_routes() {
       api_route("/api/v1/signals", "listSignals", "A page of signals", answer_signals),
       api_route("/api/v1/signals/{id}", "getSignal", "A signal, and who found it", answer_signal),
       api_route("/api/v1/signals/{id}/plots", "getSignalPlots", "The numbers behind its pictures",
-                answer_plots, Lane::kPictures),
-      {"/api/v1/signals/{id}/waterfall.png", Lane::kPictures, "image/png", fill_waterfall,
+                answer_plots, Queue::kPictures),
+      {"/api/v1/signals/{id}/waterfall.png", Queue::kPictures, "image/png", fill_waterfall,
        "getWaterfall", "Its power by frequency and time, with no margins"},
-      {"/api/v1/openapi.json", Lane::kPages, kJsonType, fill_openapi, "getDescription",
+      {"/api/v1/openapi.json", Queue::kPages, kJsonType, fill_openapi, "getDescription",
        "This description"},
 
-      {"/metrics", Lane::kMonitoring, "text/plain; version=0.0.4; charset=utf-8", fill_metrics,
+      {"/metrics", Queue::kMonitoring, "text/plain; version=0.0.4; charset=utf-8", fill_metrics,
        "getMetrics", "Metrics for Prometheus"},
-      {"/healthz", Lane::kMonitoring, "text/plain", fill_health, "getHealth",
+      {"/healthz", Queue::kMonitoring, "text/plain", fill_health, "getHealth",
        "\"ok\" if the database can be read"},
 
       stats_route("/stats/tables.xml", "getBoincTables", "BOINC statistics: counts and time"),

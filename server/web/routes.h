@@ -15,11 +15,11 @@ class Descriptor;
 namespace chirpgrid::server::web {
 
 // Each has a thread, so that one kind of request never waits for another.
-enum class Lane : uint8_t { kPages, kPictures, kStatsFiles, kMonitoring };
+enum class Queue : uint8_t { kPages, kPictures, kStatsFiles, kMonitoring };
 
 struct Route {
   std::string_view path;  // It may hold one {id}.
-  Lane lane = Lane::kPages;
+  Queue queue = Queue::kPages;
   std::string_view content_type;
   std::function<void(const Visit&, Response&)> fill;  // It may throw Refusal.
 

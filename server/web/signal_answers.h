@@ -22,7 +22,7 @@ SignalsAndStrongest signals_and_strongest(const Visit& visit, const v1::SignalFi
                                           uint32_t strongest);
 v1::SignalReport answer_signal(const Visit& visit);
 
-// These two are for Lane::kPictures.
+// These two are for Queue::kPictures.
 v1::SignalPlots answer_plots(const Visit& visit);
 std::string waterfall_png(const Visit& visit);
 

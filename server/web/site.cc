@@ -28,19 +28,19 @@ constexpr size_t kResponseCacheBytes = size_t{32} << 20;
 constexpr size_t kEtagDigits = 24;
 constexpr const char* kBusy = "the site is busy; try again in a moment";
 
-struct LaneRules {
+struct QueueRules {
   int niceness = 0;
   Seconds patience{};        // A request that has waited longer is turned away.
   Seconds cache_lifetime{};  // Of its responses.
 };
 
-// In the order of Lane. Pictures and statistics files have caches of their own.
-constexpr std::array<LaneRules, 4> kLaneRules{{{5, Seconds(10), Seconds(3)},
-                                               {10, Seconds(10), Seconds(0)},
-                                               {10, Seconds(600), Seconds(0)},
-                                               {0, Seconds(10), Seconds(1)}}};
+// In the order of Queue. Pictures and statistics files have caches of their own.
+constexpr std::array<QueueRules, 4> kQueueRules{{{5, Seconds(10), Seconds(3)},
+                                                 {10, Seconds(10), Seconds(0)},
+                                                 {10, Seconds(600), Seconds(0)},
+                                                 {0, Seconds(10), Seconds(1)}}};
 
-const LaneRules& rules_of(Lane lane) { return kLaneRules.at(static_cast<size_t>(lane)); }
+const QueueRules& rules_of(Queue queue) { return kQueueRules.at(static_cast<size_t>(queue)); }
 
 Response error_response(const Request& request, unsigned status, const std::string& message) {
   const bool is_api = request.path.starts_with("/api/");
@@ -97,7 +97,7 @@ Response response_to_operator(const Route& route, Visit visit, Cache<Response>& 
 
 Response response_or_error(const Route& route, const Visit& visit, Cache<Response>& cache) {
   try {
-    if (route.lane == Lane::kStatsFiles) return make_response(route, visit);
+    if (route.queue == Queue::kStatsFiles) return make_response(route, visit);
     return comes_from_operator(visit.db, visit.request) ? response_to_operator(route, visit, cache)
                                                         : cached_response(route, visit, cache);
   } catch (const Refusal& refusal) {
@@ -115,10 +115,10 @@ Time wall_time() { return std::chrono::system_clock::now(); }
 }  // namespace
 
 // A thread of low priority, with a connection that cannot write.
-struct LaneWorker {
-  LaneWorker(const store::DataFolder& folder, Lane lane)
-      : cache(kResponseCacheBytes, rules_of(lane).cache_lifetime), reader(folder) {
-    reader.submit([niceness = rules_of(lane).niceness](sqlite::Database& db) {
+struct QueueWorker {
+  QueueWorker(const store::DataFolder& folder, Queue queue)
+      : cache(kResponseCacheBytes, rules_of(queue).cache_lifetime), reader(folder) {
+    reader.submit([niceness = rules_of(queue).niceness](sqlite::Database& db) {
       setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + niceness);
       store::make_read_only(db);
     });
@@ -136,12 +136,12 @@ class Site::Dispatcher {
                leaderboards,
                options,
                wall_time(),
-               PictureShop(folder),
+               PictureCache(folder),
                StatsFiles(folder.root() / "stats", stop_.get_token())},
-        lanes_{{{folder, Lane::kPages},
-                {folder, Lane::kPictures},
-                {folder, Lane::kStatsFiles},
-                {folder, Lane::kMonitoring}}},
+        queues_{{{folder, Queue::kPages},
+                 {folder, Queue::kPictures},
+                 {folder, Queue::kStatsFiles},
+                 {folder, Queue::kMonitoring}}},
         server_(std::move(sockets), {options.limits.connections, options.behind_proxy},
                 [this](const Request& request, const Respond& respond) {
                   take(request, [this, respond](Response response) {
@@ -169,21 +169,21 @@ class Site::Dispatcher {
   }
 
   bool enqueue(const RouteMatch& match, const Request& request, const Respond& respond) {
-    LaneWorker& lane = lanes_.at(static_cast<size_t>(match.route->lane));
-    const auto deadline = std::chrono::steady_clock::now() + rules_of(match.route->lane).patience;
-    return lane.reader.submit([=, this, &lane](sqlite::Database& db) {
+    QueueWorker& queue = queues_.at(static_cast<size_t>(match.route->queue));
+    const auto deadline = std::chrono::steady_clock::now() + rules_of(match.route->queue).patience;
+    return queue.reader.submit([=, this, &queue](sqlite::Database& db) {
       if (stop_.stop_requested() || std::chrono::steady_clock::now() > deadline) {
         return respond(error_response(request, 503, kBusy));
       }
       const Visit visit{request, match.id, wall_time(), db, state_};
-      respond(response_or_error(*match.route, visit, lane.cache));
+      respond(response_or_error(*match.route, visit, queue.cache));
     });
   }
 
   std::stop_source stop_;
   SiteState state_;
   RateLimiter limiter_{kRequestsPerS, kRequestBurst};
-  std::array<LaneWorker, kLaneRules.size()> lanes_;
+  std::array<QueueWorker, kQueueRules.size()> queues_;
   HttpServer server_;
 };
 

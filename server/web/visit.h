@@ -7,7 +7,7 @@
 #include "server/leaderboard/leaderboards.h"
 #include "server/store/site/site_projects.h"
 #include "server/web/http/http.h"
-#include "server/web/picture_shop.h"
+#include "server/web/picture_cache.h"
 #include "server/web/site.h"
 #include "server/web/stats_files.h"
 
@@ -19,8 +19,8 @@ struct SiteState {
   Leaderboards& leaderboards;
   SiteOptions options;
   Time started_at;
-  PictureShop pictures;                                   // For Lane::kPictures alone.
-  StatsFiles stats_files;                                 // For Lane::kStatsFiles alone.
+  PictureCache pictures;                                  // For Queue::kPictures alone.
+  StatsFiles stats_files;                                 // For Queue::kStatsFiles alone.
   std::array<std::atomic<uint64_t>, 6> responses_sent{};  // By the status's first digit.
 };
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/crypto.h"
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 #include "tests/client/daemon_fixture.h"
 
 namespace chirpgrid {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 #include "tests/client/daemon_fixture.h"
 
 namespace chirpgrid {

@@ -7,7 +7,7 @@
 #include "client/net/ip_network.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 #include "tests/client/test_proxy.h"
 #include "tests/client/test_server.h"
 #include "tests/end_to_end/programs.h"

@@ -6,10 +6,10 @@
 
 #include "client/daemon/rules/fetch_rules.h"
 #include "client/daemon/rules/rest_rules.h"
-#include "client/durations.h"
 #include "client/net/join_address.h"
 #include "client/state/traffic_meter.h"
 #include "client/state/work_queue.h"
+#include "common/durations.h"
 #include "tests/support/temp_folder.h"
 
 namespace chirpgrid {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 #include "workunits/formats/unit_file.h"
 
 namespace chirpgrid {

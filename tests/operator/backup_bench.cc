@@ -31,7 +31,7 @@ std::vector<std::string> add_distinct_units(const store::DataFolder& folder, int
       store::insert_unit(writer.db(), row, Time{});
     }
   });
-  store::OpenFile(folder.root(), O_RDONLY).sync_all();
+  OpenFile(folder.root(), O_RDONLY).sync_all();
   return hashes;
 }
 
@@ -55,7 +55,7 @@ void run_backup_bench(int units) {
   print_time("plain copy, syncing once", [&] {
     std::filesystem::copy(source.sample_folder(), root / "once",
                           std::filesystem::copy_options::recursive);
-    store::OpenFile(root / "once", O_RDONLY).sync_all();
+    OpenFile(root / "once", O_RDONLY).sync_all();
   });
 }
 

@@ -95,7 +95,7 @@ TEST_F(Folder, AnUpgradeWaitsForTheOlderServerAndKeepsACopy) {
     sqlite::Database db(old.database());
     db.migrate(store::migrations().first(1));
     db.run("INSERT INTO projects (name, priority) VALUES ('survey', 0)");
-    const store::OpenFile older_server(old.server_lock(), O_RDONLY | O_CREAT);
+    const OpenFile older_server(old.server_lock(), O_RDONLY | O_CREAT);
     older_server.lock();
     expect_failure(run_command(old.root(), {"status"}), "an older gpuserver is serving");
     EXPECT_EQ(db.integer("PRAGMA user_version"), 1);

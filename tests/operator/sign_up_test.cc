@@ -7,7 +7,7 @@
 
 #include "common/crypto.h"
 #include "server/accounts/accounts.h"
-#include "server/accounts/management.h"
+#include "server/management/management.h"
 #include "tests/operator/command_fixture.h"
 
 namespace chirpgrid::server {

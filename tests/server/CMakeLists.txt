@@ -4,7 +4,7 @@ chirpgrid_library(chirpgrid_server_testing
 add_dependencies(chirpgrid_server_testing gpuserver)
 
 chirpgrid_test(server_test
-  SOURCES accounts_test.cc cancel_test.cc checker_test.cc command_test.cc doorman_test.cc leaderboard_test.cc
+  SOURCES accounts_test.cc cancel_test.cc checker_test.cc command_test.cc acceptor_test.cc leaderboard_test.cc
     log_test.cc rpc_test.cc scheduler_test.cc simulation_test.cc store_test.cc validation_test.cc
     rig_list_test.cc
   LIBRARIES chirpgrid_server_testing chirpgrid_formats nlohmann_json::nlohmann_json)
@@ -19,3 +19,6 @@ endif()
 if(CHIRPGRID_FUZZERS)
   add_subdirectory(fuzz)
 endif()
+
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME ServerLayers COMMAND ${SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)

@@ -3,10 +3,10 @@
 #include <numbers>
 
 #include "common/files.h"
-#include "server/accounts/management.h"
 #include "server/base/request_limits.h"
 #include "server/credit/credit_rules.h"
 #include "server/leaderboard/leaderboards.h"
+#include "server/management/management.h"
 #include "tests/server/expectations.h"
 
 namespace chirpgrid::server {

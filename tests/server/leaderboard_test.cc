@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <google/protobuf/text_format.h>
 
-#include "server/accounts/management.h"
 #include "server/leaderboard/name_index.h"
+#include "server/management/management.h"
 #include "server/scheduler/intake.h"
 #include "server/validation/settlement.h"
 #include "tests/server/expectations.h"
@@ -215,11 +215,11 @@ TEST_F(Leaderboard, AgreesWithPlainSumsThroughMonthsOfGrantsReversalsAndBans) {
   for (int round = 1; round <= 30; ++round) {
     for (int i = 0; i < 5; ++i) complete_one(hosts[random() % hosts.size()]);
     recall(1 + static_cast<int64_t>(random() % (5 * static_cast<size_t>(round))));
-    const TestHost& culprit = hosts[random() % hosts.size()];
+    const TestHost& target = hosts[random() % hosts.size()];
     const auto set_banned = [&](bool banned) {
       step([&](const Context& context) {
-        round % 2 == 0 ? ban_host(context, culprit.id, banned)
-                       : ban_account(context, culprit.account, banned);
+        round % 2 == 0 ? ban_host(context, target.id, banned)
+                       : ban_account(context, target.account, banned);
       });
     };
     set_banned(true);

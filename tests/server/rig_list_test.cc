@@ -1,11 +1,11 @@
-#include "server/rigs/rig_list.h"
+#include "server/accounts/rig_list.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "server/accounts/management.h"
 #include "server/base/refusal.h"
+#include "server/management/management.h"
 #include "tests/server/test_bed.h"
 
 namespace chirpgrid::server {

@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "common/files.h"
+#include "common/tls_identity.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
-#include "server/rpc/tls_identity.h"
 #include "server/scheduler/report.h"
 #include "tests/server/expectations.h"
 #include "tests/server/live_server.h"

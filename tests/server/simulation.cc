@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "server/accounts/management.h"
 #include "server/base/refusal.h"
 #include "server/credit/credit_rules.h"
+#include "server/management/management.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
 #include "server/signals/upkeep.h"

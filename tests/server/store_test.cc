@@ -154,7 +154,7 @@ TEST(Store, TheSpoolKeepsWhatIsInUseOrUnsynced) {
 TEST(Store, StagedSamplesOfAnySizeAreWrittenKeptOrMended) {
   const TempFolder root;
   const store::DataFolder folder(root.path());
-  store::make_durable_folder(folder.sample_folder());
+  make_durable_folder(folder.sample_folder());
   for (const size_t size_bytes : {100, 100000}) {
     const std::string data(size_bytes, 'x');
     const std::string sha256 = sha256_hex(data);

@@ -1,8 +1,8 @@
 #include "tests/server/test_bed.h"
 
 #include "server/accounts/accounts.h"
-#include "server/core/stats.h"
 #include "server/credit/credit.h"
+#include "server/leaderboard/stats.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "common/utc.h"
 #include "workunits/recordings/stream.h"
-#include "workunits/recordings/utc.h"
 
 namespace chirpgrid {
 

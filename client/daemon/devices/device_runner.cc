@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "client/daemon/rules/rest_rules.h"
-#include "client/durations.h"
+#include "common/durations.h"
 #include "common/version.h"
 
 namespace chirpgrid {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "client/daemon/rules/rest_rules.h"
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

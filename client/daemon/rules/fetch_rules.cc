@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/durations.h"
+#include "common/durations.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <fstream>
 #include "common/files.h"
+#include "common/open_file.h"
 #include "server/base/refusal.h"
 #include "server/store/folder/database_file.h"
-#include "server/store/folder/open_file.h"
 #include "server/store/work/results.h"
 #include "server/store/writer.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/open_file.h"
 #include "common/sqlite.h"
-#include "server/store/folder/open_file.h"
 
 namespace chirpgrid::server::store {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/open_file.h"
 #include "server/store/folder/data_folder.h"
-#include "server/store/folder/open_file.h"
 
 namespace chirpgrid::server::store {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/open_file.h"
 #include "server/base/records.h"
-#include "server/store/folder/open_file.h"
 
 namespace chirpgrid::server::store {
 

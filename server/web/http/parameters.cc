@@ -68,12 +68,12 @@ void set_field(google::protobuf::Message& message, const FieldDescriptor& field,
 
 }  // namespace
 
-void read_parameters(const Parameters& parameters, Strangers strangers,
+void read_parameters(const Parameters& parameters, UnknownParameters unknown,
                      google::protobuf::Message& message) {
   for (const auto& [name, text] : parameters) {
     if (const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name)) {
       set_field(message, *field, text);
-    } else if (strangers == Strangers::kRefuse) {
+    } else if (unknown == UnknownParameters::kRefuse) {
       throw Refusal(Refusal::Kind::kInvalid,
                     fmt::format("there is no parameter \"{}\"", cleaned(name, kMaxNameBytes)));
     }

@@ -14,16 +14,16 @@ class Message;
 namespace chirpgrid::server::web {
 
 // Parameters that name no field. In the API they are slips; links to pages pick them up on the way.
-enum class Strangers : uint8_t { kRefuse, kIgnore };
+enum class UnknownParameters : uint8_t { kRefuse, kIgnore };
 
 // Throws Refusal.
-void read_parameters(const Parameters& parameters, Strangers strangers,
+void read_parameters(const Parameters& parameters, UnknownParameters unknown,
                      google::protobuf::Message& message);
 
 template <class Message>
-Message from_parameters(const Parameters& parameters, Strangers strangers) {
+Message from_parameters(const Parameters& parameters, UnknownParameters unknown) {
   Message message;
-  read_parameters(parameters, strangers, message);
+  read_parameters(parameters, unknown, message);
   return message;
 }
 

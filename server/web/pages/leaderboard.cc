@@ -152,7 +152,8 @@ Html board_table(const Visit& visit, const BoardRequest& request) {
 }  // namespace
 
 Html leaderboard_page(const Visit& visit) {
-  auto request = from_parameters<BoardRequest>(visit.request.parameters, Strangers::kIgnore);
+  auto request =
+      from_parameters<BoardRequest>(visit.request.parameters, UnknownParameters::kIgnore);
   if (request.board() == BoardRequest::BOARD_UNSPECIFIED) request.set_board(BoardRequest::USER);
   if (request.limit() == 0) request.set_limit(kBoardPageRows);
   absl::StripAsciiWhitespace(request.mutable_search());  // A phone puts a space after a word.

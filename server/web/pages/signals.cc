@@ -164,7 +164,8 @@ Html no_signals(const Visit& visit, const v1::SignalFilter& filter, const Projec
 }  // namespace
 
 Html signals_page(const Visit& visit) {
-  auto filter = from_parameters<v1::SignalFilter>(visit.request.parameters, Strangers::kIgnore);
+  auto filter =
+      from_parameters<v1::SignalFilter>(visit.request.parameters, UnknownParameters::kIgnore);
   if (filter.limit() == 0) filter.set_limit(kSignalPageRows);
   const auto [list, strongest] = signals_and_strongest(visit, filter, kSignalsPlotted);
   const ProjectNames names = project_names(visit);

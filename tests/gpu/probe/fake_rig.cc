@@ -5,7 +5,7 @@
 #include <sstream>
 #include <thread>
 
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 #include "tests/support/test_process.h"
 
 namespace chirpgrid {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "common/utc.h"
 #include "workunits/recordings/bytes.h"
 #include "workunits/recordings/sample_type.h"
-#include "workunits/recordings/utc.h"
 
 namespace chirpgrid::recordings {
 

@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/utc.h"
 #include "common/version.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/signals/detections.h"
 #include "server/store/signals/signals.h"
-#include "workunits/recordings/utc.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 

@@ -1,4 +1,4 @@
-#include "server/rpc/tls_identity.h"
+#include "common/tls_identity.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -10,7 +10,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr size_t kMaxPemBytes = size_t{1} << 20;
@@ -86,4 +86,4 @@ TlsIdentity own_tls_identity(const std::filesystem::path& file) {
   return read_tls_identity(file, file);
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -1,14 +1,14 @@
-#include "server/accounts/restore.h"
+#include "server/management/restore.h"
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 
 #include <functional>
 
-#include "server/core/core.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/restores.h"
+#include "server/store/core.h"
 #include "server/store/folder/backup.h"
 #include "server/store/writer.h"
 
@@ -35,7 +35,7 @@ void catch_up(const store::DataFolder& folder, const store::Restore& restore) {
   const std::optional<store::DataFolder> origin = store::find_origin(restore);
   if (!origin) throw std::runtime_error("it is gone, or another backup has taken over from it");
   static_cast<void>(origin->open());  // This refuses an emptied database, and upgrades an old one.
-  const store::OpenFile lock(origin->server_lock(), O_RDONLY | O_CREAT);
+  const OpenFile lock(origin->server_lock(), O_RDONLY | O_CREAT);
   if (!lock.try_lock()) throw std::runtime_error("a server is running on it");
   change_unused_backup(folder, [&](const Context& context) {
     store::catch_up_access(context.db, origin->database());

@@ -1,4 +1,4 @@
-#include "server/web/picture_shop.h"
+#include "server/web/picture_cache.h"
 
 #include <fmt/core.h>
 
@@ -63,14 +63,14 @@ std::string picture_key(const SignalRow& row) {
 
 }  // namespace
 
-PictureShop::PictureShop(store::DataFolder folder)
+PictureCache::PictureCache(store::DataFolder folder)
     : folder_(std::move(folder)),
       limiter_(kDrawingsPerS, kDrawingBurst),
       cache_(kPictureCacheBytes, kPictureLifetime) {}
 
-std::shared_ptr<const PictureShop::Drawn> PictureShop::get(sqlite::Database& db,
-                                                           const SignalRow& row,
-                                                           const Peer& visitor) {
+std::shared_ptr<const PictureCache::Drawn> PictureCache::get(sqlite::Database& db,
+                                                             const SignalRow& row,
+                                                             const Peer& visitor) {
   const std::string key = picture_key(row);
   if (const auto* known = cache_.find(key)) return *known;
   if (!visitor.loopback && !limiter_.allow(visitor.network, 1)) {

@@ -1,11 +1,11 @@
-#include "client/durations.h"
+#include "common/durations.h"
 
 #include <array>
 #include <charconv>
 #include <stdexcept>
 
+#include "common/system_files.h"
 #include "common/text.h"
-#include "gpu/probe/system_files.h"
 
 namespace chirpgrid {
 namespace {

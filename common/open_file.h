@@ -7,7 +7,7 @@
 
 #include "common/owned_descriptor.h"
 
-namespace chirpgrid::server::store {
+namespace chirpgrid {
 
 // Owns a file descriptor. Failures are std::system_error, and name the file.
 class OpenFile {
@@ -40,4 +40,4 @@ void sync_folder(const std::filesystem::path& folder);
 // Makes the folder and those above it, so that they outlast a power cut.
 void make_durable_folder(const std::filesystem::path& folder);
 
-}  // namespace chirpgrid::server::store
+}  // namespace chirpgrid

@@ -5,7 +5,7 @@
 
 #include "common/owned_descriptor.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 class Socket : public OwnedDescriptor {
  public:
@@ -25,4 +25,4 @@ struct ListeningSockets {
 // `address` is HOST:PORT, where port 0 lets the system choose. Throws, and names the cause.
 ListeningSockets listen_on(const std::string& address);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -16,14 +16,14 @@ struct SignalRow;
 namespace chirpgrid::server::web {
 
 // Draws signals, keeps what it drew, and limits how much each visitor has it draw. For one thread.
-class PictureShop {
+class PictureCache {
  public:
   struct Drawn {
     v1::SignalPlots plots;
     std::string png;  // Empty if there is no waterfall.
   };
 
-  explicit PictureShop(store::DataFolder folder);
+  explicit PictureCache(store::DataFolder folder);
 
   // Throws Refusal if it has to draw, and the visitor has used up their share.
   std::shared_ptr<const Drawn> get(sqlite::Database& db, const SignalRow& row, const Peer& visitor);

@@ -1,4 +1,4 @@
-#include "server/accounts/lease_receipts.h"
+#include "server/scheduler/lease_receipts.h"
 
 #include <fmt/core.h>
 

@@ -17,8 +17,6 @@ bool needs_trusted_key(const v1::ManageAccountRequest& request);
 v1::ManageAccountResponse manage_account(const Context& context, const Account& account,
                                          const v1::ManageAccountRequest& request);
 
-void rename_account(const Context& context, AccountId account, const std::string& name);
-void join_team(const Context& context, AccountId account, const std::string& team);
 // An empty name gives it a neutral one, as it does an account.
 void rename_team(const Context& context, TeamId team, const std::string& name);
 // Gives a new account key. Whoever had the old one could have made the rig key, so that ends too.

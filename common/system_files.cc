@@ -1,4 +1,4 @@
-#include "gpu/probe/system_files.h"
+#include "common/system_files.h"
 
 #include <regex.h>
 

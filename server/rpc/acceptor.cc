@@ -1,4 +1,4 @@
-#include "server/rpc/doorman.h"
+#include "server/rpc/acceptor.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -28,14 +28,14 @@ void forget_closed(std::map<int, ino_t>& connections) {
 
 }  // namespace
 
-Doorman::Doorman(std::vector<Socket> listening, const RateLimits& limits, Admit admit)
+Acceptor::Acceptor(std::vector<Socket> listening, const RateLimits& limits, Admit admit)
     : listening_(std::move(listening)),
       limits_(limits),
       admit_(std::move(admit)),
       handshakes_(limits.connections / 10.0, Seconds(20)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-void Doorman::run(const std::stop_token& stop) {
+void Acceptor::run(const std::stop_token& stop) {
   // Wakes the poll at once.
   const std::stop_callback on_stop(stop, [&] { ::shutdown(listening_[0].get(), SHUT_RD); });
   auto next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
@@ -61,7 +61,7 @@ void Doorman::run(const std::stop_token& stop) {
   }
 }
 
-void Doorman::accept_from(const Socket& listening) {
+void Acceptor::accept_from(const Socket& listening) {
   sockaddr_storage address{};
   socklen_t size = sizeof(address);
   Socket socket(::accept4(listening.get(), reinterpret_cast<sockaddr*>(&address), &size,
@@ -82,7 +82,7 @@ void Doorman::accept_from(const Socket& listening) {
   }
 }
 
-bool Doorman::has_room_for(const Peer& peer, const Socket& socket) {
+bool Acceptor::has_room_for(const Peer& peer, const Socket& socket) {
   if (peer.loopback && !limits_.limit_loopback) return true;
   if (!handshakes_.allow(peer.network, 1)) return false;
   std::map<int, ino_t>& open = connections_[peer.network];
@@ -92,7 +92,7 @@ bool Doorman::has_room_for(const Peer& peer, const Socket& socket) {
   return true;
 }
 
-void Doorman::decide(Undecided& connection) {
+void Acceptor::decide(Undecided& connection) {
   Socket socket = std::move(connection.socket);
   char first = 0;
   if (::recv(socket.get(), &first, 1, MSG_PEEK) == 1) {
@@ -100,7 +100,7 @@ void Doorman::decide(Undecided& connection) {
   }
 }
 
-void Doorman::forget_closed_connections() {
+void Acceptor::forget_closed_connections() {
   for (auto& [network, open] : connections_) forget_closed(open);
   std::erase_if(connections_, [](const auto& entry) { return entry.second.empty(); });
 }

@@ -1,4 +1,4 @@
-#include "server/rpc/doorman.h"
+#include "server/rpc/acceptor.h"
 
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
@@ -40,7 +40,7 @@ bool enter_private_network() {
 bool is_admitted_as_tls(const char* host, char first_byte) {
   ListeningSockets listening = listen_on("0.0.0.0:0");
   std::promise<bool> admitted;
-  const Doorman doorman(std::move(listening.sockets), {}, [&](int descriptor, bool tls) {
+  const Acceptor acceptor(std::move(listening.sockets), {}, [&](int descriptor, bool tls) {
     const Socket closed(descriptor);
     admitted.set_value(tls);
   });
@@ -53,7 +53,7 @@ bool is_admitted_as_tls(const char* host, char first_byte) {
   return admitted.get_future().get();
 }
 
-TEST(Doorman, OnlyLoopbackMaySpeakPlainText) {
+TEST(Acceptor, OnlyLoopbackMaySpeakPlainText) {
   std::async(std::launch::async, [] {
     if (!enter_private_network()) GTEST_SKIP() << "no right to make a network namespace";
     EXPECT_FALSE(is_admitted_as_tls("127.0.0.1", 'P'));

@@ -1,4 +1,4 @@
-#include "server/rigs/rig_list.h"
+#include "server/accounts/rig_list.h"
 
 #include <fmt/core.h>
 

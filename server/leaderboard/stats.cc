@@ -1,4 +1,4 @@
-#include "server/core/stats.h"
+#include "server/leaderboard/stats.h"
 
 #include "common/version.h"
 #include "server/credit/credit.h"

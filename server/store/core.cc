@@ -1,4 +1,4 @@
-#include "server/core/core.h"
+#include "server/store/core.h"
 
 namespace chirpgrid::server {
 

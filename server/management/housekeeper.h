@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "server/core/core.h"
+#include "server/store/core.h"
 #include "server/validation/check_pool.h"
 
 namespace chirpgrid::server {

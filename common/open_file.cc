@@ -1,4 +1,4 @@
-#include "server/store/folder/open_file.h"
+#include "common/open_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 #include <system_error>
 #include <vector>
 
-namespace chirpgrid::server::store {
+namespace chirpgrid {
 
 OpenFile::OpenFile(std::filesystem::path path, int open_flags)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags | O_CLOEXEC, 0666)) {
@@ -82,4 +82,4 @@ void make_durable_folder(const std::filesystem::path& folder) {
   for (const std::filesystem::path& path : missing) sync_folder(path.parent_path());
 }
 
-}  // namespace chirpgrid::server::store
+}  // namespace chirpgrid

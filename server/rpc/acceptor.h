@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/rpc/listening_socket.h"
+#include "common/listening_socket.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
 
@@ -18,12 +18,12 @@ namespace chirpgrid::server {
 // Accepts connections on a thread of its own, until it is destroyed. It does two things that gRPC's
 // listener cannot: it limits each address's connections, and it lets one port speak plain text to
 // loopback and TLS to everybody.
-class Doorman {
+class Acceptor {
  public:
   // Takes the descriptor over.
   using Admit = std::function<void(int descriptor, bool tls)>;
 
-  Doorman(std::vector<Socket> listening, const RateLimits& limits, Admit admit);
+  Acceptor(std::vector<Socket> listening, const RateLimits& limits, Admit admit);
 
  private:
   // A loopback connection whose first byte has not come.

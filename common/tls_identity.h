@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 struct TlsIdentity {
   std::string certificate_pem;  // The server's own first, then its chain.
@@ -18,4 +18,4 @@ TlsIdentity read_tls_identity(const std::filesystem::path& certificate,
 // Makes a key and a self-signed certificate in `file` if there is none.
 TlsIdentity own_tls_identity(const std::filesystem::path& file);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -1,4 +1,4 @@
-#include "workunits/recordings/utc.h"
+#include "common/utc.h"
 
 #include <absl/time/time.h>
 #include <re2/re2.h>

@@ -1,18 +1,17 @@
-#include "server/rpc/listening_socket.h"
+#include "common/listening_socket.h"
 
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
 
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
 #include <memory>
 #include <system_error>
 
-#include "server/rpc/peer.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 using Addresses = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
@@ -49,9 +48,12 @@ int add_socket(const addrinfo& entry, ListeningSockets& listening) {
     return errno;
   }
   listening.port = ntohs(port_of(address));
-  const Peer own = peer_of(address);
-  listening.loopback_only &= own.loopback;
-  listening.all_interfaces |= own.network == "0.0.0.0" || own.network == "::/64";
+  std::array<char, NI_MAXHOST> digits{};
+  ::getnameinfo(generic, size, digits.data(), digits.size(), nullptr, 0, NI_NUMERICHOST);
+  std::string_view own = digits.data();
+  if (own.starts_with("::ffff:")) own.remove_prefix(own.rfind(':') + 1);
+  listening.loopback_only &= own == "::1" || own.starts_with("127.");
+  listening.all_interfaces |= own == "::" || own == "0.0.0.0";
   listening.sockets.push_back(std::move(socket));
   return 0;
 }
@@ -87,4 +89,4 @@ ListeningSockets listen_on(const std::string& address) {
   return listening;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

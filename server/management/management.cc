@@ -1,12 +1,12 @@
-#include "server/accounts/management.h"
+#include "server/management/management.h"
 
 #include <fmt/core.h>
 
 #include "common/crypto.h"
 #include "server/accounts/accounts.h"
+#include "server/accounts/rig_list.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
-#include "server/rigs/rig_list.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/accounts.h"
 
@@ -89,16 +89,6 @@ v1::ManageAccountResponse manage_account(const Context& context, const Account& 
   *response.mutable_account() = describe_account(context, existing_account(context.db, account.id));
   list_rigs(context, account.id, response);
   return response;
-}
-
-void rename_account(const Context& context, AccountId account, const std::string& name) {
-  const std::string tidy = require_name(name, "account's name");
-  store::set_account_name(context.db, account,
-                          tidy.empty() ? fmt::format("volunteer-{}", number(account)) : tidy);
-}
-
-void join_team(const Context& context, AccountId account, const std::string& team) {
-  store::set_account_team(context.db, account, require_name(team, "team's name"), context.now);
 }
 
 void rename_team(const Context& context, TeamId team, const std::string& name) {

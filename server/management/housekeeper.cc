@@ -1,4 +1,4 @@
-#include "server/core/housekeeper.h"
+#include "server/management/housekeeper.h"
 
 #include <condition_variable>
 #include <future>

@@ -1,0 +1,1 @@
+chirpgrid_library(chirpgrid_accounts SOURCES *.cc PUBLIC chirpgrid_credit)

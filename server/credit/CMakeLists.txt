@@ -1,0 +1,1 @@
+chirpgrid_library(chirpgrid_credit SOURCES *.cc PUBLIC chirpgrid_store)

@@ -1,0 +1,4 @@
+chirpgrid_library(chirpgrid_validation
+  SOURCES *.cc
+  PUBLIC chirpgrid_scheduler
+  PRIVATE Threads::Threads)
