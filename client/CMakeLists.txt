@@ -10,7 +10,7 @@ chirpgrid_library(chirpgrid_client
   SOURCES week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc daemon/rules/*.cc net/*.cc
     service/*.cc state/*.cc
   PUBLIC chirpgrid_client_proto chirpgrid_common chirpgrid_devices chirpgrid_sqlite
-  PRIVATE chirpgrid_rpc_proto absl::strings CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::MICROHTTPD
+  PRIVATE chirpgrid_rpc_proto absl::strings CURL::libcurl nlohmann_json::nlohmann_json PkgConfig::MICROHTTPD
     PkgConfig::SYSTEMD prometheus-cpp::core)
 
 add_executable(gpuclient main.cc)

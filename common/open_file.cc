@@ -5,14 +5,15 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <system_error>
 #include <vector>
 
 namespace chirpgrid {
 
-OpenFile::OpenFile(std::filesystem::path path, int open_flags)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags | O_CLOEXEC, 0666)) {
+OpenFile::OpenFile(std::filesystem::path path, int open_flags, mode_t mode)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), open_flags | O_CLOEXEC, mode)) {
   if (descriptor_.get() < 0) fail("open");
 }
 
@@ -33,6 +34,14 @@ std::string OpenFile::read_at(int64_t offset, size_t size_bytes) const {
   if (count < 0) fail("read");
   bytes.resize(count);
   return bytes;
+}
+
+bool OpenFile::read_more(std::string& content) const {
+  std::array<char, 1 << 16> buffer{};
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_.get(), buffer.data(), buffer.size()));
+  if (count < 0) fail("read");
+  content.append(buffer.data(), count);
+  return count > 0;
 }
 
 void OpenFile::sync() const {

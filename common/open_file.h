@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <sys/types.h>
 #include "common/owned_descriptor.h"
 
 namespace chirpgrid {
@@ -12,15 +13,17 @@ namespace chirpgrid {
 // Owns a file descriptor. Failures are std::system_error, and name the file.
 class OpenFile {
  public:
-  OpenFile(std::filesystem::path path, int open_flags);
+  OpenFile(std::filesystem::path path, int open_flags, mode_t mode = 0666);
 
   void write_at(int64_t offset, std::string_view bytes) const;
   // Fewer bytes if the file ends first.
   [[nodiscard]] std::string read_at(int64_t offset, size_t size_bytes) const;
+  // Appends the next bytes of a file or a pipe, and says whether there were any.
+  bool read_more(std::string& content) const;
   void sync() const;
   // Sets its size, and has the system start on writing it out, without waiting.
   void end_at(int64_t size_bytes) const;
-  // Every file on its file system.
+  // Syncs every file on its file system.
   void sync_all() const;
 
   // An exclusive lock between programs. It ends with the program, however that ends.

@@ -2,9 +2,18 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <string>
+#include <system_error>
 #include <utility>
 
 namespace chirpgrid {
+
+// Throws std::system_error, with `purpose` as its text, if a system call returned an error.
+inline int check_call(int result, const std::string& purpose) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), purpose);
+  return result;
+}
 
 // Closes a file descriptor. It may hold the -1 of a failed call.
 class OwnedDescriptor {

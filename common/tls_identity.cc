@@ -33,7 +33,12 @@ std::string content_of(BIO* buffer) {
   return {data, static_cast<size_t>(size)};
 }
 
-// A pin stands in for names and dates, so it has no real name and never expires.
+Owned<X509> first_certificate(const std::string& pem) {
+  return Owned<X509>(PEM_read_bio_X509(reader_of(pem).get(), nullptr, nullptr, nullptr));
+}
+
+}  // namespace
+
 std::string make_identity_pem() {
   const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"));
   const Owned<X509> certificate(X509_new());
@@ -58,13 +63,17 @@ std::string make_identity_pem() {
   return content_of(pem.get());
 }
 
-}  // namespace
+std::string sha256_of_certificate(const std::string& pem) {
+  const Owned<X509> certificate = first_certificate(pem);
+  const Owned<BIO> der(BIO_new(BIO_s_mem()));
+  if (!certificate || i2d_X509_bio(der.get(), certificate.get()) != 1) return "";
+  return sha256_hex(content_of(der.get()));
+}
 
 TlsIdentity read_tls_identity(const std::filesystem::path& certificate,
                               const std::filesystem::path& key) {
   TlsIdentity identity{read_file(certificate, kMaxPemBytes), read_file(key, kMaxPemBytes), ""};
-  const Owned<X509> leaf(
-      PEM_read_bio_X509(reader_of(identity.certificate_pem).get(), nullptr, nullptr, nullptr));
+  const Owned<X509> leaf = first_certificate(identity.certificate_pem);
   if (!leaf) throw std::runtime_error(certificate.string() + " holds no PEM certificate");
   std::string no_passphrase;  // Without one, OpenSSL would ask at the terminal.
   const Owned<EVP_PKEY> private_key(PEM_read_bio_PrivateKey(
@@ -73,9 +82,7 @@ TlsIdentity read_tls_identity(const std::filesystem::path& certificate,
   if (X509_check_private_key(leaf.get(), private_key.get()) != 1) {
     throw std::runtime_error(key.string() + " is not the key of " + certificate.string());
   }
-  const Owned<BIO> der(BIO_new(BIO_s_mem()));
-  i2d_X509_bio(der.get(), leaf.get());
-  identity.certificate_sha256 = sha256_hex(content_of(der.get()));
+  identity.certificate_sha256 = sha256_of_certificate(identity.certificate_pem);
   return identity;
 }
 

@@ -17,7 +17,7 @@ constexpr const char* kSocketName = "control.sock";
 // Calls bind or connect. An address holds only 107 bytes, so a deeper folder is reached through a
 // descriptor.
 int at_control_address(decltype(&connect) call, int socket, const std::filesystem::path& folder) {
-  const FileDescriptor open_folder(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const OwnedDescriptor open_folder(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (open_folder.get() < 0) return -1;
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   std::string path = folder / kSocketName;
@@ -48,7 +48,7 @@ ControlSocket::ControlSocket(const std::filesystem::path& data_dir)
 ControlSocket::~ControlSocket() { unlink(path_.c_str()); }
 
 void ControlSocket::answer_one(const Handler& handler) const {
-  const FileDescriptor caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  const OwnedDescriptor caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (caller.get() < 0) return;
   limit_waits(caller.get(), {.tv_sec = 0, .tv_usec = 500'000});
   std::array<char, 8192> bytes{};
@@ -67,7 +67,7 @@ void ControlSocket::answer_one(const Handler& handler) const {
 
 v1::ClientStatus ask_daemon(const std::filesystem::path& data_dir,
                             const v1::ControlRequest& request) {
-  const FileDescriptor daemon(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const OwnedDescriptor daemon(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   limit_waits(daemon.get(), {.tv_sec = 10, .tv_usec = 0});
   if (at_control_address(connect, daemon.get(), data_dir) != 0) {
     throw std::runtime_error(

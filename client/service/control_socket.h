@@ -8,7 +8,7 @@
 #include <string>
 
 #include "chirpgrid/v1/client.pb.h"
-#include "client/service/file_descriptor.h"
+#include "common/owned_descriptor.h"
 
 namespace chirpgrid {
 
@@ -31,7 +31,7 @@ class ControlSocket {
 
  private:
   std::filesystem::path path_;
-  FileDescriptor listener_;
+  OwnedDescriptor listener_;
 };
 
 // Throws std::runtime_error, with what to do, if no daemon answers or if it refuses.

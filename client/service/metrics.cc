@@ -1,16 +1,13 @@
 #include "client/service/metrics.h"
 
 #include <microhttpd.h>
-#include <netdb.h>
 #include <prometheus/text_serializer.h>
 #include <spdlog/spdlog.h>
 
 #include <stdexcept>
-#include <system_error>
 
+#include "common/listening_socket.h"
 #include "common/metric_list.h"
-#include "common/owned_descriptor.h"
-#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {
@@ -62,55 +59,22 @@ MHD_Result answer_scrape(void* status, MHD_Connection* connection, const char* p
   return MHD_queue_response(connection, found ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND, response.get());
 }
 
-// Returns a listening socket.
-int listen_for_scrapes(std::string host, const std::string& port, const std::string& purpose) {
-  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  if (const int code = getaddrinfo(host.c_str(), port.c_str(), &hints, &found); code != 0) {
-    throw std::runtime_error(purpose + ": " + gai_strerror(code));
-  }
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  // A name may have addresses of a family that this machine has turned off.
-  int error = 0;
-  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
-    OwnedDescriptor listener(
-        socket(entry->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    const int on = 1;
-    if (listener.get() >= 0 &&
-        setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(listener.get(), entry->ai_addr, entry->ai_addrlen) == 0 &&
-        listen(listener.get(), SOMAXCONN) == 0) {
-      return listener.release();
-    }
-    error = errno;
-  }
-  throw std::system_error(error, std::generic_category(), purpose);
-}
-
 }  // namespace
 
 MetricsServer::MetricsServer(const std::string& address, std::function<v1::ClientStatus()> status)
     : status_(std::move(status)), http_(nullptr, MHD_stop_daemon) {
   constexpr unsigned kMaxConnections = 64;
   constexpr unsigned kIdleTimeoutS = 10;
-  const std::string purpose = "cannot serve metrics on " + address;
-  std::string host = first_match(address, "^([^]:[]+|\\[[^]]+]):[0-9]+$");
-  const std::string port =
-      first_match(address, host.empty() ? "^:?([0-9]{1,5})$" : ":([0-9]{1,5})$");
-  if (port.empty() || leading_number(port) > 65535) {
-    throw std::runtime_error(purpose + ": it is not PORT, HOST:PORT or [IPv6 address]:PORT");
-  }
-  if (host.empty()) host = "127.0.0.1";
-  http_.reset(MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer_scrape,
-                               &status_, MHD_OPTION_LISTEN_SOCKET,
-                               listen_for_scrapes(host, port, purpose), MHD_OPTION_CONNECTION_LIMIT,
-                               kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleTimeoutS,
-                               MHD_OPTION_END));
-  if (!http_) throw std::runtime_error(purpose + ": the HTTP server does not start");
-  spdlog::info("metrics are at http://{}:{}/metrics", host,
-               MHD_get_daemon_info(http_.get(), MHD_DAEMON_INFO_BIND_PORT)->port);
+  const size_t port_alone = address.starts_with(':') ? 1 : 0;
+  const bool has_host = address.find(':', port_alone) != std::string::npos;
+  ListeningSockets listening =
+      listen_on(has_host ? address : "127.0.0.1:" + address.substr(port_alone));
+  http_.reset(MHD_start_daemon(
+      MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer_scrape, &status_,
+      MHD_OPTION_LISTEN_SOCKET, listening.sockets.front().release(), MHD_OPTION_CONNECTION_LIMIT,
+      kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleTimeoutS, MHD_OPTION_END));
+  if (!http_) throw std::runtime_error("cannot start the server for metrics on " + address);
+  spdlog::info("metrics are at http://{}:{}/metrics", listening.host, listening.port);
 }
 
 }  // namespace chirpgrid

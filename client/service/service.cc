@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spdlog/spdlog.h>
-#include <sys/file.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
@@ -17,6 +16,7 @@
 #include "client/service/control_socket.h"
 #include "client/service/metrics.h"
 #include "client/state/folder_fault.h"
+#include "common/open_file.h"
 #include "common/version.h"
 
 namespace chirpgrid {
@@ -27,7 +27,7 @@ constexpr int kEndingCheckMs = 200;
 constexpr std::chrono::seconds kHandBackPatience{20};
 
 // The kernel lets go of the lock however the process ends.
-FileDescriptor lock_data_dir(const std::filesystem::path& data_dir) {
+OpenFile lock_data_dir(const std::filesystem::path& data_dir) {
   using std::filesystem::perms;
   const std::string purpose = "cannot use the data folder " + data_dir.string();
   if (const std::string fault = data_folder_fault(data_dir); !fault.empty()) {
@@ -38,18 +38,15 @@ FileDescriptor lock_data_dir(const std::filesystem::path& data_dir) {
     permissions(data_dir, perms::owner_all | perms::group_read | perms::group_exec);
   }
   if (error) throw std::system_error(error, purpose);
-  FileDescriptor lock(
-      check_call(open((data_dir / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), purpose));
-  const int result = flock(lock.get(), LOCK_EX | LOCK_NB);
-  if (result != 0 && errno == EWOULDBLOCK) {
+  OpenFile lock(data_dir / "lock", O_RDWR | O_CREAT, 0600);
+  if (!lock.try_lock()) {
     throw std::runtime_error("another gpuclient is already running in " + data_dir.string() +
                              ". One uses every GPU; a second needs its own --data-dir");
   }
-  check_call(result, purpose);
   return lock;
 }
 
-FileDescriptor catch_signals() {
+OwnedDescriptor catch_signals() {
   // A closed log or a limit on file sizes is an error to handle, and no reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -57,7 +54,7 @@ FileDescriptor catch_signals() {
   sigemptyset(&signals);
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return FileDescriptor(check_call(signalfd(-1, &signals, SFD_CLOEXEC), "cannot catch signals"));
+  return OwnedDescriptor(check_call(signalfd(-1, &signals, SFD_CLOEXEC), "cannot catch signals"));
 }
 
 v1::ClientStatus obey(Daemon& daemon, const v1::ControlRequest& request) {
@@ -133,8 +130,8 @@ void stop_in_time(Daemon& daemon, const Ending& ending) {
 }  // namespace
 
 void run_service(const Settings& settings, const std::function<Preferences()>& reread) {
-  const FileDescriptor signals = catch_signals();
-  const FileDescriptor lock = lock_data_dir(settings.data_dir);
+  const OwnedDescriptor signals = catch_signals();
+  const OpenFile lock = lock_data_dir(settings.data_dir);
   const ControlSocket control(settings.data_dir);
   const JoinAddress address(settings.server);
   spdlog::info("gpuclient {} works for {}, with its data in {}", version(), address.target(),

@@ -156,7 +156,7 @@ TEST_F(Network, R30MetricsAreServedOnIpv6AndByDefaultOnLoopback) {
     ASSERT_EQ(getaddrinfo(host, first_match(line, ":([0-9]+)/metrics").c_str(), nullptr, &found),
               0);
     const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-    const FileDescriptor http(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const OwnedDescriptor http(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     ASSERT_EQ(connect(http.get(), found->ai_addr, found->ai_addrlen), 0);
     const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";
     send(http.get(), request.data(), request.size(), 0);

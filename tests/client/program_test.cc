@@ -189,7 +189,7 @@ TEST_F(Program, StopsOnSigtermWithItsWorkSavedThoughAWorkerHangs) {
 }
 
 TEST_F(Program, TellsSystemdThatItIsReadyAndAlive) {
-  const FileDescriptor systemd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const OwnedDescriptor systemd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   const std::string path = folder / "notify";
   path.copy(address.sun_path, sizeof address.sun_path - 1);
@@ -216,7 +216,7 @@ TEST_F(Program, ServesMetricsOnRequest) {
   const int port =
       leading_number(first_match(daemon.wait_for_log("metrics are at"), ":([0-9]+)/metrics"));
   daemon.wait_for_log("accepted");
-  const FileDescriptor http(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const OwnedDescriptor http(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   ASSERT_EQ(connect(http.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
   const std::string request = "GET /metrics HTTP/1.0\r\n\r\n";

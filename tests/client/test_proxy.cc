@@ -27,7 +27,7 @@ TestProxy::TestProxy(int server_port)
     while (!stop.stop_requested()) {
       if (pollfd waiting{listener_.get(), POLLIN, 0}; poll(&waiting, 1, kProxyPollMs) <= 0)
         continue;
-      relay(FileDescriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)).get(), stop);
+      relay(OwnedDescriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)).get(), stop);
     }
   });
 }
@@ -38,7 +38,7 @@ void TestProxy::relay(int caller, const std::stop_token& stop) {
     if (recv(caller, &letter, 1, 0) != 1) return;
   }
   requests.change([&](std::string& all) { all += head; });
-  const FileDescriptor server(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const OwnedDescriptor server(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in target = loopback_port(server_port_);
   if (connect(server.get(), reinterpret_cast<sockaddr*>(&target), sizeof target) != 0) return;
   const std::string accepted = "HTTP/1.1 200 OK\r\n\r\n";

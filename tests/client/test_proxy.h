@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/daemon/guarded.h"
-#include "client/service/file_descriptor.h"
+#include "common/owned_descriptor.h"
 
 namespace chirpgrid {
 
@@ -21,7 +21,7 @@ class TestProxy {
   void relay(int caller, const std::stop_token& stop);
 
   int server_port_;
-  FileDescriptor listener_;
+  OwnedDescriptor listener_;
   std::jthread thread_;
 };
 
