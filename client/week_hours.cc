@@ -8,7 +8,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

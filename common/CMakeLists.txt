@@ -1,5 +1,6 @@
 find_package(absl REQUIRED)
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 # Not through pkg-config, whose flags for it set an old C++ standard.
 find_library(RE2_LIBRARY re2 REQUIRED)
 
@@ -7,7 +8,7 @@ chirpgrid_library(chirpgrid_common
   SOURCES cores.cc crypto.cc durations.cc files.cc listening_socket.cc log.cc open_file.cc paths.cc
     system_files.cc text.cc tls_identity.cc utc.cc version.cc
   PUBLIC fmt::fmt spdlog::spdlog
-  PRIVATE absl::strings absl::time OpenSSL::Crypto ${RE2_LIBRARY})
+  PRIVATE absl::strings absl::time OpenSSL::Crypto PkgConfig::UTF8PROC ${RE2_LIBRARY})
 target_compile_definitions(chirpgrid_common PRIVATE CHIRPGRID_VERSION="${PROJECT_VERSION}")
 
 chirpgrid_library(chirpgrid_command_line

@@ -4,7 +4,6 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "common/system_files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

@@ -1,13 +1,8 @@
 #include "common/system_files.h"
 
-#include <regex.h>
-
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <fstream>
 #include <sstream>
-#include <stdexcept>
 
 namespace chirpgrid {
 
@@ -34,23 +29,6 @@ std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& f
   }
   std::ranges::sort(entries);
   return entries;
-}
-
-std::string first_match(const std::string& text, const char* pattern) {
-  regex_t expression;
-  if (regcomp(&expression, pattern, REG_EXTENDED | REG_NEWLINE) != 0) {
-    throw std::logic_error(std::string("not a regular expression: ") + pattern);
-  }
-  std::array<regmatch_t, 2> groups{};
-  const bool found = regexec(&expression, text.c_str(), groups.size(), groups.data(), 0) == 0;
-  regfree(&expression);
-  return found ? text.substr(groups[1].rm_so, groups[1].rm_eo - groups[1].rm_so) : "";
-}
-
-int leading_number(std::string_view text) {
-  int number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 }  // namespace chirpgrid

@@ -18,10 +18,4 @@ std::string system_file(const std::filesystem::path& path);
 std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& folder,
                                                   std::string_view name_prefix = "");
 
-// What the first group of a regular expression matches, or an empty string.
-std::string first_match(const std::string& text, const char* pattern);
-
-// 580 for "580.65.06", and 0 for text that starts with no number.
-int leading_number(std::string_view text);
-
 }  // namespace chirpgrid

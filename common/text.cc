@@ -2,78 +2,69 @@
 
 #include <fmt/core.h>
 
+#include <re2/re2.h>
+#include <utf8proc.h>
 #include <algorithm>
 #include <array>
-#include <climits>
-#include <clocale>
-#include <cwchar>
-#include <cwctype>
+#include <charconv>
 #include <stdexcept>
 #include <utility>
+#include "common/assert.h"
 
 namespace chirpgrid {
 namespace {
 
 struct Character {
-  size_t size_bytes = 1;
-  int width = -1;  // Negative if it must not be printed.
-  wchar_t code = 0;
+  std::string_view bytes;
+  utf8proc_int32_t code = -1;  // Negative for a byte that is not UTF-8.
+
+  // Controls, line breaks and marks that turn the direction of text could garble a terminal.
+  [[nodiscard]] bool is_printable() const {
+    constexpr std::array kUnsafe{UTF8PROC_CATEGORY_CN, UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_ZL,
+                                 UTF8PROC_CATEGORY_ZP};
+    return code >= 0 && std::ranges::count(kUnsafe, utf8proc_category(code)) == 0 &&
+           !(code >= 0x202A && code <= 0x202E) && !(code >= 0x2066 && code <= 0x2069);
+  }
+
+  [[nodiscard]] bool is_space() const { return utf8proc_category(code) == UTF8PROC_CATEGORY_ZS; }
+
+  // Soft hyphens, fillers, marks of direction and byte order, and the blank Braille pattern.
+  [[nodiscard]] bool is_invisible() const {
+    constexpr std::array kCodes{0xAD,   0x34F,  0x61C,  0x115F, 0x1160, 0x180E, 0x200B,
+                                0x200E, 0x200F, 0x2800, 0x3164, 0xFEFF, 0xFFA0};
+    return std::ranges::count(kCodes, code) > 0 || (code >= 0x2060 && code <= 0x2064);
+  }
+
+  // Joiners are invisible too, but Persian, Indic scripts and emoji need them between letters.
+  [[nodiscard]] bool is_padding() const {
+    const bool is_joiner = code == 0x200C || code == 0x200D;
+    return code == '\t' || code == '\n' || code == '\r' || is_space() || is_invisible() ||
+           is_joiner;
+  }
 };
 
-bool turns_text_round(wchar_t code) {
-  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-}
-
-// Our text is UTF-8, whatever the user's locale is.
-locale_t utf8_locale() {
-  static const auto kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  return kUtf8;
-}
-
-Character first_character(std::string_view text) {
-  if (text.front() >= ' ' && text.front() <= '~')
-    return {1, 1, static_cast<unsigned char>(text.front())};
-  auto* const before = uselocale(utf8_locale());
-  std::mbstate_t state{};
-  wchar_t code = 0;
-  const size_t size_bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
-  Character character;
-  if (size_bytes > 0 && size_bytes <= text.size() && !turns_text_round(code)) {
-    character = {size_bytes, wcwidth(code), code};
+// Calls `visit` with each Character of the text.
+template <class Visit>
+void for_each_character(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    Character character;
+    const utf8proc_ssize_t size_bytes = utf8proc_iterate(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character.code);
+    character.bytes = text.substr(0, std::max<utf8proc_ssize_t>(size_bytes, 1));
+    text.remove_prefix(character.bytes.size());
+    visit(character);
   }
-  uselocale(before);
-  return character;
 }
-
-bool is_space(wchar_t code) {
-  return code == ' ' || code == 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200A) ||
-         code == 0x202F || code == 0x205F || code == 0x3000;
-}
-
-// Soft hyphens, fillers, marks of direction and byte order, and the blank Braille pattern.
-bool is_invisible(wchar_t code) {
-  constexpr std::array kCodes{0xAD,   0x34F,  0x61C,  0x115F, 0x1160, 0x180E, 0x200B,
-                              0x200E, 0x200F, 0x2800, 0x3164, 0xFEFF, 0xFFA0};
-  return std::ranges::count(kCodes, code) > 0 || (code >= 0x2060 && code <= 0x2064);
-}
-
-// They are invisible too, but Persian, Indic scripts and emoji need them between letters.
-bool is_joiner(wchar_t code) { return code == 0x200C || code == 0x200D; }
 
 }  // namespace
 
 std::string trimmed(std::string_view text) {
   std::string kept;
   size_t end = 0;
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    const bool is_padding = std::string_view("\t\n\r").find(text.front()) != std::string::npos ||
-                            is_space(character.code) || is_invisible(character.code) ||
-                            is_joiner(character.code);
-    if (!is_padding || !kept.empty()) kept += text.substr(0, character.size_bytes);
-    if (!is_padding) end = kept.size();
-    text.remove_prefix(character.size_bytes);
-  }
+  for_each_character(text, [&](const Character& character) {
+    if (!character.is_padding() || !kept.empty()) kept += character.bytes;
+    if (!character.is_padding()) end = kept.size();
+  });
   return kept.substr(0, end);
 }
 
@@ -82,20 +73,17 @@ bool is_code(std::string_view text) {
 }
 
 std::string tidy_name(std::string_view name) {
-  const std::string inner = trimmed(name);
   std::string tidy;
-  for (std::string_view rest = inner; !rest.empty();) {
-    const Character character = first_character(rest);
-    if (character.width < 0) {
+  for_each_character(trimmed(name), [&](const Character& character) {
+    if (!character.is_printable()) {
       throw std::invalid_argument("must be UTF-8 without control characters");
     }
-    if (is_space(character.code)) {
+    if (character.is_space()) {
       if (!tidy.ends_with(' ')) tidy += ' ';
-    } else if (!is_invisible(character.code)) {
-      tidy += rest.substr(0, character.size_bytes);
+    } else if (!character.is_invisible()) {
+      tidy += character.bytes;
     }
-    rest.remove_prefix(character.size_bytes);
-  }
+  });
   const auto spaces = static_cast<size_t>(std::ranges::count(tidy, ' '));
   if (!name.empty() && display_width(tidy) == spaces) throw std::invalid_argument("is blank");
   return tidy;
@@ -103,50 +91,51 @@ std::string tidy_name(std::string_view name) {
 
 std::string printable(std::string_view text) {
   std::string safe;
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    for (const char byte : text.substr(0, character.size_bytes)) {
-      if (character.width >= 0) {
-        safe += byte;
-      } else {
-        safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-      }
+  for_each_character(text, [&](const Character& character) {
+    if (character.is_printable()) {
+      safe += character.bytes;
+    } else {
+      for (const unsigned char byte : character.bytes) safe += fmt::format("\\x{:02x}", byte);
     }
-    text.remove_prefix(character.size_bytes);
-  }
+  });
   return safe;
 }
 
 size_t display_width(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    width += std::max(character.width, 0);
-    text.remove_prefix(character.size_bytes);
-  }
+  for_each_character(text, [&](const Character& character) {
+    if (character.is_printable()) width += utf8proc_charwidth(character.code);
+  });
   return width;
 }
 
 std::string fold_case(std::string_view text) {
-  auto* const before = uselocale(utf8_locale());
   std::string folded;
-  while (!text.empty()) {
-    const bool is_ascii = static_cast<unsigned char>(text.front()) < 0x80;
-    const Character character = is_ascii ? Character() : first_character(text);
-    if (character.code == 0) {
-      folded += is_ascii ? static_cast<char>(std::towlower(text.front())) : text.front();
-    } else {
-      // By way of upper case, so that both of Greek's small sigmas become one.
-      const auto code = static_cast<wchar_t>(std::towlower(std::towupper(character.code)));
-      std::array<char, MB_LEN_MAX> bytes{};
-      std::mbstate_t state{};
-      const size_t size_bytes = std::wcrtomb(bytes.data(), code, &state);
-      if (size_bytes <= bytes.size()) folded.append(bytes.data(), size_bytes);
-    }
-    text.remove_prefix(character.size_bytes);
-  }
-  uselocale(before);
+  for_each_character(text, [&](const Character& character) {
+    if (character.code < 0) return void(folded += character.bytes);
+    // By way of upper case, so that both of Greek's small sigmas become one.
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const utf8proc_int32_t code = utf8proc_tolower(utf8proc_toupper(character.code));
+    folded.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
+  });
   return folded;
+}
+
+std::string first_match(const std::string& text, const char* pattern) {
+  RE2::Options options(RE2::POSIX);
+  options.set_encoding(RE2::Options::EncodingLatin1);
+  options.set_never_nl(true);
+  const RE2 expression(pattern, options);
+  CHIRPGRID_ASSERT(expression.NumberOfCapturingGroups() > 0);
+  std::string group;
+  RE2::PartialMatch(text, expression, &group);
+  return group;
+}
+
+int leading_number(std::string_view text) {
+  int number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
 }
 
 TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns)), rows_(1) {
@@ -154,7 +143,7 @@ TextTable::TextTable(std::vector<Column> columns) : columns_(std::move(columns))
 }
 
 void TextTable::add_row(std::vector<std::string> cells) {
-  if (cells.size() != columns_.size()) throw std::logic_error("a row needs a cell for each column");
+  CHIRPGRID_ASSERT(cells.size() == columns_.size());
   for (std::string& cell : cells) cell = printable(cell);
   rows_.push_back(std::move(cells));
 }

@@ -1,4 +1,4 @@
-// Text for a terminal, whoever wrote it.
+// Text in UTF-8, whatever the user's locale is: making it safe to show, and picking it apart.
 
 #pragma once
 
@@ -29,6 +29,12 @@ bool is_code(std::string_view text);
 // spacing: trimmed, with single plain spaces, and without invisible marks. Throws
 // std::invalid_argument, with a phrase such as "is blank", unless it is empty or can be seen.
 std::string tidy_name(std::string_view name);
+
+// What the first group of a POSIX regular expression matches within a line, or an empty string.
+std::string first_match(const std::string& text, const char* pattern);
+
+// 580 for "580.65.06", and 0 for text that starts with no number.
+int leading_number(std::string_view text);
 
 class TextTable {
  public:

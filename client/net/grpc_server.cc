@@ -14,7 +14,7 @@
 #include "client/net/pinned_tls.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
-#include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <memory>
 
-#include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

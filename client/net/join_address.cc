@@ -5,7 +5,6 @@
 #include <cctype>
 #include <stdexcept>
 
-#include "common/system_files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

@@ -12,7 +12,7 @@
 #include "client/net/ip_network.h"
 #include "client/net/proxy.h"
 #include "client/state/sample_folder.h"
-#include "common/system_files.h"
+#include "common/text.h"
 #include "common/version.h"
 
 namespace chirpgrid {

@@ -7,6 +7,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 

@@ -7,6 +7,7 @@
 
 #include "common/cores.h"
 #include "common/system_files.h"
+#include "common/text.h"
 #include "gpu/probe/hardware.h"
 
 namespace chirpgrid {

@@ -6,7 +6,6 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "common/system_files.h"
 #include "common/text.h"
 #include "gpu/worker/worker.h"
 

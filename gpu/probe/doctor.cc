@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/system_files.h"
+#include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/remedies.h"
 #include "gpu/probe/system_facts.h"

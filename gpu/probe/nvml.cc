@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

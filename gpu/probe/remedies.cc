@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

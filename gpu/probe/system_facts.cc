@@ -9,6 +9,7 @@
 #include <map>
 
 #include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

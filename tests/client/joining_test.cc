@@ -4,6 +4,7 @@
 
 #include "common/crypto.h"
 #include "common/system_files.h"
+#include "common/text.h"
 #include "tests/client/daemon_fixture.h"
 
 namespace chirpgrid {

@@ -8,6 +8,7 @@
 #include "client/net/proxy.h"
 #include "client/net/server.h"
 #include "common/system_files.h"
+#include "common/text.h"
 #include "tests/client/test_proxy.h"
 #include "tests/client/test_server.h"
 #include "tests/end_to_end/programs.h"

@@ -12,6 +12,7 @@
 
 #include "client/service/control_socket.h"
 #include "common/system_files.h"
+#include "common/text.h"
 #include "tests/client/daemon_fixture.h"
 #include "tests/end_to_end/programs.h"
 

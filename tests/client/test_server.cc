@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "common/system_files.h"
+#include "common/text.h"
 #include "workunits/formats/unit_file.h"
 
 namespace chirpgrid {

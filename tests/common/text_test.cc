@@ -29,8 +29,21 @@ TEST(TextTable, AlignsByColumnsOnTheScreen) {
             "a\\x0a   1234567  Zoë\n");
 }
 
+TEST(TidyName, DropsWhatCannotBeSeenButKeepsJoinersBetweenLetters) {
+  EXPECT_EQ(tidy_name("\u00a0A\u200bda \u3000L\u200d"), "Ada L");
+  EXPECT_EQ(tidy_name("a\u200db"), "a\u200db");
+  EXPECT_THROW(tidy_name("\u3164\u0301"), std::invalid_argument);
+  EXPECT_THROW(tidy_name("a\u2028b"), std::invalid_argument);
+}
+
+TEST(FirstMatch, StaysWithinALineAndTakesAnyBytes) {
+  EXPECT_EQ(first_match("NAME=x\nID=caf\xe9\nID_LIKE=y", "^ID=([^#]*)$"), "caf\xe9");
+  EXPECT_EQ(first_match("NAME=x", "^ID=(.*)"), "");
+}
+
 TEST(FoldCase, CoversEveryScriptAndKeepsOtherBytes) {
   EXPECT_EQ(fold_case("Ada ÅSA Жук 星 \xff"), "ada åsa жук 星 \xff");
+  EXPECT_EQ(fold_case("ΟΔΟΣ"), fold_case("οδος"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "client/daemon/rules/rest_rules.h"
 #include "common/system_files.h"
+#include "common/text.h"
 
 namespace chirpgrid {
 namespace {

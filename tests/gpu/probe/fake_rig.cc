@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "common/system_files.h"
+#include "common/text.h"
 #include "tests/support/test_process.h"
 
 namespace chirpgrid {
