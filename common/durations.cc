@@ -1,40 +1,36 @@
 #include "common/durations.h"
 
-#include <array>
-#include <charconv>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "common/text.h"
 
 namespace chirpgrid {
-namespace {
 
-// 0 for a word that is no unit.
-double seconds_in_unit(const std::string& word) {
-  constexpr std::array<std::pair<const char*, double>, 4> kUnits{{{"^(s|secs?|seconds?)$", 1},
-                                                                  {"^(m|mins?|minutes?)$", 60},
-                                                                  {"^(h|hrs?|hours?)$", 3600},
-                                                                  {"^(d|days?)$", 86400}}};
-  for (const auto& [spellings, seconds] : kUnits) {
-    if (!first_match(word, spellings).empty()) return seconds;
-  }
-  return 0;
+std::string duration_text(double seconds) {
+  const double days = seconds / (24 * 3600);
+  if (seconds < 10) return fmt::format("{:.1f} s", std::max(seconds, 0.0));
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  if (seconds < 100 * 60) return fmt::format("{:.0f} min", seconds / 60);
+  if (seconds < 100 * 3600) return fmt::format("{:.1f} h", seconds / 3600);
+  return days < 730 ? fmt::format("{:.0f} days", days) : fmt::format("{:.1f} years", days / 365.25);
 }
 
-}  // namespace
-
 std::chrono::duration<double> parse_duration(const std::string& text) {
-  std::string rest = fold_case(text);
-  std::erase(rest, ' ');
+  static const RE2 term(
+      R"((\d+(?:\.\d+)?)(seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d))");
+  static const std::map<char, double> unit_s{{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}};
+  std::string compact = fold_case(text);
+  std::erase(compact, ' ');
+  re2::StringPiece rest(compact);
   double seconds = 0;
-  while (!rest.empty()) {
-    const std::string term = first_match(rest, "^([0-9]+(\\.[0-9]+)?[a-z]+)");
-    double count = 0;
-    const double unit_s =
-        seconds_in_unit(std::from_chars(term.data(), term.data() + term.size(), count).ptr);
-    if (unit_s == 0) break;
-    seconds += count * unit_s;
-    rest.erase(0, term.size());
+  double count = 0;
+  for (std::string unit; RE2::Consume(&rest, term, &count, &unit);) {
+    seconds += count * unit_s.at(unit.front());
   }
   if (!rest.empty() || seconds == 0) {
     throw std::invalid_argument('"' + text +

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "common/text.h"
 
 namespace chirpgrid {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string cell_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();

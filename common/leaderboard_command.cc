@@ -4,8 +4,8 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "common/json_output.h"
 #include "common/text.h"
 
@@ -13,7 +13,6 @@ namespace chirpgrid {
 namespace {
 
 using BoardRequest = v1::GetLeaderboardRequest;
-using BoardJson = nlohmann::ordered_json;
 
 template <class Value, class Store>
 CLI::Option* add_choice(CLI::App& command, const std::string& flag, const std::string& help,
@@ -23,10 +22,10 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, const std::s
       ->check(CLI::IsMember(choices));
 }
 
-BoardJson null_if_zero(double figure) { return figure > 0 ? BoardJson(figure) : BoardJson(); }
+Json null_if_zero(double figure) { return figure > 0 ? Json(figure) : Json(); }
 
-BoardJson row_json(const BoardRequest& request, const v1::LeaderboardRow& row) {
-  BoardJson json{{"rank", row.rank()}, {"name", row.name()}};
+Json row_json(const BoardRequest& request, const v1::LeaderboardRow& row) {
+  Json json{{"rank", row.rank()}, {"name", row.name()}};
   if (request.board() == BoardRequest::USER || request.board() == BoardRequest::HOST) {
     json["team"] = row.team_name();
   }
@@ -95,7 +94,7 @@ void add_leaderboard_options(CLI::App& command, BoardRequest& request, uint32_t 
 
 void print_leaderboard(const BoardRequest& request, const v1::GetLeaderboardResponse& page,
                        bool json) {
-  BoardJson rows = BoardJson::array();
+  Json rows = Json::array();
   for (const v1::LeaderboardRow& row : page.rows()) rows.push_back(row_json(request, row));
   print_rows(rows, json, why_no_rows(request, page));
 }

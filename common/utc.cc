@@ -37,6 +37,10 @@ std::string format_utc(UtcTime time) {
                           absl::UTCTimeZone());
 }
 
+std::string utc_text(double unix_s, const char* pattern) {
+  return absl::FormatTime(pattern, absl::UnixEpoch() + absl::Seconds(unix_s), absl::UTCTimeZone());
+}
+
 double julian_date(UtcTime time) {
   constexpr double kUnixEpochJulianDate = 2440587.5;
   using Days = std::chrono::duration<double, std::chrono::days::period>;

@@ -17,6 +17,8 @@ std::optional<UtcTime> utc_from_unix(double whole_s, double more_s = 0);
 
 // To the microsecond, without trailing zeros.
 std::string format_utc(UtcTime time);
+// To the second, by a pattern as for strftime.
+std::string utc_text(double unix_s, const char* pattern = "%FT%TZ");
 double julian_date(UtcTime time);
 
 }  // namespace chirpgrid

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 
 #include "common/durations.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 
@@ -20,9 +20,7 @@ using ListedHost = v1::ManageAccountResponse::Host;
 // A daemon that runs is heard from every minute, and within ten minutes of an outage's end.
 constexpr double kSilentAfterS = 15 * 60;
 
-std::string age_text(double seconds) {
-  return duration_text(std::chrono::duration<double>(seconds)) + " ago";
-}
+std::string age_text(double seconds) { return duration_text(seconds) + " ago"; }
 
 // Whether what it last reported is likely to hold still.
 bool is_heard_from(const ListedHost& host) {
@@ -87,9 +85,7 @@ std::string notes_on(const ListedHost& host) {
                        : fmt::format("\nHost {}, {}\n{}", host.id(), printable(host.name()), notes);
 }
 
-nlohmann::ordered_json number_or_null(bool known, double value) {
-  return known ? nlohmann::ordered_json(value) : nlohmann::ordered_json();
-}
+Json number_or_null(bool known, double value) { return known ? Json(value) : Json(); }
 
 }  // namespace
 
@@ -120,11 +116,11 @@ std::string rig_list_text(const v1::ManageAccountResponse& response) {
   return table.str() + notes;
 }
 
-nlohmann::ordered_json rig_list_json(const v1::ManageAccountResponse& response) {
-  auto hosts = nlohmann::ordered_json::array();
+Json rig_list_json(const v1::ManageAccountResponse& response) {
+  auto hosts = Json::array();
   for (const ListedHost& host : response.hosts()) {
     const v1::HostHealth& health = host.health();
-    auto devices = nlohmann::ordered_json::array();
+    auto devices = Json::array();
     for (const v1::HostHealth::Device& device : health.devices()) {
       devices.push_back(
           {{"uuid", device.uuid()},

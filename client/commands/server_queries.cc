@@ -1,19 +1,16 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "client/commands/account_call.h"
 #include "client/commands/commands.h"
 #include "client/commands/rig_list.h"
 #include "client/daemon/membership.h"
 #include "client/net/server.h"
 #include "common/crypto.h"
+#include "common/json.h"
 #include "common/text.h"
 
 namespace chirpgrid {
 namespace {
-
-using OrderedJson = nlohmann::ordered_json;
 
 std::string credit_text(double credit) { return fmt::format("{:.2f}", credit); }
 
@@ -66,13 +63,13 @@ void manage_account(const Settings& settings, const AccountChange& change, bool 
   }
   const v1::Account& account = response.account();
   if (json) {
-    const OrderedJson out{{"id", account.id()},
-                          {"name", account.name()},
-                          {"team", account.team_name()},
-                          {"credit", account.credit()},
-                          {"recent_credit", account.recent_credit()},
-                          {"share_stats", account.share_stats()},
-                          {"hosts", rig_list_json(response)}};
+    const Json out{{"id", account.id()},
+                   {"name", account.name()},
+                   {"team", account.team_name()},
+                   {"credit", account.credit()},
+                   {"recent_credit", account.recent_credit()},
+                   {"share_stats", account.share_stats()},
+                   {"hosts", rig_list_json(response)}};
     fmt::print("{}\n", out.dump(2));
   } else {
     const std::string team = account.team_name().empty() ? "" : ", team " + account.team_name();

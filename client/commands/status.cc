@@ -47,9 +47,7 @@ std::string device_table(const v1::ClientStatus& status) {
     table.add_row(
         {device_label(device), device.name(), device.state(), working ? device.unit() : "-",
          working ? fmt::format("{:.1f}%", 100 * device.progress()) : "-",
-         device.has_seconds_left()
-             ? duration_text(std::chrono::duration<double>(device.seconds_left()))
-             : "-",
+         device.has_seconds_left() ? duration_text(device.seconds_left()) : "-",
          device.has_units_per_hour() ? fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0) : "-",
          device.has_temperature_c() ? fmt::format("{:.0f} C", device.temperature_c()) : "-",
          device.has_power_w() ? fmt::format("{:.0f} W", device.power_w()) : "-"});
@@ -59,7 +57,7 @@ std::string device_table(const v1::ClientStatus& status) {
 
 std::string pause_left_text(const v1::DeviceStatus& device) {
   if (!device.has_pause_left_s()) return "";
-  return " for another " + duration_text(std::chrono::duration<double>(device.pause_left_s()));
+  return " for another " + duration_text(device.pause_left_s());
 }
 
 std::string status_text(const v1::ClientStatus& status) {
@@ -88,10 +86,8 @@ std::string status_text(const v1::ClientStatus& status) {
     add("Waiting", device_label(device) + ": " + device.wait_reason() + pause_left_text(device));
   }
   if (!status.last_trouble().empty()) {
-    add("Trouble",
-        fmt::format("{} ago: {}",
-                    duration_text(std::chrono::duration<double>(status.last_trouble_age_s())),
-                    status.last_trouble()));
+    add("Trouble", fmt::format("{} ago: {}", duration_text(status.last_trouble_age_s()),
+                               status.last_trouble()));
   }
   return status.devices().empty() ? text : text + '\n' + device_table(status);
 }
@@ -114,11 +110,10 @@ void command_daemon(const Settings& settings, const v1::ControlRequest& request,
   if (json) {
     fmt::print("{}", status_json(status, false));
   } else if (command == "pause") {
-    const std::chrono::duration<double> length(request.duration_s());
-    fmt::print(
-        "{} is paused {}, even across a restart. The work is saved.\n",
-        request.devices().empty() ? "The rig" : request.devices(),
-        request.has_duration_s() ? "for " + duration_text(length) : "until `gpuclient resume`");
+    fmt::print("{} is paused {}, even across a restart. The work is saved.\n",
+               request.devices().empty() ? "The rig" : request.devices(),
+               request.has_duration_s() ? "for " + duration_text(request.duration_s())
+                                        : "until `gpuclient resume`");
   } else if (command == "finish") {
     fmt::print("Finishing. The daemon completes the units under way, reports them and exits.\n");
   } else {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "common/text.h"
 
 namespace chirpgrid {
@@ -41,8 +41,7 @@ std::string bench_table(const BenchReport& report) {
                      printable(device_label(report.device)), table.str());
 }
 
-nlohmann::ordered_json bench_json(const BenchReport& report) {
-  using Json = nlohmann::ordered_json;
+Json bench_json(const BenchReport& report) {
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json json;
   json["unit"] = report.unit;
@@ -90,7 +89,7 @@ std::string format_bench_tables(const std::vector<BenchReport>& reports) {
 }
 
 std::string format_bench_json(const std::vector<BenchReport>& reports) {
-  auto list = nlohmann::ordered_json::array();
+  auto list = Json::array();
   for (const BenchReport& report : reports) list.push_back(bench_json(report));
   return list.dump(2) + '\n';
 }

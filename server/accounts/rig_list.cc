@@ -68,7 +68,7 @@ void list_rigs(const Context& context, AccountId owner, v1::ManageAccountRespons
     entry.set_name(rig.chosen_name.empty() ? host.name : rig.chosen_name);
     entry.set_revoked(host.revoked);
     entry.set_banned(host.banned);
-    entry.set_last_seen_unix_s(last_contact.time_since_epoch().count());
+    entry.set_last_seen_unix_s(unix_s(last_contact));
     entry.set_silent_s(seconds_since(last_contact));
     entry.set_credit(credit.total);
     entry.set_recent_credit(credit.recent);

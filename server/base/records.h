@@ -13,6 +13,8 @@ namespace chirpgrid::server {
 using Seconds = std::chrono::duration<double>;
 using Time = std::chrono::sys_time<Seconds>;
 
+inline double unix_s(Time time) { return time.time_since_epoch().count(); }
+
 // Whole numbers, so that the ledger adds up exactly.
 using Microcredits = int64_t;
 

@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "common/confirmation.h"
+#include "common/json.h"
 #include "common/json_output.h"
+#include "common/utc.h"
 #include "server/accounts/invitations.h"
-#include "server/commands/announcements.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/management/management.h"
@@ -29,15 +28,15 @@ struct AccessFlags {
 };
 
 void print_invitations(sqlite::Database& db, bool json) {
-  using Row = nlohmann::ordered_json;
-  Row rows = Row::array();
+  Json rows = Json::array();
   for (const store::Invitation& live : store::live_invitations(db)) {
-    const Row unlimited = json ? Row() : Row("any");
-    rows.push_back({{"id", live.id},
-                    {"created_utc", live.created_at ? Row(utc_moment(*live.created_at)) : Row()},
-                    {"uses_left", live.uses_left ? Row(*live.uses_left) : unlimited},
-                    {"accounts", live.accounts},
-                    {"note", live.note}});
+    const Json unlimited = json ? Json() : Json("any");
+    rows.push_back(
+        {{"id", live.id},
+         {"created_utc", live.created_at ? Json(utc_text(unix_s(*live.created_at))) : Json()},
+         {"uses_left", live.uses_left ? Json(*live.uses_left) : unlimited},
+         {"accounts", live.accounts},
+         {"note", live.note}});
   }
   print_rows(rows, json, "No invitation can be used.");
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "common/durations.h"
 #include "common/text.h"
 #include "server/commands/progress_line.h"
 #include "server/credit/credit_rules.h"
@@ -244,7 +245,7 @@ class Adder {
                         layout.operations / kOperationsPerCredit);
     if (fleet_operations_per_s_ > 0) {
       text += fmt::format(", about {} for the devices now at work",
-                          rough_duration(layout.operations / fleet_operations_per_s_));
+                          duration_text(layout.operations / fleet_operations_per_s_));
     }
     return text;
   }

@@ -1,8 +1,8 @@
 #include "server/commands/announcements.h"
 
-#include <fmt/chrono.h>
 #include <spdlog/spdlog.h>
 
+#include "common/utc.h"
 #include "server/store/accounts/restores.h"
 
 namespace chirpgrid::server {
@@ -23,11 +23,6 @@ const char* what_to_redo(store::RestoreState state) {
 }
 
 }  // namespace
-
-std::string utc_moment(Time time) {
-  const auto unix_s = static_cast<std::time_t>(time.time_since_epoch().count());
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(unix_s));
-}
 
 // With no --project, a client works for every project that there is or will be.
 void print_join_command(const std::string& join_address, const std::string& invitation) {
@@ -54,7 +49,7 @@ void warn_if_restored(const Context& context) {
     spdlog::warn(
         "this server was restored from a backup, and went back to {}. Rigs rejoin by themselves. "
         "{}",
-        utc_moment(restore->backup_made_at), what_to_redo(restore->state));
+        utc_text(unix_s(restore->backup_made_at)), what_to_redo(restore->state));
     if (restore->state == store::RestoreState::kLockedDown) {
       spdlog::warn(
           "the restore made every project private, cancelled all invitations, replaced the site's "

@@ -9,9 +9,6 @@
 
 namespace chirpgrid::server {
 
-// As "2026-03-01T12:00:00Z".
-std::string utc_moment(Time time);
-
 // Secrets go to standard output, apart from the log. `invitation` is empty if none is needed.
 void print_join_command(const std::string& join_address, const std::string& invitation);
 void print_private_link(const ListeningSockets& http, const std::string& site_token);

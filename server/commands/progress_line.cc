@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include "common/durations.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -29,7 +30,7 @@ void ProgressLine::show(double share_done) {
   const double elapsed_s = std::chrono::duration<double>(now - started_at_).count();
   const std::string state =
       fmt::format("{:.0f}%, {} left", 100 * share_done,
-                  rough_duration(elapsed_s * (1 - share_done) / (share_done - first_share_)));
+                  duration_text(elapsed_s * (1 - share_done) / (share_done - first_share_)));
   // A long title would wrap, and the line could not be redrawn.
   fmt::print(stderr, "{}", on_terminal_ ? kClearLine + state : title_ + ": " + state + "\n");
 }
@@ -40,13 +41,6 @@ std::string rough_size(double bytes) {
     if (bytes < 1000) return fmt::format("{:.1f} {}", bytes, unit);
   }
   return fmt::format("{:.1f} TiB", bytes / 1024);
-}
-
-std::string rough_duration(double seconds) {
-  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
-  if (seconds < 6000) return fmt::format("{:.0f} min", seconds / 60);
-  if (seconds < 180000) return fmt::format("{:.1f} h", seconds / 3600);
-  return fmt::format("{:.1f} days", seconds / 86400);
 }
 
 }  // namespace chirpgrid::server

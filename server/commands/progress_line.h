@@ -27,6 +27,5 @@ class ProgressLine {
 
 // Such as "3.2 GiB" and "5 min".
 std::string rough_size(double bytes);
-std::string rough_duration(double seconds);
 
 }  // namespace chirpgrid::server

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/recording_reports.h"
@@ -11,15 +11,11 @@
 namespace chirpgrid::server {
 namespace {
 
-using InfoJson = nlohmann::ordered_json;
-
-InfoJson number_or_null(const std::optional<double>& value) {
-  return value ? InfoJson(*value) : InfoJson();
-}
+Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 template <class Text>
-InfoJson printable_list(const std::vector<Text>& texts) {
-  InfoJson list = InfoJson::array();
+Json printable_list(const std::vector<Text>& texts) {
+  Json list = Json::array();
   for (const Text& text : texts) list.push_back(printable(std::string(text)));
   return list;
 }
@@ -40,26 +36,26 @@ int64_t count_masked_samples(Recording& recording) {
   return masked;
 }
 
-InfoJson info_json(Recording& recording, bool count_masked) {
+Json info_json(Recording& recording, bool count_masked) {
   const RecordingDescription& about = recording.description();
-  InfoJson info{{"name", printable(about.name)},
-                {"format", about.format},
-                {"sample_type", about.sample_type},
-                {"sample_rate_hz", about.sample_rate_hz},
-                {"center_frequency_hz", number_or_null(about.center_frequency_hz)},
-                {"low_hz", std::ranges::min(about.streams, {}, &Stream::low_hz).low_hz()},
-                {"high_hz", std::ranges::max(about.streams, {}, &Stream::high_hz).high_hz()},
-                {"start_utc", about.start ? InfoJson(format_utc(*about.start)) : InfoJson()},
-                {"samples", about.samples},
-                {"lost_samples", about.lost_samples},
-                {"duration_s", about.duration_s()},
-                {"channels", about.channels},
-                {"polarisations", about.polarisations},
-                {"segments", about.streams.back().segment + 1},
-                {"source_name",
-                 about.source_name.empty() ? InfoJson() : InfoJson(printable(about.source_name))},
-                {"right_ascension_hours", number_or_null(about.right_ascension_hours)},
-                {"declination_degrees", number_or_null(about.declination_degrees)}};
+  Json info{
+      {"name", printable(about.name)},
+      {"format", about.format},
+      {"sample_type", about.sample_type},
+      {"sample_rate_hz", about.sample_rate_hz},
+      {"center_frequency_hz", number_or_null(about.center_frequency_hz)},
+      {"low_hz", std::ranges::min(about.streams, {}, &Stream::low_hz).low_hz()},
+      {"high_hz", std::ranges::max(about.streams, {}, &Stream::high_hz).high_hz()},
+      {"start_utc", about.start ? Json(format_utc(*about.start)) : Json()},
+      {"samples", about.samples},
+      {"lost_samples", about.lost_samples},
+      {"duration_s", about.duration_s()},
+      {"channels", about.channels},
+      {"polarisations", about.polarisations},
+      {"segments", about.streams.back().segment + 1},
+      {"source_name", about.source_name.empty() ? Json() : Json(printable(about.source_name))},
+      {"right_ascension_hours", number_or_null(about.right_ascension_hours)},
+      {"declination_degrees", number_or_null(about.declination_degrees)}};
   if (count_masked) info["masked_samples"] = count_masked_samples(recording);
   info["files"] = printable_list(about.files);
   info["inferred"] = printable_list(about.inferred);
@@ -67,8 +63,8 @@ InfoJson info_json(Recording& recording, bool count_masked) {
   return info;
 }
 
-InfoJson streams_json(const std::vector<Stream>& streams) {
-  InfoJson list = InfoJson::array();
+Json streams_json(const std::vector<Stream>& streams) {
+  Json list = Json::array();
   for (const Stream& stream : streams) {
     list.push_back({{"channel", stream.channel},
                     {"polarisation", stream.polarisation},
@@ -81,9 +77,9 @@ InfoJson streams_json(const std::vector<Stream>& streams) {
   return list;
 }
 
-void print_info_lines(const InfoJson& info) {
+void print_info_lines(const Json& info) {
   for (const auto& [key, values] : info.items()) {
-    for (const InfoJson& value : values.is_array() ? values : InfoJson::array({values})) {
+    for (const Json& value : values.is_array() ? values : Json::array({values})) {
       std::string text = value.is_null()     ? "unknown"
                          : value.is_string() ? value.get<std::string>()
                                              : value.dump();
@@ -97,9 +93,9 @@ void print_info_lines(const InfoJson& info) {
 
 void print_recording_info(const std::filesystem::path& path, const RecordingOptions& options,
                           bool json) {
-  InfoJson all = InfoJson::array();
+  Json all = Json::array();
   for (const auto& recording : open_recordings(path, options)) {
-    InfoJson info = info_json(*recording, options.verify_checksum);
+    Json info = info_json(*recording, options.verify_checksum);
     if (json) {
       info["streams"] = streams_json(recording->description().streams);
     } else {
@@ -109,7 +105,7 @@ void print_recording_info(const std::filesystem::path& path, const RecordingOpti
     all.push_back(std::move(info));
   }
   if (!json) return;
-  InfoJson first = all.front();
+  Json first = all.front();
   all.erase(0);
   first["other_recordings"] = std::move(all);
   print_json(first);

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "common/json.h"
 #include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/operate.h"
@@ -14,50 +13,45 @@
 namespace chirpgrid::server {
 namespace {
 
-using ReportJson = nlohmann::ordered_json;
-
 // In the order of UnitState.
 constexpr std::array kUnitStateNames{"queued", "leased", "checking", "done", "parked", "cancelled"};
 
-ReportJson if_known(const std::optional<double>& value) {
-  return value ? ReportJson(*value) : ReportJson();
-}
+Json if_known(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
-ReportJson added_recording_json(const AddedRecording& recording) {
-  const auto id = [](int64_t value) { return value != 0 ? ReportJson(value) : ReportJson(); };
-  ReportJson fields{{"id", id(number(recording.recording))},
-                    {"search", id(number(recording.search))},
-                    {"name", printable(recording.name)},
-                    {"units", recording.units},
-                    {"size_bytes", recording.size_bytes},
-                    {"operations", recording.operations},
-                    {"added", recording.added},
-                    {"duplicates", recording.duplicates},
-                    {"masked_samples", recording.masked_samples},
-                    {"corrected", recording.corrected}};
+Json added_recording_json(const AddedRecording& recording) {
+  const auto id = [](int64_t value) { return value != 0 ? Json(value) : Json(); };
+  Json fields{{"id", id(number(recording.recording))},
+              {"search", id(number(recording.search))},
+              {"name", printable(recording.name)},
+              {"units", recording.units},
+              {"size_bytes", recording.size_bytes},
+              {"operations", recording.operations},
+              {"added", recording.added},
+              {"duplicates", recording.duplicates},
+              {"masked_samples", recording.masked_samples},
+              {"corrected", recording.corrected}};
   fields.update(coverage_json(recording.coverage, recording.coverage.final_share));
   return fields;
 }
 
-ReportJson search_json(const store::SearchSummary& search, const SearchCoverage& coverage) {
-  ReportJson units{{"total", search.total_units()}};
+Json search_json(const store::SearchSummary& search, const SearchCoverage& coverage) {
+  Json units{{"total", search.total_units()}};
   for (size_t i = 0; i < kUnitStateNames.size(); ++i)
     units[kUnitStateNames.at(i)] = search.units_by_state.at(i);
-  ReportJson fields{{"id", number(search.id)},
-                    {"state", search_state(coverage)},
-                    {"settings", ReportJson::parse(search.settings)},
-                    {"units", units},
-                    {"freed_units", search.freed_units},
-                    {"size_bytes", search.kept_bytes},
-                    {"unconfirmed_units", coverage.units.unconfirmed},
-                    {"full_units", coverage.units.full}};
+  Json fields{{"id", number(search.id)},
+              {"state", search_state(coverage)},
+              {"settings", Json::parse(search.settings)},
+              {"units", units},
+              {"freed_units", search.freed_units},
+              {"size_bytes", search.kept_bytes},
+              {"unconfirmed_units", coverage.units.unconfirmed},
+              {"full_units", coverage.units.full}};
   fields.update(coverage_json(coverage, coverage.searched_share));
   return fields;
 }
 
-ReportJson recording_json(sqlite::Database& db, const Project& project,
-                          const store::RecordingRow& row) {
-  ReportJson searches = ReportJson::array();
+Json recording_json(sqlite::Database& db, const Project& project, const store::RecordingRow& row) {
+  Json searches = Json::array();
   for (const store::SearchSummary& search : store::searches_of(db, row.id))
     searches.push_back(search_json(search, coverage_of(db, store::named_search(db, search.id))));
   const std::optional<UtcTime> start =
@@ -69,17 +63,17 @@ ReportJson recording_json(sqlite::Database& db, const Project& project,
           {"format", row.format},
           {"sample_rate_hz", row.sample_rate_hz},
           {"center_frequency_hz", if_known(row.center_frequency_hz)},
-          {"start_utc", start ? ReportJson(format_utc(*start)) : ReportJson()},
+          {"start_utc", start ? Json(format_utc(*start)) : Json()},
           {"duration_s", row.duration_s},
-          {"source_name", row.source_name.empty() ? ReportJson() : ReportJson(row.source_name)},
+          {"source_name", row.source_name.empty() ? Json() : Json(row.source_name)},
           {"right_ascension_hours", if_known(row.right_ascension_hours)},
           {"declination_degrees", if_known(row.declination_degrees)},
           {"off_target", row.off_target},
           {"searches", searches}};
 }
 
-ReportJson search_table_row(const store::RecordingRow& recording,
-                            const store::SearchSummary& search, const SearchCoverage& coverage) {
+Json search_table_row(const store::RecordingRow& recording, const store::SearchSummary& search,
+                      const SearchCoverage& coverage) {
   return {{"id", number(recording.id)},
           {"project", coverage.search.project_name},
           {"name", recording.name},
@@ -96,7 +90,7 @@ ReportJson search_table_row(const store::RecordingRow& recording,
           {"searched", share_text(coverage.searched_share)}};
 }
 
-std::string setting_text(const std::string& key, const ReportJson& value) {
+std::string setting_text(const std::string& key, const Json& value) {
   if (value.is_array())
     return fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), ","));
   if (value.is_number()) return fmt::format("{}", value.get<double>());
@@ -106,10 +100,10 @@ std::string setting_text(const std::string& key, const ReportJson& value) {
 }  // namespace
 
 void print_added(const AddSummary& summary, bool json) {
-  ReportJson recordings = ReportJson::array();
+  Json recordings = Json::array();
   for (const AddedRecording& recording : summary.recordings)
     recordings.push_back(added_recording_json(recording));
-  ReportJson passed_over = ReportJson::array();
+  Json passed_over = Json::array();
   for (const PassedOverFile& file : summary.passed_over)
     passed_over.push_back({{"path", printable(file.path.string())}, {"reason", file.reason}});
   if (json) {
@@ -130,9 +124,9 @@ void print_added(const AddSummary& summary, bool json) {
 }
 
 void print_search_settings(const std::string& stored_json, bool json) {
-  const ReportJson chosen = ReportJson::parse(stored_json);
-  ReportJson values = ReportJson::parse(settings_json(parse_settings(stored_json)));
-  ReportJson rows = ReportJson::array();
+  const Json chosen = Json::parse(stored_json);
+  Json values = Json::parse(settings_json(parse_settings(stored_json)));
+  Json rows = Json::array();
   for (const SettingName& name : setting_names()) {
     rows.push_back({{"setting", name.flag},
                     {"value", setting_text(name.key, values[name.key])},
@@ -144,7 +138,7 @@ void print_search_settings(const std::string& stored_json, bool json) {
 
 void print_recordings(sqlite::Database& db, const std::string& project, bool json) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
-  ReportJson rows = ReportJson::array();
+  Json rows = Json::array();
   std::string details;
   for (const Project& chosen : chosen_projects(db, project)) {
     for (const store::RecordingRow& row : store::recordings_of(db, chosen.id)) {
@@ -164,7 +158,7 @@ void print_recordings(sqlite::Database& db, const std::string& project, bool jso
 }
 
 void print_recording_units(sqlite::Database& db, RecordingId recording, bool json) {
-  ReportJson rows = ReportJson::array();
+  Json rows = Json::array();
   for (const store::SearchSummary& search : store::searches_of(db, recording)) {
     for (const store::ListedUnit& unit : store::units_of_search(db, search.id)) {
       rows.push_back({{"id", number(unit.unit)},
@@ -196,7 +190,7 @@ void print_removed(const Removed& removed, bool json) {
 }
 
 void print_masks(sqlite::Database& db, const std::string& project, bool json) {
-  ReportJson rows = ReportJson::array();
+  Json rows = Json::array();
   for (const Project& chosen : chosen_projects(db, project)) {
     for (const store::FrequencyMask& mask : store::frequency_masks(db, chosen.id)) {
       rows.push_back({{"id", mask.id},

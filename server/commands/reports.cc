@@ -1,12 +1,11 @@
 #include "server/commands/reports.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "common/json.h"
 #include "common/json_output.h"
 #include "common/text.h"
+#include "common/utc.h"
 #include "server/commands/announcements.h"
 #include "server/commands/operate.h"
 #include "server/leaderboard/stats.h"
@@ -21,8 +20,6 @@
 namespace chirpgrid::server {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 Json unit_counts_json(const v1::UnitCounts& units) {
   return {{"total", units.total()},       {"queued", units.queued()}, {"leased", units.leased()},
           {"checking", units.checking()}, {"done", units.done()},     {"parked", units.parked()}};
@@ -30,7 +27,6 @@ Json unit_counts_json(const v1::UnitCounts& units) {
 
 Json host_row(const store::HostSummary& host, const store::DeviceSummary& summary, bool json) {
   const Device& device = summary.device;
-  const auto seen = static_cast<std::time_t>(host.seen_at.time_since_epoch().count());
   const std::optional<double> speed = measured_operations_per_s(device);
   Json row{{"account", number(host.account)},
            {"account_name", host.account_name},
@@ -40,7 +36,7 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
                      : host.revoked ? "revoked"
                      : host.held    ? "held"
                                     : "ok"},
-           {"seen_utc", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seen))},
+           {"seen_utc", utc_text(unix_s(host.seen_at))},
            {"model", summary.description.model},
            {"driver", summary.description.driver},
            {"client_version", summary.client_version},

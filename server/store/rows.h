@@ -12,8 +12,6 @@
 
 namespace chirpgrid::server::store {
 
-inline double unix_s(Time time) { return time.time_since_epoch().count(); }
-
 template <class T>
 void read_column(const sqlite::Rows& rows, int column, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {

@@ -50,7 +50,7 @@ v1::Overview answer_overview(const Visit& visit) {
 v1::SiteStatus answer_status(const Visit& visit) {
   v1::SiteStatus status;
   status.set_server_version(version());
-  status.set_started_unix_s(visit.site.started_at.time_since_epoch().count());
+  status.set_started_unix_s(unix_s(visit.site.started_at));
   for (v1::SiteProject& project : store::site_projects(visit.db, visit.now, visit.audience)) {
     *status.add_projects() = std::move(project);
   }

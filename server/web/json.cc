@@ -3,8 +3,7 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
-#include <nlohmann/json.hpp>
-
+#include "common/json.h"
 #include "server/web/http/parameters.h"
 
 namespace chirpgrid::server::web {
@@ -12,7 +11,6 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
-using Json = nlohmann::ordered_json;
 
 Json message_json(const Message& message);
 

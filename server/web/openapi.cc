@@ -3,9 +3,9 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/descriptor.pb.h>
 
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "common/json.h"
 #include "common/version.h"
 #include "server/web/assets.h"
 #include "server/web/http/parameters.h"
@@ -17,7 +17,6 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
-using Json = nlohmann::ordered_json;
 
 template <class Described>
 std::string comment_on(const Described& described) {

@@ -75,7 +75,7 @@ class StatsWriter {
         "<tables>\n <update_time>{:.0f}</update_time>\n <nusers_total>{}</nusers_total>\n"
         " <nteams_total>{}</nteams_total>\n <nhosts_total>{}</nhosts_total>\n"
         " <total_credit>{:.6f}</total_credit>\n</tables>\n",
-        now_.time_since_epoch().count(), users, teams, hosts, in_credits(store::all_credit(db_)));
+        unix_s(now_), users, teams, hosts, in_credits(store::all_credit(db_)));
     write_file_atomically(folder_ / "tables.xml", std::string(kXmlDeclaration) + tables.str());
   }
 
@@ -104,9 +104,8 @@ class StatsWriter {
       list.add(Html(
           " <id>{}</id>\n <create_time>{}</create_time>\n <total_credit>{:.6f}</total_credit>\n"
           " <expavg_credit>{:.6f}</expavg_credit>\n <expavg_time>{:.6f}</expavg_time>\n{}",
-          row.id, static_cast<int64_t>(row.created_at.time_since_epoch().count()),
-          in_credits(row.credit), row.recent_credit, now_.time_since_epoch().count(),
-          own_fields(board, row)));
+          row.id, static_cast<int64_t>(unix_s(row.created_at)), in_credits(row.credit),
+          row.recent_credit, unix_s(now_), own_fields(board, row)));
     });
     return list.finish();
   }

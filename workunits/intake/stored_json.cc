@@ -7,15 +7,13 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "common/json.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {
 namespace {
-
-using StoredJson = nlohmann::ordered_json;
 
 constexpr std::array<SettingName, 10> kSettingNames{{
     {"max_drift_hz_per_s", "--max-drift", "HZ_PER_S", "The fastest drift to try, either way"},
@@ -72,32 +70,32 @@ void visit_fields(RecordingOptions& options, auto visit) {
 }
 
 template <class T>
-void put_field(StoredJson& object, const char* key, const T& value) {
+void put_field(Json& object, const char* key, const T& value) {
   object[key] = value;
 }
 template <class T>
-void put_field(StoredJson& object, const char* key, const std::optional<T>& value) {
+void put_field(Json& object, const char* key, const std::optional<T>& value) {
   if (value) object[key] = *value;
 }
 
 template <class T>
-void get_field(const StoredJson& stored, T& value) {
+void get_field(const Json& stored, T& value) {
   stored.get_to(value);
 }
 template <class T>
-void get_field(const StoredJson& stored, std::optional<T>& value) {
+void get_field(const Json& stored, std::optional<T>& value) {
   value = stored.get<T>();
 }
 
 template <class Record>
-StoredJson fields_to_json(Record record) {
-  StoredJson object = StoredJson::object();
+Json fields_to_json(Record record) {
+  Json object = Json::object();
   visit_fields(record, [&](const char* key, const auto& value) { put_field(object, key, value); });
   return object;
 }
 
 template <class Record>
-Record fields_from_json(const StoredJson& object) {
+Record fields_from_json(const Json& object) {
   Record record;
   visit_fields(record, [&](const char* key, auto& value) {
     if (object.contains(key)) get_field(object.at(key), value);
@@ -105,11 +103,11 @@ Record fields_from_json(const StoredJson& object) {
   return record;
 }
 
-StoredJson typed_searches(std::string text) {
+Json typed_searches(std::string text) {
   for (char& letter : text)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   std::ranges::replace(text, ',', ' ');
-  StoredJson names = StoredJson::array();
+  Json names = Json::array();
   std::istringstream words(text);
   for (std::string word; words >> word;) {
     if (!word.ends_with('s')) word += 's';
@@ -138,7 +136,7 @@ double typed_number(const std::string& text, const char* flag) {
 std::span<const SettingName> setting_names() { return kSettingNames; }
 
 std::string change_settings(const std::string& json, const SettingChanges& changes) {
-  StoredJson object = StoredJson::parse(json);
+  Json object = Json::parse(json);
   for (const SettingName& name : kSettingNames) {
     const auto change = changes.find(name.key);
     if (change == changes.end()) continue;
@@ -146,8 +144,7 @@ std::string change_settings(const std::string& json, const SettingChanges& chang
     if (text == "default") {
       object.erase(key);
     } else {
-      object[key] =
-          key == "searches" ? typed_searches(text) : StoredJson(typed_number(text, name.flag));
+      object[key] = key == "searches" ? typed_searches(text) : Json(typed_number(text, name.flag));
     }
   }
   std::string changed = object.dump();
@@ -156,7 +153,7 @@ std::string change_settings(const std::string& json, const SettingChanges& chang
 }
 
 SearchSettings parse_settings(const std::string& json) {
-  const StoredJson object = StoredJson::parse(json);
+  const Json object = Json::parse(json);
   auto settings = fields_from_json<SearchSettings>(object);
   if (!object.contains("searches")) return settings;
   const auto names = object.at("searches").get<std::vector<std::string>>();
@@ -166,7 +163,7 @@ SearchSettings parse_settings(const std::string& json) {
 }
 
 std::string settings_json(const SearchSettings& settings) {
-  StoredJson object = fields_to_json(settings);
+  Json object = fields_to_json(settings);
   for (const auto& [name, is_on] : kSearchSwitches) {
     const bool can_run = is_on != &SearchSettings::gaussians || settings.beam_crossing_s;
     if (settings.*is_on && can_run) object["searches"].push_back(name);
@@ -175,20 +172,20 @@ std::string settings_json(const SearchSettings& settings) {
 }
 
 Selection parse_selection(const std::string& json) {
-  return fields_from_json<Selection>(StoredJson::parse(json));
+  return fields_from_json<Selection>(Json::parse(json));
 }
 
 std::string selection_json(const Selection& selection) { return fields_to_json(selection).dump(); }
 
 RecordingOptions parse_reading_options(const std::string& json) {
-  const StoredJson object = StoredJson::parse(json);
+  const Json object = Json::parse(json);
   auto options = fields_from_json<RecordingOptions>(object);
   options.start = parse_utc(object.value("start_utc", ""));
   return options;
 }
 
 std::string reading_options_json(const RecordingOptions& options) {
-  StoredJson object = fields_to_json(options);
+  Json object = fields_to_json(options);
   if (options.start) object["start_utc"] = format_utc(*options.start);
   return object.dump();
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
+#include "common/utc.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -53,30 +53,11 @@ std::string bytes_text(double bytes) {
   return without_trailing_zeros(grouped(bytes, bytes < 100 ? 1 : 0)) + " " + kUnits.at(unit);
 }
 
-std::string span_text(double seconds) {
-  constexpr double kHour = 3600;
-  constexpr double kDay = 24 * kHour;
-  seconds = std::max(seconds, 0.0);
-  if (seconds < 100) return grouped(seconds, seconds < 10 ? 1 : 0) + " s";
-  if (seconds < 100 * 60) return grouped(seconds / 60) + " min";
-  if (seconds < 2 * kDay) return grouped(seconds / kHour, seconds < 10 * kHour ? 1 : 0) + " h";
-  if (seconds < 730 * kDay) return grouped(seconds / kDay) + " days";
-  return grouped(seconds / (365.25 * kDay), 1) + " years";
-}
-
 std::string frequency_text(double hertz) {
   if (std::abs(hertz) >= 1e6) return without_trailing_zeros(grouped(hertz / 1e6, 2)) + " MHz";
   return without_trailing_zeros(grouped(hertz / 1e3, 2)) + " kHz";
 }
 
 std::string date_text(double unix_s) { return utc_text(unix_s, "%-d %b %Y"); }
-
-std::string utc_text(double unix_s, const char* strftime_format) {
-  const auto whole = static_cast<std::time_t>(std::floor(unix_s));
-  std::tm fields{};
-  gmtime_r(&whole, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), strftime_format, &fields)};
-}
 
 }  // namespace chirpgrid::server::web

@@ -15,9 +15,7 @@ std::string amount_text(double value);
 std::string count_text(double count, const std::string& noun);  // "1 unit", "2,000 units"
 std::string percent_text(double fraction);
 std::string bytes_text(double bytes);      // "141 GiB"
-std::string span_text(double seconds);     // "45 s", "12 min", "3.5 h", "20 days"
 std::string frequency_text(double hertz);  // "1,420.41 MHz"
 std::string date_text(double unix_s);      // "25 Dec 2026"
-std::string utc_text(double unix_s, const char* strftime_format);
 
 }  // namespace chirpgrid::server::web

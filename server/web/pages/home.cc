@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/durations.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
@@ -81,7 +82,7 @@ std::string finished_text(const Visit& visit, const v1::SiteProject& project, in
 std::string outlook(const Visit& visit, const v1::SiteProject& project, int projects) {
   const v1::UnitCounts& units = project.units();
   if (project.has_time_left_s()) {
-    return fmt::format("About {} left, at {} units an hour", span_text(project.time_left_s()),
+    return fmt::format("About {} left, at {} units an hour", duration_text(project.time_left_s()),
                        amount_text(project.units_per_hour()));
   }
   if (units.total() == 0) return "Waiting for the operator to add data";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/durations.h"
+#include "common/utc.h"
 #include "server/web/pages/charts.h"
 #include "server/web/pages/figures.h"
 
@@ -64,8 +66,8 @@ Html badge(std::string_view text, std::string_view tone) {
 
 Html time_ago(double unix_s, Time now) {
   const double age_s = now.time_since_epoch().count() - unix_s;
-  return Html(R"(<time datetime="{0}" title="{0}">{1}</time>)", utc_text(unix_s, "%FT%TZ"),
-              age_s < 100 ? "just now" : span_text(age_s) + " ago");
+  return Html(R"(<time datetime="{0}" title="{0}">{1}</time>)", utc_text(unix_s),
+              age_s < 100 ? "just now" : duration_text(age_s) + " ago");
 }
 
 Html rank_mark(uint32_t rank) {

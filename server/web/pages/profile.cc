@@ -1,5 +1,6 @@
 // The pages of a user, a team and a host.
 
+#include "common/durations.h"
 #include "server/store/site/site_profiles.h"
 #include "server/web/answers.h"
 #include "server/web/pages/figures.h"
@@ -83,7 +84,7 @@ Html result_table(const std::string& label, const ShownResults& results, Time no
         time_ago(result.reported_unix_s(), now),
         Html("{}<small>{}</small>", as_text(result.unit().empty() ? "(private)" : result.unit()),
              result.project()),
-        device_cell(result), outcome_cell(result), span_text(result.elapsed_s()),
+        device_cell(result), outcome_cell(result), duration_text(result.elapsed_s()),
         amount_text(result.credit()));
   }
   return table.draw();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "common/utc.h"
 #include "server/base/refusal.h"
 #include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"

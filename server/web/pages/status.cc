@@ -1,3 +1,4 @@
+#include "common/durations.h"
 #include "server/web/answers.h"
 #include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
@@ -32,7 +33,7 @@ Html backlog_card(const v1::SiteStatus& status) {
   Html verdict = badge("Keeping up", "good");
   if (waiting >= status.backlog_to_slow()) verdict = badge("Leasing is slowed", "warn");
   if (waiting >= status.backlog_to_stop()) verdict = badge("Leasing is stopped", "bad");
-  const Html oldest = waiting > 0 ? as_text(span_text(status.oldest_unchecked_s())) : Html();
+  const Html oldest = waiting > 0 ? as_text(duration_text(status.oldest_unchecked_s())) : Html();
   return card("Checking backlog",
               meter({{1.0 * waiting / status.backlog_to_stop(),
                       waiting < status.backlog_to_slow() ? "full" : "bad"}}) +
@@ -85,7 +86,7 @@ Html error_card(const v1::SiteStatus& status) {
 Html status_page(const Visit& visit) {
   const v1::SiteStatus status = answer_status(visit);
   const Html lead("Serving for {}. The same figures are at {}.",
-                  span_text((visit.now - visit.site.started_at).count()),
+                  duration_text((visit.now - visit.site.started_at).count()),
                   link_to("/metrics", "/metrics"));
   return whole_page("Status", "/status",
                     page_heading("", "Status", lead) + queue_card(status) +

@@ -15,7 +15,8 @@
 namespace chirpgrid::recordings {
 namespace {
 
-using Json = nlohmann::json;
+// Not the ordered kind, which takes quadratic time to parse an object with many keys.
+using nlohmann::json;
 
 constexpr int64_t kMaxMetadataBytes = 16 << 20;
 constexpr int64_t kMaxContainers = 1'000'000;
@@ -23,7 +24,7 @@ constexpr size_t kMaxQuotedBytes = 200;
 constexpr int64_t kMaxIndex = int64_t{1} << 62;
 
 // Null if the key is absent or its value is null.
-const Json* json_field(const Json& object, const char* key, bool (Json::*is_right)() const noexcept,
+const json* json_field(const json& object, const char* key, bool (json::*is_right)() const noexcept,
                        std::string_view kind) {
   const auto found = object.find(key);
   if (found == object.end() || found->is_null()) return nullptr;
@@ -31,38 +32,38 @@ const Json* json_field(const Json& object, const char* key, bool (Json::*is_righ
   return &*found;
 }
 
-std::optional<double> json_number(const Json& object, const char* key) {
+std::optional<double> json_number(const json& object, const char* key) {
   const auto found = object.find(key);
   double quoted = 0;  // Against the standard, but some recorders do it.
   if (found != object.end() && found->is_string() &&
       absl::SimpleAtod(found->get<std::string>(), &quoted) && std::isfinite(quoted)) {
     return quoted;
   }
-  const Json* field = json_field(object, key, &Json::is_number, "a number");
+  const json* field = json_field(object, key, &json::is_number, "a number");
   return field != nullptr ? std::optional(field->get<double>()) : std::nullopt;
 }
 
-std::optional<int64_t> json_count(const Json& object, const char* key, int64_t limit = kMaxIndex) {
+std::optional<int64_t> json_count(const json& object, const char* key, int64_t limit = kMaxIndex) {
   const std::optional<double> value = json_number(object, key);
   if (!value) return std::nullopt;
   if (*value < 0 || *value > static_cast<double>(limit) || *value != std::floor(*value)) {
     throw InputError(fmt::format("{} is {}, not a whole number from 0 to {}", key, *value, limit));
   }
-  const Json& exact = object.at(key);
+  const json& exact = object.at(key);
   return exact.is_number() ? exact.get<int64_t>() : static_cast<int64_t>(*value);
 }
 
-std::string json_text(const Json& object, const char* key) {
-  const Json* field = json_field(object, key, &Json::is_string, "a string");
+std::string json_text(const json& object, const char* key) {
+  const json* field = json_field(object, key, &json::is_string, "a string");
   return field != nullptr ? field->get<std::string>() : "";
 }
 
-bool json_flag(const Json& object, const char* key, bool usual) {
-  const Json* field = json_field(object, key, &Json::is_boolean, "true or false");
+bool json_flag(const json& object, const char* key, bool usual) {
+  const json* field = json_field(object, key, &json::is_boolean, "true or false");
   return field != nullptr ? field->get<bool>() : usual;
 }
 
-Json parse_metadata(Bytes& bytes) {
+json parse_metadata(Bytes& bytes) {
   if (bytes.size() > kMaxMetadataBytes) {
     throw InputError(
         fmt::format("its metadata is over the limit of {} MiB", kMaxMetadataBytes >> 20));
@@ -73,23 +74,23 @@ Json parse_metadata(Bytes& bytes) {
     throw InputError(fmt::format("its metadata has over {} lists and objects", kMaxContainers));
   }
   try {
-    return Json::parse(text, nullptr, /*allow_exceptions=*/true,
+    return json::parse(text, nullptr, /*allow_exceptions=*/true,
                        /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
+  } catch (const json::exception& error) {
     const std::string_view cause = error.what();
     throw InputError(fmt::format("its metadata is not JSON in UTF-8: {}",
                                  cause.substr(cause.find("] ") + 2, kMaxQuotedBytes)));
   }
 }
 
-void require_known_extensions(const Json& global) {
+void require_known_extensions(const json& global) {
   // These describe the equipment or the signals, and leave the samples as they are.
   constexpr std::array<std::string_view, 8> kHarmless{"adsb",         "antenna", "capture_details",
                                                       "sdrangel",     "signal",  "spatial",
                                                       "traceability", "wifi"};
   const auto extensions = global.find("core:extensions");
   if (extensions == global.end() || !extensions->is_array()) return;
-  for (const Json& extension : *extensions) {
+  for (const json& extension : *extensions) {
     const std::string name = json_text(extension, "name");
     if (!json_flag(extension, "optional", true) && std::ranges::count(kHarmless, name) == 0) {
       throw InputError(fmt::format("it needs the unknown SigMF extension \"{}\"",
@@ -100,7 +101,7 @@ void require_known_extensions(const Json& global) {
 
 // The keys by which captures give their own rate. Another extension's rate could be that of the
 // converter before decimation, so it counts only if it starts out as the global one.
-std::vector<std::string> capture_rate_keys(const Json& captures, std::optional<double> global_hz) {
+std::vector<std::string> capture_rate_keys(const json& captures, std::optional<double> global_hz) {
   std::vector<std::string> keys{"core:sample_rate", "sdrangel:sample_rate"};
   if (captures.empty() || !global_hz) return keys;
   for (const auto& [key, value] : captures.front().items()) {
@@ -109,7 +110,7 @@ std::vector<std::string> capture_rate_keys(const Json& captures, std::optional<d
   return keys;
 }
 
-SigmfCapture read_capture(const Json& object, const std::vector<std::string>& rate_keys) {
+SigmfCapture read_capture(const json& object, const std::vector<std::string>& rate_keys) {
   if (!object.is_object()) throw InputError("each capture must be an object");
   SigmfCapture capture;
   capture.sample_start = json_count(object, "core:sample_start").value_or(0);
@@ -139,14 +140,14 @@ SigmfCapture read_capture(const Json& object, const std::vector<std::string>& ra
   return capture;
 }
 
-std::vector<SigmfCapture> read_captures(const Json& root, int64_t offset,
+std::vector<SigmfCapture> read_captures(const json& root, int64_t offset,
                                         std::optional<double> rate_hz) {
   std::vector<SigmfCapture> captures;
-  if (const Json* list = json_field(root, "captures", &Json::is_array, "a list")) {
+  if (const json* list = json_field(root, "captures", &json::is_array, "a list")) {
     if (std::ssize(*list) > kMaxStreams)
       throw InputError(fmt::format("it has over {} captures", kMaxStreams));
     const auto rate_keys = capture_rate_keys(*list, rate_hz);
-    for (const Json& object : *list) captures.push_back(read_capture(object, rate_keys));
+    for (const json& object : *list) captures.push_back(read_capture(object, rate_keys));
   }
   if (captures.empty()) captures.emplace_back();
   if (!std::ranges::is_sorted(captures, {}, &SigmfCapture::sample_start)) {
@@ -162,10 +163,10 @@ std::vector<SigmfCapture> read_captures(const Json& root, int64_t offset,
 }  // namespace
 
 SigmfMetadata read_sigmf_metadata(Bytes& bytes) {
-  const Json root = parse_metadata(bytes);
-  const Json* found = json_field(root, "global", &Json::is_object, "an object");
+  const json root = parse_metadata(bytes);
+  const json* found = json_field(root, "global", &json::is_object, "an object");
   if (found == nullptr) throw InputError("its metadata has no \"global\" object");
-  const Json& global = *found;
+  const json& global = *found;
   if (json_flag(global, "core:metadata_only", false)) {
     throw InputError("it has no samples: core:metadata_only is set");
   }

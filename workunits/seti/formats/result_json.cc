@@ -1,12 +1,10 @@
-#include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "workunits/formats/sky_position.h"
 #include "workunits/seti/formats/result_file.h"
 
 namespace chirpgrid {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kResultJsonVersion = 1;
 

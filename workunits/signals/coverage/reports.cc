@@ -4,12 +4,11 @@
 
 #include <cmath>
 
+#include "common/json.h"
 #include "common/text.h"
 
 namespace chirpgrid::server {
 namespace {
-
-using CoverageJson = nlohmann::ordered_json;
 
 constexpr size_t kMostSearchesInAHeading = 12;  // Two cadences of six scans.
 constexpr size_t kMostSearchesNamed = 5;
@@ -73,9 +72,7 @@ bool has_gaps_of_its_own(const SearchCoverage& coverage) {
          (has_all_results && coverage.searched_share < 1);
 }
 
-CoverageJson number_or_null(const std::optional<double>& value) {
-  return value ? CoverageJson(*value) : CoverageJson();
-}
+Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 }  // namespace
 
@@ -168,11 +165,10 @@ std::vector<std::string> caveats(const WorkTally& tally) {
   return lines;
 }
 
-CoverageJson coverage_json(const Coverage& coverage, double share) {
+Json coverage_json(const Coverage& coverage, double share) {
   const std::optional<SearchDepth>& depth = coverage.depth;
-  CoverageJson fields{
-      {"longest_fft_length", depth ? CoverageJson(depth->longest_fft_length) : CoverageJson()},
-      {"longest_fft_s", depth ? CoverageJson(depth->longest_fft_s) : CoverageJson()}};
+  Json fields{{"longest_fft_length", depth ? Json(depth->longest_fft_length) : Json()},
+              {"longest_fft_s", depth ? Json(depth->longest_fft_s) : Json()}};
   // With no units, each type still has its field.
   const SearchDepth shown = depth ? *depth : depth_of({}, {});
   for (const auto& [type, value] : shown.thresholds) {
@@ -180,7 +176,7 @@ CoverageJson coverage_json(const Coverage& coverage, double share) {
   }
   fields["weakest_cn0_db_hz"] = number_or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
   fields["searched_share"] = share;
-  CoverageJson& blinded = fields["blinded"] = CoverageJson::array();
+  Json& blinded = fields["blinded"] = Json::array();
   for (const Patch& patch : coverage.blinded) {
     blinded.push_back({{"low_hz", patch.low_hz},
                        {"high_hz", patch.high_hz},
@@ -190,24 +186,24 @@ CoverageJson coverage_json(const Coverage& coverage, double share) {
   return fields;
 }
 
-CoverageJson search_row_json(const SearchCoverage& coverage) {
+Json search_row_json(const SearchCoverage& coverage) {
   const store::NamedSearch& search = coverage.search;
-  CoverageJson ranges = CoverageJson::array();
-  for (const std::string& range : coverage.ranges) ranges.push_back(CoverageJson::parse(range));
-  CoverageJson row{{"id", number(search.id)},
-                   {"project", search.project_name},
-                   {"recording", search.recording_name},
-                   {"recording_id", number(search.recording)},
-                   {"state", search_state(coverage)},
-                   {"units", coverage.units.total()},
-                   {"searched_units", coverage.units.searched},
-                   {"parked_units", coverage.units.parked},
-                   {"cancelled_units", coverage.units.cancelled},
-                   {"unconfirmed_units", coverage.units.unconfirmed},
-                   {"full_units", coverage.units.full},
-                   {"settings", CoverageJson::parse(search.settings)},
-                   {"ranges", ranges},
-                   {"max_drift_hz_per_s", coverage.max_drift_hz_per_s}};
+  Json ranges = Json::array();
+  for (const std::string& range : coverage.ranges) ranges.push_back(Json::parse(range));
+  Json row{{"id", number(search.id)},
+           {"project", search.project_name},
+           {"recording", search.recording_name},
+           {"recording_id", number(search.recording)},
+           {"state", search_state(coverage)},
+           {"units", coverage.units.total()},
+           {"searched_units", coverage.units.searched},
+           {"parked_units", coverage.units.parked},
+           {"cancelled_units", coverage.units.cancelled},
+           {"unconfirmed_units", coverage.units.unconfirmed},
+           {"full_units", coverage.units.full},
+           {"settings", Json::parse(search.settings)},
+           {"ranges", ranges},
+           {"max_drift_hz_per_s", coverage.max_drift_hz_per_s}};
   row.update(coverage_json(coverage, coverage.searched_share));
   return row;
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "common/json.h"
 #include "common/utc.h"
 #include "common/version.h"
 #include "server/store/recordings/recordings.h"
@@ -14,8 +13,6 @@
 
 namespace chirpgrid::server {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // A file's name need not be UTF-8.
 std::string dumped(const Json& value, int indent = -1) {
