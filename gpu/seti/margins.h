@@ -15,7 +15,7 @@
 #include <cstdint>
 
 #include "workunits/seti/plan/host_device.h"
-#include "workunits/seti/plan/sweep_guards.h"
+#include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "gpu/seti/margins.h"
-#include "workunits/seti/plan/sweep_guards.h"
+#include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {
 

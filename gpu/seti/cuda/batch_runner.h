@@ -4,9 +4,9 @@
 
 #include "gpu/cuda/cufft_plans.h"
 #include "gpu/cuda/stage_clock.h"
+#include "gpu/seti/cuda/batch_stream.h"
 #include "gpu/seti/cuda/device_unit.h"
 #include "gpu/seti/cuda/gaussians.h"
-#include "gpu/seti/cuda/lane.h"
 #include "gpu/seti/cuda/spectra.h"
 
 namespace chirpgrid::cuda {

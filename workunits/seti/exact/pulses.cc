@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "workunits/seti/plan/sweep_guards.h"
+#include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "workunits/seti/plan/chunk.h"
+#include "workunits/seti/exact/chunk.h"
 #include "workunits/seti/plan/folds.h"
 
 namespace chirpgrid {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workunits/seti/plan/sweep_guards.h"
+#include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {
 namespace {

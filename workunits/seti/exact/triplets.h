@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "workunits/seti/plan/chunk.h"
+#include "workunits/seti/exact/chunk.h"
 
 namespace chirpgrid {
 

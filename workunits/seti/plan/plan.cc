@@ -13,8 +13,8 @@
 #include "workunits/seti/plan/beam.h"
 #include "workunits/seti/plan/folds.h"
 #include "workunits/seti/plan/limits.h"
+#include "workunits/seti/plan/reporting_rule.h"
 #include "workunits/seti/plan/rounding.h"
-#include "workunits/seti/plan/sweep_guards.h"
 
 namespace chirpgrid {
 namespace {

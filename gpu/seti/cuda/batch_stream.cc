@@ -1,4 +1,4 @@
-#include "gpu/seti/cuda/lane.h"
+#include "gpu/seti/cuda/batch_stream.h"
 
 namespace chirpgrid::cuda {
 
