@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "gpu/seti/margins.h"
-#include "workunits/seti/plan/reporting_rule.h"
+#include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
 
@@ -39,17 +39,29 @@ struct TripletTests {
   TripletGates strict;  // Nothing else passes these.
 };
 
+// The plan's settings for triplets, in float32.
+struct TripletScreen {
+  explicit TripletScreen(const Plan& plan)
+      : threshold(static_cast<float>(plan.triplet_threshold)),
+        high_share(static_cast<float>(plan.rule.triplet_high_share)),
+        low_share(static_cast<float>(plan.rule.triplet_low_share)),
+        scores_by_chunk(plan.rule.scores_triplets_by_chunk) {}
+
+  float threshold;
+  float high_share;
+  float low_share;
+  bool scores_by_chunk;  // A nomination's `low` then promises a triplet, unless it is 0.
+};
+
 // `largest` is in units of the chunk's mean, and `error` is its series_error.
-CHIRPGRID_HOST_DEVICE inline TripletTests triplet_tests(float threshold, bool keeps_strongest,
+CHIRPGRID_HOST_DEVICE inline TripletTests triplet_tests(const TripletScreen& screen,
                                                         Interval largest, float mean, float error) {
-  const float high_share = keeps_strongest ? static_cast<float>(kTripletHighShare) : 0;
-  const float low_share = keeps_strongest ? static_cast<float>(kTripletLowShare) : 1;
-  const float least = std::fmax(threshold, high_share * largest.low);
-  const float most = std::fmax(threshold, high_share * largest.high);
+  const float least = std::fmax(screen.threshold, screen.high_share * largest.low);
+  const float most = std::fmax(screen.threshold, screen.high_share * largest.high);
   return {{series_sum_gate(least, 1, error) * mean,
-           series_sum_certainty(low_share * most, 1, error) * mean},
+           series_sum_certainty(screen.low_share * most, 1, error) * mean},
           {series_sum_certainty(most, 1, error) * mean,
-           series_sum_gate(low_share * least, 1, error) * mean}};
+           series_sum_gate(screen.low_share * least, 1, error) * mean}};
 }
 
 }  // namespace chirpgrid

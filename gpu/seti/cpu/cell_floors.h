@@ -8,8 +8,8 @@
 
 namespace chirpgrid::cpu {
 
-// The strongest rule's table of maxima: for each cell, a score that some detection in it surely
-// has. It lasts for the whole unit, and any thread may use it.
+// For each cell, this keeps a score that some detection in it surely has, so that nothing weaker is
+// nominated. It lasts for the whole unit, and any thread may use it. The first rule has no cells.
 class CellFloors {
  public:
   explicit CellFloors(const Plan& plan) : plan_(&plan), floors_(plan.cells.count()) {}
@@ -28,7 +28,7 @@ class CellFloors {
  private:
   // No Gaussian is sure until float64 has seen it.
   [[nodiscard]] bool competes(const Nomination& nomination) const {
-    return plan_->keeps_strongest() && nomination.may_be_reported &&
+    return !floors_.empty() && nomination.may_be_reported &&
            std::isfinite(plan_->sure_score(nomination.kind));
   }
 

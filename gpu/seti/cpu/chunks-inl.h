@@ -69,14 +69,13 @@ struct LaneSeries {
 // `highs` are all that may be high, or the first kMaxHighs of them.
 void screen_lane(PairContext& pair, const Chunk& chunk, uint32_t lane,
                  std::span<const uint32_t> highs) {
-  const Plan& plan = pair.plan();
+  const TripletScreen screen(pair.plan());
   const float mean = chunk.means[lane];
   Interval largest = series_sum_interval(chunk.peaks[lane] / mean, 1, chunk.error);
-  const TripletTests tests = triplet_tests(static_cast<float>(plan.triplet_threshold),
-                                           plan.keeps_strongest(), largest, mean, chunk.error);
+  const TripletTests tests = triplet_tests(screen, largest, mean, chunk.error);
   const LaneSeries series{&chunk, lane};
   if (highs.size() < kMaxHighs && !series.has_triplet(tests.loose, highs)) return;
-  if (plan.keeps_strongest() && !series.has_triplet(tests.strict, highs)) largest.low = 0;
+  if (screen.scores_by_chunk && !series.has_triplet(tests.strict, highs)) largest.low = 0;
   pair.nominate(Nomination::Kind::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
 }
 

@@ -1,3 +1,6 @@
+// The search on the CPU. Threads take pairs in turn, and screen them in float32 with the kernels of
+// this folder, which Highway compiles for each instruction set. Like a GPU, it only nominates.
+
 #pragma once
 
 #include <memory>

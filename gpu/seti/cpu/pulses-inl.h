@@ -71,7 +71,7 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
   auto* samples = reinterpret_cast<Coarse*>(at_least(buffers.coarse_samples, length));
   auto* profiles = reinterpret_cast<Coarse*>(at_least(buffers.coarse_profiles, length));
   for (uint32_t part = 0; part < kParts; ++part) {
-    round_up(chunk, static_cast<float>(pair.plan().pulses.power_cap), part * kCoarseLanes,
+    round_up(chunk, static_cast<float>(pair.plan().rule.pulse_power_cap), part * kCoarseLanes,
              samples + part * length);
   }
 

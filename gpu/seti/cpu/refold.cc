@@ -62,7 +62,7 @@ void raise_to(Interval& largest, Interval sum, double origin, double unit) {
 }  // namespace
 
 std::vector<Row> Refolder::capped_rows() const {
-  const auto cap = static_cast<float>(pair_->plan().pulses.power_cap);
+  const auto cap = static_cast<float>(pair_->plan().rule.pulse_power_cap);
   std::vector<Row> rows(chunk_->rows.begin(), chunk_->rows.end());
   for (Row& row : rows) {
     for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
@@ -94,7 +94,7 @@ void Refolder::judge(Period period, const double* thresholds, std::span<const Ro
     const float error = series_error(mean, pair_->tables().means.largest_by_chunk[chunk_->index],
                                      pair_->length().fft_length);
     const Interval baseline =
-        pair_->plan().keeps_strongest()
+        pair_->plan().rule.levels_profiles
             ? profile_baseline_interval(totals[lane] / mean, covered, rows_.size(), error)
             : Interval{1, 1};
     Candidate candidate{lane, period, {-INFINITY, -INFINITY}, {-INFINITY, -INFINITY}};
@@ -104,7 +104,7 @@ void Refolder::judge(Period period, const double* thresholds, std::span<const Ro
       raise_to(candidate.score, sum, terms, thresholds[level] - terms);
       raise_to(candidate.excess, sum, thresholds[level], terms);
     }
-    if (pair_->plan().keeps_strongest()) {
+    if (pair_->plan().rule.ranks_folds_by_score) {
       candidate.excess = {candidate.score.low - 1, candidate.score.high - 1};
     }
 

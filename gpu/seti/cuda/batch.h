@@ -37,12 +37,10 @@ struct RangeOutput {
   Nomination* nominations;
   uint32_t capacity;
   int64_t* trace_sums;
-  // The strongest rule's table of maxima: for each cell, a score that some detection in it surely
-  // has. It lasts for the whole unit.
+  // Each cell's floor is a score that some detection in it surely has. The floors last for the
+  // whole unit.
   CellGrid cells;
   float* cell_floors;
-
-  [[nodiscard]] CHIRPGRID_HOST_DEVICE bool keeps_strongest() const { return cells.times > 0; }
 };
 
 // Pairs of one FFT length, screened together. Arrays of powers are [job][spectrum][bin].

@@ -104,10 +104,13 @@ void BatchRunner::queue_chunks(const SpectraJob& spectra, Arena arena, cudaStrea
                length_.chunks,
                tables_.largest_chunk_means,
                arena.take<float>(series),
-               length_.triplets ? static_cast<float>(plan_.triplet_threshold) : INFINITY,
-               static_cast<float>(plan_.pulses.power_cap),
+               TripletScreen(plan_),
+               static_cast<float>(plan_.rule.pulse_power_cap),
+               plan_.rule.levels_profiles,
+               plan_.rule.ranks_folds_by_score,
                {arena.take<uint32_t>(series), counts, series},
                tiles_};
+  if (!length_.triplets) job.triplets.threshold = INFINITY;
   if (pulses_) job.tiles.values = arena.take<uint16_t>(size_t{series} * tiles_.rows);
   summarise_chunks(job, stream);
   if (length_.triplets) screen_triplets(job, range_.limits, stream);
@@ -127,17 +130,17 @@ void BatchRunner::queue_chunks(const SpectraJob& spectra, Arena arena, cudaStrea
   mark("pulses, fine folds", stream);
 }
 
-void BatchRunner::queue(Batch pairs, uint32_t batch_pairs, const Lane& lane) const {
+void BatchRunner::queue(Batch pairs, uint32_t batch_pairs, const BatchStream& batches) const {
   for (uint32_t left = pairs.job_count; left > 0; left -= pairs.job_count) {
     pairs.job_count = std::min(left, batch_pairs);
-    queue_batch(pairs, lane);
+    queue_batch(pairs, batches);
     pairs.jobs += pairs.job_count;
   }
 }
 
-void BatchRunner::queue_batch(const Batch& batch, const Lane& lane) const {
-  cudaStream_t stream = lane.stream();
-  Arena arena = lane.workspace();
+void BatchRunner::queue_batch(const Batch& batch, const BatchStream& batches) const {
+  cudaStream_t stream = batches.stream();
+  Arena arena = batches.workspace();
   const SpectraJob job{
       batch,
       range_.unit.samples(),

@@ -33,7 +33,7 @@ class BatchRunner {
     return path_ != Path::kCufft && range_.clock == nullptr;
   }
   // Queues the pairs in batches of `batch_pairs`, which is at most most_pairs.
-  void queue(Batch pairs, uint32_t batch_pairs, const Lane& lane) const;
+  void queue(Batch pairs, uint32_t batch_pairs, const BatchStream& batches) const;
 
  private:
   enum class Path { kOnePass, kTwoPasses, kCufft };
@@ -44,7 +44,7 @@ class BatchRunner {
   [[nodiscard]] uint32_t series_per_pair() const {
     return length_.fft_length * length_.chunks.count;
   }
-  void queue_batch(const Batch& batch, const Lane& lane) const;
+  void queue_batch(const Batch& batch, const BatchStream& batches) const;
   void queue_two_passes(const SpectraJob& job, Arena arena, cudaStream_t stream) const;
   void queue_cufft(const SpectraJob& job, Arena arena, cudaStream_t stream) const;
   void queue_chunks(const SpectraJob& spectra, Arena arena, cudaStream_t stream) const;

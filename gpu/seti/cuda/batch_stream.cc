@@ -2,21 +2,22 @@
 
 namespace chirpgrid::cuda {
 
-Lane::Lane(size_t workspace_bytes)
+BatchStream::BatchStream(size_t workspace_bytes)
     : workspace_bytes_(workspace_bytes),
       workspace_(make_device_array<std::byte>(workspace_bytes)) {}
 
-void Lane::follow(const Lane& other) const {
+void BatchStream::follow(const BatchStream& other) const {
   record(other.mark_, other.stream());
   check(cudaStreamWaitEvent(stream(), other.mark_.get()), "order its streams");
 }
 
-void Lane::finish() const {
+void BatchStream::finish() const {
   record(mark_, stream());
   check(cudaEventSynchronize(mark_.get()), "run the search's kernels");
 }
 
-void Lane::replay(int key, const PairJob* jobs, const std::function<void(const PairJob*)>& queue) {
+void BatchStream::replay(int key, const PairJob* jobs,
+                         const std::function<void(const PairJob*)>& queue) {
   GraphExec& executable = graphs_[key];
   if (!executable) {
     check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeRelaxed), "record a graph");

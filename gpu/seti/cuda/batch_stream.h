@@ -8,20 +8,20 @@
 
 namespace chirpgrid::cuda {
 
-// A stream, and the memory that its batches reuse. Kernels of different lanes overlap, which fills
-// the gaps at their ends and pairs those that wait for memory with those that compute.
-class Lane {
+// A stream, and the memory that its batches reuse. Kernels of different streams overlap, which
+// fills the gaps at their ends and pairs those that wait for memory with those that compute.
+class BatchStream {
  public:
   static constexpr uint32_t kReplayedPairs = 96;
 
-  explicit Lane(size_t workspace_bytes);
+  explicit BatchStream(size_t workspace_bytes);
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] size_t workspace_bytes() const { return workspace_bytes_; }
   [[nodiscard]] Arena workspace() const { return {workspace_.get(), workspace_bytes_}; }
 
   // What is queued here from now on waits for what `other` has been given so far.
-  void follow(const Lane& other) const;
+  void follow(const BatchStream& other) const;
   // Sleeps until all is done.
   void finish() const;
 

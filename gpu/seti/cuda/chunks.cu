@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "gpu/seti/cuda/series.cuh"
-#include "gpu/seti/triplet_gates.h"
 
 namespace chirpgrid::cuda {
 namespace {
@@ -47,11 +46,6 @@ __device__ Summary summarise_share(const ChunkSeries& y, uint32_t length) {
   return summary;
 }
 
-__device__ TripletTests tests_of(const ChunkJob& job, Interval largest, float mean, float error) {
-  return triplet_tests(job.triplet_threshold, job.batch.output.keeps_strongest(), largest, mean,
-                       error);
-}
-
 // Returns 1 / the mean, or 0 if the series is not to be searched.
 __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32_t series,
                                Summary summary) {
@@ -63,7 +57,7 @@ __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32
     return 0;
   }
   const Interval largest = series_sum_interval(summary.first / mean, 1, error);
-  if (summary.third >= tests_of(job, largest, mean, error).loose.high_from &&
+  if (summary.third >= triplet_tests(job.triplets, largest, mean, error).loose.high_from &&
       contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), largest, INFINITY)) {
     append(job.triplet_series, series, job.batch.output);
   }
@@ -132,7 +126,7 @@ __global__ void __launch_bounds__(kChunkThreads)
     const ChunkSeries y(job, series);
     const float mean = 1 / job.inverse_means[series];
     const float error = y.error(mean);
-    const float maybe_high = series_sum_gate(job.triplet_threshold, 1, error) * mean;
+    const float maybe_high = series_sum_gate(job.triplets.threshold, 1, error) * mean;
     if (threadIdx.x == 0) {
       high_count = 0;
       largest = 0;
@@ -149,9 +143,9 @@ __global__ void __launch_bounds__(kChunkThreads)
     const bool untried = high_count > kMaxHighs;
     const uint32_t count = min(high_count, kMaxHighs);
     Interval value = series_sum_interval(largest / mean, 1, error);
-    const TripletTests tests = tests_of(job, value, mean, error);
+    const TripletTests tests = triplet_tests(job.triplets, value, mean, error);
     if (!has_triplet(y, tests.loose, highs, count) && !untried) continue;
-    if (job.batch.output.keeps_strongest() && !has_triplet(y, tests.strict, highs, count)) {
+    if (job.triplets.scores_by_chunk && !has_triplet(y, tests.strict, highs, count)) {
       value.low = 0;
     }
     if (threadIdx.x == 0 && contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), value, 0)) {

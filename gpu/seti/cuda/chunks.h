@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gpu/seti/cuda/batch.h"
+#include "gpu/seti/triplet_gates.h"
 
 namespace chirpgrid::cuda {
 
@@ -32,8 +33,10 @@ struct ChunkJob {
   Chunks chunks;
   const float* spectrum_means;  // The largest in each chunk.
   float* inverse_means;         // By series; 0 for those that are not to be searched.
-  float triplet_threshold;      // Infinite if there is no triplet search.
-  float pulse_power_cap;
+  TripletScreen triplets;       // Its threshold is infinite if there is no triplet search.
+  float pulse_power_cap;        // These three are the reporting rule's settings.
+  bool levels_profiles;
+  bool ranks_folds_by_score;
   DeviceList<uint32_t> triplet_series;
   FoldTiles tiles;
 

@@ -23,9 +23,9 @@ __device__ inline float raise_best(float* best, float low) {
   return __int_as_float(atomicMax(reinterpret_cast<int*>(best), __float_as_int(low)));
 }
 
-// Null under the first rule.
+// Null if the reporting rule has no cells.
 __device__ inline float* cell_floor(const RangeOutput& output, Nomination::Kind kind, Spot spot) {
-  return output.keeps_strongest() ? &output.cell_floors[output.cells.cell(kind, spot)] : nullptr;
+  return output.cells.times > 0 ? &output.cell_floors[output.cells.cell(kind, spot)] : nullptr;
 }
 
 // Whether a value may still win its cell. One that surely is over `sure_score` raises the floor.

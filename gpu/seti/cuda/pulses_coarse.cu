@@ -174,7 +174,7 @@ class GroupFolder {
 
   // For the lane's two bins. Says no where they are too near 1 to be worth the work.
   __device__ __forceinline__ bool find_baselines(const half2* roots, float2& baselines) const {
-    if (kWords > kMostWordsWithBaseline || !job_.batch.output.keeps_strongest()) return false;
+    if (kWords > kMostWordsWithBaseline || !job_.levels_profiles) return false;
     __syncwarp();
     float2 sums{};
 #pragma unroll 1

@@ -86,7 +86,7 @@ __device__ __forceinline__ void find_peaks(const Series& y, Period period, uint3
 template <class Series>
 __device__ Interval find_baseline(const PulseJob& job, const Series& y, Period period, float scale,
                                   float error) {
-  if (!job.chunks.batch.output.keeps_strongest()) return {1, 1};
+  if (!job.chunks.levels_profiles) return {1, 1};
   float total = 0;
   for (uint32_t row = 0; row < period.base_folds; ++row) {
     float part = 0;
@@ -141,7 +141,7 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   float* best = &job.chunks.batch.output.state->best_pulse;
   // The coarse kernel allows for a baseline only at its upper levels, so a long burst still hits at
   // many periods. The tile rules those out for a small part of the traffic.
-  if (job.chunks.batch.output.keeps_strongest()) {
+  if (job.chunks.levels_profiles) {
     const TileSeries tile(job.chunks.tiles, series);
     const float most = judge_period(job, tile, period, 1, error, TileSeries::kError).score.high;
     if (__all_sync(kAllLanes, most < fminf(read_best(best), 1))) return;
@@ -149,7 +149,7 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   auto [score, excess] = judge_period(job, y, period, scale, error, 0);
   if (lane_index() != 0) return;
   if (!contends_for_cell(y.cell_floor(Nomination::Kind::kPulse), score, 1)) return;
-  if (job.chunks.batch.output.keeps_strongest()) excess = {score.low - 1, score.high - 1};
+  if (job.chunks.ranks_folds_by_score) excess = {score.low - 1, score.high - 1};
 
   // One strong burst passes at every period, but a chunk reports only the fold with most excess.
   const bool may_be_reported =

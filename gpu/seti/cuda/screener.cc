@@ -1,4 +1,4 @@
-// Screens a range of pairs: sorts them by length, deals batches out to the lanes, and waits once.
+// Screens a range of pairs: sorts them by length, deals batches out to the streams, and waits once.
 
 #include <algorithm>
 #include <chrono>
@@ -37,8 +37,9 @@ class CudaScreener : public PairScreener {
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
     const size_t mebibytes = std::max(std::min(options.workspace_mebibytes, free_bytes / 2 >> 20),
                                       kLeastStreamMebibytes);
-    const size_t lanes = std::min(options.streams, mebibytes / kLeastStreamMebibytes);
-    for (size_t lane = 0; lane < lanes; ++lane) lanes_.emplace_back(mebibytes / lanes << 20);
+    const size_t streams = std::min(options.streams, mebibytes / kLeastStreamMebibytes);
+    for (size_t stream = 0; stream < streams; ++stream)
+      streams_.emplace_back(mebibytes / streams << 20);
     // Kernels leave the padding of a Nomination unwritten, and it is copied out with the rest.
     zero_async(nominations_.get(), options.most_nominations, main_stream());
   }
@@ -62,7 +63,7 @@ class CudaScreener : public PairScreener {
     return screening;
   }
 
-  // The stages are timed by screening the unit's ranges again, in one lane.
+  // The stages are timed by screening the unit's ranges again, in one stream.
   Measurements measure() override {
     Measurements measurements;
     size_t free_bytes = 0;
@@ -85,7 +86,7 @@ class CudaScreener : public PairScreener {
   }
 
  private:
-  [[nodiscard]] cudaStream_t main_stream() const { return lanes_.front().stream(); }
+  [[nodiscard]] cudaStream_t main_stream() const { return streams_.front().stream(); }
 
   void clear_cells() { zero_async(cell_floors_.get(), unit_.plan().cells.count(), main_stream()); }
 
@@ -99,21 +100,22 @@ class CudaScreener : public PairScreener {
     const bool seeking = range.first == 0 || best.pulse <= plan.pulses.best_score_threshold;
     const bool in_turn = seeking && std::ranges::any_of(plan.lengths, &LengthPlan::pulses);
     const std::span<const PairJob> jobs = list_jobs(range, in_turn);
-    const std::span<Lane> lanes(lanes_.data(), in_turn || clock != nullptr ? 1 : lanes_.size());
+    const std::span<BatchStream> streams(streams_.data(),
+                                         in_turn || clock != nullptr ? 1 : streams_.size());
 
     *host_state_ = {rounded_down(best.spike), rounded_down(best.autocorrelation),
                     rounded_down(best.pulse), 0, 0};
     copy_async(state_.get(), host_state_.get(), 1, main_stream());
     copy_async(jobs_.get(), jobs.data(), jobs.size(), main_stream());
     zero_async(trace_sums_.get(), range.size(), main_stream());
-    for (const Lane& lane : lanes.subspan(1)) lane.follow(lanes.front());
+    for (const BatchStream& stream : streams.subspan(1)) stream.follow(streams.front());
     if (clock != nullptr) clock->mark({}, main_stream());
 
     const bool has_gaussians = plan.gaussians.series_length > 0;
     queue_batches({unit_, cufft_, limits_, options_.plain, operations_per_s_ * kLaunchSeconds,
                    has_gaussians ? describe_gaussians(plan.gaussians, best) : GaussianJob{}, clock},
-                  jobs, lanes);
-    for (const Lane& lane : lanes.subspan(1)) lanes.front().follow(lane);
+                  jobs, streams);
+    for (const BatchStream& stream : streams.subspan(1)) streams.front().follow(stream);
     fetch(range, screening);
     note_speed(plan.operations(range), std::chrono::steady_clock::now() - start);
   }
@@ -135,18 +137,18 @@ class CudaScreener : public PairScreener {
   }
 
   void forget_graphs(bool (*is_stale)(const LengthPlan&)) {
-    for (Lane& lane : lanes_) {
-      lane.forget_graphs([&](int kind) { return is_stale(unit_.plan().lengths[kind / 2]); });
+    for (BatchStream& stream : streams_) {
+      stream.forget_graphs([&](int kind) { return is_stale(unit_.plan().lengths[kind / 2]); });
     }
   }
 
   void queue_batches(const RangeSettings& settings, std::span<const PairJob> jobs,
-                     std::span<Lane> lanes) {
+                     std::span<BatchStream> streams) {
     const Plan& plan = unit_.plan();
     const RangeOutput output{state_.get(),      nominations_.get(), options_.most_nominations,
                              trace_sums_.get(), plan.cells,         cell_floors_.get()};
-    // Each piece of work goes to the lane that has been given the least to do.
-    std::vector<double> lane_operations(lanes.size());
+    // Each piece of work goes to the stream that has been given the least to do.
+    std::vector<double> stream_operations(streams.size());
     for (auto first = jobs.begin(); first != jobs.end();) {
       const auto end = std::find_if(first, jobs.end(), [&](const PairJob& job) {
         return batch_kind(job) != batch_kind(*first);
@@ -154,21 +156,21 @@ class CudaScreener : public PairScreener {
       const Pair& like = plan.pairs[first->pair];
       const LengthPlan& length = plan.lengths[like.length_index];
       const BatchRunner runner(settings, like);
-      const uint32_t most_pairs = runner.most_pairs(lanes.front().workspace_bytes());
+      const uint32_t most_pairs = runner.most_pairs(streams.front().workspace_bytes());
       while (first != end) {
         const auto left = static_cast<uint32_t>(end - first);
-        const bool replayed = runner.can_be_replayed() && left >= Lane::kReplayedPairs;
-        const uint32_t count = replayed ? Lane::kReplayedPairs : std::min(most_pairs, left);
-        const auto idlest = std::ranges::min_element(lane_operations);
+        const bool replayed = runner.can_be_replayed() && left >= BatchStream::kReplayedPairs;
+        const uint32_t count = replayed ? BatchStream::kReplayedPairs : std::min(most_pairs, left);
+        const auto idlest = std::ranges::min_element(stream_operations);
         *idlest += count * plan.operations(first->pair);
-        Lane& lane = lanes[idlest - lane_operations.begin()];
+        BatchStream& stream = streams[idlest - stream_operations.begin()];
         const auto queue = [&](const PairJob* on_card) {
           runner.queue({on_card, count, length.fft_length, length.spectra, output}, most_pairs,
-                       lane);
+                       stream);
         };
         const PairJob* on_card = jobs_.get() + (first - jobs.begin());
         if (replayed) {
-          lane.replay(batch_kind(*first), on_card, queue);
+          stream.replay(batch_kind(*first), on_card, queue);
         } else {
           queue(on_card);
         }
@@ -180,7 +182,7 @@ class CudaScreener : public PairScreener {
   void fetch(PairRange range, Screening& screening) {
     copy_async(host_state_.get(), state_.get(), 1, main_stream());
     copy_async(host_trace_sums_.get(), trace_sums_.get(), range.size(), main_stream());
-    lanes_.front().finish();
+    streams_.front().finish();
 
     for (const int64_t sum : std::span(host_trace_sums_.get(), range.size())) {
       screening.trace.push_back(
@@ -213,7 +215,7 @@ class CudaScreener : public PairScreener {
   BlockLimits limits_;
   DeviceUnit unit_;
   CufftPlans cufft_;
-  std::vector<Lane> lanes_;
+  std::vector<BatchStream> streams_;
   double operations_per_s_ = kSlowestOperationsPerS;
   std::vector<std::pair<PairRange, BestSoFar>> ranges_;  // Of this unit, for `measure`.
 

@@ -10,7 +10,7 @@
 #include "workunits/seti/check/audit_screen.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/check/recheck_dispute.h"
-#include "workunits/seti/check/recheck_record.h"
+#include "workunits/seti/check/selection.h"
 #include "workunits/seti/exact/triplets.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/trace.h"
@@ -42,24 +42,32 @@ class SpikeAudit {
  public:
   SpikeAudit(const PreparedUnit& unit, const v1::Result& result)
       : unit_(unit),
-        result_(result),
         best_(result.overflow() ? INFINITY : best_score(unit.plan, result, v1::Detection::SPIKE)),
-        skirts_(unit.plan.keeps_strongest() ? Skirts(unit.plan, result) : Skirts(unit.plan)) {}
+        selection_(Selection::of(unit.plan, result)) {}
 
   // Weaker spikes can be neither missing nor better than the best.
   [[nodiscard]] double least_power() const { return std::min(unit_.plan.spikes.threshold, best_); }
 
   [[nodiscard]] Fault find_fault(PairPowers& powers, const AuditScreen& screen) const {
+    RecordChecker checker(unit_);
     std::optional<SpectrumPeaks> peaks;
+    std::vector<uint32_t> candidates;
     uint32_t spectrum = 0;
     for (const AuditScreen::Spike& spike : screen.spikes) {
       if (is_surely_hidden(powers.pair(), spike)) continue;
       if (!peaks || spike.spectrum != spectrum) {
         spectrum = spike.spectrum;
-        peaks.emplace(powers, v1::Detection::SPIKE, spectrum);
-        if (Fault fault = candidate_fault(*peaks)) return fault;
+        candidates = peaks.emplace(powers, v1::Detection::SPIKE, spectrum).candidates();
       }
-      if (Fault fault = cell_fault(peaks->detection(spike.bin))) return fault;
+      if (!unit_.plan.rule.every_bin_competes && std::ranges::count(candidates, spike.bin) == 0)
+        continue;
+      const v1::Detection record = peaks->detection(spike.bin);
+      if (clearly_beats(v1::Detection::SPIKE, record.score(), best_)) {
+        return describe_record(record) + " beats its best signal";
+      }
+      if (selection_->lacks(record, checker) == Standing::kYes) {
+        return "it leaves out " + describe_record(record);
+      }
     }
     return std::nullopt;
   }
@@ -67,42 +75,13 @@ class SpikeAudit {
  private:
   // A carrier lifts bins in every spectrum. This spares them float64.
   [[nodiscard]] bool is_surely_hidden(uint32_t pair, const AuditScreen::Spike& spike) const {
-    const Plan& plan = unit_.plan;
-    return plan.keeps_strongest() && spike.most_power <= best_ &&
-           skirts_.may_hide(
-               plan.cell_of({Nomination::Kind::kSpike, true, pair, spike.bin, spike.spectrum, {}}),
-               spike.most_power);
-  }
-
-  [[nodiscard]] Fault cell_fault(const v1::Detection& spike) const {
-    if (unit_.plan.keeps_strongest() && !is_hidden(unit_.plan, skirts_, spike) &&
-        RecordChecker(unit_).standing(spike) == Standing::kYes) {
-      return "it leaves out " + describe_record(spike);
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] Fault candidate_fault(const SpectrumPeaks& peaks) const {
-    for (const uint32_t bin : peaks.candidates()) {
-      const v1::Detection spike = peaks.detection(bin);
-      if (clearly_beats(v1::Detection::SPIKE, spike.score(), best_)) {
-        return describe_record(spike) + " beats its best signal";
-      }
-      if (unit_.plan.keeps_strongest() || spike.score() <= peaks.settings().threshold) break;
-      const auto& reported = result_.detections();
-      const auto same = [&](const auto& other) { return record_key(other) == record_key(spike); };
-      if (std::none_of(reported.begin(), reported.end(), same) &&
-          RecordChecker(unit_).standing(spike) == Standing::kYes) {
-        return "it leaves out " + describe_record(spike);
-      }
-    }
-    return std::nullopt;
+    const Nomination place{Nomination::Kind::kSpike, true, pair, spike.bin, spike.spectrum, {}};
+    return spike.most_power <= best_ && selection_->may_hide(place, spike.most_power, 0);
   }
 
   const PreparedUnit& unit_;
-  const v1::Result& result_;
   double best_;
-  Skirts skirts_;
+  std::unique_ptr<Selection> selection_;
 };
 
 // Runs small pieces of the other four searches, and lists what they find as a replica would.

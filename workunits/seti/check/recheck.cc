@@ -8,10 +8,8 @@
 #include <array>
 #include <cctype>
 #include <cmath>
-#include <map>
-#include <set>
 
-#include "workunits/seti/check/recheck_record.h"
+#include "workunits/seti/check/selection.h"
 #include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
@@ -77,39 +75,6 @@ std::optional<std::string_view> wrong_field(const v1::Detection& claim,
   return std::nullopt;
 }
 
-// How many detections one spectrum or chunk may give, where that is limited.
-Fault crowding_fault(const Plan& plan, const v1::Result& result) {
-  std::set<RecordKey> seen;
-  std::map<std::tuple<int, uint32_t, uint32_t, uint32_t>, uint32_t> counts;
-  for (const v1::Detection& record : result.detections()) {
-    if (!seen.insert(record_key(record)).second) return describe_record(record) + " is there twice";
-    const bool pulse = record.type() == v1::Detection::PULSE;
-    uint32_t most = pulse ? 1 : plan.max_signals;
-    if (record.type() == v1::Detection::SPIKE) most = plan.spikes.per_spectrum;
-    if (record.type() == v1::Detection::AUTOCORRELATION) most = plan.autocorrelations.per_spectrum;
-    if (++counts[{record.type(), record.pair(), record.position(), pulse ? record.bin() : 0}] >
-        most) {
-      return describe_record(record) + " is one too many for its place";
-    }
-  }
-  return std::nullopt;
-}
-
-// Under the strongest rule, of records that are true.
-Fault hidden_record_fault(const Plan& plan, const v1::Result& exact) {
-  const Skirts skirts(plan, exact);
-  std::set<uint32_t> cells;
-  std::map<uint32_t, uint32_t> row_sizes;
-  for (const v1::Detection& record : exact.detections()) {
-    const uint32_t cell = cell_of(plan, record);
-    if (!cells.insert(cell).second || ++row_sizes[plan.cells.row_of(cell)] > plan.max_signals ||
-        skirts.hide(nomination_at(record), record.score(), -score_slack(record.type()))) {
-      return describe_record(record) + " should give way to a stronger one";
-    }
-  }
-  return std::nullopt;
-}
-
 // What can be told without the samples.
 Fault shape_fault(const Plan& plan, const v1::Result& result) {
   if (result.format_version() != kResultFormatVersion) {
@@ -117,8 +82,7 @@ Fault shape_fault(const Plan& plan, const v1::Result& result) {
   }
   const auto& detections = result.detections();
   const auto count = static_cast<uint32_t>(detections.size());
-  const bool must_overflow = !plan.keeps_strongest() && count == plan.max_signals;
-  if (count > plan.most_detections() || result.overflow() != must_overflow) {
+  if (count > plan.most_detections() || result.overflow() != plan.overflows_with(count)) {
     return fmt::format("it has {} detections and {} overflow, where the limit is {}", count,
                        result.overflow() ? "an" : "no", plan.most_detections());
   }
@@ -135,7 +99,7 @@ Fault shape_fault(const Plan& plan, const v1::Result& result) {
       return describe_record(detections[i]) + " is out of order";
     }
   }
-  return plan.keeps_strongest() ? std::nullopt : crowding_fault(plan, result);
+  return std::nullopt;
 }
 
 Fault match_into(std::optional<v1::Detection> recomputed, const v1::Detection& claim,
@@ -166,16 +130,15 @@ bool reports_place_of(const v1::Result& result, const v1::Detection& best) {
   });
 }
 
-Fault best_fault(const Plan& plan, RecordChecker& checker, const v1::Detection& best,
-                 const v1::Result& exact) {
+Fault best_fault(const Plan& plan, const Selection& selection, RecordChecker& checker,
+                 const v1::Detection& best, const v1::Result& exact) {
   const v1::Detection::Type type = best.type();
   const bool reported = reports_place_of(exact, best);
-  const bool may_give_way = plan.keeps_strongest() && is_hidden(plan, Skirts(plan, exact), best);
   if (clearly_beats(type, best_score(plan, {}, type), best.score()) ||
       (type == v1::Detection::GAUSSIAN && !reported && !checker.may_be_eligible(best, exact))) {
     return describe_record(best) + " cannot be a best signal";
   }
-  if (!reported && !may_give_way &&
+  if (!reported && !selection.may_hide(best) &&
       (type == v1::Detection::TRIPLET || checker.standing(best) == Standing::kYes)) {
     return describe_record(best) + " is a best signal, but is not reported";
   }
@@ -189,13 +152,12 @@ Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Re
     if (Fault fault = match_into(checker.recompute(claim), claim, record)) return fault;
     if (!checker.may_be_reported(record)) return describe_record(claim) + " is no detection";
   }
-  if (unit.plan.keeps_strongest()) {
-    if (Fault fault = hidden_record_fault(unit.plan, exact)) return fault;
-  }
+  const auto selection = Selection::of(unit.plan, exact);
+  if (Fault fault = selection->surplus()) return fault;
   for (const v1::Detection& claim : result.best()) {
     v1::Detection& best = *exact.add_best();
     if (Fault fault = match_into(recompute_best(checker, claim, exact), claim, best)) return fault;
-    if (Fault fault = best_fault(unit.plan, checker, best, exact)) return fault;
+    if (Fault fault = best_fault(unit.plan, *selection, checker, best, exact)) return fault;
   }
   if (result.overflow()) return std::nullopt;
   for (const v1::Detection& record : exact.detections()) {

@@ -1,3 +1,6 @@
+// Settles a difference between two results without a third search. Each record of one that the
+// other lacks is recomputed, and either proves an omission or lies within rounding of a threshold.
+
 #pragma once
 
 #include <optional>

@@ -65,7 +65,8 @@ Standing gaussian_claim_to_best(const Plan& plan, const v1::Detection& gaussian,
   const auto first = std::find_if(detections.begin(), detections.end(), [](const auto& other) {
     return other.type() == v1::Detection::GAUSSIAN;
   });
-  if (!plan.keeps_strongest() && first != detections.end() && !found_before(gaussian, *first)) {
+  if (plan.rule.gaussians_depend_on_order && first != detections.end() &&
+      !found_before(gaussian, *first)) {
     return gaussian_thresholds(plan.gaussians, gaussian);
   }
   return standing_over(-gaussian.chi_square(), -plan.gaussians.chi_square_threshold);
@@ -94,21 +95,8 @@ double score_slack(v1::Detection::Type type) {
   return type == v1::Detection::GAUSSIAN ? kGaussianScoreSlack : kRecheckSlack;
 }
 
-bool is_hidden(const Plan& plan, const Skirts& reported, const v1::Detection& detection) {
-  return reported.may_hide(cell_of(plan, detection), detection.score(),
-                           score_slack(detection.type()));
-}
-
 bool clearly_beats(v1::Detection::Type type, double score, double rival) {
   return score - rival > score_slack(type) * std::max(std::abs(score), 1.0);
-}
-
-double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type) {
-  for (const v1::Detection& best : result.best()) {
-    if (best.type() == type) return best.score();
-  }
-  if (type == v1::Detection::GAUSSIAN) return kLeastBestGaussianScore;
-  return type == v1::Detection::PULSE ? plan.pulses.best_score_threshold : 0;
 }
 
 PairPowers& RecordChecker::powers(uint32_t pair) {
@@ -192,7 +180,8 @@ Standing RecordChecker::standing(const v1::Detection& record) {
       const bool spike = record.type() == v1::Detection::SPIKE;
       const PeakPlan& settings = spike ? unit_.plan.spikes : unit_.plan.autocorrelations;
       const Standing threshold = standing_over(record.peak_power(), settings.threshold);
-      if (threshold == Standing::kNo || (spike && unit_.plan.keeps_strongest())) return threshold;
+      if (threshold == Standing::kNo || (spike && unit_.plan.rule.every_bin_competes))
+        return threshold;
       if (spike && is_surely_strongest(record)) return threshold;
       return both(threshold,
                   candidacy(peaks(record), record.bin(), record.fft_length() / (spike ? 1 : 2)));
@@ -235,7 +224,8 @@ Standing RecordChecker::fitted(const v1::Detection& gaussian) {
   };
   if (passes(-kRecheckSlack, true)) return Standing::kYes;
   if (passes(kRecheckSlack, true)) return Standing::kBorderline;
-  if (unit_.plan.keeps_strongest() || !passes(kRecheckSlack, false)) return Standing::kNo;
+  if (!unit_.plan.rule.gaussians_depend_on_order || !passes(kRecheckSlack, false))
+    return Standing::kNo;
   // Only the looser screens of the unit's first fitted series leave it.
   const SeriesPlace first = first_fitted_series();
   return first < SeriesPlace(gaussian.pair(), gaussian.bin()) ? Standing::kNo : Standing::kUnknown;

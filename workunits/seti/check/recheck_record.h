@@ -6,10 +6,10 @@
 #include <optional>
 #include <tuple>
 
+#include "workunits/seti/exact/findings.h"
 #include "workunits/seti/exact/gaussians.h"
 #include "workunits/seti/exact/peaks.h"
 #include "workunits/seti/exact/pulses.h"
-#include "workunits/seti/exact/skirts.h"
 
 namespace chirpgrid {
 
@@ -32,14 +32,8 @@ RecordKey record_key(const v1::Detection& record);
 // The share by which honest searches may differ in a score.
 double score_slack(v1::Detection::Type type);
 
-// Under the strongest rule: whether a search that reported these may leave out a true detection.
-bool is_hidden(const Plan& plan, const Skirts& reported, const v1::Detection& detection);
-
 // Whether `score` is over `rival` by more than honest searches differ.
 bool clearly_beats(v1::Detection::Type type, double score, double rival);
-
-// The score of the result's best signal of a type, or else what one would have had to beat.
-double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type);
 
 // It keeps what the last record needed, so take records in order. For one thread.
 class RecordChecker {

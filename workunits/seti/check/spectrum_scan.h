@@ -1,3 +1,5 @@
+// One pass over a float32 spectrum gives all that the audit needs of most spectra.
+
 #pragma once
 
 #include <complex>
@@ -7,9 +9,9 @@
 namespace chirpgrid {
 
 struct SpectrumScan {
-  double mean = 0;       // Of the powers.
-  double largest = 0;    // But for bin 0.
-  double trace_sum = 0;  // The spectrum's part of it.
+  double mean = 0;       // This is the mean power.
+  double largest = 0;    // This power leaves bin 0 out.
+  double trace_sum = 0;  // The spectrum adds this to its pair's trace.
 };
 
 // `first_term` is spectrum * fft_length. It clears the amplitude of bin 0.

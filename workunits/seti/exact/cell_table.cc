@@ -52,7 +52,7 @@ CellTable::CellTable(const PreparedUnit& unit, const v1::Checkpoint& checkpoint)
                                saved.pair(),          saved.bin(),
                                saved.position(),      {saved.base_folds(), saved.period_steps()},
                                saved.low(),           saved.high()};
-    if (!unit.plan.keeps_strongest() || contender.kind == Nomination::Kind::kWholePair ||
+    if (contender.kind == Nomination::Kind::kWholePair ||
         !is_in_plan(unit.plan, {0, std::min(inherited_pairs_, unit.plan.pair_count())},
                     contender)) {
       throw InputError("the checkpoint does not belong to this unit");

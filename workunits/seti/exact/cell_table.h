@@ -10,8 +10,8 @@
 
 namespace chirpgrid {
 
-// The strongest rule's memory: for each cell, the places that may still win it. They are computed
-// in float64 only when it matters, since most cells beside a carrier end up as its skirts.
+// For each cell, this keeps the places that may still win it. They are computed in float64 only
+// when it matters, since most cells beside a carrier end up as its skirts.
 // If one is not what a device said, any method may throw WrongScreening; or InputError, if it came
 // with the checkpoint, since this device is not to blame then.
 class CellTable {
@@ -19,7 +19,7 @@ class CellTable {
   // Throws InputError if the checkpoint's contenders cannot be of this unit.
   CellTable(const PreparedUnit& unit, const v1::Checkpoint& checkpoint);
 
-  // Of a spike, autocorrelation, Gaussian, triplet or pulse that may be reported.
+  // These take a spike, autocorrelation, Gaussian, triplet or pulse that may be reported.
   void enter(Nomination nomination);
   void enter(const v1::Detection& detection);
 

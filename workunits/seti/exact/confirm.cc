@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <optional>
 #include <tuple>
-#include <utility>
+
+#include "common/assert.h"
 
 namespace chirpgrid {
 namespace {
@@ -73,7 +74,7 @@ std::vector<FoldPeak> fold_nominated(PulseFolder& folder, const Chunk& chunk,
 
 void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> piece,
                               Judge::Scope scope) {
-  Judge judge(unit_.plan, findings_, folder_, scope);
+  Judge judge(unit_.plan, *findings_, folder_, scope);
   const Nomination& first = piece.front();
   const v1::Detection::Type type = type_of(first.kind);
   if (type == v1::Detection::SPIKE || type == v1::Detection::AUTOCORRELATION) {
@@ -82,7 +83,7 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
     judge.peaks(spectrum);
   } else if (type == v1::Detection::GAUSSIAN) {
     const auto has_value = [](const Nomination& n) { return n.kind == Kind::kGaussian; };
-    if (findings_.checkpoint().gaussian_fitted() && std::ranges::none_of(piece, has_value)) return;
+    if (findings_->checkpoint().gaussian_fitted() && std::ranges::none_of(piece, has_value)) return;
     const GaussianSeries series(powers, first.bin);
     for (const Nomination& n : piece) {
       if (!has_value(n)) continue;
@@ -93,7 +94,8 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
     return;
   } else if (type == v1::Detection::TRIPLET) {
     check_value(first, chunk.largest / chunk.mean);
-    judge.triplets(chunk);
+    CHIRPGRID_ASSERT(scope == Judge::Scope::kDetectionsAndBest);
+    findings_->report_triplets(chunk);
   } else {
     judge.pulses(chunk, fold_nominated(folder_, chunk, piece));
   }
@@ -101,23 +103,23 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
 
 void Confirmer::confirm_pair(std::span<Nomination> nominations) {
   PairPowers powers(unit_, nominations.front().pair);
-  if (findings_.checkpoint().gaussian_fitted()) {
+  if (findings_->checkpoint().gaussian_fitted()) {
     const auto is_needless = [](const Nomination& n) { return n.kind == Kind::kFirstGaussian; };
     nominations = {nominations.begin(),
                    std::remove_if(nominations.begin(), nominations.end(), is_needless)};
   }
   std::ranges::sort(nominations, judged_before);
   if (!nominations.empty() && nominations.front().kind == Kind::kWholePair) {
-    Judge(unit_.plan, findings_, folder_, Judge::Scope::kDetectionsAndBest).whole_pair(powers);
+    Judge(unit_.plan, *findings_, folder_, Judge::Scope::kDetectionsAndBest).whole_pair(powers);
     return;
   }
-  while (!nominations.empty() && !findings_.overflowed()) {
+  while (!nominations.empty() && !findings_->overflowed()) {
     confirm_piece(powers, take_run(nominations, piece_key), Judge::Scope::kDetectionsAndBest);
   }
 }
 
 BestSoFar Confirmer::best_so_far() const {
-  BestSoFar best = findings_.best_so_far();
+  BestSoFar best = findings_->best_so_far();
   for (const Nomination& n : contenders_) {
     if (n.kind == Kind::kGaussian) continue;  // It may turn out not to be eligible.
     score_of(best, n.kind) = std::max<double>(score_of(best, n.kind), n.low);
@@ -130,7 +132,7 @@ void Confirmer::drop_beaten_contenders() {
   std::erase_if(contenders_, [&](const Nomination& n) {
     return n.high < score_of(best, n.kind) ||
            (n.kind == Kind::kGaussian &&
-            !findings_.precedes_reported_gaussians(n.pair, n.bin, n.position));
+            !findings_->precedes_reported_gaussians(n.pair, n.bin, n.position));
   });
 }
 
@@ -142,7 +144,7 @@ void Confirmer::confirm_contenders(Kind kind) {
   contenders_.erase(contenders_.begin(), others);
   std::ranges::make_heap(heap, {}, &Nomination::high);
   std::optional<PairPowers> powers;
-  while (!heap.empty() && findings_.could_be_best(type_of(kind), heap.front().high)) {
+  while (!heap.empty() && findings_->could_be_best(type_of(kind), heap.front().high)) {
     if (!powers || powers->pair() != heap.front().pair) powers.emplace(unit_, heap.front().pair);
     confirm_piece(*powers, std::span(heap).first(1), Judge::Scope::kBestOnly);
     std::ranges::pop_heap(heap, {}, &Nomination::high);
@@ -156,26 +158,18 @@ void Confirmer::confirm_all_contenders() {
 
 void Confirmer::settle() {
   confirm_all_contenders();
-  findings_.settle_cells();
-}
-
-// What is left of them contends for best signal, or is a whole pair.
-void Confirmer::enter_in_cells(std::vector<Nomination>& nominations) {
-  for (Nomination& n : nominations) {
-    if (n.kind == Kind::kWholePair || n.kind == Kind::kFirstGaussian) continue;
-    if (std::exchange(n.may_be_reported, false)) findings_.cells().enter(n);
-  }
-  std::erase_if(nominations, [](const Nomination& n) { return n.kind == Kind::kTriplet; });
+  findings_->settle();
 }
 
 void Confirmer::confirm(PairRange range, Screening screening) {
+  CHIRPGRID_ASSERT(range.first == findings_->pairs_done());
   std::vector<Nomination>& nominations = screening.nominations;
   if (screening.trace.size() != range.size() ||
       !std::ranges::all_of(nominations,
                            [&](const Nomination& n) { return is_in_plan(unit_.plan, range, n); })) {
     throw WrongScreening("the device's answer does not fit the pairs that it was given");
   }
-  if (unit_.plan.keeps_strongest()) enter_in_cells(nominations);
+  findings_->take_over(nominations);
   const auto contenders =
       std::partition(nominations.begin(), nominations.end(), [](const Nomination& n) {
         return n.may_be_reported || n.kind == Kind::kTriplet || n.kind == Kind::kFirstGaussian ||
@@ -183,7 +177,7 @@ void Confirmer::confirm(PairRange range, Screening screening) {
       });
   std::span<Nomination> in_order(nominations.begin(), contenders);
   std::ranges::sort(in_order, {}, &Nomination::pair);
-  while (!in_order.empty() && !findings_.overflowed()) {
+  while (!in_order.empty() && !findings_->overflowed()) {
     confirm_pair(take_run(in_order, [](const Nomination& n) { return n.pair; }));
   }
 
@@ -193,7 +187,7 @@ void Confirmer::confirm(PairRange range, Screening screening) {
   constexpr size_t kMostContenders = 300;
   if (contenders_.size() > kMostContenders) confirm_contenders(Kind::kGaussian);
   if (contenders_.size() > kMostContenders) confirm_all_contenders();
-  findings_.complete_pairs(screening.trace);
+  findings_->complete_pairs(screening.trace);
 }
 
 }  // namespace chirpgrid

@@ -1,3 +1,7 @@
+// A device screens in low precision and only nominates places. This recomputes each place in
+// float64, in the order of the search, and gives the result that a search wholly in float64 would.
+// So every device gives the same result, and one whose bounds miss the true value is caught.
+
 #pragma once
 
 #include <span>
@@ -10,11 +14,10 @@
 
 namespace chirpgrid {
 
-// Turns an engine's nominations into a result, by recomputing each in float64.
 class Confirmer {
  public:
   Confirmer(const PreparedUnit& unit, v1::Checkpoint checkpoint)
-      : unit_(unit), findings_(unit, std::move(checkpoint)) {}
+      : unit_(unit), findings_(Findings::resume(unit, std::move(checkpoint))) {}
 
   // `range` starts at findings().pairs_done(). After a WrongScreening the findings are void.
   void confirm(PairRange range, Screening screening);
@@ -26,10 +29,9 @@ class Confirmer {
   // Counts the waiting contenders at their lower bounds, except for Gaussians.
   [[nodiscard]] BestSoFar best_so_far() const;
 
-  [[nodiscard]] const Findings& findings() const { return findings_; }
+  [[nodiscard]] const Findings& findings() const { return *findings_; }
 
  private:
-  void enter_in_cells(std::vector<Nomination>& nominations);
   void confirm_all_contenders();
   void confirm_pair(std::span<Nomination> nominations);
   void drop_beaten_contenders();
@@ -37,7 +39,7 @@ class Confirmer {
   void confirm_piece(PairPowers& powers, std::span<const Nomination> piece, Judge::Scope scope);
 
   const PreparedUnit& unit_;
-  Findings findings_;
+  std::unique_ptr<Findings> findings_;
   PulseFolder folder_;
   std::vector<Nomination> contenders_;
 };

@@ -1,3 +1,7 @@
+// De-chirping in float64. A tone whose frequency drifts steadily has a phase that grows with the
+// square of time. Turning each sample back by that phase makes the tone steady, so that it falls in
+// one bin.
+
 #pragma once
 
 #include <complex>

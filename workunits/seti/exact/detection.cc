@@ -3,6 +3,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "common/assert.h"
+
 namespace chirpgrid {
 namespace {
 
@@ -80,6 +82,7 @@ Nomination nomination_at(const v1::Detection& record) {
 }
 
 uint32_t cell_of(const Plan& plan, const v1::Detection& record) {
+  CHIRPGRID_ASSERT(plan.rule.uses_cells);
   return plan.cell_of(nomination_at(record));
 }
 

@@ -20,13 +20,13 @@ inline Place place_of(const v1::Detection& record) {
 }
 
 v1::Detection::Type type_of(Nomination::Kind kind);
-// kWholePair for what is no type of detection.
+// It gives kWholePair for what is no type of detection.
 Nomination::Kind kind_of(v1::Detection::Type type);
 
 // The record's coordinates, with no value.
 Nomination nomination_at(const v1::Detection& record);
 
-// Under the strongest rule. The place must be searched.
+// The plan must have cells, and must search the record's place.
 uint32_t cell_of(const Plan& plan, const v1::Detection& record);
 
 // A detection with its coordinates, FFT length, chirp rate, time and frequencies filled in.

@@ -2,85 +2,145 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
+#include "common/assert.h"
 #include "workunits/input_error.h"
-#include "workunits/seti/exact/detection.h"
+#include "workunits/seti/exact/cell_table.h"
+#include "workunits/seti/exact/triplets.h"
 #include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
-
 namespace {
 
-bool can_be_partial_result(const Plan& plan, const v1::Result& result) {
-  const auto detections = static_cast<uint32_t>(result.detections_size());
-  if (result.format_version() > kResultFormatVersion || result.trace().size() > plan.pair_count() ||
-      detections > plan.most_detections()) {
-    return false;
-  }
-  if (!plan.keeps_strongest()) return result.overflow() == (detections == plan.max_signals);
-  return !result.overflow() && (detections == 0 || result.trace().size() == plan.pair_count());
+void require_own_checkpoint(bool is_own) {
+  if (!is_own) throw InputError("the checkpoint does not belong to this unit");
 }
+
+// The first rule takes detections as they come, and drops those past the overflow.
+class FirstFindings final : public Findings {
+ public:
+  FirstFindings(const Plan& plan, v1::Checkpoint checkpoint)
+      : Findings(plan, std::move(checkpoint)) {
+    require_own_checkpoint(checkpoint_.cell_contenders().empty());
+  }
+
+  void report(const v1::Detection& detection) override {
+    if (overflowed()) return;
+    if (detection.type() == v1::Detection::GAUSSIAN && first_gaussian_ < 0) {
+      first_gaussian_ = result().detections_size();
+    }
+    *result().add_detections() = detection;
+    if (plan_.overflows_with(result().detections_size())) {
+      result().set_overflow(true);
+      result().clear_best();
+    }
+  }
+
+  void report_peaks(const SpectrumPeaks& spectrum) override {
+    for (const uint32_t bin : spectrum.candidates()) {
+      if (spectrum.power(bin) > spectrum.settings().threshold) report(spectrum.detection(bin));
+    }
+  }
+
+  void report_triplets(const Chunk& chunk) override {
+    if (overflowed()) return;
+    const size_t room = plan_.max_signals - result().detections_size();
+    for (const v1::Detection& triplet : find_triplets(chunk, room)) {
+      contend(triplet);
+      report(triplet);
+    }
+  }
+};
+
+// The strongest rule enters detections in their cells, and chooses among them at the end.
+class StrongestFindings final : public Findings {
+ public:
+  StrongestFindings(const PreparedUnit& unit, v1::Checkpoint checkpoint)
+      : Findings(unit.plan, std::move(checkpoint)), cells_(unit, checkpoint_) {
+    require_own_checkpoint(result().detections().empty() || finished());
+  }
+
+  void report(const v1::Detection& detection) override { cells_.enter(detection); }
+
+  void report_peaks(const SpectrumPeaks& spectrum) override {
+    const auto enter = [&](uint32_t bin) {
+      if (spectrum.power(bin) > spectrum.settings().threshold) report(spectrum.detection(bin));
+    };
+    // A spectrum's lags share a cell, so only the strongest can win it.
+    if (const std::vector<uint32_t> bins = spectrum.candidates(); !bins.empty()) enter(bins[0]);
+    if (spectrum.type() != v1::Detection::SPIKE) return;
+    for (uint32_t bin = 1; bin < spectrum.bins(); ++bin) enter(bin);
+  }
+
+  // A chunk's triplets tie, so the first wins.
+  void report_triplets(const Chunk& chunk) override {
+    for (const v1::Detection& triplet : find_triplets(chunk, 1)) report(triplet);
+  }
+
+  // What is left contends for best signal, or is a whole pair.
+  void take_over(std::vector<Nomination>& nominations) override {
+    for (Nomination& n : nominations) {
+      if (n.kind == Nomination::Kind::kWholePair || n.kind == Nomination::Kind::kFirstGaussian)
+        continue;
+      if (std::exchange(n.may_be_reported, false)) cells_.enter(n);
+    }
+    std::erase_if(nominations,
+                  [](const Nomination& n) { return n.kind == Nomination::Kind::kTriplet; });
+  }
+
+  void settle() override {
+    if (finished()) {
+      for (const v1::Detection& detection : cells_.choose_strongest()) {
+        *result().add_detections() = detection;
+        if (detection.type() == v1::Detection::TRIPLET) contend(detection);
+      }
+    }
+    cells_.save(checkpoint_);
+  }
+
+ private:
+  CellTable cells_;
+};
 
 }  // namespace
 
-Findings::Findings(const PreparedUnit& unit, v1::Checkpoint checkpoint)
-    : plan_(unit.plan), checkpoint_(std::move(checkpoint)), cells_(unit, checkpoint_) {
-  v1::Result& result = *checkpoint_.mutable_partial();
-  if (!can_be_partial_result(plan_, result)) {
-    throw InputError("the checkpoint does not belong to this unit");
+std::unique_ptr<Findings> Findings::resume(const PreparedUnit& unit, v1::Checkpoint checkpoint) {
+  if (unit.plan.rule.uses_cells) {
+    return std::make_unique<StrongestFindings>(unit, std::move(checkpoint));
   }
-  result.set_format_version(kResultFormatVersion);
-  // The looser screens of a unit's first fit would make the cells depend on the order of search.
-  if (plan_.keeps_strongest()) note_gaussian_fit();
-  for (int i = result.detections_size() - 1; i >= 0; --i) {
-    if (result.detections(i).type() == v1::Detection::GAUSSIAN) first_gaussian_ = i;
+  return std::make_unique<FirstFindings>(unit.plan, std::move(checkpoint));
+}
+
+Findings::Findings(const Plan& plan, v1::Checkpoint checkpoint)
+    : plan_(plan), checkpoint_(std::move(checkpoint)) {
+  const auto detections = static_cast<uint32_t>(result().detections_size());
+  require_own_checkpoint(
+      result().format_version() <= kResultFormatVersion && pairs_done() <= plan.pair_count() &&
+      detections <= plan.most_detections() && overflowed() == plan.overflows_with(detections));
+  result().set_format_version(kResultFormatVersion);
+  if (!plan.rule.gaussians_depend_on_order) note_gaussian_fit();
+  for (int i = result().detections_size() - 1; i >= 0; --i) {
+    if (result().detections(i).type() == v1::Detection::GAUSSIAN) first_gaussian_ = i;
   }
 }
 
-size_t Findings::room() const {
-  return plan_.max_signals - checkpoint_.partial().detections_size();
-}
-
-void Findings::report(const v1::Detection& detection) {
-  if (plan_.keeps_strongest()) cells_.enter(detection);
-  if (plan_.keeps_strongest() || overflowed()) return;
-  v1::Result& result = *checkpoint_.mutable_partial();
-  if (detection.type() == v1::Detection::GAUSSIAN && first_gaussian_ < 0) {
-    first_gaussian_ = result.detections_size();
-  }
-  *result.add_detections() = detection;
-  if (room() == 0) {
-    result.set_overflow(true);
-    result.clear_best();
-  }
-}
-
-void Findings::settle_cells() {
-  if (finished()) {
-    for (const v1::Detection& detection : cells_.choose_strongest()) {
-      *checkpoint_.mutable_partial()->add_detections() = detection;
-      if (detection.type() == v1::Detection::TRIPLET) contend(detection);
-    }
-  }
-  cells_.save(checkpoint_);
-}
-
-double Findings::score_to_beat(v1::Detection::Type type) const {
-  for (const v1::Detection& best : checkpoint_.partial().best()) {
+double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type) {
+  for (const v1::Detection& best : result.best()) {
     if (best.type() == type) return best.score();
   }
   if (type == v1::Detection::GAUSSIAN) return kLeastBestGaussianScore;
-  return type == v1::Detection::PULSE ? plan_.pulses.best_score_threshold : 0;
+  return type == v1::Detection::PULSE ? plan.pulses.best_score_threshold : 0;
 }
 
 bool Findings::could_be_best(v1::Detection::Type type, double score) const {
-  return !overflowed() && score >= score_to_beat(type);
+  return !overflowed() && score >= best_score(plan_, checkpoint_.partial(), type);
 }
 
 void Findings::contend(const v1::Detection& detection) {
   if (!could_be_best(detection.type(), detection.score())) return;
-  const bool tie = detection.score() == score_to_beat(detection.type());
-  auto& best = *checkpoint_.mutable_partial()->mutable_best();
+  const bool tie = detection.score() == best_score(plan_, result(), detection.type());
+  auto& best = *result().mutable_best();
   const auto holder = std::find_if(best.begin(), best.end(), [&](const v1::Detection& other) {
     return other.type() == detection.type();
   });
@@ -100,9 +160,9 @@ bool Findings::precedes_reported_gaussians(uint32_t pair, uint32_t bin, uint32_t
 }
 
 void Findings::complete_pairs(std::span<const uint8_t> trace) {
-  v1::Result& result = *checkpoint_.mutable_partial();
-  result.mutable_trace()->append(trace.begin(), trace.end());
-  if (overflowed()) result.mutable_trace()->resize(result.detections().rbegin()->pair());
+  CHIRPGRID_ASSERT(pairs_done() + trace.size() <= plan_.pair_count());
+  result().mutable_trace()->append(trace.begin(), trace.end());
+  if (overflowed()) result().mutable_trace()->resize(result().detections().rbegin()->pair());
 }
 
 uint32_t Findings::pairs_done() const {
@@ -110,6 +170,9 @@ uint32_t Findings::pairs_done() const {
 }
 
 BestSoFar Findings::best_so_far() const {
+  const auto score_to_beat = [&](auto type) {
+    return best_score(plan_, checkpoint_.partial(), type);
+  };
   return {.spike = score_to_beat(v1::Detection::SPIKE),
           .autocorrelation = score_to_beat(v1::Detection::AUTOCORRELATION),
           .gaussian = score_to_beat(v1::Detection::GAUSSIAN),

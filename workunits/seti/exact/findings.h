@@ -1,34 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <vector>
 
-#include "chirpgrid/v1/result.pb.h"
-#include "workunits/seti/exact/cell_table.h"
-#include "workunits/seti/plan/nomination.h"
-#include "workunits/seti/plan/plan.h"
+#include "workunits/seti/exact/chunk.h"
+#include "workunits/seti/exact/peaks.h"
 
 namespace chirpgrid {
 
-// The result so far, and the rules that look back: the overflow cut or the cells, and the best
-// signals.
+// The result so far. It holds the decisions that depend on what was found before: which detections
+// the reporting rule keeps, and which are the best signals. Each rule has a subclass.
 class Findings {
  public:
-  // Throws InputError if the checkpoint cannot be one of this plan.
-  Findings(const PreparedUnit& unit, v1::Checkpoint checkpoint);
+  // Throws InputError if the checkpoint cannot be one of this unit.
+  static std::unique_ptr<Findings> resume(const PreparedUnit& unit, v1::Checkpoint checkpoint);
+  virtual ~Findings() = default;
 
-  // Under the first rule, detections must come in plan order, and those past the overflow are
-  // dropped.
-  void report(const v1::Detection& detection);
-  [[nodiscard]] size_t room() const;
+  // These take what passes the thresholds, in plan order.
+  virtual void report(const v1::Detection& detection) = 0;
+  virtual void report_peaks(const SpectrumPeaks& spectrum) = 0;
+  virtual void report_triplets(const Chunk& chunk) = 0;
 
-  // The strongest rule's.
-  CellTable& cells() { return cells_; }
-  // Brings the checkpoint up to date with the cells. Once finished, it chooses the detections.
-  void settle_cells();
+  // A rule may take nominations over and confirm them itself, later. It leaves those that still
+  // have to be judged.
+  virtual void take_over(std::vector<Nomination>& /*nominations*/) {}
+  // Brings the checkpoint up to date with what was taken over.
+  virtual void settle() {}
 
-  // Contenders may come in any order; the earliest wins a tie. `could_be_best` saves making a
-  // record.
+  // Contenders for best signal may come in any order; the earliest wins a tie. `could_be_best`
+  // saves making a record.
   [[nodiscard]] bool could_be_best(v1::Detection::Type type, double score) const;
   void contend(const v1::Detection& detection);
 
@@ -46,13 +48,16 @@ class Findings {
   [[nodiscard]] bool finished() const { return overflowed() || pairs_done() == plan_.pair_count(); }
   [[nodiscard]] const v1::Checkpoint& checkpoint() const { return checkpoint_; }
 
- private:
-  [[nodiscard]] double score_to_beat(v1::Detection::Type type) const;
+ protected:
+  Findings(const Plan& plan, v1::Checkpoint checkpoint);
+  v1::Result& result() { return *checkpoint_.mutable_partial(); }
 
   const Plan& plan_;
   v1::Checkpoint checkpoint_;
-  CellTable cells_;
   int first_gaussian_ = -1;  // Its index among the detections.
 };
+
+// The score of the result's best signal of a type, or else what one would have had to beat.
+double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type);
 
 }  // namespace chirpgrid

@@ -1,3 +1,9 @@
+// The Gaussian search of one bin's series, in float64. While the telescope drifts across a source,
+// the source's power rises and falls in the shape of the beam. The search slides that shape along
+// the series, and at each position estimates its height above a baseline taken from further away.
+// It reports a fit that is high, that matches the series (a low chi-square), and where a flat line
+// does not (a high null chi-square).
+
 #pragma once
 
 #include <cstdint>
@@ -20,7 +26,6 @@ struct GaussianFit {
 
 bool is_reported(const GaussianPlan& plan, const GaussianFit& fit);
 
-// The Gaussian search of one bin's series, in float64.
 class GaussianSeries {
  public:
   GaussianSeries(PairPowers& powers, uint32_t bin)

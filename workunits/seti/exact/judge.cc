@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "workunits/seti/exact/triplets.h"
-
 namespace chirpgrid {
 
 void Judge::report(const v1::Detection& detection) {
@@ -11,19 +9,12 @@ void Judge::report(const v1::Detection& detection) {
 }
 
 void Judge::peaks(const SpectrumPeaks& spectrum) {
-  for (const uint32_t bin : spectrum.candidates()) {
-    const v1::Detection detection = spectrum.detection(bin);
-    findings_.contend(detection);
-    if (detection.peak_power() <= spectrum.settings().threshold) break;
-    report(detection);
-    if (plan_.keeps_strongest()) break;
-  }
-}
-
-void Judge::every_spike(const SpectrumPeaks& spectrum, uint32_t bins) {
-  for (uint32_t bin = 1; bin < bins; ++bin) {
-    if (spectrum.power(bin) > plan_.spikes.threshold) report(spectrum.detection(bin));
-  }
+  const std::vector<uint32_t> bins = spectrum.candidates();
+  if (bins.empty()) return;
+  findings_.contend(spectrum.detection(bins.front()));
+  if (scope_ == Scope::kDetectionsAndBest &&
+      spectrum.power(bins.front()) > spectrum.settings().threshold)
+    findings_.report_peaks(spectrum);
 }
 
 void Judge::gaussians(const GaussianSeries& series, uint32_t pair, uint32_t bin) {
@@ -40,30 +31,21 @@ void Judge::gaussians(const GaussianSeries& series, uint32_t pair, uint32_t bin)
   }
 }
 
-void Judge::triplets(const Chunk& chunk) {
-  if (findings_.overflowed()) return;
-  // Under the strongest rule a chunk's triplets tie, and the best is chosen along with the cells.
-  const bool strongest = plan_.keeps_strongest();
-  for (const v1::Detection& triplet : find_triplets(chunk, strongest ? 1 : findings_.room())) {
-    if (!strongest) findings_.contend(triplet);
-    report(triplet);
-  }
-}
-
 void Judge::pulses(const Chunk& chunk, std::span<const FoldPeak> folds) {
   if (folds.empty()) return;
   const FoldPeak& best = *std::ranges::max_element(folds, {}, &FoldPeak::score);
   if (findings_.could_be_best(v1::Detection::PULSE, best.score())) {
     findings_.contend(folder_.detection(chunk, best));
   }
-  const FoldPeak& chosen =
-      plan_.keeps_strongest() ? best : *std::ranges::max_element(folds, {}, &FoldPeak::excess);
+  const FoldPeak& chosen = plan_.rule.ranks_folds_by_score
+                               ? best
+                               : *std::ranges::max_element(folds, {}, &FoldPeak::excess);
   if (chosen.passes()) report(folder_.detection(chunk, chosen));
 }
 
 void Judge::whole_chunk(const Chunk& chunk, std::span<const Period> periods) {
   if (chunk.silent()) return;
-  if (plan_.length_of(chunk.place.pair).triplets) triplets(chunk);
+  if (plan_.length_of(chunk.place.pair).triplets) findings_.report_triplets(chunk);
   std::vector<FoldPeak> folds;
   for (const Period period : periods) {
     std::ranges::copy(folder_.fold(chunk, period), std::back_inserter(folds));
@@ -75,11 +57,7 @@ void Judge::whole_pair(PairPowers& powers) {
   const LengthPlan& length = powers.length();
   powers.compute_all();
   for (uint32_t spectrum = 0; spectrum < length.spectra && !findings_.overflowed(); ++spectrum) {
-    if (length.spikes) {
-      const SpectrumPeaks spikes(powers, v1::Detection::SPIKE, spectrum);
-      peaks(spikes);
-      if (plan_.keeps_strongest()) every_spike(spikes, length.fft_length);
-    }
+    if (length.spikes) peaks(SpectrumPeaks(powers, v1::Detection::SPIKE, spectrum));
     if (length.autocorrelations) {
       peaks(SpectrumPeaks(powers, v1::Detection::AUTOCORRELATION, spectrum));
     }
@@ -99,17 +77,17 @@ void Judge::whole_pair(PairPowers& powers) {
 }
 
 v1::Result search_exactly(const PreparedUnit& unit) {
-  Findings findings(unit, {});
+  const std::unique_ptr<Findings> findings = Findings::resume(unit, {});
   PulseFolder folder;
-  Judge judge(unit.plan, findings, folder, Judge::Scope::kDetectionsAndBest);
-  while (!findings.finished()) {
-    PairPowers powers(unit, findings.pairs_done());
+  Judge judge(unit.plan, *findings, folder, Judge::Scope::kDetectionsAndBest);
+  while (!findings->finished()) {
+    PairPowers powers(unit, findings->pairs_done());
     judge.whole_pair(powers);
     const uint8_t trace = powers.trace();
-    findings.complete_pairs({&trace, 1});
+    findings->complete_pairs({&trace, 1});
   }
-  findings.settle_cells();
-  return findings.checkpoint().partial();
+  findings->settle();
+  return findings->checkpoint().partial();
 }
 
 }  // namespace chirpgrid

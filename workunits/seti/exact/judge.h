@@ -20,7 +20,6 @@ class Judge {
 
   void peaks(const SpectrumPeaks& spectrum);
   void gaussians(const GaussianSeries& series, uint32_t pair, uint32_t bin);
-  void triplets(const Chunk& chunk);
   // `folds` are in the order of the search, and include the one that the chunk reports, if any.
   void pulses(const Chunk& chunk, std::span<const FoldPeak> folds);
 
@@ -29,7 +28,6 @@ class Judge {
 
  private:
   void report(const v1::Detection& detection);
-  void every_spike(const SpectrumPeaks& spectrum, uint32_t bins);
   void whole_chunk(const Chunk& chunk, std::span<const Period> periods);
 
   const Plan& plan_;

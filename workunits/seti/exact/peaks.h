@@ -1,3 +1,7 @@
+// The two searches of one spectrum, in float64. A spike is a bin whose power stands far above the
+// spectrum's mean. An autocorrelation is a waveform that comes again after a delay: that makes a
+// ripple across the spectrum, and so a peak at that lag in the cosine transform of the powers.
+
 #pragma once
 
 #include <cstdint>
@@ -9,7 +13,6 @@
 
 namespace chirpgrid {
 
-// The spike or autocorrelation search of one spectrum, in float64.
 class SpectrumPeaks {
  public:
   SpectrumPeaks(PairPowers& powers, v1::Detection::Type type, uint32_t spectrum);
@@ -20,6 +23,8 @@ class SpectrumPeaks {
 
   // The normalised power of a bin or lag; 0 in a silent spectrum.
   [[nodiscard]] double power(uint32_t bin) const { return powers_[bin]; }
+  [[nodiscard]] uint32_t bins() const { return static_cast<uint32_t>(powers_.size()); }
+  [[nodiscard]] v1::Detection::Type type() const { return type_; }
   [[nodiscard]] const PeakPlan& settings() const;
 
   // The bins of the settings().per_spectrum largest distinct powers, largest first. Those over

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "workunits/seti/plan/reporting_rule.h"
+#include "common/assert.h"
 
 namespace chirpgrid {
 
@@ -15,8 +15,10 @@ bool is_trial_period(uint32_t chunk_length, Period period) {
 }
 
 void PulseFolder::fold_base(const Chunk& chunk, Period period) {
+  CHIRPGRID_ASSERT(period.row_start(period.base_folds - 1) + period.profile_length() <=
+                   chunk.length());
   profile_.assign(period.profile_length(), 0);
-  const double cap = chunk.plan.pulses.power_cap * chunk.mean;
+  const double cap = chunk.plan.rule.pulse_power_cap * chunk.mean;
   for (uint32_t row = 0; row < period.base_folds; ++row) {
     const double* powers = &chunk.powers[period.row_start(row)];
     for (size_t i = 0; i < profile_.size(); ++i) profile_[i] += std::min(powers[i], cap);
@@ -34,7 +36,7 @@ std::vector<FoldPeak> PulseFolder::fold(const Chunk& chunk, Period period) {
   std::vector<FoldPeak> peaks(fold_levels(chunk.length()));
   fold_base(chunk, period);
   double mean = chunk.mean;
-  if (chunk.plan.keeps_strongest()) {
+  if (chunk.plan.rule.levels_profiles) {
     const double covered = 1.0 * period.base_folds * period.profile_length();
     mean *= profile_baseline(std::reduce(profile_.begin(), profile_.end()) / covered / chunk.mean,
                              chunk.length());

@@ -1,4 +1,6 @@
-// The pulse search of one chunk, in float64.
+// The pulse search of one chunk, in float64. It folds the chunk at each trial period
+// (plan/folds.h), and then halves the period level by level by folding the profile itself. A
+// profile's peak is a pulse if noise would seldom reach it.
 
 #pragma once
 

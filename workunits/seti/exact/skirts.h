@@ -1,4 +1,5 @@
-// The strongest rule's choice among the winners of one row of cells.
+// A strong signal also shows in the cells round its own, at wrong rates and other FFT lengths.
+// Those weaker copies are its skirts, and the strongest rule does not report them.
 
 #pragma once
 
@@ -10,8 +11,7 @@
 
 namespace chirpgrid {
 
-// A strong signal also shows in the cells round its own, at wrong rates and other FFT lengths. This
-// holds the reported records, and tells whether a weaker one is more than their skirts.
+// This holds the reported records, and tells whether a weaker one is more than their skirts.
 class Skirts {
  public:
   explicit Skirts(const Plan& plan) : plan_(plan) {}

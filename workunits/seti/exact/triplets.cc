@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "workunits/seti/plan/reporting_rule.h"
-
 namespace chirpgrid {
 namespace {
 
 double least_high_power(const Chunk& chunk) {
   return std::max(chunk.plan.triplet_threshold * chunk.mean,
-                  chunk.plan.keeps_strongest() ? kTripletHighShare * chunk.largest : 0);
+                  chunk.plan.rule.triplet_high_share * chunk.largest);
 }
 
 }  // namespace
@@ -24,7 +22,7 @@ bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double sl
   if (indices.middle() != centre && indices.middle() != (first + last + 1) / 2) return false;
 
   const double threshold = least_high_power(chunk);
-  const double low = chunk.plan.keeps_strongest() ? kTripletLowShare * threshold : threshold;
+  const double low = chunk.plan.rule.triplet_low_share * threshold;
   const auto is_high = [&](uint32_t i) { return chunk.powers[i] >= threshold * (1 - slack); };
   const auto has_low_between = [&](uint32_t before, uint32_t after) {
     for (uint32_t i = before + 1; i < after; ++i) {
@@ -47,7 +45,8 @@ v1::Detection triplet_detection(const Chunk& chunk, const v1::TripletIndices& in
                 chunk.powers[indices.middle()], chunk.powers[indices.last()]});
   detection.set_peak_power(peak / chunk.mean);
   detection.set_mean_power(chunk.mean);
-  detection.set_score((chunk.plan.keeps_strongest() ? chunk.largest : peak) / chunk.mean);
+  detection.set_score((chunk.plan.rule.scores_triplets_by_chunk ? chunk.largest : peak) /
+                      chunk.mean);
   detection.set_period_s((middle - indices.first()) * chunk.spectrum_s());
   return detection;
 }

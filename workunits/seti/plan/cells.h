@@ -29,7 +29,7 @@ CHIRPGRID_HOST_DEVICE constexpr Spot spot_of_spectra(uint64_t chirp, uint32_t ff
 struct CellGrid {
   static constexpr uint32_t kKinds = static_cast<uint32_t>(Nomination::Kind::kPulse) + 1;
 
-  uint32_t times = 0;  // 0 under the first rule, which has no cells.
+  uint32_t times = 0;  // It is 0 under the first rule, which has no cells.
   uint32_t time_bits = 0;
   uint32_t frequency_bits = 0;
 

@@ -1,4 +1,6 @@
-// The geometry and thresholds of the pulse search's folds.
+// The geometry and thresholds of the pulse search's folds. Folding cuts a series into stretches of
+// one trial period and adds them up, so that pulses of that period pile up in the resulting profile
+// while noise averages out.
 
 #pragma once
 

@@ -13,7 +13,7 @@ inline constexpr std::string_view kNarrowbandName = "narrowband";
 inline constexpr uint32_t kUnitFormatVersion = 1;
 inline constexpr uint32_t kResultFormatVersion = 1;
 inline constexpr uint32_t kNarrowbandSearchVersion = 1;
-inline constexpr uint32_t kStrongestSearchVersion = 2;  // With the strongest rule.
+inline constexpr uint32_t kStrongestSearchVersion = 2;  // It adds the strongest rule.
 
 inline constexpr uint32_t kMinSamples = 1U << 12;
 inline constexpr uint32_t kMaxSamples = 1U << 20;

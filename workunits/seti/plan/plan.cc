@@ -9,11 +9,11 @@
 #include <limits>
 #include <optional>
 
+#include "common/assert.h"
 #include "workunits/input_error.h"
 #include "workunits/seti/plan/beam.h"
 #include "workunits/seti/plan/folds.h"
 #include "workunits/seti/plan/limits.h"
-#include "workunits/seti/plan/reporting_rule.h"
 #include "workunits/seti/plan/rounding.h"
 
 namespace chirpgrid {
@@ -139,7 +139,7 @@ Plan copy_settings(const v1::Unit& unit) {
 }
 
 void plan_strongest_rule(const v1::StrongestRule& rule, Plan& plan) {
-  plan.pulses.power_cap = kPulsePowerCap;
+  plan.rule = kStrongestRule;
   const uint32_t cell_samples =
       std::max(plan.lengths.back().fft_length, plan.sample_count / kMaxCellsInTime);
   plan.cells = {plan.sample_count / cell_samples,
@@ -163,7 +163,7 @@ uint64_t Plan::chirp_fixed_point(uint32_t pair) const {
 
 // A row of autocorrelations has one cell.
 uint32_t Plan::most_detections() const {
-  return keeps_strongest() ? cells.times * (4 * max_signals + 1) : max_signals;
+  return rule.uses_cells ? cells.times * (4 * max_signals + 1) : max_signals;
 }
 
 double Plan::sure_score(Nomination::Kind kind) const {
@@ -232,6 +232,7 @@ Plan make_plan(const v1::Unit& unit) {
                                  plan.total_operations(), kMaxOperations));
   }
   plan.slice_ends = cut_slices(plan);
+  CHIRPGRID_ASSERT(!plan.pairs.empty());
   return plan;
 }
 

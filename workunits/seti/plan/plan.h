@@ -1,13 +1,22 @@
 // The one description of a unit's work, which engines, checker and credit all read.
+//
+// A signal that drifts in frequency is smeared over many bins unless the drift is first taken out.
+// So the search tries a list of pairs, each a chirp rate and an FFT length. For one pair, it
+// de-chirps the samples at that rate and cuts them into spectra of that length:
+//
+//               bin ->
+//   spectrum  . . . . o . .    One row is searched for spikes and autocorrelations.
+//      |      . . . . o . .    One column, a bin's series, is searched for Gaussians.
+//      v      . . . . o . .    Chunks of a column are searched for triplets and pulses.
 
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "workunits/seti/plan/cells.h"
 #include "workunits/seti/plan/host_device.h"
+#include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {
 
@@ -81,8 +90,6 @@ struct PulsePlan {
   double threshold = 0;
   double best_score_threshold = 0;
   uint32_t max_profile_length = 0;
-  // Powers are cut to this many times their chunk's mean before they are folded.
-  double power_cap = std::numeric_limits<double>::infinity();
 };
 
 struct BandPlan {
@@ -96,6 +103,7 @@ struct Plan {
   uint32_t sample_count = 0;
   BandPlan band;
   double chirp_step_hz_per_s = 0;
+  ReportingRule rule;
   uint32_t max_signals = 0;  // In all; under the strongest rule, in each row of cells.
   CellGrid cells;
   double mean_sample_power = 0;  // What smoothing leaves of any input but silence.
@@ -128,7 +136,9 @@ struct Plan {
   // The same modulo 1, in units of 2^-64.
   [[nodiscard]] uint64_t chirp_fixed_point(uint32_t pair) const;
 
-  [[nodiscard]] bool keeps_strongest() const { return cells.times > 0; }
+  [[nodiscard]] bool overflows_with(uint32_t detections) const {
+    return !rule.uses_cells && detections == max_signals;
+  }
   [[nodiscard]] uint32_t most_detections() const;
   // A nomination whose `low` is over this surely is a detection, under the strongest rule.
   [[nodiscard]] double sure_score(Nomination::Kind kind) const;

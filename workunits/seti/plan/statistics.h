@@ -1,3 +1,6 @@
+// The chances that noise makes a fold or a Gaussian. A sum of n noise powers has a gamma
+// distribution, so both come from the tail of that.
+
 #pragma once
 
 #include <cmath>

@@ -111,7 +111,7 @@ double share_unclipped(uint32_t summed, double height, double cap) {
   return height < summed * cap ? std::max(share, 0.0) : 0;
 }
 
-double false_pulses(const PulsePlan& pulses, const LengthTrials& trials) {
+double false_pulses(const Plan& plan, const LengthTrials& trials) {
   const uint32_t length = trials.length->chunks.length;
   double in_a_chunk = 0;
   for (uint32_t folds = kMinBaseFolds; folds <= kMaxBaseFolds; ++folds) {
@@ -121,10 +121,10 @@ double false_pulses(const PulsePlan& pulses, const LengthTrials& trials) {
     for (uint32_t level = 0; level < fold_levels(length); ++level) {
       const uint32_t summed = folds << level;
       const uint32_t profile_length = std::max(typical.profile_length() >> level, 1U);
-      const double height = fold_threshold(pulses.threshold, summed, profile_length);
+      const double height = fold_threshold(plan.pulses.threshold, summed, profile_length);
       in_a_chunk += (longest + 1.0 - shortest) * profile_length *
                     chance_of_share(summed, length, height / length) *
-                    share_unclipped(summed, height, pulses.power_cap);
+                    share_unclipped(summed, height, plan.rule.pulse_power_cap);
     }
   }
   return kPulseShare * trials.pulse_pairs * trials.bins() * trials.length->chunks.count *
@@ -148,7 +148,7 @@ double false_alarms_at_length(const Plan& plan, const LengthTrials& trials,
     case v1::Detection::TRIPLET:
       return length.triplets ? false_triplets(trials, plan.triplet_threshold) : 0;
     case v1::Detection::PULSE:
-      return length.pulses ? false_pulses(plan.pulses, trials) : 0;
+      return length.pulses ? false_pulses(plan, trials) : 0;
     default:
       return 0;
   }

@@ -116,7 +116,7 @@ std::vector<uint32_t> pairs_to_plant_at(const Plan& plan, v1::Detection::Type ty
   }
   // A Gaussian shows at enough nearby rates to overflow one such unit in five. So it comes late in
   // the search, where that cuts few of the other signals off.
-  if (type == v1::Detection::GAUSSIAN && !plan.keeps_strongest()) {
+  if (type == v1::Detection::GAUSSIAN && !plan.rule.uses_cells) {
     pairs.erase(pairs.begin(), pairs.begin() + std::ssize(pairs) * 9 / 10);
   }
   return pairs;
@@ -244,7 +244,7 @@ void TestSignal::correct_pulse(const PreparedUnit& unit) {
                                           period.profile_length() >> place_.fold().level());
   double sum = 0;
   for (const uint32_t burst : bursts_) {
-    sum += std::min(chunk.powers[burst], unit.plan.pulses.power_cap * chunk.mean);
+    sum += std::min(chunk.powers[burst], unit.plan.rule.pulse_power_cap * chunk.mean);
   }
   const double lacking = power_lacking(sum, chunk.mean * chunk.length(), chunk.length(),
                                        bursts + margin_ * (threshold - bursts));
