@@ -3,10 +3,15 @@ find_package(ZLIB REQUIRED)
 
 chirpgrid_library(chirpgrid_made_up_recordings SOURCES made_up_files.cc PRIVATE fmt::fmt ZLIB::ZLIB)
 
+chirpgrid_library(chirpgrid_random_recordings
+  SOURCES random_recordings.cc
+  PUBLIC chirpgrid_recordings chirpgrid_test_support
+  PRIVATE chirpgrid_made_up_recordings LibArchive::LibArchive)
+
 chirpgrid_test(recordings_test
-  SOURCES foreign_formats_test.cc guppi_test.cc headerless_test.cc real_files_test.cc
-    sample_check_test.cc sdriq_test.cc sigmf_test.cc wav_test.cc
-  LIBRARIES chirpgrid_recordings chirpgrid_made_up_recordings chirpgrid_common)
+  SOURCES foreign_formats_test.cc guppi_test.cc headerless_test.cc reader_properties_test.cc
+    real_files_test.cc sample_check_test.cc sdriq_test.cc sigmf_test.cc wav_test.cc
+  LIBRARIES chirpgrid_recordings chirpgrid_made_up_recordings chirpgrid_random_recordings)
 
 target_compile_definitions(recordings_test PRIVATE CHIRPGRID_CMAKE="${CMAKE_COMMAND}")
 

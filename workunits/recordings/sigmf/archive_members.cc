@@ -15,6 +15,8 @@ namespace chirpgrid::recordings {
 namespace {
 
 constexpr int64_t kMaxMembers = 100'000;
+// xz reaches about 7,000 on zeros. Holes in a sparse member have no limit, and take time to read.
+constexpr int64_t kMaxCompressionRatio = 10'000;
 constexpr int64_t kArchivePieceBytes = 1 << 16;
 
 // A place in an archive, which moves forwards cheaply.
@@ -153,6 +155,7 @@ class PackedMember : public Bytes {
 std::vector<ArchiveMember> archive_members(const std::filesystem::path& path) {
   ArchiveCursor cursor(path);
   const auto decoder = std::make_shared<ArchiveDecoder>(path);
+  const int64_t archive_bytes = file_bytes(path)->size();
   std::vector<ArchiveMember> members;
   while (archive_entry* entry = cursor.next_member()) {
     if (cursor.member() == kMaxMembers) {
@@ -161,6 +164,11 @@ std::vector<ArchiveMember> archive_members(const std::filesystem::path& path) {
     const char* name = archive_entry_pathname(entry);
     const int64_t size_bytes = archive_entry_size(entry);
     if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG || size_bytes < 0) continue;
+    if (size_bytes / kMaxCompressionRatio > archive_bytes) {
+      throw InputError(fmt::format(
+          "an archive of {} bytes cannot hold a member of {}: it is damaged, or all but empty",
+          archive_bytes, size_bytes));
+    }
     const bool lies_whole = cursor.is_plain_tar() && archive_entry_sparse_count(entry) == 0;
     members.push_back({std::filesystem::path(name).lexically_normal(),
                        lies_whole
