@@ -1,6 +1,6 @@
 #include "common/command_docs.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/App.hpp>
 #include <map>

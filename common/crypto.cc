@@ -1,11 +1,12 @@
 #include "common/crypto.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
+#include <absl/strings/escaping.h>
 #include <array>
 #include <charconv>
 #include <stdexcept>
@@ -37,8 +38,7 @@ bool is_same_secret(std::string_view one, std::string_view other) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  const std::vector<unsigned char> numbers(bytes.begin(), bytes.end());
-  return fmt::format("{:02x}", fmt::join(numbers, ""));
+  return absl::BytesToHexString({bytes.data(), bytes.size()});
 }
 
 std::string from_hex(std::string_view digits) {

@@ -1,6 +1,6 @@
 #include "client/commands/rig_list.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

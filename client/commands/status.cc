@@ -18,7 +18,11 @@ std::string status_json(const v1::ClientStatus& status, bool one_line) {
   google::protobuf::util::JsonPrintOptions options;
   options.add_whitespace = !one_line;
   options.preserve_proto_field_names = true;
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  options.always_print_fields_with_no_presence = true;
+#else
   options.always_print_primitive_fields = true;
+#endif
   std::string json;
   const auto outcome = google::protobuf::util::MessageToJsonString(status, &json, options);
   if (!outcome.ok()) throw std::runtime_error(outcome.ToString());

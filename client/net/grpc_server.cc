@@ -1,9 +1,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
-#include <spdlog/spdlog.h>
 
 #include <atomic>
 #include <chrono>
@@ -14,6 +12,7 @@
 #include "client/net/pinned_tls.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
+#include "common/grpc_log.h"
 #include "common/text.h"
 
 namespace chirpgrid {
@@ -28,7 +27,7 @@ void configure_grpc() {
   setenv("GRPC_DNS_RESOLVER", "native", 1);
   // This takes the place of no_proxy, which proxy_for has already applied.
   setenv("no_grpc_proxy", "none.invalid", 1);
-  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::debug("gRPC: {}", entry->message); });
+  redirect_grpc_log();
 }
 
 // A peer is like "ipv4:192.0.2.1:50051" or "ipv6:%5B2001:db8::1%5D:50051".

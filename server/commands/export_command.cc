@@ -1,6 +1,6 @@
 // gpuserver export.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>

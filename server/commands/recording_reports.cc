@@ -1,6 +1,6 @@
 #include "server/commands/recording_reports.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/json.h"
 #include "common/json_output.h"

@@ -1,6 +1,6 @@
 #include "server/recordings/correction.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "server/recordings/retire.h"
 #include "server/store/recordings/removal.h"

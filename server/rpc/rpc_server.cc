@@ -2,12 +2,11 @@
 
 #include <absl/synchronization/mutex.h>
 #include <google/protobuf/descriptor.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <spdlog/spdlog.h>
 
 #include "chirpgrid/v1/service.grpc.pb.h"
+#include "common/grpc_log.h"
 #include "server/base/request_limits.h"
 #include "server/rpc/acceptor.h"
 #include "server/rpc/grpc_calls.h"
@@ -65,12 +64,6 @@ std::vector<std::unique_ptr<grpc::Service>> make_services(Handlers& handlers) {
   return services;
 }
 
-// Anybody on the network can make these libraries complain.
-void quieten_libraries() {
-  gpr_set_log_function([](gpr_log_func_args* line) { spdlog::debug("gRPC: {}", line->message); });
-  google::protobuf::SetLogHandler(nullptr);
-}
-
 void set_transport_limits(grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
   builder.SetResourceQuota(quota.Resize(kTransportMemoryBytes).SetMaxThreads(kReflectionThreads));
@@ -102,7 +95,7 @@ struct RpcServer::Parts {
 RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
                      const RateLimits& limits, Handlers& handlers)
     : parts_(std::make_unique<Parts>()) {
-  quieten_libraries();
+  redirect_grpc_log();
   // Debian's Abseil leaves this debugging aid on, and gRPC pays for it with every lock.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);

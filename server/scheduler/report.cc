@@ -1,6 +1,6 @@
 #include "server/scheduler/report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -16,7 +16,7 @@ Json message_json(const Message& message);
 
 Json single_json(const Message& message, const FieldDescriptor* field) {
   const google::protobuf::Reflection& getter = *message.GetReflection();
-  if (field->has_optional_keyword() && !getter.HasField(message, field)) return nullptr;
+  if (is_marked_optional(*field) && !getter.HasField(message, field)) return nullptr;
   switch (field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_UINT32:
       return getter.GetUInt32(message, field);
@@ -33,7 +33,7 @@ Json single_json(const Message& message, const FieldDescriptor* field) {
     case FieldDescriptor::CPPTYPE_MESSAGE:
       return message_json(getter.GetMessage(message, field));
     default:
-      throw std::logic_error("the API has no JSON for " + field->full_name());
+      throw std::logic_error("the API has no JSON for " + std::string(field->full_name()));
   }
 }
 
@@ -47,7 +47,7 @@ Json element_json(const Message& message, const FieldDescriptor* field, int inde
     case FieldDescriptor::CPPTYPE_MESSAGE:
       return message_json(getter.GetRepeatedMessage(message, field, index));
     default:
-      throw std::logic_error("the API has no JSON for " + field->full_name());
+      throw std::logic_error("the API has no JSON for " + std::string(field->full_name()));
   }
 }
 

@@ -105,7 +105,7 @@ class Describer {
   }
 
   Json reference_to(const Descriptor& message) {
-    const std::string name = message.full_name().substr(message.file()->package().size() + 1);
+    const std::string name(message.full_name().substr(message.file()->package().size() + 1));
     if (!schemas_.contains(name)) {
       Json schema = message_schema(message);
       schemas_[name] = std::move(schema);
@@ -123,7 +123,7 @@ class Describer {
       if (property.contains("$ref")) {
         property = {{"type", "object"}, {"allOf", Json::array({property})}};
       }
-      if (field.has_optional_keyword()) property["nullable"] = true;
+      if (is_marked_optional(field)) property["nullable"] = true;
       property["description"] = comment_on(field);
       schema["required"].push_back(field.name());
       schema["properties"][field.name()] = property;

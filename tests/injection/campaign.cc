@@ -1,7 +1,7 @@
 #include "tests/injection/campaign.h"
 
-#include <fmt/format.h>
 #include <fmt/os.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,6 +1,6 @@
 // Made-up bands full of interference: whether it hides tones, and whether it invents signals.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "tests/server/simulation.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <unistd.h>

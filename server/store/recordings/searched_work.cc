@@ -1,6 +1,6 @@
 #include "server/store/recordings/searched_work.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "server/store/rows.h"
 #include "server/store/trust/confirmation.h"

@@ -1,6 +1,6 @@
 #include "server/store/signals/signal_pieces.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "server/store/rows.h"
 

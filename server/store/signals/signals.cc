@@ -1,6 +1,6 @@
 #include "server/store/signals/signals.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 #include <map>

@@ -5,9 +5,9 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
-#include <cctype>
 #include <cmath>
 
+#include "common/text.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 
@@ -62,7 +62,7 @@ void set_field(google::protobuf::Message& message, const FieldDescriptor& field,
       if (text != "true" && text != "false") refuse_value(field, "true or false");
       return setter.SetBool(&message, &field, text == "true");
     default:
-      throw std::logic_error("no parameter can set " + field.full_name());
+      throw std::logic_error(fmt::format("no parameter can set {}", field.full_name()));
   }
 }
 
@@ -81,10 +81,12 @@ void read_parameters(const Parameters& parameters, UnknownParameters unknown,
 }
 
 std::string public_name(const google::protobuf::EnumValueDescriptor& value) {
-  std::string name = value.name();
-  if (name.ends_with("_UNSPECIFIED")) return "";
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-  return name;
+  return value.name().ends_with("_UNSPECIFIED") ? "" : fold_case(value.name());
+}
+
+// protoc puts each such field in a oneof of its own making.
+bool is_marked_optional(const FieldDescriptor& field) {
+  return field.containing_oneof() != nullptr && field.real_containing_oneof() == nullptr;
 }
 
 }  // namespace chirpgrid::server::web

@@ -8,6 +8,7 @@
 
 namespace google::protobuf {
 class EnumValueDescriptor;
+class FieldDescriptor;
 class Message;
 }  // namespace google::protobuf
 
@@ -29,5 +30,7 @@ Message from_parameters(const Parameters& parameters, UnknownParameters unknown)
 
 // As it stands in URLs and JSON: in lower case. Empty for an UNSPECIFIED.
 std::string public_name(const google::protobuf::EnumValueDescriptor& value);
+
+bool is_marked_optional(const google::protobuf::FieldDescriptor& field);
 
 }  // namespace chirpgrid::server::web

@@ -1,6 +1,6 @@
 #include "workunits/signals/coverage/reports.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

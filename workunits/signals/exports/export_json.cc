@@ -1,6 +1,6 @@
 // The formats that are made of JSON values: JSON itself, CSV and SigMF.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/json.h"
 #include "common/utc.h"

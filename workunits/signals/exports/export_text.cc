@@ -1,6 +1,6 @@
 // The formats that are lines of text: a table for people, and turboSETI's .dat.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
