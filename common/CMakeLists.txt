@@ -5,15 +5,14 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
 chirpgrid_library(chirpgrid_common
-  SOURCES cores.cc crypto.cc durations.cc files.cc listening_socket.cc log.cc open_file.cc paths.cc
-    system_files.cc text.cc tls_identity.cc utc.cc version.cc
+  SOURCES cores.cc crypto.cc durations.cc files.cc log.cc open_file.cc paths.cc system_files.cc
+    text.cc utc.cc version.cc net/*.cc
   PUBLIC fmt::fmt spdlog::spdlog
   PRIVATE absl::strings absl::time OpenSSL::Crypto PkgConfig::UTF8PROC ${RE2_LIBRARY})
 target_compile_definitions(chirpgrid_common PRIVATE CHIRPGRID_VERSION="${PROJECT_VERSION}")
 
 chirpgrid_library(chirpgrid_command_line
-  SOURCES command_docs.cc command_line.cc confirmation.cc json_output.cc leaderboard_command.cc
-    settings_file.cc
+  SOURCES cli/*.cc
   PUBLIC CLI11::CLI11 chirpgrid_common chirpgrid_message_proto
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 

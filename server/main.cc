@@ -1,6 +1,6 @@
 #include <stdexcept>
 
-#include "common/command_line.h"
+#include "common/cli/command_line.h"
 #include "server/commands/command_line.h"
 #include "server/commands/serve.h"
 #include "server/scheduler/mirror_urls.h"

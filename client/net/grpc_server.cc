@@ -12,7 +12,7 @@
 #include "client/net/pinned_tls.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
-#include "common/grpc_log.h"
+#include "common/net/grpc_log.h"
 #include "common/text.h"
 
 namespace chirpgrid {

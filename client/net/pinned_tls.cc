@@ -3,7 +3,7 @@
 #include <grpcpp/security/tls_certificate_provider.h>
 #include <grpcpp/security/tls_certificate_verifier.h>
 #include <grpcpp/security/tls_credentials_options.h>
-#include "common/tls_identity.h"
+#include "common/net/tls_identity.h"
 
 namespace chirpgrid {
 namespace {

@@ -6,7 +6,7 @@
 #include "client/accepted_by.h"
 #include "client/offline/analyze.h"
 #include "client/offline/bench.h"
-#include "common/command_line.h"
+#include "common/cli/command_line.h"
 #include "gpu/probe/device_choice.h"
 
 namespace chirpgrid {

@@ -6,8 +6,8 @@
 
 #include <stdexcept>
 
-#include "common/listening_socket.h"
-#include "common/metric_list.h"
+#include "common/net/listening_socket.h"
+#include "common/net/metric_list.h"
 
 namespace chirpgrid {
 namespace {

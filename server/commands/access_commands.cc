@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "common/confirmation.h"
+#include "common/cli/confirmation.h"
+#include "common/cli/json_output.h"
 #include "common/json.h"
-#include "common/json_output.h"
 #include "common/utc.h"
 #include "server/accounts/invitations.h"
 #include "server/commands/command_line.h"

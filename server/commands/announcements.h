@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "common/listening_socket.h"
+#include "common/net/listening_socket.h"
 #include "server/base/context.h"
 
 namespace chirpgrid::server {

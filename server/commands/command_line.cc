@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include "common/command_line.h"
+#include "common/cli/command_line.h"
 #include "common/paths.h"
 #include "server/store/folder/disk.h"
 

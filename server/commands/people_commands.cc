@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "common/confirmation.h"
-#include "common/leaderboard_command.h"
+#include "common/cli/confirmation.h"
+#include "common/cli/leaderboard_command.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/reports.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "common/command_line.h"
-#include "common/confirmation.h"
+#include "common/cli/command_line.h"
+#include "common/cli/confirmation.h"
 #include "common/text.h"
 #include "server/base/request_limits.h"
 #include "server/commands/operate.h"

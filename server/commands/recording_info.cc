@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/cli/json_output.h"
 #include "common/json.h"
-#include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/recording_reports.h"
 #include "workunits/input_error.h"

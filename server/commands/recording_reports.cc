@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "common/cli/json_output.h"
 #include "common/json.h"
-#include "common/json_output.h"
 #include "common/text.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "common/cli/json_output.h"
 #include "common/json.h"
-#include "common/json_output.h"
 #include "common/text.h"
 #include "common/utc.h"
 #include "server/commands/announcements.h"

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/listening_socket.h"
+#include "common/net/listening_socket.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
 

@@ -6,7 +6,7 @@
 #include <grpcpp/grpcpp.h>
 
 #include "chirpgrid/v1/service.grpc.pb.h"
-#include "common/grpc_log.h"
+#include "common/net/grpc_log.h"
 #include "server/base/request_limits.h"
 #include "server/rpc/acceptor.h"
 #include "server/rpc/grpc_calls.h"

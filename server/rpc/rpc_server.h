@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "common/listening_socket.h"
-#include "common/tls_identity.h"
+#include "common/net/listening_socket.h"
+#include "common/net/tls_identity.h"
 #include "server/rpc/handlers.h"
 
 namespace chirpgrid::server {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <prometheus/text_serializer.h>
 
-#include "common/metric_list.h"
+#include "common/net/metric_list.h"
 #include "server/web/answers.h"
 
 namespace chirpgrid::server::web {

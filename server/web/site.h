@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/listening_socket.h"
+#include "common/net/listening_socket.h"
 #include "server/base/policy.h"
 #include "server/rpc/rate_limiter.h"
 #include "server/store/folder/data_folder.h"

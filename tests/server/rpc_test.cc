@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "common/files.h"
-#include "common/tls_identity.h"
+#include "common/net/tls_identity.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
 #include "server/scheduler/report.h"

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/listening_socket.h"
+#include "common/net/listening_socket.h"
 #include "server/web/http/connection_table.h"
 #include "server/web/http/http.h"
 

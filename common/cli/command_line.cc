@@ -1,4 +1,4 @@
-#include "common/command_line.h"
+#include "common/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -8,10 +8,10 @@
 #include <iostream>
 #include <set>
 
-#include "common/command_docs.h"
+#include "common/cli/command_docs.h"
+#include "common/cli/settings_file.h"
 #include "common/log.h"
 #include "common/paths.h"
-#include "common/settings_file.h"
 #include "common/text.h"
 #include "common/version.h"
 

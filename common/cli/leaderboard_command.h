@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "chirpgrid/v1/stats.pb.h"
-#include "common/command_line.h"
+#include "common/cli/command_line.h"
 
 namespace chirpgrid {
 

@@ -1,4 +1,4 @@
-#include "common/listening_socket.h"
+#include "common/net/listening_socket.h"
 
 #include <fmt/core.h>
 #include <netdb.h>

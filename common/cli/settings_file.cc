@@ -1,4 +1,4 @@
-#include "common/settings_file.h"
+#include "common/cli/settings_file.h"
 
 #include <fmt/core.h>
 #include <toml++/toml.h>

@@ -1,4 +1,4 @@
-#include "common/command_docs.h"
+#include "common/cli/command_docs.h"
 
 #include <fmt/ranges.h>
 

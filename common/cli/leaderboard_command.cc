@@ -1,12 +1,12 @@
-#include "common/leaderboard_command.h"
+#include "common/cli/leaderboard_command.h"
 
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "common/cli/json_output.h"
 #include "common/json.h"
-#include "common/json_output.h"
 #include "common/text.h"
 
 namespace chirpgrid {

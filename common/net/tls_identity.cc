@@ -1,4 +1,4 @@
-#include "common/tls_identity.h"
+#include "common/net/tls_identity.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>

@@ -1,4 +1,4 @@
-#include "common/confirmation.h"
+#include "common/cli/confirmation.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "common/json_output.h"
+#include "common/cli/json_output.h"
 
 #include <fmt/core.h>
 
