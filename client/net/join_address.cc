@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 
-#include <cctype>
 #include <stdexcept>
 
 #include "common/text.h"
@@ -10,8 +9,7 @@
 namespace chirpgrid {
 
 JoinAddress::JoinAddress(const std::string& text) {
-  std::string lower = trimmed(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string lower = fold_case(trimmed(text));
   host = first_match(lower, "^([a-z0-9._-]+|\\[[0-9a-f:.]+]):");
   port = first_match(lower, ":([0-9]{1,5})(#|$)");
   certificate_sha256 = first_match(lower, "#sha256=([0-9a-f]{64})$");

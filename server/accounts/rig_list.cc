@@ -45,14 +45,16 @@ void record_health(const Context& context, HostId host, const v1::HostHealth& he
   store::set_rig_health(context.db, host, kept.SerializeAsString(), context.now);
 }
 
+HostId owned_host(sqlite::Database& db, AccountId owner, uint64_t id) {
+  const std::optional<Host> host = store::find_host(db, HostId(id));
+  if (host && host->account.id == owner) return host->id;
+  throw Refusal(Refusal::Kind::kNotFound, fmt::format("this account has no host {}", id));
+}
+
 void rename_rig(const Context& context, AccountId owner,
                 const v1::ManageAccountRequest::HostName& request) {
-  const std::optional<Host> host = store::find_host(context.db, HostId(request.host_id()));
-  if (!host || host->account.id != owner) {
-    throw Refusal(Refusal::Kind::kNotFound,
-                  fmt::format("this account has no host {}", request.host_id()));
-  }
-  store::set_rig_name(context.db, host->id, require_name(request.name(), "host's name"));
+  const HostId host = owned_host(context.db, owner, request.host_id());
+  store::set_rig_name(context.db, host, require_name(request.name(), "host's name"));
 }
 
 void list_rigs(const Context& context, AccountId owner, v1::ManageAccountResponse& response) {

@@ -9,7 +9,8 @@ namespace chirpgrid::server {
 
 void record_health(const Context& context, HostId host, const v1::HostHealth& health);
 
-// Throws Refusal.
+// These two throw Refusal if the account has no such host.
+HostId owned_host(sqlite::Database& db, AccountId owner, uint64_t id);
 void rename_rig(const Context& context, AccountId owner,
                 const v1::ManageAccountRequest::HostName& request);
 

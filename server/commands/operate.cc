@@ -65,10 +65,6 @@ int64_t Operator::ban(const BanTarget& target, bool recall_results) {
 
 void Operator::unban(const BanTarget& target) { set_banned(target, false); }
 
-void Operator::delete_account(int64_t account) {
-  run([&](const Context& context) { server::delete_account(context, AccountId{account}); });
-}
-
 std::vector<HostId> Operator::set_banned(const BanTarget& target, bool banned) {
   std::vector<HostId> hosts;
   run([&](const Context& context) {

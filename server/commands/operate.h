@@ -34,8 +34,6 @@ class Operator {
   int64_t ban(const BanTarget& target, bool recall_results);
   void unban(const BanTarget& target);
 
-  void delete_account(int64_t account);
-
  private:
   std::vector<HostId> set_banned(const BanTarget& target, bool banned);
   int64_t recall_all(const std::vector<ResultId>& results);

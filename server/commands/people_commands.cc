@@ -72,7 +72,8 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
     sqlite::Database db = folder().open();
     const std::string name = existing_account(db, AccountId{flags->id}).name;
     confirm(forget, fmt::format("This deletes the account of \"{}\".", name), Unattended::kRefuse);
-    Operator(folder()).delete_account(flags->id);
+    Operator(folder()).run(
+        [&](const Context& context) { delete_account(context, AccountId{flags->id}); });
   });
 }
 

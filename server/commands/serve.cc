@@ -135,7 +135,7 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
       prepare_start(core, joiners_are_local ? Caller::kLocal : Caller::kRemote);
   CheckPool checks(folder, core,
                    options.check_threads > 0 ? options.check_threads : usable_cores());
-  const Housekeeper housekeeper(core, checks);
+  const std::jthread housekeeping = start_housekeeping(core, checks);
   const TestStockKeeper tests(folder, core, !joiners_are_local);
   Leaderboards leaderboards(folder);
   leaderboards.keep_ready();

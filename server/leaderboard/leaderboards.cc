@@ -1,10 +1,10 @@
 #include "server/leaderboard/leaderboards.h"
 
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <thread>
 
+#include "common/sleep.h"
 #include "server/base/refusal.h"
 #include "server/base/throttled_log.h"
 #include "server/leaderboard/board_page.h"
@@ -81,16 +81,13 @@ Leaderboards::~Leaderboards() = default;
 
 void Leaderboards::keep_ready() {
   state_->follower = std::jthread([state = state_.get()](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any sleeper;
-    std::unique_lock lock(mutex);
     while (!stop.stop_requested()) {
       try {
         state->load_all(std::chrono::system_clock::now());
       } catch (const std::exception& error) {
         log_recurring_error(error.what());
       }
-      sleeper.wait_for(lock, stop, kFollowingInterval, [] { return false; });
+      sleep_unless_stopped(stop, kFollowingInterval);
     }
   });
 }

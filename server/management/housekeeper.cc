@@ -1,8 +1,8 @@
 #include "server/management/housekeeper.h"
 
-#include <condition_variable>
 #include <future>
 
+#include "common/sleep.h"
 #include "server/base/throttled_log.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/credit/history.h"
@@ -41,19 +41,16 @@ void keep_house(Core& core, bool expire) {
 
 }  // namespace
 
-Housekeeper::Housekeeper(Core& core, CheckPool& checks)
-    : thread_([&core, &checks](const std::stop_token& stop) {
-        // After an outage every lease looks overdue. Hosts get time to come back and renew them.
-        const Seconds grace = std::min(core.policy().max_retry_wait, core.policy().min_deadline);
-        const auto start = std::chrono::steady_clock::now();
-        std::mutex mutex;
-        std::condition_variable_any sleeper;
-        std::unique_lock lock(mutex);
-        while (!stop.stop_requested()) {
-          sleeper.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-          keep_house(core, std::chrono::steady_clock::now() - start >= grace);
-          checks.wake();
-        }
-      }) {}
+std::jthread start_housekeeping(Core& core, CheckPool& checks) {
+  return std::jthread([&core, &checks](const std::stop_token& stop) {
+    // After an outage every lease looks overdue. Hosts get time to come back and renew them.
+    const Seconds grace = std::min(core.policy().max_retry_wait, core.policy().min_deadline);
+    const auto start = std::chrono::steady_clock::now();
+    while (sleep_unless_stopped(stop, std::chrono::seconds(1))) {
+      keep_house(core, std::chrono::steady_clock::now() - start >= grace);
+      checks.wake();
+    }
+  });
+}
 
 }  // namespace chirpgrid::server

@@ -7,14 +7,8 @@
 
 namespace chirpgrid::server {
 
-// Once a second, until it is destroyed: expires leases, purges, goes on with long reversals, sums
-// up new credit by time, drops checked uploads, and looks for checks that were put off.
-class Housekeeper {
- public:
-  Housekeeper(Core& core, CheckPool& checks);
-
- private:
-  std::jthread thread_;
-};
+// Once a second until the thread is stopped, it expires leases, purges old rows, goes on with long
+// reversals, sums up new credit by time, drops checked uploads, and resumes postponed checks.
+std::jthread start_housekeeping(Core& core, CheckPool& checks);
 
 }  // namespace chirpgrid::server

@@ -20,14 +20,6 @@ std::vector<HostId> existing_host_and_clones(sqlite::Database& db, HostId host) 
   throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no host {}", number(host)));
 }
 
-void revoke_own_host(const Context& context, const Account& account, HostId id) {
-  const std::optional<Host> host = store::find_host(context.db, id);
-  if (!host || host->account.id != account.id) {
-    throw Refusal(Refusal::Kind::kNotFound, fmt::format("this account has no host {}", number(id)));
-  }
-  revoke_host(context, id);
-}
-
 // A key that its owner drew. Repeating the request that set a rig key is harmless.
 std::string hash_of_new_key(sqlite::Database& db, const std::string& key,
                             const std::string& present_hash) {
@@ -83,7 +75,7 @@ v1::ManageAccountResponse manage_account(const Context& context, const Account& 
     store::set_shares_stats(context.db, account.id, request.share_stats(), context.now);
   }
   if (request.revoke_host_id() != 0) {
-    revoke_own_host(context, account, HostId(request.revoke_host_id()));
+    revoke_host(context, owned_host(context.db, account.id, request.revoke_host_id()));
   }
   if (request.has_rename_host()) rename_rig(context, account.id, request.rename_host());
   *response.mutable_account() = describe_account(context, existing_account(context.db, account.id));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/crypto.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 #include "server/scheduler/devices.h"
@@ -31,14 +32,6 @@ struct Taker {
   int64_t wanted = 0;
   double operations_held = 0;
 };
-
-std::string bytes_of_hex(const std::string& hex) {
-  std::string bytes;
-  for (size_t i = 0; i + 1 < hex.size(); i += 2) {
-    bytes.push_back(static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16)));
-  }
-  return bytes;
-}
 
 std::string explain_wait(v1::Wait::Reason reason, const Taker& taker) {
   switch (reason) {
@@ -226,7 +219,7 @@ class Dispatcher {
     sent.set_project(input.project);
     sent.set_device_uuid(taker.uuid);
     sent.mutable_unit()->ParseFromString(input.settings);
-    sent.set_samples_sha256(bytes_of_hex(input.samples_sha256));
+    sent.set_samples_sha256(from_hex(input.samples_sha256));
     sent.set_samples_size_bytes(input.samples_size_bytes);
     for (std::string& url :
          mirror_urls(context_.policy.sample_mirrors, input.samples_sha256, number(lease.id))) {

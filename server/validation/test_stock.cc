@@ -1,8 +1,7 @@
 #include "server/validation/test_stock.h"
 
-#include <condition_variable>
-
 #include "common/crypto.h"
+#include "common/sleep.h"
 #include "server/base/throttled_log.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
@@ -29,9 +28,6 @@ uint64_t unguessable_number() {
 void keep_test_stock(const std::stop_token& stop, const store::DataFolder& folder, Core& core,
                      bool has_hosts_to_test) {
   std::optional<sqlite::Database> reader;
-  std::mutex mutex;
-  std::condition_variable_any sleeper;
-  std::unique_lock lock(mutex);
   for (auto next_clearing = std::chrono::steady_clock::now(); !stop.stop_requested();) {
     Seconds rest = has_hosts_to_test ? Seconds(kStockInterval) : kClearingInterval;
     try {
@@ -48,7 +44,7 @@ void keep_test_stock(const std::stop_token& stop, const store::DataFolder& folde
       log_recurring_error(std::string("cannot make test units: ") + error.what());
       rest = kRestAfterError;
     }
-    sleeper.wait_for(lock, stop, rest, [] { return false; });
+    sleep_unless_stopped(stop, rest);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <optional>
 #include <stdexcept>
+#include "common/sleep.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -222,11 +223,7 @@ HttpServer::HttpServer(std::vector<Socket> sockets, const Options& options, Hand
     daemons_.emplace_back(daemon, MHD_stop_daemon);
   }
   deadline_keeper_ = std::jthread([this](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any sleeper;
-    std::unique_lock lock(mutex);
-    while (!stop.stop_requested()) {
-      sleeper.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+    while (sleep_unless_stopped(stop, std::chrono::seconds(1))) {
       connections_.end_overdue();
     }
   });
