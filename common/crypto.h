@@ -12,7 +12,7 @@ std::string sha256_hex(std::string_view bytes);
 // HMAC-SHA-256, as 64 lower-case digits.
 std::string signature_hex(std::string_view key, std::string_view bytes);
 
-// In a time that does not tell how much of a guess was right.
+// Compares in constant time, so that a caller cannot learn how much of a guess was right.
 bool is_same_secret(std::string_view one, std::string_view other);
 
 std::string to_hex(std::string_view bytes);

@@ -9,10 +9,10 @@ namespace chirpgrid {
 
 void print_json(const nlohmann::ordered_json& value);
 
-// A column for each key of these flat objects.
+// Prints a list of flat objects, with a column for each key.
 void print_table(const nlohmann::ordered_json& rows, std::string_view if_empty);
 
-// One or the other.
+// Calls print_json or print_table.
 void print_rows(const nlohmann::ordered_json& rows, bool json, std::string_view if_empty);
 
 }  // namespace chirpgrid

@@ -90,8 +90,8 @@ Host unless_shut_out(const std::optional<Host>& host) {
   return *host;
 }
 
-// Of a token that no host has. The server forgets a token that it signed only when its account is
-// deleted, or when it goes back to a backup.
+// The account named in a token that no host has. The server forgets a token that it signed only
+// when its account is deleted, or when it goes back to a backup.
 std::optional<SignedAccount> account_of_lost_host(sqlite::Database& db, std::string_view token) {
   std::optional<SignedAccount> account = account_in_token(db, token);
   if (!account) return std::nullopt;

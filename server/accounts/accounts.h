@@ -18,7 +18,7 @@ Host authenticate_host(sqlite::Database& db, std::string_view token);
 // It also makes again a host, and its account, that were lost when a backup was restored. They are
 // held, since they may have been shut out meanwhile.
 Host authenticate_or_readmit_host(const Context& context, std::string_view token);
-// Refuses what that would refuse for want of a good token, and changes nothing.
+// Refuses the tokens that authenticate_or_readmit_host would refuse, but changes nothing.
 void require_host_token(sqlite::Database& db, std::string_view token);
 
 // Whether it gets no work or samples for now. A hold is pointless where anybody may sign up.

@@ -58,7 +58,7 @@ inline constexpr std::array kLiveUnitStates{UnitState::kQueued,   UnitState::kLe
                                             UnitState::kChecking, UnitState::kDone,
                                             UnitState::kParked,   UnitState::kCancelled};
 
-// What a unit's state follows from.
+// The facts that decide a unit's state.
 struct UnitFacts {
   UnitState state = UnitState::kQueued;
   bool has_result = false;
@@ -144,7 +144,7 @@ struct Device {
   int good_replicas = 0;
   int64_t reports = 0;
   int64_t passed_tests = 0;
-  int64_t void_tests = 0;  // They overflowed before a planted signal.
+  int64_t void_tests = 0;  // Tests whose results overflowed before a planted signal.
   Time awaits_test_since;  // 0 unless it has found none in stock.
 
   int strikes = 0;
@@ -176,11 +176,11 @@ struct Lease {
   double fraction_done = 0;
   double operations = 0;
   UnitState unit_state = UnitState::kQueued;
-  TestId test{};          // Whose samples it has instead of the unit's, or 0.
+  TestId test{};          // The test unit whose samples it names, or 0.
   bool unearned = false;  // Its account's accepted work does not cover it.
 };
 
-// The least that separates two devices.
+// How independent two devices are, from least to most.
 enum class Distance : uint8_t {
   kSameDevice = 0,
   kOtherDevice = 1,

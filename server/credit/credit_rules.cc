@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include "common/assert.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -39,6 +40,7 @@ double recent_credit_level(std::span<const store::Total> totals) {
 }
 
 store::Total with_grant(store::Total total, Microcredits amount, Time now) {
+  CHIRPGRID_ASSERT(amount > 0);
   const Seconds span = total.units == 0 ? Seconds(0) : now - total.recent_at;
   total.recent_credit = recent_credit_at(total, now) + in_credits(amount) * rate_share(span);
   total.recent_at = now;

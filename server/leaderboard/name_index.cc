@@ -10,37 +10,37 @@
 namespace chirpgrid::server {
 namespace {
 
-using Letters [[gnu::vector_size(16)]] = char;
+using ByteVector [[gnu::vector_size(16)]] = char;
 
-constexpr size_t kStretchBytes = 128;
+constexpr size_t kScanBlockBytes = 128;
 constexpr size_t kMaxPartBytes = 128;  // Folding can lengthen a name, but not to twice its size.
-constexpr size_t kPaddingBytes = kStretchBytes + kMaxPartBytes;
+constexpr size_t kPaddingBytes = kScanBlockBytes + kMaxPartBytes;
 
-Letters letters_at(const char* start) {
-  Letters letters;
-  std::memcpy(&letters, start, sizeof letters);
-  return letters;
+ByteVector load_bytes(const char* start) {
+  ByteVector bytes;
+  std::memcpy(&bytes, start, sizeof bytes);
+  return bytes;
 }
 
-// A bit for each of the comparisons.
-uint16_t bits_of(Letters equal) {
+// Packs the 16 results of a vector comparison into 16 bits.
+uint16_t bits_of(ByteVector equal) {
   static_assert(std::endian::native == std::endian::little);
   constexpr uint64_t kLowBits = 0x0101'0101'0101'0101;
-  constexpr uint64_t kGather = 0x0102'0408'1020'4080;  // Brings them into the top byte.
+  constexpr uint64_t kGather = 0x0102'0408'1020'4080;  // Moves 8 low bits into the top byte.
   const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(equal);
   return (low & kLowBits) * kGather >> 56 | (high & kLowBits) * kGather >> 56 << 8;
 }
 
-// Sets a bit for each place in the stretch at which `part` starts. It goes letter by letter over
-// the whole stretch: where many names match, a branch for each match costs more.
-void mark_starts(const char* stretch, std::string_view part, uint16_t* starts) {
-  std::array<Letters, kStretchBytes / sizeof(Letters)> equal{};
-  equal.fill(~Letters{});
+// Sets a bit for each place in the block at which `part` starts. It goes letter by letter over
+// the whole block: where many names match, a branch for each match costs more.
+void mark_starts(const char* block, std::string_view part, uint16_t* starts) {
+  std::array<ByteVector, kScanBlockBytes / sizeof(ByteVector)> equal{};
+  equal.fill(~ByteVector{});
   for (size_t offset = part.size(); offset-- > 0;) {
-    const Letters wanted = Letters{} + part[offset];
-    Letters any{};
+    const ByteVector wanted = ByteVector{} + part[offset];
+    ByteVector any{};
     for (size_t i = 0; i < equal.size(); ++i) {
-      any |= equal[i] &= letters_at(stretch + i * sizeof(Letters) + offset) == wanted;
+      any |= equal[i] &= load_bytes(block + i * sizeof(ByteVector) + offset) == wanted;
     }
     const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(any);
     if ((low | high) == 0) return;
@@ -78,7 +78,7 @@ SubjectSet NameIndex::containing(std::string_view part) const {
   SubjectSet found(last_id_);
   if (ends_.empty() || folded.size() > kMaxPartBytes) return found;
   std::vector<uint16_t> starts(text_.size() / 16);
-  for (size_t first = 0; first < ends_.back(); first += kStretchBytes) {
+  for (size_t first = 0; first < ends_.back(); first += kScanBlockBytes) {
     mark_starts(&text_[first], folded, &starts[first / 16]);
   }
   for (size_t slot = 0, first = 0; slot < ids_.size(); first = ends_[slot++]) {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <utility>
+#include "common/assert.h"
 
 namespace chirpgrid::server {
 namespace {
 
-constexpr size_t kBlockSize = 1024;  // One of twice this size is split.
+constexpr size_t kBlockSize = 1024;  // A block is split when it reaches twice this size.
 
 }  // namespace
 
@@ -81,8 +82,9 @@ RankedPage Ranking::page(size_t offset, size_t limit, const SubjectSet& wanted) 
   return found;
 }
 
-// Where the id stands, or would stand. There must be a block.
+// Where the id stands, or would stand.
 Ranking::Spot Ranking::spot_for(SubjectId id) const {
+  CHIRPGRID_ASSERT(!blocks_.empty());
   const auto is_ahead = [this, id, own = scores_[id]](SubjectId other) {
     return scores_[other] != own ? scores_[other] > own : other < id;
   };
@@ -118,6 +120,7 @@ void Ranking::leave(SubjectId id) {
   --size_;
   const Spot spot = spot_for(id);
   std::vector<SubjectId>& block = blocks_[spot.block];
+  CHIRPGRID_ASSERT(spot.index < std::ssize(block) && block[spot.index] == id);
   block.erase(block.begin() + spot.index);
   if (block.size() < block.capacity() / 4) block.shrink_to_fit();
   if (block.empty()) blocks_.erase(blocks_.begin() + static_cast<ptrdiff_t>(spot.block));

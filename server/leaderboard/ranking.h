@@ -19,7 +19,7 @@ class SubjectSet {
   [[nodiscard]] bool contains(SubjectId id) const {
     return id / 64 < words_.size() && (words_[id / 64] >> id % 64 & 1) != 0;
   }
-  // For an id up to the last.
+  // The id must not exceed the constructor's `last_id`.
   void add_if(bool wanted, SubjectId id) {
     words_[id / 64] |= static_cast<uint64_t>(wanted) << id % 64;
   }
@@ -52,7 +52,7 @@ class Ranking {
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] std::optional<size_t> place_of(SubjectId id) const;
   [[nodiscard]] RankedPage page(size_t offset, size_t limit) const;
-  // Of those in `wanted` alone. It looks at everybody.
+  // A page of the subjects in `wanted` alone. It takes time in step with the whole ranking.
   [[nodiscard]] RankedPage page(size_t offset, size_t limit, const SubjectSet& wanted) const;
 
  private:

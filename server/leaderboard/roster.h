@@ -29,7 +29,7 @@ class Roster {
   SubjectSet named_like(store::Board board, std::string_view part);
 
  private:
-  // Says whether that changed.
+  // Reads whether the subject is hidden, and returns true if that has changed.
   bool update_hidden(store::Board board, int64_t subject, const HiddenListener& on_change);
 
   sqlite::Database& db_;

@@ -20,7 +20,8 @@ std::vector<HostId> existing_host_and_clones(sqlite::Database& db, HostId host) 
   throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no host {}", number(host)));
 }
 
-// A key that its owner drew. Repeating the request that set a rig key is harmless.
+// Checks a key that the account's owner has made. Repeating the request that set a rig key is
+// harmless.
 std::string hash_of_new_key(sqlite::Database& db, const std::string& key,
                             const std::string& present_hash) {
   if (key.size() != 2 * kKeyBytes || key.find_first_not_of("0123456789abcdef") != key.npos) {

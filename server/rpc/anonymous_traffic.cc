@@ -94,7 +94,7 @@ void AnonymousTraffic::close_if_over(int socket) {
   const std::scoped_lock lock(mutex_);
   const auto found = connections_.find(socket);
   if (found == connections_.end() || received_bytes(socket) <= found->second.allowed_bytes) return;
-  // A copy of the descriptor cannot become another's between the look and the shutdown.
+  // gRPC may close the socket, and its number be reused, at any time. A duplicate stays the same.
   const OwnedDescriptor held(::fcntl(socket, F_DUPFD_CLOEXEC, 0));
   if (socket_inode(held.get()) == found->second.inode) ::shutdown(held.get(), SHUT_RDWR);
 }

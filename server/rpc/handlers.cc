@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/assert.h"
 #include "server/accounts/accounts.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
@@ -17,17 +18,18 @@ namespace {
 
 constexpr Seconds kCallBurst{10};
 constexpr Seconds kHour = std::chrono::hours(1);
-constexpr double kSignupsFromAllAddresses = 50;  // Times one address's.
+constexpr double kSignupsFromAllAddresses = 50;  // As a multiple of one address's limit.
 constexpr double kJoinsPerSignup = 50;           // A cluster's jobs each join an account.
 
-// What a call counts as, in plain calls.
+// What a call costs under the rate limits, where a small call costs 1.
 constexpr double kQueryCost = 25;
 constexpr double kSamplesCost = 4;
 constexpr double kSyncBytesPerCall = 2048;
 constexpr double kDevicesPerCall = 2;
 constexpr double kReportBytesPerCall = 64 * 1024;
 
-// Bounds the calls that wait for the committer, each taken as its bytes and some.
+// These bound the memory of the calls that wait for the committer. Each counts as its request's
+// size plus a fixed overhead.
 constexpr size_t kMaxWaitingBytes = kMaxReportBytes + (size_t{32} << 20);
 constexpr size_t kBytesPerWaitingCall = size_t{16} << 10;
 
@@ -91,6 +93,7 @@ void Handlers::write(const CallPointer& call, Step step, bool queues_check) {
   core_.submit([step, response](const Context& context,
                                 store::UploadSpool& spool) { *response = step(context, spool); },
                [this, call, response, bytes, queues_check](const std::exception_ptr& failure) {
+                 CHIRPGRID_ASSERT(waiting_bytes_ >= bytes);
                  waiting_bytes_ -= bytes;
                  if (queues_check) checks_.wake();
                  failure ? call->fail(failure) : call->reply(*response);
@@ -153,7 +156,8 @@ void Handlers::register_host(const CallPointer& call) {
   }
   write(call, [this, call, request, signup](const Context& context, store::UploadSpool&) {
     v1::RegisterResponse response = server::register_host(context, *request, caller_of(*call));
-    // Only now, or the uninvited could use up the share of the invited. A refusal undoes the step.
+    // This limit is charged only after the invitation has passed, so that uninvited callers cannot
+    // use it up. A refusal here rolls the sign-up back.
     if (signup) charge(all_signups_, *call, "", 1, "sign-ups at this server");
     anonymous_.note_authenticated(call->peer.endpoint);
     return response;
@@ -176,7 +180,8 @@ void Handlers::sync(const CallPointer& call) {
   const double size_cost = cost_by_size(*call, kSyncBytesPerCall);
   const auto request = admit<v1::SyncRequest>(*call, kMaxRequestBytes, size_cost);
   const double cost = size_cost + request->devices_size() / kDevicesPerCall;
-  require_well_formed(*request);  // Before it waits: empty items take far more memory than bytes.
+  // This comes before the request is queued, since empty items take far more memory than bytes.
+  require_well_formed(*request);
   write(call, [this, call, request, cost](const Context& context, store::UploadSpool&) {
     v1::SyncResponse response = sync_host(context, calling_host(context, *call, cost), *request);
     add_receipts(context.db, call->secret, response);

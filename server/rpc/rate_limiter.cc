@@ -12,7 +12,7 @@ constexpr size_t kMaxBuckets = 100'000;
 bool RateLimiter::allow(const std::string& key, double cost, Clock::time_point now) {
   const Seconds time = now.time_since_epoch();
   const std::scoped_lock lock(mutex_);
-  if (full_at_.size() >= next_sweep_size_) forget_the_quiet(time);
+  if (full_at_.size() >= next_sweep_size_) drop_full_buckets(time);
   Seconds& full_at = full_at_.try_emplace(key, time).first->second;
   const Seconds owed = std::max(full_at - time, Seconds(0));
   const Seconds price(cost / rate_per_s_);
@@ -22,9 +22,9 @@ bool RateLimiter::allow(const std::string& key, double cost, Clock::time_point n
   return true;
 }
 
-void RateLimiter::forget_the_quiet(Seconds now) {
+void RateLimiter::drop_full_buckets(Seconds now) {
   std::erase_if(full_at_, [&](const auto& bucket) { return bucket.second <= now; });
-  // Against so many addresses, a limit for each achieves nothing anyway.
+  // Forgetting all keys bounds memory. Against so many addresses, a limit for each is no use.
   if (full_at_.size() > kMaxBuckets) full_at_.clear();
   next_sweep_size_ = 2 * full_at_.size() + 1024;
 }

@@ -30,7 +30,7 @@ class RateLimiter {
   bool allow(const std::string& key, double cost, Clock::time_point now = Clock::now());
 
  private:
-  void forget_the_quiet(Seconds now);
+  void drop_full_buckets(Seconds now);
 
   double rate_per_s_;
   Seconds burst_time_;

@@ -71,7 +71,7 @@ void set_transport_limits(grpc::ServerBuilder& builder) {
   // gRPC inflates a message before it measures it.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-  // Or a fast sender would earn a window in which to send megabytes that nobody has asked for.
+  // With probing, a fast sender would get a flow-control window of megabytes before it is known.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kCallsPerConnection);
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);

@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kSamplesHashBytes = 32;
 
-// A receipt is the samples' hash and then this, so it tells a host nothing new about its unit. Ids
-// of hosts and units are given anew after a restore, and so have no part in it.
+// A receipt is the samples' hash and this signature, so it tells a host nothing new about its unit.
+// Ids of hosts and units are given anew after a restore, and so have no part in it.
 std::string receipt_signature(const std::string& key, const std::string& token_hash, LeaseId lease,
                               const std::string& unit_digest) {
   return signature_hex(key, fmt::format("lease\n{} {} {}", token_hash, number(lease), unit_digest));
@@ -38,7 +38,7 @@ void reinstate_lease(const Context& context, HostId host, std::string_view host_
   const auto id = static_cast<LeaseId>(request.lease_id());
   const std::string_view receipt = request.receipt();
   if (receipt.size() <= kSamplesHashBytes || store::is_lease_id_taken(context.db, id)) return;
-  // One of that age was purged, not lost.
+  // A lease of that age was purged in the ordinary way, and not lost in a restore.
   if (context.now - store::time_of_lease_id(id) >= context.policy.lease_retention) return;
   const std::string key = store::signing_key(context.db);
   const std::string token_hash = host_token_hash(host_token);

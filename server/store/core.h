@@ -9,10 +9,10 @@
 
 namespace chirpgrid::server {
 
-// With the real clock, and chance that nobody can guess.
+// A context with the real clock, and random numbers that nobody can predict.
 Context live_context(sqlite::Database& db, const Policy& policy);
 
-// Runs the server's steps, one after another.
+// Runs the server's changes to the database one after another, each with the live context.
 class Core {
  public:
   using Step = std::function<void(const Context&, store::UploadSpool&)>;
@@ -32,7 +32,7 @@ class Core {
   store::Committer committer_;
 };
 
-// For the log. `failure` must not be null.
+// The exception's message. `failure` must not be null.
 std::string describe_failure(const std::exception_ptr& failure);
 
 }  // namespace chirpgrid::server

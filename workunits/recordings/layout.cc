@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/assert.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/checks/sample_check.h"
 
@@ -133,6 +134,7 @@ void settle_sample_rate(Layout& layout, std::optional<double> stated_hz, std::st
 }
 
 std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options) {
+  CHIRPGRID_ASSERT(!layout.segments.empty() && layout.stride_bytes > 0);
   RecordingDescription& description = layout.description;
   check_samples(layout, options);
   description.sample_type = layout.type.name();

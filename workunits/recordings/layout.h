@@ -37,7 +37,7 @@ struct Segment {
 };
 
 struct Layout {
-  // A format leaves out its streams, samples, centre and sample type.
+  // make_recording fills in its streams, samples, centre and sample type.
   RecordingDescription description;
   std::vector<std::shared_ptr<Bytes>> sources;
   std::vector<Segment> segments;

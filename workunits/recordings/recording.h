@@ -24,7 +24,7 @@ struct RecordingOptions {
   std::optional<int> polarisations;  // For GUPPI RAW, whose NPOL = 2 has two readings.
   bool swap_iq = false;
   bool trust_format = false;     // The samples are not checked, and `format` beats a header.
-  bool verify_checksum = false;  // Even where that takes long.
+  bool verify_checksum = false;  // Even of a file so large that it takes long.
 };
 
 struct RecordingDescription {
@@ -87,7 +87,7 @@ bool is_recording_format(const std::string& name);
 // for the same samples under any name and in any format.
 std::string fingerprint(Recording& recording);
 
-// Its two steps, for trying one set of samples under several tunings.
+// The two steps of a fingerprint, for trying one set of samples under several tunings.
 std::vector<std::string> probe_streams(Recording& recording);
 std::string fingerprint(const std::vector<std::string>& probes, const std::vector<Stream>& streams,
                         std::optional<UtcTime> start);

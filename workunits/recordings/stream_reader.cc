@@ -2,6 +2,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "common/assert.h"
 #include "workunits/recordings/layout.h"
 
 namespace chirpgrid::recordings {
@@ -135,6 +136,7 @@ class ExtentReader : public StreamReader {
     const int64_t stride = layout_.stride_bytes;
     const int64_t count = std::min(
         {extent.samples - place_, std::ssize(samples_) - first, kMaxReadBytes / stride + 1});
+    CHIRPGRID_ASSERT(count > 0);
     const auto into =
         std::span(samples_).subspan(static_cast<size_t>(first), static_cast<size_t>(count));
     if (extent.source == nullptr) {

@@ -12,9 +12,9 @@ namespace chirpgrid::server::store {
 
 struct Invitation {
   int64_t id = 0;
-  std::optional<std::string> printed_code;  // For that of the join command.
+  std::optional<std::string> printed_code;  // Only the join command's code is kept.
   std::optional<int64_t> uses_left;         // Nothing for any number.
-  int64_t accounts = 0;                     // That it has opened.
+  int64_t accounts = 0;                     // How many it has opened.
   std::string note;
   std::optional<Time> created_at;
 };
@@ -25,7 +25,7 @@ int64_t insert_invitation(sqlite::Database& db, std::string_view code_hash,
 // Those that can still be used, the oldest first.
 std::vector<Invitation> live_invitations(sqlite::Database& db);
 
-// These two say whether it could still be used.
+// These two return false if the invitation was unknown, cancelled or used up.
 bool use_invitation(sqlite::Database& db, std::string_view code_hash);
 bool cancel_invitation(sqlite::Database& db, std::string_view id, std::string_view or_code_hash);
 

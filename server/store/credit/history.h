@@ -43,7 +43,7 @@ struct ModelFigures {
 
 std::map<ModelId, ModelFigures> read_model_figures(sqlite::Database& db, ProjectId project);
 
-// How many sums the ledger does not bear out.
+// Counts the sums that disagree with the ledger.
 int64_t count_history_faults(sqlite::Database& db);
 
 }  // namespace chirpgrid::server::store

@@ -88,7 +88,7 @@ void copy_tls_identity(const DataFolder& source, const DataFolder& target) {
                         FileAccess::kOwnerOnly);
 }
 
-// It is made first and goes last, so it marks a folder whose content is a backup's own.
+// This file is made first and removed last, so a folder that has it holds nothing but a backup.
 std::filesystem::path unfinished_database(const DataFolder& target) {
   return target.root() / "unfinished.db";
 }
@@ -100,7 +100,7 @@ void remove_unfinished_backup(const DataFolder& target) {
   remove_database(unfinished_database(target));
 }
 
-// A disk's own root has lost+found.
+// The folder must be empty or an unfinished backup. The root of a disk also has lost+found.
 bool may_take_backup(const DataFolder& target) {
   if (std::filesystem::exists(unfinished_database(target))) {
     return !std::filesystem::exists(target.database());
@@ -125,7 +125,7 @@ std::vector<std::string> back_up(const DataFolder& source,
                                  const std::filesystem::path& destination) {
   const DataFolder target(destination);
   const bool is_new = target.make_root();
-  // It is open from before the writes, so that its sync hears of every one that fails.
+  // syncfs reports only the write errors that come after its descriptor was opened.
   const OpenFile root(destination, O_RDONLY | O_DIRECTORY);
   if (!root.try_lock()) {
     throw std::runtime_error("another backup is being written to " + destination.string());

@@ -81,7 +81,7 @@ OpenFile DataFolder::stage_samples(const std::string& sha256, std::string_view d
   if (read_sample_file(path) == data) return {path, O_RDONLY};
   require_room(data.size());
   std::filesystem::create_directories(path.parent_path());
-  // In place: whoever else writes this file writes the same bytes.
+  // It is safe to write in place, since any other writer of this file writes the same bytes.
   OpenFile file(path, O_WRONLY | O_CREAT);
   file.write_at(0, data);
   file.end_at(std::ssize(data));

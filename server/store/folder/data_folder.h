@@ -39,7 +39,7 @@ class DataFolder {
     return sample_folder() / sha256.substr(0, 2) / sha256;
   }
 
-  // Says whether it was new. If so, it is closed to the machine's other users.
+  // Makes the folder, closed to the machine's other users. Returns false if it existed already.
   bool make_root() const;
   // Makes the folder, the database and the default project if they are new, and migrates.
   [[nodiscard]] sqlite::Database open_or_create() const;
@@ -51,7 +51,7 @@ class DataFolder {
   void save_samples(const std::string& sha256, std::string_view data) const;
   // The same for StagedSamples, without waiting for the disk.
   [[nodiscard]] OpenFile stage_samples(const std::string& sha256, std::string_view data) const;
-  // What samples may take up.
+  // The free space that new samples may use.
   [[nodiscard]] int64_t room_bytes() const;
   // Throws Refusal if the file is missing or does not have this hash.
   [[nodiscard]] std::string load_samples(const std::string& sha256) const;

@@ -84,7 +84,7 @@ sqlite::Database connect_to_database(const DataFolder& folder) {
   const int64_t schema = schema_of(db);
   if (schema == 0) throw_emptied(folder);
   if (schema < std::ssize(migrations())) upgrade(folder, db);
-  db.migrate(migrations());  // All that is left for it is to refuse a newer schema.
+  db.migrate(migrations());  // By now, this only refuses a newer schema.
   return db;
 }
 

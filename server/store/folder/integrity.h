@@ -10,10 +10,10 @@ namespace chirpgrid::server::store {
 
 // Each of these gives a line for each kind of fault that it finds.
 
-// Whether units, results, the ledger and the totals tell one story.
+// Checks that units, results, the ledger and the totals agree with one another.
 std::vector<std::string> bookkeeping_faults(sqlite::Database& db);
 
-// That, and SQLite's own structures, the references between tables, and every sample file.
+// Also checks SQLite's own structures, the references between tables, and every sample file.
 std::vector<std::string> all_faults(const DataFolder& folder);
 
 }  // namespace chirpgrid::server::store

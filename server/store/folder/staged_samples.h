@@ -24,7 +24,7 @@ class StagedSamples {
 
  private:
   const DataFolder* folder_;
-  // These are open from before the writes, so that they hear of every one that fails.
+  // These are opened before the writes, since a sync reports only errors that come after that.
   OpenFile sample_folder_;
   std::vector<OpenFile> large_files_;
   std::set<std::filesystem::path> subfolders_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "common/assert.h"
 #include "common/crypto.h"
 
 namespace chirpgrid::server::store {
@@ -44,6 +45,7 @@ UploadPlace UploadSpool::append(std::string_view bytes) {
 
 void UploadSpool::sync() {
   if (synced_) return;
+  CHIRPGRID_ASSERT(file_.has_value());
   synced_ = true;
   try {
     file_->sync();

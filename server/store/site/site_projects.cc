@@ -73,7 +73,7 @@ void add_what_is_searched(sqlite::Database& db, ProjectId id, v1::SiteProject& p
   widen_drift_range(unit, project);
 }
 
-// The units of one search share their drifts, so one speaks for all. Files each have their own.
+// The units of one search share their drifts, so any one will do. Unit files each have their own.
 void add_drift_range(sqlite::Database& db, ProjectId id, v1::SiteProject& project) {
   sqlite::Rows rows = db.query(
       "SELECT settings FROM unit_inputs WHERE unit_id IN ("

@@ -23,7 +23,7 @@ constexpr std::string_view kCanBeRedoneSql =
 }  // namespace
 
 std::map<ProjectId, int64_t> count_unconfirmed_units(sqlite::Database& db, int probation_replicas) {
-  // The list spares it the results of proven devices, which are nearly all.
+  // Listing the unproven devices first skips the results of all others, which are nearly all.
   sqlite::Rows rows = db.query(
       fmt::format("SELECT project_id, count(*) FROM units u WHERE id IN ("
                   "  SELECT unit_id FROM devices d CROSS JOIN results ON device_id = d.id "

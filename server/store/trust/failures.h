@@ -26,7 +26,7 @@ void hold_back_unit(sqlite::Database& db, UnitId unit, Time available_at);
 void set_parked(sqlite::Database& db, UnitId unit, bool parked);
 
 void forget_failures(sqlite::Database& db, UnitId unit);
-// Those that count. Returns their units.
+// Forgets the host's failures that count, and returns their units.
 std::vector<UnitId> forget_failures_of(sqlite::Database& db, HostId host);
 void forget_uncounted_failures(sqlite::Database& db, ProjectId project);
 void forget_uncounted_failures(sqlite::Database& db, Time before, int limit);

@@ -2,7 +2,7 @@
 //
 // The HTTP library's own timeout starts again with every byte, and at its limits it turns newcomers
 // away. Either lets slow requests hold the site for ever. Here a request and a response each have a
-// deadline, and a newcomer takes the place of the connection that has dawdled longest.
+// deadline, and a new connection takes the place of the one that has been slow the longest.
 
 #pragma once
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <optional>
 #include <stdexcept>
+#include "common/assert.h"
 #include "common/sleep.h"
 
 namespace chirpgrid::server::web {
@@ -184,6 +185,7 @@ struct HttpServer::Callbacks {
       exchange.response = std::move(response);
       MHD_resume_connection(connection);
       const std::scoped_lock lock(server.mutex_);
+      CHIRPGRID_ASSERT(server.unanswered_ > 0);
       if (--server.unanswered_ == 0) server.all_answered_.notify_all();
     });
     return MHD_YES;

@@ -119,7 +119,8 @@ class ArchiveDecoder {
   static constexpr int64_t kMaxKeptBytes = 32 << 20;
   static constexpr size_t kMaxCursors = 12;  // Each takes 9 MiB for xz at its usual level.
 
-  // The nearest before the place; or else a new one, or the one that is furthest past it.
+  // Takes the nearest cursor before the place. Failing that, it opens a new one, or reuses the one
+  // that is furthest past it.
   ArchiveCursor& cursor_for(int64_t member, int64_t offset) {
     std::ranges::sort(cursors_, {}, &ArchiveCursor::place);
     const auto past =

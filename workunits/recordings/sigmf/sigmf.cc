@@ -37,7 +37,8 @@ double stamp_precision_s(const PlacedCapture& capture, UtcTime earlier) {
                   is_whole_ms(*capture.time) && is_whole_ms(earlier) ? 1e-3 : 2e-6);
 }
 
-// Counted samples are exact, so they go before clocks.
+// Gaps come from core:global_index where it shows any, since it is exact, and else from time
+// stamps.
 void find_gaps(std::vector<PlacedCapture>& captures) {
   std::vector<ClockStep> steps;
   std::vector<PlacedCapture*> stamped;
