@@ -29,11 +29,6 @@ HWY_INLINE void store(Complexes value, ComplexRow& row, uint32_t lane) {
   store(value.imag, row.imag, lane);
 }
 
-// Part by part, since GCC copies a whole struct through memory in small pieces.
-HWY_INLINE void store(Complexes value, Complexes& place) {
-  place.real = value.real;
-  place.imag = value.imag;
-}
 HWY_INLINE Complexes all(const std::complex<float>& value) {
   return {all(value.real()), all(value.imag())};
 }
@@ -53,6 +48,10 @@ HWY_INLINE Complexes operator*(Complexes a, Complexes b) {
   return {hn::NegMulAdd(a.imag, b.imag, a.real * b.real),
           hn::MulAdd(a.imag, b.real, a.real * b.imag)};
 }
+HWY_INLINE Complexes operator*(Complexes a, const std::complex<float>& b) { return a * all(b); }
+HWY_INLINE Complexes operator*(Complexes a, float b) { return {a.real * all(b), a.imag * all(b)}; }
+// The compiler folds this negation into the next addition, which it cannot do with hn::Neg.
+HWY_INLINE Complexes times_minus_i(Complexes a) { return {a.imag, all(-0.0F) - a.real}; }
 HWY_INLINE Floats power(Complexes a) { return hn::MulAdd(a.imag, a.imag, a.real * a.real); }
 
 using PhaseTag = hn::RebindToUnsigned<FloatTag>;

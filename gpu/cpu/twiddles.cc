@@ -1,6 +1,5 @@
 #include "gpu/cpu/twiddles.h"
 
-#include <algorithm>
 #include <numbers>
 
 namespace chirpgrid::cpu {
@@ -16,27 +15,24 @@ void set_lane(ComplexRow& row, uint32_t lane, double turns) {
   row.imag[lane] = value.imag();
 }
 
-std::vector<uint32_t> bit_reversals(uint32_t count) {
-  std::vector<uint32_t> reversed(count);
-  for (uint32_t i = 1; i < count; ++i) reversed[i] = reversed[i / 2] / 2 + i % 2 * (count / 2);
-  return reversed;
+// The kernels always begin with a pass of radix 4.
+LaneFft plan_of(uint32_t length) {
+  return length == 16 ? LaneFft(16, {4}) : LaneFft(static_cast<int>(length), {4, 8, 16});
 }
 
 }  // namespace
 
 TransformTwiddles::TransformTwiddles(uint32_t length)
     : lines(length / kLineLength),
-      butterflies(std::max(lines, kLineLength) / 2),
-      reversed_lines(bit_reversals(lines)),
-      reversed_columns(bit_reversals(kLineLength)),
+      down_columns(plan_of(lines)),
+      along_lines(plan_of(kLineLength)),
+      place_of_line(lines),
       crossings(lines / kRowLanes) {
-  for (uint32_t quarter = 1; quarter < butterflies.size(); quarter *= 2) {
-    for (uint32_t i = 0; i < quarter; ++i) {
-      const double turns = 0.25 * i / quarter;
-      butterflies[quarter + i] = {turned(turns), turned(2 * turns), turned(3 * turns)};
-    }
+  for (uint32_t column = 0; column < kLineLength; ++column) {
+    bin_at_place[along_lines.places()[(kLineLength - column) % kLineLength]] = lines * column;
   }
   for (uint32_t line = 0; line < lines; ++line) {
+    place_of_line[line] = down_columns.places()[(lines - line) % lines];
     Crossing& crossing = crossings[line / kRowLanes];
     const double turns_a_column = static_cast<double>(line) / length;
     for (uint32_t i = 0; i < kRowLanes; ++i) {

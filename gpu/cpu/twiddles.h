@@ -8,20 +8,20 @@
 #include <vector>
 
 #include "gpu/cpu/rows.h"
+#include "workunits/dsp/lane_fft.h"
 
 namespace chirpgrid::cpu {
-
-using Butterfly = std::array<std::complex<float>, 3>;
 
 // For a transform of lines * kLineLength points: down each column, then along each line.
 struct TransformTwiddles {
   explicit TransformTwiddles(uint32_t length);
 
   uint32_t lines;
-  // Entry size / 4 + i has the first three powers of exp(2 pi i * i / size).
-  std::vector<Butterfly> butterflies;
-  std::vector<uint32_t> reversed_lines;  // With their bits in reverse order.
-  std::vector<uint32_t> reversed_columns;
+  LaneFft down_columns;
+  LaneFft along_lines;
+  // A LaneFft turns clockwise, so these two tables read its bins backwards.
+  std::vector<uint32_t> place_of_line;
+  std::array<uint32_t, kLineLength> bin_at_place{};  // In line 0.
 
   // Between the passes, a point turns by exp(2 pi i * line * column / length). That is
   // fine[column % 16] * coarse[column / 16], with sixteen lines in the lanes.

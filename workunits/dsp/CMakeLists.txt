@@ -9,14 +9,15 @@ set_source_files_properties(fft_split.cc PROPERTIES
 
 chirpgrid_library(chirpgrid_filters OPTIMIZED
   SOURCES filters/*.cc
+  PUBLIC chirpgrid_fft
   PRIVATE PkgConfig::HIGHWAY)
-set_source_files_properties(filters/kernels.cc filters/octet_kernels.cc
+set_source_files_properties(filters/kernels.cc filters/transforms.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Its vectors pass only between inlined functions, so no calling convention matters.
-set_property(SOURCE filters/octet_kernels.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)
+set_property(SOURCE filters/transforms.cc APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)
 # As for the CPU engine's kernels.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
-  set_property(SOURCE filters/kernels.cc filters/octet_kernels.cc APPEND PROPERTY
+  set_property(SOURCE filters/kernels.cc filters/transforms.cc APPEND PROPERTY
     COMPILE_OPTIONS -march=armv8-a+crypto)
 endif()
 

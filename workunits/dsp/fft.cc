@@ -1,6 +1,5 @@
 #include "workunits/dsp/fft.h"
 
-#include <fftw3.h>
 #include <hwy/aligned_allocator.h>
 
 #include <cstring>
@@ -8,53 +7,19 @@
 
 #include "workunits/dsp/fft_plans.h"
 #include "workunits/dsp/fft_split.h"
+#include "workunits/dsp/fftw_plan.h"
 
 namespace chirpgrid {
 namespace {
 
 template <class Real>
-struct Fftw;
-
-template <>
-struct Fftw<float> {
-  using Complex = fftwf_complex;
-  using Plan = fftwf_plan;
-  static constexpr auto kMakePlan = fftwf_plan_dft_1d;
-  static constexpr auto kExecute = fftwf_execute_dft;
-};
-
-template <>
-struct Fftw<double> {
-  using Complex = fftw_complex;
-  using Plan = fftw_plan;
-  static constexpr auto kMakePlan = fftw_plan_dft_1d;
-  static constexpr auto kExecute = fftw_execute_dft;
-};
-
-// FFTW's interface has no const, but these out-of-place transforms leave their input alone.
-template <class Real>
-auto* as_fftw(const std::complex<Real>* values) {
-  return reinterpret_cast<typename Fftw<Real>::Complex*>(const_cast<std::complex<Real>*>(values));
-}
-
-// Estimated, never measured, so that one machine always gives the same bits.
-template <class Real, ExponentSign kSign>
-typename Fftw<Real>::Plan make_fftw_plan(size_t length) {
-  std::vector<std::complex<Real>> in(length);
-  std::vector<std::complex<Real>> out(length);
-  const std::scoped_lock lock(fftw_planner_mutex);
-  return Fftw<Real>::kMakePlan(static_cast<int>(length), as_fftw(in.data()), as_fftw(out.data()),
-                               static_cast<int>(kSign), FFTW_ESTIMATE);
-}
-
-template <class Real>
 void transform_by_fftw(const std::complex<Real>* in, size_t length, ExponentSign sign,
                        std::complex<Real>* out) {
-  using Plans = FftPlans<typename Fftw<Real>::Plan>;
-  static Plans negative(make_fftw_plan<Real, ExponentSign::kNegative>);
-  static Plans positive(make_fftw_plan<Real, ExponentSign::kPositive>);
-  Fftw<Real>::kExecute((sign == ExponentSign::kNegative ? negative : positive).get(length),
-                       as_fftw(in), as_fftw(out));
+  using Plans = FftPlans<FftwPlan<Real>>;
+  static Plans negative([](size_t n) { return FftwPlan<Real>(FftwKind::kNegative, n); });
+  static Plans positive([](size_t n) { return FftwPlan<Real>(FftwKind::kPositive, n); });
+  const FftwPlan<Real>& plan = (sign == ExponentSign::kNegative ? negative : positive).get(length);
+  plan.run(reinterpret_cast<const Real*>(in), reinterpret_cast<Real*>(out));
 }
 
 size_t reversed_bits(size_t index, size_t count) {

@@ -4,11 +4,9 @@
 #include <bit>
 #include <cstddef>
 #include <mutex>
+#include <optional>
 
 namespace chirpgrid {
-
-// FFTW's planner is not thread-safe, though running a plan is.
-inline std::mutex fftw_planner_mutex;
 
 // The plans or tables of one kind of transform, by length, which is a power of two. Each is made
 // when it is first wanted, and any thread may use it.
@@ -22,13 +20,13 @@ class FftPlans {
   const Plan& get(size_t length) {
     Entry& entry = entries_.at(std::bit_width(length));
     std::call_once(entry.made, [&] { entry.plan = make_plan_(length); });
-    return entry.plan;
+    return *entry.plan;
   }
 
  private:
   struct Entry {
     std::once_flag made;
-    Plan plan{};
+    std::optional<Plan> plan;
   };
 
   MakePlan make_plan_;

@@ -4,14 +4,14 @@
 
 #include "workunits/dsp/filters/band_filter.h"
 #include "workunits/dsp/filters/kernels.h"
-#include "workunits/dsp/filters/octet_kernels.h"
+#include "workunits/dsp/filters/transforms.h"
 
 namespace chirpgrid {
 
 using split::kFoldedFrames;
 using split::kFramesAtOnce;
+using split::kGroupLanes;
 using split::kMaxKernelLanes;
-using split::kOctetLanes;
 
 namespace {
 
@@ -96,7 +96,7 @@ void FilterBank::copy_for_one_transform(int64_t packet, int64_t first_frame, Til
 
 double FilterBank::run(TileWork& work) const {
   work.folded.resize(kFramesAtOnce, layout_.channels);
-  work.channels.resize(size_t{kPacketFrames / kOctetLanes} * stride_);
+  work.channels.resize(size_t{kPacketFrames / kGroupLanes} * stride_);
   work.packets.resize(tiling_.packets());
   for (int64_t packet = 0; packet < tiling_.packets_a_band; ++packet) {
     for (int64_t frame = 0; frame < kPacketFrames; frame += kFramesAtOnce) {
@@ -106,7 +106,7 @@ double FilterBank::run(TileWork& work) const {
         fold_for_one_transform(work.tile * tiling_.frames() + packet * kPacketFrames + frame, work);
       }
       split::transform_frames(fft_, work.folded.row(0), stride_,
-                              &work.channels[frame / kOctetLanes * stride_]);
+                              &work.channels[frame / kGroupLanes * stride_]);
     }
     split::pack_frames({.frames = work.channels.data(),
                         .stride = stride_,

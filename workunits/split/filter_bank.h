@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "workunits/dsp/filters/octet.h"
-#include "workunits/dsp/filters/octet_fft.h"
+#include "workunits/dsp/filters/lane_group.h"
 #include "workunits/dsp/filters/part_rows.h"
+#include "workunits/dsp/lane_fft.h"
 #include "workunits/recordings/stream.h"
 #include "workunits/split/layout.h"
 #include "workunits/split/scratch_file.h"
@@ -22,7 +22,7 @@ struct TileWork {
   int64_t tile = 0;
   PartRows input;  // The samples of FilterBank::input_of(tile).
   PartRows folded;
-  std::vector<split::Octet> channels;
+  std::vector<split::ComplexX8> channels;
   std::vector<Packet> packets;
 };
 
@@ -52,7 +52,7 @@ class FilterBank {
   int64_t padding_;  // Zeros on either side of the taps.
   std::vector<float> taps_;
   ptrdiff_t stride_;  // Of the folded rows.
-  split::OctetFft fft_;
+  LaneFft fft_;
   std::vector<int> band_places_;  // In what the FFT gives.
 };
 

@@ -10,7 +10,7 @@
 #include "workunits/dsp/clean/statistics.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/dsp/filters/band_filter.h"
-#include "workunits/dsp/filters/octet_kernels.h"
+#include "workunits/dsp/filters/transforms.h"
 
 namespace chirpgrid {
 namespace {
@@ -93,7 +93,7 @@ double NoiseSurveyor::average_spectra(const BandSamples& samples,
   for (int64_t i = 0; i < stretches; ++i) {
     const int64_t end = (i + 1) * samples.size() / stretches;
     for (int64_t wanted = i * samples.size() / stretches; wanted < end; wanted += step) {
-      const int64_t first = wanted + (-(wanted + samples.lead()) & (split::kOctetLanes - 1));
+      const int64_t first = wanted + (-(wanted + samples.lead()) & (split::kGroupLanes - 1));
       if (first + bins_ > samples.size() || samples.touches_gap({first, bins_})) continue;
       const float kept = unmasked_share(samples.masked_shares(), first, window_);
       if (kept < kLeastUnmaskedShare) continue;
@@ -101,7 +101,7 @@ double NoiseSurveyor::average_spectra(const BandSamples& samples,
       counts[i] += kept;
     }
   }
-  std::vector<split::Octet> work(size_t{split::kMostOctetsAtOnce} * bins_);
+  std::vector<split::ComplexX8> work(size_t{split::kMostGroupsAtOnce} * bins_);
   split::add_power_spectra({.fft = fft_,
                             .window = window_.data(),
                             .packets = samples.packets(),

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "workunits/dsp/filters/octet_fft.h"
+#include "workunits/dsp/lane_fft.h"
 #include "workunits/split/band_samples.h"
 
 namespace chirpgrid {
@@ -35,7 +35,7 @@ class NoiseSurveyor {
   int bins_;
   int first_bin_;  // Outside these the band's filter hides the noise, and the floor is level.
   int end_bin_;
-  split::OctetFft fft_;
+  LaneFft fft_;
   std::vector<float> window_;
   std::vector<float> white_;  // What white noise of power 1 gives before the filter.
 };

@@ -92,7 +92,7 @@ WhitenedUnit::WhitenedUnit(const BlockFilter& filter, const BandSamples& band,
   if (!lost_noise_.empty()) lost_noise_response_ = response_for_lost_noise(filter, whitening);
 }
 
-void WhitenedUnit::filter_frames(int64_t first_frame, uint64_t seeds, split::Octet* work,
+void WhitenedUnit::filter_frames(int64_t first_frame, uint64_t seeds, split::ComplexX8* work,
                                  std::complex<float>* out) const {
   const Packet* packets = band_.packets() + first_frame / kPacketFrames - kMarginPackets;
   JobScales scales = scales_of(packets, static_cast<float>(band_.gain()));
@@ -115,7 +115,7 @@ void WhitenedUnit::filter_frames(int64_t first_frame, uint64_t seeds, split::Oct
 std::string WhitenedUnit::quantise() const {
   std::string data(2 * size_, '\0');
   std::mt19937_64 random(seed_);
-  std::vector<split::Octet> work(BlockFilter::kWorkOctets);
+  std::vector<split::ComplexX8> work(BlockFilter::kWorkGroups);
   // The filter keeps to the packets' borders, and the runs to the unit's. So the runs lag a packet
   // behind, and each starts with what the one before left over.
   const auto memory =

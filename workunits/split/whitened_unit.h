@@ -23,7 +23,7 @@ class WhitenedUnit {
   [[nodiscard]] std::string quantise() const;
 
  private:
-  void filter_frames(int64_t first_frame, uint64_t seeds, split::Octet* work,
+  void filter_frames(int64_t first_frame, uint64_t seeds, split::ComplexX8* work,
                      std::complex<float>* out) const;
 
   const split::BlockFilter& filter_;

@@ -1,7 +1,7 @@
 chirpgrid_library(chirpgrid_cpu OPTIMIZED
   SOURCES *.cc ../../cpu/*.cc
   PUBLIC chirpgrid_search
-  PRIVATE chirpgrid_spectrum_means PkgConfig::FFTW_FLOAT PkgConfig::HIGHWAY Threads::Threads)
+  PRIVATE chirpgrid_spectrum_means PkgConfig::HIGHWAY Threads::Threads)
 # This file includes itself, so it cannot be joined with others.
 set_source_files_properties(kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These leave the baseline, SSE4, AVX2, AVX-512 and NEON.

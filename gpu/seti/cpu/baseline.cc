@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "gpu/cpu/fftw_plan.h"
 #include "gpu/cpu/rows.h"
+#include "workunits/dsp/fftw_plan.h"
 
 namespace chirpgrid::cpu {
 namespace {
@@ -20,8 +20,8 @@ double thread_cpu_seconds() {
 }
 
 // The median time for all spectra of a pair, whose inputs lie `stride` floats apart.
-double seconds_a_pair(FftwPlan::Kind kind, const LengthPlan& length, float* in, size_t stride) {
-  const FftwPlan plan(kind, length.fft_length, 1, FftwPlan::Effort::kMeasure);
+double seconds_a_pair(FftwKind kind, const LengthPlan& length, float* in, size_t stride) {
+  const FftwPlan<float> plan(kind, length.fft_length, 1, FftwEffort::kMeasure);
   std::vector<Row> out_rows;
   float* out = at_least_floats(out_rows, size_t{2} * length.fft_length);
 
@@ -54,9 +54,9 @@ double fftw_alone_seconds(const Plan& plan) {
     const LengthPlan& length = plan.lengths[index];
     if (pair_counts[index] == 0) continue;
     double seconds =
-        seconds_a_pair(FftwPlan::Kind::kComplex, length, noise, size_t{2} * length.fft_length);
+        seconds_a_pair(FftwKind::kPositive, length, noise, size_t{2} * length.fft_length);
     if (length.autocorrelations) {
-      seconds += seconds_a_pair(FftwPlan::Kind::kRealToComplex, length, noise, 0);
+      seconds += seconds_a_pair(FftwKind::kRealToComplex, length, noise, 0);
     }
     total += seconds * pair_counts[index];
   }

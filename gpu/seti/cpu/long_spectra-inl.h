@@ -13,12 +13,15 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 
-#include "gpu/cpu/butterflies-inl.h"
 #include "gpu/seti/cpu/dechirp-inl.h"
+#include "workunits/dsp/lane_fft-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
+
+using namespace lane_fft::HWY_NAMESPACE;
 
 // The matrix between the passes. Each vector's worth of columns has its lines together.
 class Matrix {
@@ -70,6 +73,34 @@ HWY_INLINE Block load_transposed(const float* from, const size_t* lines) {
 #endif
 }
 
+// The passes from `pass` on, by fours and then the last 4, 8 or 16 points at once. It goes depth
+// first, to stay in the cache.
+template <size_t kSize>
+HWY_NOINLINE void finish_columns(const Pass* pass, Complexes* points) {
+  if constexpr (kSize < 16) {
+    run_pass_from<kSize>(*pass, 1, FromMemory<Complexes>{points}, points);
+  } else if constexpr (kSize == 16) {
+    butterfly_of_16(points, [points](size_t bin, Complexes x) HWY_ATTR { copy(x, points[bin]); });
+  } else {
+    run_pass_from<4>(*pass, kSize / 4, FromMemory<Complexes>{points}, points);
+    for (size_t i = 0; i < kSize; i += kSize / 4) finish_columns<kSize / 4>(pass + 1, points + i);
+  }
+}
+
+// Pass one, for a vector's worth of columns of 16 to 4096 lines.
+template <class Source>
+HWY_INLINE void transform_columns(const TransformTwiddles& twiddles, Source source,
+                                  Complexes* points) {
+  static constexpr std::array kFinish{
+      finish_columns<4>,   finish_columns<8>,   finish_columns<16>,
+      finish_columns<32>,  finish_columns<64>,  finish_columns<128>,
+      finish_columns<256>, finish_columns<512>, finish_columns<1024>};
+  const Pass* passes = twiddles.down_columns.passes().data();
+  const size_t part = twiddles.lines / 4;
+  run_pass_from<4>(passes[0], part, source, points);
+  for (size_t i = 0; i < 4; ++i) kFinish[std::countr_zero(part / 4)](passes + 1, points + i * part);
+}
+
 // Fetches kLanes lines of what pass one left, and turns them by the factors between the passes.
 HWY_NOINLINE void fetch_lines(const TransformTwiddles& twiddles, Matrix matrix, uint32_t first_line,
                               Complexes* HWY_RESTRICT out) {
@@ -77,7 +108,7 @@ HWY_NOINLINE void fetch_lines(const TransformTwiddles& twiddles, Matrix matrix, 
   const TransformTwiddles::Crossing& crossing = twiddles.crossings[first_line / kRowLanes];
   const uint32_t lane = first_line % kRowLanes;
   std::array<size_t, kLanes> lines{};
-  std::copy_n(&twiddles.reversed_lines[first_line], kLanes, lines.begin());
+  std::copy_n(&twiddles.place_of_line[first_line], kLanes, lines.begin());
 
   for (uint32_t first = 0; first < kLineLength; first += kLanes) {
     const Complexes* ahead = matrix.columns(std::min(first + kColumnsAhead, kLineLength - 1));
@@ -89,40 +120,38 @@ HWY_NOINLINE void fetch_lines(const TransformTwiddles& twiddles, Matrix matrix, 
       const Block real = load_transposed(from + block, lines.data());
       const Block imag = load_transposed(from + block + kLanes, lines.data());
       for (size_t i = 0; i < kBlockLanes; ++i) {
-        store(Complexes{real[i], imag[i]} * (coarse * load(fine[block + i], lane)), *out++);
+        copy(Complexes{real[i], imag[i]} * (coarse * load(fine[block + i], lane)), *out++);
       }
     }
   }
 }
 
-// Pass two. output.from(first, step) must give a sink that puts its value i, a vector's worth of
-// neighbouring outputs, at first + i * step.
+// Pass two. It calls output(bin, value) with a vector's worth of neighbouring bins, straight from
+// the last butterflies.
 template <class Output>
 HWY_NOINLINE void transform_lines(const TransformTwiddles& twiddles, Matrix matrix, Output output) {
-  const Butterfly* butterflies = twiddles.butterflies.data();
+  static_assert(kLineLength == 4 * 4 * 16);
+  const std::vector<Pass>& passes = twiddles.along_lines.passes();
   const size_t lines = twiddles.lines;
   std::array<Complexes, kLineLength> points;
   for (uint32_t line = 0; line < lines; line += kLanes) {
     fetch_lines(twiddles, matrix, line, points.data());
-    split_in_four(butterflies, kLineLength, FromMemory{points.data()}, points.data());
-    for (size_t first = 0; first < kLineLength; first += 16) {
-      Complexes* own = &points[first];
-      if (first % 64 == 0) split_in_four(butterflies, 64, FromMemory{own}, own);
-      const size_t column = twiddles.reversed_columns[first];
-      transform_few<16>(FromMemory{own}, output.from(line + lines * column, lines * 16));
+    run_pass_from<4>(passes[0], 64, FromMemory<Complexes>{points.data()}, points.data());
+    for (size_t place = 0; place < kLineLength; place += 16) {
+      Complexes* own = &points[place];
+      if (place % 64 == 0) run_pass_from<4>(passes[1], 16, FromMemory<Complexes>{own}, own);
+      const uint32_t* bins = &twiddles.bin_at_place[place];
+      butterfly_of_16(own,
+                      [&](size_t i, Complexes x) HWY_ATTR { output(size_t{line} + bins[i], x); });
     }
   }
 }
 
 struct ToPowers {
   float* powers;
-  size_t step = 1;
 
-  [[nodiscard]] ToPowers from(size_t first, size_t new_step) const {
-    return {powers + first, new_step};
-  }
-  HWY_INLINE void operator()(size_t index, Complexes value) const {
-    hn::Store(power(value), kFloats, powers + index * step);
+  HWY_INLINE void operator()(size_t bin, Complexes value) const {
+    hn::Store(power(value), kFloats, powers + bin);
   }
 };
 
@@ -132,7 +161,7 @@ float* long_power_kernel(const PairContext& pair, uint32_t spectrum, SpectrumBuf
   for (uint32_t column = 0; column < kLineLength; column += kLanes) {
     const DechirpedColumns samples(pair.unit(), buffers.phases, size_t{spectrum} * twiddles.lines,
                                    twiddles.lines, column);
-    transform_lanes(twiddles.butterflies.data(), twiddles.lines, samples, matrix.columns(column));
+    transform_columns(twiddles, samples, matrix.columns(column));
   }
   float* powers = at_least_floats(buffers.powers, pair.length().fft_length);
   transform_lines(twiddles, matrix, ToPowers{powers});
@@ -147,9 +176,9 @@ void pack_powers(const float* powers, uint32_t lines, const Matrix& matrix) {
       std::array<Floats, 4> bins;
       hn::LoadInterleaved4(kFloats, powers, bins[0], bins[1], bins[2], bins[3]);
       powers += size_t{4} * kLanes;
-      store({bins[0], bins[2]}, matrix.columns(column)[line]);
-      store({hn::Reverse(kFloats, bins[3]), hn::Reverse(kFloats, bins[1])},
-            matrix.columns(kLineLength - kLanes - column)[lines - 1 - line]);
+      copy(Complexes{bins[0], bins[2]}, matrix.columns(column)[line]);
+      copy(Complexes{hn::Reverse(kFloats, bins[3]), hn::Reverse(kFloats, bins[1])},
+           matrix.columns(kLineLength - kLanes - column)[lines - 1 - line]);
     }
   }
 }
@@ -157,14 +186,10 @@ void pack_powers(const float* powers, uint32_t lines, const Matrix& matrix) {
 struct ToPlanes {
   float* real;
   float* imag;
-  size_t step = 1;
 
-  [[nodiscard]] ToPlanes from(size_t first, size_t new_step) const {
-    return {real + first, imag + first, new_step};
-  }
-  HWY_INLINE void operator()(size_t index, Complexes value) const {
-    hn::Store(value.real, kFloats, real + index * step);
-    hn::Store(value.imag, kFloats, imag + index * step);
+  HWY_INLINE void operator()(size_t bin, Complexes value) const {
+    hn::Store(value.real, kFloats, real + bin);
+    hn::Store(value.imag, kFloats, imag + bin);
   }
 };
 
@@ -202,7 +227,7 @@ const float* long_lag_kernel(const PairContext& pair, const float* powers,
   pack_powers(powers, lines, matrix);
   for (uint32_t column = 0; column < kLineLength; column += kLanes) {
     Complexes* points = matrix.columns(column);
-    transform_lanes(twiddles.half.butterflies.data(), lines, FromMemory{points}, points);
+    transform_columns(twiddles.half, FromMemory<Complexes>{points}, points);
   }
 
   const uint32_t count = lines * kLineLength;

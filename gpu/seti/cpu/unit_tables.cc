@@ -14,15 +14,14 @@ void add_transforms(LengthTables& tables, const LengthPlan& length) {
   if (fft_length >= kMinLongLength) {
     tables.twiddles.emplace(fft_length);
   } else {
-    tables.block_transform.emplace(FftwPlan::Kind::kComplex, fft_length,
-                                   tables.block_length / fft_length, FftwPlan::Effort::kEstimate);
+    tables.block_transform.emplace(FftwKind::kPositive, fft_length,
+                                   tables.block_length / fft_length);
   }
   if (!length.autocorrelations) return;
   if (fft_length / 2 >= kMinLongLength) {
     tables.cosine_twiddles.emplace(fft_length);
   } else {
-    tables.cosine_transform.emplace(FftwPlan::Kind::kCosine, fft_length, 1,
-                                    FftwPlan::Effort::kEstimate);
+    tables.cosine_transform.emplace(FftwKind::kCosine, fft_length);
   }
 }
 

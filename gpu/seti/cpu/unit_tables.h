@@ -9,12 +9,12 @@
 #include <span>
 #include <vector>
 
-#include "gpu/cpu/fftw_plan.h"
 #include "gpu/cpu/large_vector.h"
 #include "gpu/cpu/rows.h"
 #include "gpu/cpu/twiddles.h"
 #include "gpu/seti/cpu/fold_table.h"
 #include "gpu/seti/spectrum_means.h"
+#include "workunits/dsp/fftw_plan.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid::cpu {
@@ -37,9 +37,9 @@ struct LengthTables {
   uint32_t block_length = 0;
   // A transform has twiddles if it is long, and otherwise a plan.
   std::optional<TransformTwiddles> twiddles;
-  std::optional<FftwPlan> block_transform;
+  std::optional<FftwPlan<float>> block_transform;
   std::optional<CosineTwiddles> cosine_twiddles;
-  std::optional<FftwPlan> cosine_transform;
+  std::optional<FftwPlan<float>> cosine_transform;
 
   BeamTables beam;
   FoldTable folds;

@@ -22,7 +22,7 @@ struct BlockInput {
 
 std::vector<std::complex<float>> run_block_filter(const BlockInput& input) {
   const BlockFilter filter;
-  std::vector<Octet> work(BlockFilter::kWorkOctets);
+  std::vector<ComplexX8> work(BlockFilter::kWorkGroups);
   std::vector<std::complex<float>> out(BlockFilter::kJobYield);
   filter.run({input.packets.data(),
               input.scales.data(),

@@ -1,4 +1,4 @@
-#include "workunits/dsp/filters/octet_kernels.h"
+#include "workunits/dsp/filters/transforms.h"
 
 #include <algorithm>
 #include <array>
@@ -10,35 +10,53 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "workunits/dsp/filters/octet_kernels.cc"
+#define HWY_TARGET_INCLUDE "workunits/dsp/filters/transforms.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 #include "workunits/dsp/filters/block_filter-inl.h"
-#include "workunits/dsp/filters/octet_passes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::split::HWY_NAMESPACE {
 
 static_assert(std::endian::native == std::endian::little);
 
+template <size_t... kRadices>
+void run_pass_of_any(const Pass& pass, std::span<Wide> values) {
+  ((pass.radix == kRadices ? run_pass<kRadices>(pass, values) : void()), ...);
+}
+
+// It works in place, and the bins end up at fft.places().
+void transform(const LaneFft& fft, Wide* first_value) {
+  const std::span values(first_value, fft.places().size());
+  const std::vector<Pass>& passes = fft.passes();
+  if (passes.empty()) return;
+  // Each part is finished while it is in the cache.
+  const auto run = run_pass_of_any<2, 3, 4, 5, 7, 8, 11, 13>;
+  run(passes[0], values);
+  for (size_t first = 0; first < values.size(); first += passes[0].part) {
+    for (const Pass& pass : std::span(passes).subspan(1))
+      run(pass, values.subspan(first, passes[0].part));
+  }
+}
+
 // Eight columns of kLanes rows, each row in its own lane.
 HWY_INLINE void load_columns(const float* rows, ptrdiff_t stride, Parts Wide::*part, Wide* out) {
-  std::array<Parts, kOctetLanes> x;
+  std::array<Parts, kGroupLanes> x;
 #pragma GCC unroll 8
-  for (int i = 0; i < kOctetLanes; ++i) {
-    x[i] = load_octets(rows + i * stride, rows + (i + kLanes - kOctetLanes) * stride);
+  for (int i = 0; i < kGroupLanes; ++i) {
+    x[i] = load_groups(rows + i * stride, rows + (i + kLanes - kGroupLanes) * stride);
   }
   transpose(x);
 #pragma GCC unroll 8
-  for (int i = 0; i < kOctetLanes; ++i) out[i].*part = x[i];
+  for (int i = 0; i < kGroupLanes; ++i) out[i].*part = x[i];
 }
 
-void transform_rows(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+void transform_rows(const LaneFft& fft, const float* parts, ptrdiff_t stride, ComplexX8* out) {
   auto* values = reinterpret_cast<Wide*>(out);
   for (size_t frame = 0; frame < kFramesAtOnce; frame += kLanes, values += stride) {
     const float* rows = parts + 2 * frame * stride;
-    for (size_t column = 0; column < fft.places().size(); column += kOctetLanes) {
+    for (size_t column = 0; column < fft.places().size(); column += kGroupLanes) {
       load_columns(rows + column, 2 * stride, &Wide::real, values + column);
       load_columns(rows + stride + column, 2 * stride, &Wide::imag, values + column);
     }
@@ -119,16 +137,16 @@ void load_windowed(const PowerSpectra& job, std::span<const PowerSpectra::Spectr
     starts[i] = spectra[std::min(i, spectra.size() - 1)].first_frame;
   }
   const Packet* packets = job.packets;
-  for (size_t column = 0; column < job.fft.places().size(); column += kOctetLanes) {
-    const Parts window = in_each_octet(load_octet(job.window + column));
-    std::array<Wide, kOctetLanes> x;
+  for (size_t column = 0; column < job.fft.places().size(); column += kGroupLanes) {
+    const Parts window = in_each_group(load_group(job.window + column));
+    std::array<Wide, kGroupLanes> x;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kOctetLanes; ++i) {
+    for (size_t i = 0; i < kGroupLanes; ++i) {
       const size_t first = starts[i] + column;
-      const size_t second = starts[i + kLanes - kOctetLanes] + column;
+      const size_t second = starts[i + kLanes - kGroupLanes] + column;
       const Parts scale =
-          by_octet(packets[first / kPacketFrames].scale, packets[second / kPacketFrames].scale);
-      copy(unpacked(load_octets(parts_at(packets, first), parts_at(packets, second)),
+          by_group(packets[first / kPacketFrames].scale, packets[second / kPacketFrames].scale);
+      copy(unpacked(load_groups(parts_at(packets, first), parts_at(packets, second)),
                     scale * job.gain * window),
            x[i]);
     }
@@ -143,17 +161,17 @@ void add_spectra(const PowerSpectra& job) {
     const auto spectra = job.spectra.subspan(first, std::min(kLanes, job.spectra.size() - first));
     load_windowed(job, spectra);
     transform(job.fft, values);
-    for (size_t place = 0; place < job.fft.places().size(); place += kOctetLanes) {
-      std::array<Parts, kOctetLanes> powers;
+    for (size_t place = 0; place < job.fft.places().size(); place += kGroupLanes) {
+      std::array<Parts, kGroupLanes> powers;
 #pragma GCC unroll 8
-      for (size_t i = 0; i < kOctetLanes; ++i) {
+      for (size_t i = 0; i < kGroupLanes; ++i) {
         const Wide& x = values[place + i];
         powers[i] = x.real * x.real + x.imag * x.imag;
       }
       transpose(powers);
       for (size_t i = 0; i < spectra.size(); ++i) {
-        const auto* own = reinterpret_cast<const OctetParts*>(&powers[i % kOctetLanes]);
-        const OctetParts sums = load_octet(spectra[i].sums + place) + own[i / kOctetLanes];
+        const auto* own = reinterpret_cast<const FloatX8*>(&powers[i % kGroupLanes]);
+        const FloatX8 sums = load_group(spectra[i].sums + place) + own[i / kGroupLanes];
         std::memcpy(spectra[i].sums + place, &sums, sizeof(sums));
       }
     }
@@ -171,7 +189,7 @@ HWY_EXPORT(pack);
 HWY_EXPORT(add_spectra);
 HWY_EXPORT(filter_job);
 
-void transform_frames(const OctetFft& fft, const float* parts, ptrdiff_t stride, Octet* out) {
+void transform_frames(const LaneFft& fft, const float* parts, ptrdiff_t stride, ComplexX8* out) {
   HWY_DYNAMIC_DISPATCH(transform_rows)(fft, parts, stride, out);
 }
 
@@ -179,7 +197,7 @@ void pack_frames(const FramePacking& job) { HWY_DYNAMIC_DISPATCH(pack)(job); }
 
 void add_power_spectra(const PowerSpectra& job) { HWY_DYNAMIC_DISPATCH(add_spectra)(job); }
 
-void filter_blocks(const OctetFft& fft, const Octet* twiddles, const BlockFilter::Job& job) {
+void filter_blocks(const LaneFft& fft, const ComplexX8* twiddles, const BlockFilter::Job& job) {
   HWY_DYNAMIC_DISPATCH(filter_job)(fft, twiddles, job);
 }
 

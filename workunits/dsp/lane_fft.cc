@@ -1,20 +1,19 @@
-#include "workunits/dsp/filters/octet_fft.h"
+#include "workunits/dsp/lane_fft.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
 
-namespace chirpgrid::split {
+namespace chirpgrid {
 namespace {
 
-OctetFft::Pass first_pass(ptrdiff_t length) {
-  // The dearest come last, where there are no twiddles.
-  constexpr std::array kRadices{8, 4, 2, 3, 5, 7, 11, 13};
-  const auto* radix = std::ranges::find_if(kRadices, [&](int r) { return length % r == 0; });
-  if (radix == kRadices.end()) throw std::invalid_argument("an FFT's length has too large a prime");
-  OctetFft::Pass pass;
+LaneFft::Pass first_pass(ptrdiff_t length, std::initializer_list<int> radices) {
+  const int* radix = std::ranges::find(radices, length);
+  if (radix == radices.end())
+    radix = std::ranges::find_if(radices, [&](int r) { return length % r == 0; });
+  if (radix == radices.end()) throw std::invalid_argument("an FFT's length has too large a prime");
+  LaneFft::Pass pass;
   pass.radix = *radix;
   pass.part = length / pass.radix;
   for (ptrdiff_t i = 0; i < pass.radix; ++i) pass.roots.push_back(root_of_unity(i, pass.radix));
@@ -32,9 +31,9 @@ std::complex<float> root_of_unity(ptrdiff_t power, ptrdiff_t order) {
   return std::complex<float>(std::polar(1.0, -2 * std::numbers::pi * turns));
 }
 
-OctetFft::OctetFft(int length) : places_(length) {
+LaneFft::LaneFft(int length, std::initializer_list<int> radices) : places_(length) {
   for (ptrdiff_t left = length; left > 1; left = passes_.back().part) {
-    passes_.push_back(first_pass(left));
+    passes_.push_back(first_pass(left, radices));
   }
   for (int bin = 0; bin < length; ++bin) {
     ptrdiff_t digits = bin;
@@ -45,4 +44,4 @@ OctetFft::OctetFft(int length) : places_(length) {
   }
 }
 
-}  // namespace chirpgrid::split
+}  // namespace chirpgrid

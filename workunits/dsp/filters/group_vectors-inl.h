@@ -1,12 +1,12 @@
-// Vectors of one octet, or of two side by side where the registers hold them. They are the
-// compiler's own, since an octet is wider than some instruction sets' vectors. Highway only
+// Vectors of one group, or of two side by side where the registers hold them. They are the
+// compiler's own, since a group is wider than some instruction sets' vectors. Highway only
 // compiles and chooses the versions.
 
-#if defined(CHIRPGRID_OCTET_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_OCTET_VECTORS_INL_H
-#undef CHIRPGRID_OCTET_VECTORS_INL_H
+#if defined(CHIRPGRID_GROUP_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CHIRPGRID_GROUP_VECTORS_INL_H
+#undef CHIRPGRID_GROUP_VECTORS_INL_H
 #else
-#define CHIRPGRID_OCTET_VECTORS_INL_H
+#define CHIRPGRID_GROUP_VECTORS_INL_H
 #endif
 
 #include <hwy/highway.h>
@@ -15,19 +15,22 @@
 #include <cstring>
 #include <utility>
 
-#include "workunits/dsp/filters/octet.h"
+#include "workunits/dsp/filters/lane_group.h"
 #include "workunits/dsp/filters/packet.h"
+#include "workunits/dsp/lane_fft-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::split::HWY_NAMESPACE {
 
-inline constexpr size_t kWidth = HWY_TARGET == HWY_AVX3 ? kMostOctetsAtOnce : 1;
-inline constexpr size_t kLanes = kWidth * kOctetLanes;
+using namespace lane_fft::HWY_NAMESPACE;
+
+inline constexpr size_t kWidth = HWY_TARGET == HWY_AVX3 ? kMostGroupsAtOnce : 1;
+inline constexpr size_t kLanes = kWidth * kGroupLanes;
 using Parts = float __attribute__((vector_size(kLanes * sizeof(float))));
 using Words = uint32_t __attribute__((vector_size(sizeof(Parts))));
 using Ints = int32_t __attribute__((vector_size(sizeof(Parts))));
 
-// It takes the room of kWidth Octets.
+// It takes the room of kWidth ComplexX8s.
 struct Wide {
   Parts real;
   Parts imag;
@@ -45,10 +48,8 @@ template <class Part>
 HWY_INLINE Wide turned(const Wide& a, const Part& real, const Part& imag) {
   return {a.real * real - a.imag * imag, a.real * imag + a.imag * real};
 }
-// Part by part, or GCC copies through memory in halves.
-HWY_INLINE void copy(const Wide& from, Wide& to) {
-  to.real = from.real;
-  to.imag = from.imag;
+HWY_INLINE Wide operator*(const Wide& a, const std::complex<float>& b) {
+  return turned(a, b.real(), b.imag());
 }
 
 // Lane i of the result is lane Pick(i) of a and then b.
@@ -61,27 +62,27 @@ HWY_INLINE Parts shuffled(const Parts& a, const Parts& b) {
   return shuffled<kPick>(a, b, std::make_index_sequence<kLanes>());
 }
 
-HWY_INLINE OctetParts load_octet(const void* from) {
-  OctetParts parts;
+HWY_INLINE FloatX8 load_group(const void* from) {
+  FloatX8 parts;
   std::memcpy(&parts, from, sizeof(parts));
   return parts;
 }
 
-// GCC would join two octets through memory, or with three shuffles.
+// GCC would join two groups through memory, or with three shuffles.
 #if HWY_TARGET == HWY_AVX3
-HWY_INLINE Parts load_octets(const void* first, const void* second) {
-  return _mm512_insertf32x8(_mm512_castps256_ps512(load_octet(first)), load_octet(second), 1);
+HWY_INLINE Parts load_groups(const void* first, const void* second) {
+  return _mm512_insertf32x8(_mm512_castps256_ps512(load_group(first)), load_group(second), 1);
 }
-HWY_INLINE Parts in_each_octet(const OctetParts& parts) {
+HWY_INLINE Parts in_each_group(const FloatX8& parts) {
   return _mm512_maskz_broadcast_f32x8(0xFFFF, parts);
 }
-HWY_INLINE Parts by_octet(float first, float second) {
+HWY_INLINE Parts by_group(float first, float second) {
   return _mm512_mask_blend_ps(0xFF00, _mm512_set1_ps(first), _mm512_set1_ps(second));
 }
 #else
-HWY_INLINE Parts load_octets(const void* first, const void*) { return load_octet(first); }
-HWY_INLINE Parts in_each_octet(const OctetParts& parts) { return parts; }
-HWY_INLINE Parts by_octet(float first, float) { return first - Parts{}; }
+HWY_INLINE Parts load_groups(const void* first, const void*) { return load_group(first); }
+HWY_INLINE Parts in_each_group(const FloatX8& parts) { return parts; }
+HWY_INLINE Parts by_group(float first, float) { return first - Parts{}; }
 #endif
 
 // The parts of eight frames. `frame` counts from the first packet's, and is a multiple of 8.
@@ -109,10 +110,10 @@ constexpr size_t by_fours(size_t lane) {
   return lane / 8 * 8 + kRow * 4 + lane % 4 + lane % 8 / 4 * kLanes;
 }
 
-// Each octet of the vectors on its own.
-HWY_INLINE void transpose(std::array<Parts, kOctetLanes>& x) {
-  std::array<Parts, kOctetLanes> y;
-  std::array<Parts, kOctetLanes> z;
+// Each group of the vectors on its own.
+HWY_INLINE void transpose(std::array<Parts, kGroupLanes>& x) {
+  std::array<Parts, kGroupLanes> y;
+  std::array<Parts, kGroupLanes> z;
 #pragma GCC unroll 4
   for (size_t i = 0; i < 4; ++i) {
     y[2 * i] = shuffled<by_ones<0>>(x[2 * i], x[2 * i + 1]);
@@ -131,19 +132,19 @@ HWY_INLINE void transpose(std::array<Parts, kOctetLanes>& x) {
   }
 }
 
-HWY_INLINE void transpose(std::array<Wide, kOctetLanes>& x) {
-  std::array<Parts, kOctetLanes> parts;
+HWY_INLINE void transpose(std::array<Wide, kGroupLanes>& x) {
+  std::array<Parts, kGroupLanes> parts;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) parts[i] = x[i].real;
+  for (size_t i = 0; i < kGroupLanes; ++i) parts[i] = x[i].real;
   transpose(parts);
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) {
+  for (size_t i = 0; i < kGroupLanes; ++i) {
     x[i].real = parts[i];
     parts[i] = x[i].imag;
   }
   transpose(parts);
 #pragma GCC unroll 8
-  for (size_t i = 0; i < kOctetLanes; ++i) x[i].imag = parts[i];
+  for (size_t i = 0; i < kGroupLanes; ++i) x[i].imag = parts[i];
 }
 
 }  // namespace chirpgrid::split::HWY_NAMESPACE
