@@ -10,8 +10,8 @@
 
 #include "common/crypto.h"
 #include "server/store/accounts/invitations.h"
+#include "server/store/folder/database_file.h"
 #include "server/store/folder/disk.h"
-#include "server/store/schema/schema.h"
 #include "tests/operator/command_fixture.h"
 
 namespace chirpgrid::server {

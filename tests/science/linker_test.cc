@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "server/signals/catalogue.h"
-#include "server/store/schema/schema.h"
+#include "server/store/folder/database_file.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "server/signals/catalogue.h"
-#include "server/store/schema/schema.h"
+#include "server/store/folder/database_file.h"
 #include "tests/science/observatory.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/seti/synth/made_up_unit.h"

@@ -5,9 +5,9 @@
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
 
+#include <array>
 #include <functional>
 
-#include "server/store/schema/schema.h"
 #include "server/store/work/projects.h"
 
 namespace chirpgrid::server::store {
@@ -57,6 +57,13 @@ void upgrade(const DataFolder& folder, sqlite::Database& db) {
 }
 
 }  // namespace
+
+std::span<const std::string_view> migrations() {
+  static constexpr auto kScripts = std::to_array<std::string_view>({
+#include "migrations.inc"
+  });
+  return kScripts;
+}
 
 void create_database(const DataFolder& folder) {
   if (std::filesystem::exists(folder.database())) return;

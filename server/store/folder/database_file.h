@@ -4,10 +4,15 @@
 
 #include <filesystem>
 
+#include <span>
+#include <string_view>
 #include "common/sqlite.h"
 #include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server::store {
+
+// The scripts in ../schema/, in the order of their numbers. A released one never changes.
+std::span<const std::string_view> migrations();
 
 // Makes the database, with the default project, unless there is one. It gets its name only when it
 // is whole, so one that is found empty has been damaged. Throws if the folder has samples already.

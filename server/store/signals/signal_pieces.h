@@ -1,4 +1,4 @@
-// The tables from which signals are put together: see schema_signals.h.
+// The tables from which signals are put together: see schema/04_signals.sql.
 
 #pragma once
 

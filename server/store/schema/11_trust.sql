@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kTrustSchema = R"sql(
 -- Other samples for a unit, with signals planted in them. A lease that names one is an ordinary
 -- lease of that unit, but its result never stands for the unit.
 CREATE TABLE test_units (
@@ -88,6 +81,3 @@ DROP INDEX failures_by_unit;
 CREATE INDEX failures_by_unit ON unit_failures (unit_id, account_id);
 CREATE INDEX counted_failures ON unit_failures (account_id) WHERE counts;
 CREATE INDEX uncounted_failures ON unit_failures (failed_at) WHERE NOT counts;
-)sql";
-
-}  // namespace chirpgrid::server::store

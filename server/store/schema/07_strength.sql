@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kStrengthSchema = R"sql(
 ALTER TABLE signal_hits ADD COLUMN cn0_hz REAL NOT NULL DEFAULT 0;
 ALTER TABLE signal_hits ADD COLUMN frequency_error_hz REAL NOT NULL DEFAULT 0;
 ALTER TABLE signal_hits ADD COLUMN half_width_hz REAL NOT NULL DEFAULT 0;
@@ -61,6 +54,3 @@ CREATE TRIGGER count_moved_piece AFTER UPDATE OF signal_id, standing ON signal_p
   UPDATE signal_ids SET detections = detections + new.standing * new.detections
   WHERE id = new.signal_id;
 END;
-)sql";
-
-}  // namespace chirpgrid::server::store

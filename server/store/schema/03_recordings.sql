@@ -1,12 +1,6 @@
-#pragma once
+-- Frequencies are sky frequencies, or offsets from the centre where the recording's centre is NULL.
+-- A start_s counts from the recording's first sample.
 
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-// Frequencies are sky frequencies, or offsets from the centre where the recording's centre is NULL.
-// A start_s counts from the recording's first sample.
-inline constexpr std::string_view kRecordingsSchema = R"sql(
 -- A JSON object of those search settings that the operator has chosen.
 CREATE TABLE project_settings (
   project_id INTEGER PRIMARY KEY REFERENCES projects,
@@ -96,6 +90,3 @@ CREATE INDEX units_by_samples ON unit_inputs (samples_sha256);
 CREATE VIEW units_with_samples AS
   SELECT unit_id, name, samples_sha256, samples_size_bytes FROM unit_inputs i
   WHERE NOT EXISTS (SELECT 1 FROM recording_units WHERE unit_id = i.unit_id AND freed);
-)sql";
-
-}  // namespace chirpgrid::server::store

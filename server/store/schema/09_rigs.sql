@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kRigsSchema = R"sql(
 -- What only a host's owner sees of it. Apart from hosts, whose small rows every call reads.
 CREATE TABLE rigs (
   host_id INTEGER PRIMARY KEY REFERENCES hosts,
@@ -17,6 +10,3 @@ CREATE TRIGGER forget_rigs_of_deleted_account AFTER UPDATE OF key_hash ON accoun
 WHEN new.key_hash IS NULL BEGIN
   DELETE FROM rigs WHERE host_id IN (SELECT id FROM hosts WHERE account_id = new.id);
 END;
-)sql";
-
-}  // namespace chirpgrid::server::store

@@ -1,25 +1,6 @@
-#include "server/store/schema/schema.h"
+-- Times are Unix seconds, credit is in millionths, and hashes are SHA-256 in hexadecimal. The
+-- numbers of states and purposes are those of the enums in records.h.
 
-#include <array>
-
-#include "server/store/schema/schema_access.h"
-#include "server/store/schema/schema_cleaning.h"
-#include "server/store/schema/schema_leaderboards.h"
-#include "server/store/schema/schema_recordings.h"
-#include "server/store/schema/schema_removal.h"
-#include "server/store/schema/schema_restores.h"
-#include "server/store/schema/schema_rigs.h"
-#include "server/store/schema/schema_signals.h"
-#include "server/store/schema/schema_site.h"
-#include "server/store/schema/schema_strength.h"
-#include "server/store/schema/schema_trust.h"
-
-namespace chirpgrid::server::store {
-namespace {
-
-// Times are Unix seconds, credit is in millionths, and hashes are SHA-256 in hexadecimal. The
-// numbers of states and purposes are those of the enums in records.h.
-constexpr std::string_view kFirstSchema = R"sql(
 CREATE TABLE projects (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL UNIQUE,
@@ -246,15 +227,3 @@ CREATE TABLE totals (
   recent_at REAL NOT NULL,
   PRIMARY KEY (board, subject_id, project_id)
 ) STRICT, WITHOUT ROWID;
-)sql";
-
-constexpr std::array kMigrations{kFirstSchema,    kLeaderboardSchema, kRecordingsSchema,
-                                 kSignalsSchema,  kSiteSchema,        kCleaningSchema,
-                                 kStrengthSchema, kRemovalSchema,     kRigsSchema,
-                                 kAccessSchema,   kTrustSchema,       kRestoresSchema};
-
-}  // namespace
-
-std::span<const std::string_view> migrations() { return kMigrations; }
-
-}  // namespace chirpgrid::server::store

@@ -1,12 +1,6 @@
-#pragma once
+-- All of this follows from the standing results. To merge by new rules, a later migration need only
+-- queue the units again, and the signals keep their ids.
 
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-// All of this follows from the standing results. To merge by new rules, a later migration need only
-// queue the units again, and the signals keep their ids.
-inline constexpr std::string_view kSignalsSchema = R"sql(
 -- Units whose standing result has changed since it was merged.
 CREATE TABLE unmerged_units (unit_id INTEGER PRIMARY KEY REFERENCES units) STRICT;
 INSERT INTO unmerged_units SELECT id FROM units WHERE result_id IS NOT NULL;
@@ -113,6 +107,3 @@ CREATE INDEX signals_by_frequency ON signals (frequency_hz);
 CREATE INDEX signals_by_drift ON signals (drift_hz_per_s);
 CREATE INDEX signals_by_time ON signals (time_s);
 CREATE INDEX signals_by_chance ON signals (noise_chance);
-)sql";
-
-}  // namespace chirpgrid::server::store

@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kSiteSchema = R"sql(
 ALTER TABLE projects ADD COLUMN description TEXT NOT NULL DEFAULT '';
 ALTER TABLE projects ADD COLUMN private_signals INTEGER NOT NULL DEFAULT 0;
 
@@ -17,6 +10,3 @@ INSERT INTO stats_export VALUES (hex(randomblob(16)));
 
 CREATE INDEX team_members ON accounts (team_id) WHERE team_id IS NOT NULL;
 CREATE INDEX refused_results ON results (device_id) WHERE state >= 2;
-)sql";
-
-}  // namespace chirpgrid::server::store

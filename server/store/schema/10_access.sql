@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kAccessSchema = R"sql(
 CREATE TABLE server_secrets (
   signing_key TEXT NOT NULL,  -- For what a host must be able to prove after a backup is restored.
   site_token TEXT NOT NULL    -- Shows private signals on the site.
@@ -36,6 +29,3 @@ CREATE TABLE backup_moment (made_at REAL NOT NULL, first_served_at REAL) STRICT;
 
 -- A project with nothing in it yet is as good as new.
 UPDATE projects SET private_signals = 1 WHERE id NOT IN (SELECT project_id FROM unit_counts);
-)sql";
-
-}  // namespace chirpgrid::server::store

@@ -1,12 +1,6 @@
-#pragma once
+-- The ledger refers to results, units and projects, so those stay as empty rows when they are
+-- removed. Such a unit is in state 6.
 
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-// The ledger refers to results, units and projects, so those stay as empty rows when they are
-// removed. Such a unit is in state 6.
-inline constexpr std::string_view kRemovalSchema = R"sql(
 -- Of its samples alone, whatever their tuning. NULL until the recording is next added.
 ALTER TABLE recordings ADD COLUMN samples_fingerprint TEXT;
 CREATE INDEX recordings_by_samples ON recordings (project_id, samples_fingerprint);
@@ -42,6 +36,3 @@ CREATE VIEW units_with_samples AS
 -- Without these, each row that is removed would cost a pass over a whole table.
 CREATE INDEX expired_leases_by_unit ON leases (unit_id) WHERE state = 1;
 CREATE INDEX units_by_stream ON recording_units (stream_id);
-)sql";
-
-}  // namespace chirpgrid::server::store

@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kLeaderboardSchema = R"sql(
 -- Consent to be in the BOINC statistics files. Those who took it back, or deleted an account that
 -- had given it, have a time of withdrawal, so that credit sites can be told to forget them.
 ALTER TABLE accounts ADD COLUMN shares_stats INTEGER NOT NULL DEFAULT 0;
@@ -52,6 +45,3 @@ CREATE TABLE model_figures (
   millijoules INTEGER NOT NULL,
   PRIMARY KEY (model_id, project_id)
 ) STRICT, WITHOUT ROWID;
-)sql";
-
-}  // namespace chirpgrid::server::store

@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kCleaningSchema = R"sql(
 -- What the split took out of a unit. A unit with no row had nothing taken out.
 CREATE TABLE unit_cleanings (
   unit_id INTEGER PRIMARY KEY REFERENCES units,
@@ -20,6 +13,3 @@ CREATE VIEW needed_samples AS
   UNION ALL
   SELECT unit_id, name, recorded_sha256 FROM unit_cleanings JOIN units_with_samples USING (unit_id)
   WHERE recorded_sha256 NOT NULL;
-)sql";
-
-}  // namespace chirpgrid::server::store

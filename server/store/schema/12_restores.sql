@@ -1,10 +1,3 @@
-#pragma once
-
-#include <string_view>
-
-namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kRestoresSchema = R"sql(
 -- The data folder that the backup was made of, and the stamp by which to know it again.
 ALTER TABLE backup_moment ADD COLUMN origin TEXT NOT NULL DEFAULT '';
 ALTER TABLE backup_moment ADD COLUMN origin_stamp TEXT NOT NULL DEFAULT '';
@@ -16,6 +9,3 @@ UPDATE backup_moment SET state = 3 WHERE first_served_at NOT NULL;
 ALTER TABLE accounts ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE hosts ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX held_hosts ON hosts (account_id) WHERE held;
-)sql";
-
-}  // namespace chirpgrid::server::store
