@@ -15,7 +15,6 @@
 #include "client/service/service.h"
 #include "client/settings.h"
 #include "common/cli/command_line.h"
-#include "common/cli/confirmation.h"
 #include "common/cli/leaderboard_command.h"
 #include "common/durations.h"
 #include "common/paths.h"

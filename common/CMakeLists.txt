@@ -5,7 +5,7 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
 chirpgrid_library(chirpgrid_common
-  SOURCES cores.cc crypto.cc durations.cc files.cc log.cc open_file.cc paths.cc system_files.cc
+  SOURCES cores.cc crypto.cc durations.cc files.cc log.cc open_file.cc paths.cc
     text.cc utc.cc version.cc net/*.cc
   PUBLIC fmt::fmt spdlog::spdlog
   PRIVATE absl::strings absl::time OpenSSL::Crypto PkgConfig::UTF8PROC ${RE2_LIBRARY})

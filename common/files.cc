@@ -6,6 +6,9 @@
 
 #include <system_error>
 
+#include <algorithm>
+#include <fstream>
+#include <sstream>
 #include "common/crypto.h"
 #include "common/open_file.h"
 
@@ -51,6 +54,31 @@ bool is_unfinished_write(const std::filesystem::path& path) {
   const std::string stem = path.stem();
   return path.extension() == ".tmp" && stem.size() == 1 + 2 * kTemporaryNameBytes &&
          stem[0] == '.' && stem.find_first_not_of("0123456789abcdef", 1) == std::string::npos;
+}
+
+bool path_exists(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::exists(path, unreadable);
+}
+
+std::string system_file(const std::filesystem::path& path) {
+  std::ostringstream content;
+  content << std::ifstream(path).rdbuf();
+  std::string text = std::move(content).str();
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& folder,
+                                                  std::string_view name_prefix) {
+  std::vector<std::filesystem::path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().filename().string().starts_with(name_prefix)) entries.push_back(*entry);
+  }
+  std::ranges::sort(entries);
+  return entries;
 }
 
 }  // namespace chirpgrid

@@ -1,4 +1,5 @@
-// Whole files. Failures are std::system_error, with one line that names the file and the cause.
+// Whole files. Unless said otherwise, failures are std::system_error, with one line that names the
+// file and the cause.
 
 #pragma once
 
@@ -6,6 +7,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace chirpgrid {
 
@@ -21,5 +23,16 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
 
 // Says whether the name is one that a crash in write_file_atomically leaves behind.
 bool is_unfinished_write(const std::filesystem::path& path);
+
+// Reading /proc, /sys and their like, where any file may be missing or forbidden.
+
+bool path_exists(const std::filesystem::path& path);
+
+// Without its last newline. Empty if it cannot be read.
+std::string system_file(const std::filesystem::path& path);
+
+// In order of name. Empty if the folder cannot be read.
+std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& folder,
+                                                  std::string_view name_prefix = "");
 
 }  // namespace chirpgrid

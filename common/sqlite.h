@@ -121,6 +121,12 @@ class Database {
     return value;
   }
 
+  // Whether the query finds any row.
+  template <class... Parameters>
+  bool exists(std::string_view sql, const Parameters&... parameters) {
+    return query(sql, parameters...).next();
+  }
+
   [[nodiscard]] int64_t last_insert_id() const;
 
   // For what this class does not wrap, such as backups.

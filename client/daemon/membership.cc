@@ -8,7 +8,7 @@
 
 #include "client/daemon/membership_keys.h"
 #include "common/crypto.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

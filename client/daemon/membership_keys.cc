@@ -4,7 +4,6 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
-#include "common/system_files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "chirpgrid/v1/client.pb.h"
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 
 namespace chirpgrid {
 

@@ -7,7 +7,6 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
-#include "common/system_files.h"
 
 namespace chirpgrid {
 namespace {

@@ -8,8 +8,16 @@
 #include <iostream>
 #include <set>
 
+#include <fmt/core.h>
+#include <toml++/toml.h>
+#include <unistd.h>
+#include <filesystem>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
 #include "common/cli/command_docs.h"
-#include "common/cli/settings_file.h"
+#include "common/files.h"
 #include "common/log.h"
 #include "common/paths.h"
 #include "common/text.h"
@@ -17,6 +25,47 @@
 
 namespace chirpgrid {
 namespace {
+
+// A setting as it would be written after its flag.
+struct SettingText {
+  std::vector<std::string> values;  // More than one for an array.
+  std::string origin;               // For errors, as "gpuclient.toml, line 3: threads".
+};
+
+constexpr size_t kMaxSettingsFileBytes = 1 << 20;
+
+std::string scalar_text(const toml::node& node, const std::string& origin) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+  if (const auto* real = node.as_floating_point()) return fmt::format("{}", real->get());
+  if (const auto* boolean = node.as_boolean()) return boolean->get() ? "true" : "false";
+  throw std::runtime_error(origin + " must be a string, a number, true, false or a list of these");
+}
+
+toml::table parse_toml(const std::filesystem::path& path) {
+  try {
+    return toml::parse(read_file(path, kMaxSettingsFileBytes));
+  } catch (const toml::parse_error& error) {
+    throw std::runtime_error(fmt::format("{}, line {}: {}", path.string(),
+                                         error.source().begin.line, error.description()));
+  }
+}
+
+// The keys of a TOML file. Throws std::runtime_error, with the file and the line.
+std::map<std::string, SettingText> read_settings_file(const std::filesystem::path& path) {
+  std::map<std::string, SettingText> settings;
+  for (const auto& [key, node] : parse_toml(path)) {
+    SettingText& setting = settings[std::string(key.str())];
+    setting.origin =
+        fmt::format("{}, line {}: {}", path.string(), key.source().begin.line, key.str());
+    if (const auto* array = node.as_array()) {
+      for (const auto& item : *array) setting.values.push_back(scalar_text(item, setting.origin));
+    } else {
+      setting.values.push_back(scalar_text(node, setting.origin));
+    }
+  }
+  return settings;
+}
 
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
@@ -184,6 +233,23 @@ void read_settings_again(CLI::App& app, int argc, const char* const* argv) {
   add_common_options(app, common);
   app.parse(argc, argv);
   fill_settings(app, read_config(app, common.config_file));
+}
+
+void add_yes_flag(CLI::App& command) {
+  command.add_flag("-y,--yes")->description("Do not ask first");
+}
+
+void confirm(const CLI::App& command, const std::string& consequence, Unattended unattended) {
+  if (command.count("--yes") > 0) return;
+  if (isatty(STDIN_FILENO) == 0) {
+    if (unattended == Unattended::kGoOn) return;
+    throw std::runtime_error(consequence + " It cannot be undone: to go on, add --yes");
+  }
+  std::cerr << printable(consequence) << " It cannot be undone. Go on? [y/N] " << std::flush;
+  std::string line;
+  std::getline(std::cin, line);
+  const std::string answer = fold_case(trimmed(line));
+  if (answer != "y" && answer != "yes") throw std::runtime_error("nothing was changed");
 }
 
 }  // namespace chirpgrid

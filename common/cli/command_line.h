@@ -2,6 +2,9 @@
 
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 class Option;
@@ -31,5 +34,19 @@ int run_command_line(CLI::App& app, int argc, const char* const* argv);
 // For a reload while the program runs: parses into an `app` that is built like the first one and
 // has no callbacks. It leaves the logging alone, and throws what run_command_line would print.
 void read_settings_again(CLI::App& app, int argc, const char* const* argv);
+
+// Asking before a command does what cannot be undone.
+
+// What to do when standard input is no terminal, so that nobody can be asked.
+enum class Unattended : uint8_t {
+  kGoOn,    // The loss can be made good by work.
+  kRefuse,  // Nothing can bring it back.
+};
+
+// Adds --yes, which answers for the user.
+void add_yes_flag(CLI::App& command);
+
+// `consequence` is a sentence. Throws std::runtime_error unless the command may go on.
+void confirm(const CLI::App& command, const std::string& consequence, Unattended unattended);
 
 }  // namespace chirpgrid

@@ -2,8 +2,7 @@
 
 #include <string>
 #include <vector>
-
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 
 namespace chirpgrid {
 

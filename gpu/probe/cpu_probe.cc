@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "common/cores.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "gpu/probe/hardware.h"
 

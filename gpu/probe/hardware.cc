@@ -7,7 +7,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/line_process.h"

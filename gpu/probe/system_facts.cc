@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

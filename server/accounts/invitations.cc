@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
-#include "server/store/accounts/invitations.h"
+#include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
 namespace {

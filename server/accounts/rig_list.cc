@@ -9,7 +9,6 @@
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/accounts/rigs.h"
 
 namespace chirpgrid::server {
 namespace {

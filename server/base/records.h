@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include "server/base/records.h"
 
 namespace chirpgrid::server {
 
@@ -226,5 +227,14 @@ struct DeviceFilter {
   std::string driver;
   std::string client_version;
 };
+
+// The units in which credit is stored and shown.
+
+inline constexpr double kMicrocreditsPerCredit = 1e6;
+inline constexpr Seconds kRecentCreditHalfLife = std::chrono::days(7);
+
+constexpr double in_credits(Microcredits amount) {
+  return static_cast<double>(amount) / kMicrocreditsPerCredit;
+}
 
 }  // namespace chirpgrid::server

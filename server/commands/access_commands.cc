@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/cli/confirmation.h"
+#include "common/cli/command_line.h"
 #include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/utc.h"
@@ -10,7 +10,6 @@
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/management/management.h"
-#include "server/store/accounts/invitations.h"
 #include "server/store/accounts/restores.h"
 #include "server/store/accounts/secrets.h"
 

@@ -9,7 +9,7 @@
 
 #include "common/text.h"
 #include "server/signals/upkeep.h"
-#include "server/store/folder/damage.h"
+#include "server/store/folder/integrity.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/work/projects.h"
 #include "workunits/intake/recording_flags.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/cli/confirmation.h"
+#include "common/cli/command_line.h"
 #include "common/cli/leaderboard_command.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "common/cli/command_line.h"
-#include "common/cli/confirmation.h"
 #include "common/text.h"
 #include "server/base/request_limits.h"
 #include "server/commands/operate.h"

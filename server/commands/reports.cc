@@ -6,7 +6,6 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "common/utc.h"
-#include "server/commands/announcements.h"
 #include "server/commands/operate.h"
 #include "server/leaderboard/stats.h"
 #include "server/scheduler/rules.h"
@@ -54,6 +53,13 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
 }
 
 }  // namespace
+
+std::string held_hosts_notice(int64_t held_hosts) {
+  return fmt::format(
+      "Hosts held since a backup was restored: {}. Where sign-up needs an invitation, they get no "
+      "work. Redo your bans and revocations, then run `gpuserver admit --all`",
+      held_hosts);
+}
 
 void print_status(sqlite::Database& db, bool json) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);

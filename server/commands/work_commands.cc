@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "common/cli/command_line.h"
-#include "common/cli/confirmation.h"
 #include "common/text.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"

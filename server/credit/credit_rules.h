@@ -3,7 +3,7 @@
 #include <chrono>
 #include <span>
 
-#include "server/base/credit_units.h"
+#include "server/base/records.h"
 #include "server/store/credit/ledger.h"
 
 namespace chirpgrid::server {

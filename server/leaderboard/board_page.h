@@ -5,6 +5,8 @@
 #include <string>
 
 #include "chirpgrid/v1/stats.pb.h"
+#include "common/sqlite.h"
+#include "server/base/records.h"
 #include "server/leaderboard/standings.h"
 
 namespace chirpgrid::server {
@@ -20,5 +22,9 @@ v1::GetLeaderboardResponse read_board_page(sqlite::Database& db, Standings& stan
 
 // Answers `around_caller` with an `around_id`.
 void centre_on_host(sqlite::Database& db, const Host& host, v1::GetLeaderboardRequest& request);
+
+// Throws Refusal.
+v1::GetHistoryResponse read_credit_history(sqlite::Database& db,
+                                           const v1::GetHistoryRequest& request, Time now);
 
 }  // namespace chirpgrid::server

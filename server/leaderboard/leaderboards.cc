@@ -8,7 +8,6 @@
 #include "server/base/refusal.h"
 #include "server/base/throttled_log.h"
 #include "server/leaderboard/board_page.h"
-#include "server/leaderboard/credit_history.h"
 #include "server/store/work/projects.h"
 
 namespace chirpgrid::server {

@@ -5,7 +5,6 @@
 #include "server/store/accounts/accounts.h"
 #include "server/store/work/projects.h"
 #include "server/store/work/results.h"
-#include "server/store/work/unit_counts.h"
 
 namespace chirpgrid::server {
 

@@ -13,8 +13,7 @@
 #include <string>
 #include <thread>
 #include <unordered_map>
-
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 
 namespace chirpgrid::server {
 

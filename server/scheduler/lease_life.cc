@@ -2,7 +2,6 @@
 
 #include "server/scheduler/rules.h"
 #include "server/store/trust/failures.h"
-#include "server/store/trust/holdings.h"
 #include "server/store/work/leases.h"
 #include "server/store/work/units.h"
 

@@ -15,7 +15,6 @@
 #include "server/scheduler/report.h"
 #include "server/scheduler/rules.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/trust/holdings.h"
 #include "server/store/work/leases.h"
 #include "server/store/work/results.h"
 

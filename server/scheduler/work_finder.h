@@ -7,7 +7,7 @@
 
 #include "chirpgrid/v1/work.pb.h"
 #include "server/base/context.h"
-#include "server/store/trust/holdings.h"
+#include "server/store/work/leases.h"
 #include "server/store/work/units.h"
 
 namespace chirpgrid::server {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/crypto.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "tests/client/daemon_fixture.h"
 

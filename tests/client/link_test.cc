@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "common/system_files.h"
+#include "common/files.h"
 #include "tests/client/daemon_fixture.h"
 
 namespace chirpgrid {

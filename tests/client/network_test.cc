@@ -7,7 +7,7 @@
 #include "client/net/ip_network.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "tests/client/test_proxy.h"
 #include "tests/client/test_server.h"

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "client/service/control_socket.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "tests/client/daemon_fixture.h"
 #include "tests/end_to_end/programs.h"
 

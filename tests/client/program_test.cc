@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "client/service/control_socket.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "tests/client/daemon_fixture.h"
 #include "tests/end_to_end/programs.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/daemon/guarded.h"
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 
 namespace chirpgrid {
 

@@ -9,7 +9,7 @@
 #include <future>
 
 #include "common/crypto.h"
-#include "server/store/accounts/invitations.h"
+#include "server/store/accounts/secrets.h"
 #include "server/store/folder/database_file.h"
 #include "server/store/folder/disk.h"
 #include "tests/operator/command_fixture.h"

@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 #include "server/store/site/site_limits.h"
 #include "server/web/cache.h"
 #include "server/web/http/connection_table.h"

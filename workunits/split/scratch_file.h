@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 #include "workunits/dsp/filters/packet.h"
 #include "workunits/split/layout.h"
 

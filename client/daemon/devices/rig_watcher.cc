@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "client/daemon/rules/rest_rules.h"
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 
 namespace chirpgrid {

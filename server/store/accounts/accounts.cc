@@ -88,7 +88,7 @@ void set_account_team(sqlite::Database& db, AccountId account, std::string_view 
 }
 
 bool team_exists(sqlite::Database& db, TeamId team) {
-  return db.integer("SELECT 1 FROM teams WHERE id = ?", team).has_value();
+  return db.exists("SELECT 1 FROM teams WHERE id = ?", team);
 }
 
 bool set_team_name(sqlite::Database& db, TeamId team, std::string_view name) {
@@ -213,6 +213,28 @@ std::vector<HostSummary> list_hosts(sqlite::Database& db, std::optional<AccountI
         read_columns(rows, host.id, host.account, host.account_name, host.name, host.revoked,
                      host.banned, host.held, host.seen_at);
       });
+}
+
+Rig load_rig(sqlite::Database& db, HostId host) {
+  Rig rig;
+  sqlite::Rows rows =
+      db.query("SELECT chosen_name, health, reported_at FROM rigs WHERE host_id = ?", host);
+  if (rows.next()) read_columns(rows, rig.chosen_name, rig.health, rig.reported_at);
+  return rig;
+}
+
+void set_rig_name(sqlite::Database& db, HostId host, std::string_view name) {
+  db.run(
+      "INSERT INTO rigs (host_id, chosen_name) VALUES (?1, ?2) "
+      "ON CONFLICT DO UPDATE SET chosen_name = ?2",
+      host, name);
+}
+
+void set_rig_health(sqlite::Database& db, HostId host, const std::string& health, Time now) {
+  db.run(
+      "INSERT INTO rigs (host_id, health, reported_at) VALUES (?1, ?2, ?3) "
+      "ON CONFLICT DO UPDATE SET health = ?2, reported_at = ?3",
+      host, sqlite::Blob{health}, unix_s(now));
 }
 
 }  // namespace chirpgrid::server::store

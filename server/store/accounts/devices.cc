@@ -118,12 +118,10 @@ std::vector<DeviceFilter> all_blocks(sqlite::Database& db) {
 
 bool is_blocked(sqlite::Database& db, const DeviceFilter& device) {
   // The + keeps SQLite off the index, for which it would build a table of each list at every call.
-  return db
-      .integer(
-          "SELECT 1 FROM blocks "
-          "WHERE +model IN ('', ?) AND driver IN ('', ?) AND client_version IN ('', ?)",
-          device.model, device.driver, device.client_version)
-      .has_value();
+  return db.exists(
+      "SELECT 1 FROM blocks "
+      "WHERE +model IN ('', ?) AND driver IN ('', ?) AND client_version IN ('', ?)",
+      device.model, device.driver, device.client_version);
 }
 
 }  // namespace chirpgrid::server::store

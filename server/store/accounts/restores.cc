@@ -123,11 +123,8 @@ std::vector<DigestedUnit> units_with_samples(sqlite::Database& db, std::string_v
 }
 
 bool is_lease_id_taken(sqlite::Database& db, LeaseId id) {
-  return db
-      .integer(
-          "SELECT 1 FROM leases WHERE id = ?1 UNION ALL SELECT 1 FROM results WHERE lease_id = ?1",
-          id)
-      .has_value();
+  return db.exists(
+      "SELECT 1 FROM leases WHERE id = ?1 UNION ALL SELECT 1 FROM results WHERE lease_id = ?1", id);
 }
 
 Time time_of_lease_id(LeaseId id) { return Time(std::chrono::microseconds(number(id))); }

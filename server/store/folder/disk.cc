@@ -10,8 +10,7 @@
 #include <array>
 #include <tuple>
 #include <utility>
-
-#include "common/owned_descriptor.h"
+#include "common/open_file.h"
 
 namespace chirpgrid::server::store {
 namespace {

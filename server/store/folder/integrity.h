@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/sqlite.h"
+#include "server/base/records.h"
 #include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server::store {
@@ -15,5 +16,14 @@ std::vector<std::string> bookkeeping_faults(sqlite::Database& db);
 
 // Also checks SQLite's own structures, the references between tables, and every sample file.
 std::vector<std::string> all_faults(const DataFolder& folder);
+
+// Units whose stored settings, cleaning or standing result can no longer be parsed.
+
+std::vector<UnitId> damaged_units(sqlite::Database& db);
+// Only those whose signals are still to be found.
+std::vector<UnitId> damaged_unmerged_units(sqlite::Database& db);
+
+// One line for the operator.
+std::string describe_damage(sqlite::Database& db, UnitId unit);
 
 }  // namespace chirpgrid::server::store

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/base/credit_units.h"
+#include "server/base/records.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/base/credit_units.h"
+#include "server/base/records.h"
 #include "server/store/site/site_sql.h"
 
 namespace chirpgrid::server::store {

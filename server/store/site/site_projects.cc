@@ -6,10 +6,10 @@
 #include "chirpgrid/v1/site.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "common/text.h"
-#include "server/base/credit_units.h"
+#include "server/base/records.h"
 #include "server/base/refusal.h"
 #include "server/store/rows.h"
-#include "server/store/work/unit_counts.h"
+#include "server/store/work/projects.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -111,11 +111,6 @@ std::vector<ProjectId> public_projects(sqlite::Database& db) {
 std::vector<ProjectId> visible_projects(sqlite::Database& db, Audience audience) {
   if (audience == Audience::kPublic) return public_projects(db);
   return all_rows<ProjectId>(db.query("SELECT id FROM projects WHERE NOT removed"));
-}
-
-double credit_of_all_projects(sqlite::Database& db) {
-  return in_credits(
-      db.integer("SELECT sum(credit) FROM totals WHERE board = ?", Board::kProject).value_or(0));
 }
 
 std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now, Audience audience) {

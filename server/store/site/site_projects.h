@@ -28,7 +28,4 @@ std::vector<ProjectId> visible_projects(sqlite::Database& db, Audience audience)
 
 std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now, Audience audience);
 
-// With the removed ones.
-double credit_of_all_projects(sqlite::Database& db);
-
 }  // namespace chirpgrid::server::store

@@ -38,8 +38,7 @@ OwnFailures own_failures(sqlite::Database& db, UnitId unit, const DeviceIdentity
 }
 
 bool has_failed_on(sqlite::Database& db, UnitId unit, HostId host) {
-  return db.integer("SELECT 1 FROM unit_failures WHERE unit_id = ? AND host_id = ?", unit, host)
-      .has_value();
+  return db.exists("SELECT 1 FROM unit_failures WHERE unit_id = ? AND host_id = ?", unit, host);
 }
 
 void hold_back_unit(sqlite::Database& db, UnitId unit, Time available_at) {

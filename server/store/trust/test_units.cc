@@ -75,19 +75,15 @@ int64_t count_given_tests(sqlite::Database& db, AccountId account) {
 }
 
 bool has_unchecked_test(sqlite::Database& db, DeviceId device) {
-  return db
-      .integer("SELECT 1 FROM results WHERE device_id = ? AND test_id NOT NULL AND state = 0",
-               device)
-      .has_value();
+  return db.exists("SELECT 1 FROM results WHERE device_id = ? AND test_id NOT NULL AND state = 0",
+                   device);
 }
 
 bool has_unchecked_test(sqlite::Database& db, ProjectId project) {
-  return db
-      .integer(
-          "SELECT 1 FROM results r INDEXED BY unchecked_tests CROSS JOIN units u "
-          "ON u.id = unit_id WHERE test_id NOT NULL AND r.state = 0 AND project_id = ? LIMIT 1",
-          project)
-      .has_value();
+  return db.exists(
+      "SELECT 1 FROM results r INDEXED BY unchecked_tests CROSS JOIN units u "
+      "ON u.id = unit_id WHERE test_id NOT NULL AND r.state = 0 AND project_id = ? LIMIT 1",
+      project);
 }
 
 std::vector<UnitId> units_to_make_tests_of(sqlite::Database& db, const Queue& queue, int limit) {

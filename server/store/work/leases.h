@@ -1,4 +1,4 @@
-// Leases, and the replicas that wait for one.
+// Leases, the replicas that wait for one, and how many an account holds.
 
 #pragma once
 
@@ -36,5 +36,21 @@ std::optional<WantedReplica> wanted_replica(sqlite::Database& db, UnitId unit);
 int count_wanted_replicas(sqlite::Database& db, DeviceId original, int limit);
 // The `limit` oldest, which are the least choosy, and then as many of the newest.
 std::vector<WantedReplica> open_replicas(sqlite::Database& db, const Queue& queue, int limit);
+
+// What accounts hold, against what their accepted work has earned.
+
+AccountRecord account_record(sqlite::Database& db, AccountId account);
+
+// A unit that waits for nothing but unearned leases.
+struct UnearnedUnit {
+  UnitId unit{};
+  Time since;
+  bool is_replica = false;
+};
+
+int64_t count_unearned_units(sqlite::Database& db, ProjectId project);
+// The longest held first, without those that the account holds itself.
+std::vector<UnearnedUnit> unearned_units(sqlite::Database& db, const Queue& queue,
+                                         AccountId account, int limit);
 
 }  // namespace chirpgrid::server::store

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "chirpgrid/v1/stats.pb.h"
 #include "common/sqlite.h"
 #include "server/base/records.h"
 
@@ -22,5 +23,7 @@ std::vector<ProjectId> credited_projects(sqlite::Database& db);
 Project project_named(sqlite::Database& db, std::string_view name);
 
 int64_t count_units(sqlite::Database& db, ProjectId project, UnitState state);
+
+v1::UnitCounts count_project_units(sqlite::Database& db, ProjectId project);
 
 }  // namespace chirpgrid::server::store

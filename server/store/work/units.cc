@@ -20,7 +20,7 @@ std::optional<UnitId> unit_with_digest(sqlite::Database& db, const std::string& 
 }
 
 bool unit_exists(sqlite::Database& db, UnitId unit) {
-  return db.integer("SELECT 1 FROM units WHERE id = ? AND state != 6", unit).has_value();
+  return db.exists("SELECT 1 FROM units WHERE id = ? AND state != 6", unit);
 }
 
 UnitInput unit_input(sqlite::Database& db, UnitId unit, TestId test) {

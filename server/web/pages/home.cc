@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "common/durations.h"
+#include "server/store/site/site_export.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
@@ -163,7 +164,7 @@ Html home_page(const Visit& visit) {
       "tones, for pulses, and for signals that rise and fall as the telescope passes over them.");
   return whole_page("Search the radio sky", "/",
                     hero(overview) +
-                        headline_tiles(overview, store::credit_of_all_projects(visit.db)) +
+                        headline_tiles(overview, in_credits(store::all_credit(visit.db))) +
                         side_by_side(card("What we search", projects), throughput(visit)) +
                         side_by_side(leaders(visit), device_census(overview)));
 }

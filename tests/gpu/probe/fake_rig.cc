@@ -5,7 +5,7 @@
 #include <sstream>
 #include <thread>
 
-#include "common/system_files.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "tests/support/test_process.h"
 
