@@ -101,6 +101,16 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string cleaned(std::string_view text, size_t max_bytes) {
+  constexpr size_t kLongestCharacter = 4;
+  std::string result = printable(text.substr(0, max_bytes + kLongestCharacter));
+  if (result.size() <= max_bytes) return result;
+  size_t end = max_bytes;
+  while ((static_cast<unsigned char>(result[end]) & 0xC0U) == 0x80U) --end;  // Inside a character.
+  result.resize(end);
+  return result;
+}
+
 size_t display_width(std::string_view text) {
   size_t width = 0;
   for_each_character(text, [&](const Character& character) {

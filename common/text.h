@@ -13,6 +13,9 @@ namespace chirpgrid {
 // cursor, end the line or turn the text round.
 std::string printable(std::string_view text);
 
+// Made printable, and cut to size between two characters.
+std::string cleaned(std::string_view text, size_t max_bytes);
+
 // The columns that printable text takes on a terminal.
 size_t display_width(std::string_view text);
 

@@ -45,8 +45,7 @@ v1::Result exported_signals(const nlohmann::json& rows, const std::string& unit,
   const v1::Detection::Type type = planted.type;
   v1::Result result;
   for (const nlohmann::json& row : rows) {
-    if (row.at("unit") != unit || row.at("type") != std::string(detection_type_name(type)))
-      continue;
+    if (row.at("unit") != unit || row.at("type") != detection_type_name(type)) continue;
     const auto number_or_0 = [&](const char* key) {
       return row.contains(key) && row[key].is_number() ? row[key].get<double>() : 0;
     };
@@ -98,7 +97,7 @@ bool compare_with_export(const std::filesystem::path& export_file) {
     const Plan plan = make_plan(made_up_settings(recipe));
     for (const PlantedSignal& signal : one_signal_of_each_type(recipe)) {
       ++planted_count;
-      add_signal_row(table, {recipe.name, std::string(detection_type_name(signal.type)), "planted"},
+      add_signal_row(table, {recipe.name, detection_type_name(signal.type), "planted"},
                      as_detection(signal));
       if (const auto found =
               find_planted(plan, signal, exported_signals(rows, recipe.name, signal))) {

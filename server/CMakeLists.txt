@@ -12,7 +12,7 @@ add_subdirectory(web)
 chirpgrid_library(chirpgrid_server
   SOURCES leaderboard/*.cc management/*.cc rpc/acceptor.cc rpc/anonymous_traffic.cc rpc/handlers.cc
     rpc/peer.cc rpc/rate_limiter.cc
-  PUBLIC chirpgrid_science chirpgrid_validation
+  PUBLIC chirpgrid_server_signals chirpgrid_validation
   PRIVATE Threads::Threads)
 
 # It needs the kernel's tcp.h, which clashes with the C library's.
@@ -23,8 +23,7 @@ set_source_files_properties(leaderboard/name_index.cc leaderboard/ranking.cc
   PROPERTIES COMPILE_OPTIONS -O3)
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cc ../workunits/intake/add_paths.cc
-  ../workunits/intake/recording_flags.cc)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(gpuserver main.cc rpc/grpc_calls.cc rpc/rpc_server.cc ${commands})
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"

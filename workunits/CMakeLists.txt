@@ -1,6 +1,8 @@
 add_subdirectory(dsp)
 add_subdirectory(formats)
+add_subdirectory(intake)
 add_subdirectory(recordings)
+add_subdirectory(signals)
 add_subdirectory(split)
 
 foreach(analysis ${CHIRPGRID_ANALYSES})

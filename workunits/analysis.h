@@ -19,6 +19,9 @@
 
 namespace chirpgrid {
 
+class RecordingSplitter;
+class ResultReader;
+
 struct UnitCost {
   double operations = 0;             // Credit and deadlines follow from these.
   size_t max_result_bytes = 0;       // No correct result is larger.
@@ -112,6 +115,11 @@ class Analysis {
   // What `gpuclient bench` times if it is given no file. A drift of 0 leaves that to the analysis.
   [[nodiscard]] virtual std::vector<v1::Unit> benchmark_units(bool for_gpu,
                                                               double max_drift_hz_per_s) const = 0;
+
+  // What its results mean: workunits/signals/searched_unit.h.
+  [[nodiscard]] virtual const ResultReader& result_reader() const = 0;
+  // How it makes units of recordings, if it does: workunits/intake/recording_splitter.h.
+  [[nodiscard]] virtual const RecordingSplitter* splitter() const { return nullptr; }
 
   // Reads another program's unit file. Returns nothing if the analysis knows no such format.
   [[nodiscard]] virtual std::optional<v1::Unit> import_unit(std::string_view /*content*/) const {

@@ -9,18 +9,15 @@
 #include <string>
 #include "server/base/records.h"
 
-namespace chirpgrid::server {
+#include "workunits/signals/ids.h"
 
-using Seconds = std::chrono::duration<double>;
-using Time = std::chrono::sys_time<Seconds>;
+namespace chirpgrid::server {
 
 inline double unix_s(Time time) { return time.time_since_epoch().count(); }
 
 // Whole numbers, so that the ledger adds up exactly.
 using Microcredits = int64_t;
 
-enum class ProjectId : int64_t {};
-enum class UnitId : int64_t {};
 enum class AccountId : int64_t {};
 enum class TeamId : int64_t {};
 enum class HostId : int64_t {};
@@ -28,15 +25,7 @@ enum class DeviceId : int64_t {};
 enum class ModelId : int64_t {};
 enum class LeaseId : int64_t {};
 enum class ResultId : int64_t {};
-enum class RecordingId : int64_t {};
-enum class StreamId : int64_t {};
-enum class SearchId : int64_t {};
 enum class TestId : int64_t {};
-
-template <class Id>
-constexpr int64_t number(Id id) {
-  return static_cast<int64_t>(id);
-}
 
 struct Project {
   ProjectId id{};

@@ -32,14 +32,4 @@ std::string require_name(std::string_view name, std::string_view what) {
   }
 }
 
-std::string cleaned(std::string_view text, size_t max_bytes) {
-  constexpr size_t kLongestCharacter = 4;
-  std::string result = printable(text.substr(0, max_bytes + kLongestCharacter));
-  if (result.size() <= max_bytes) return result;
-  size_t end = max_bytes;
-  while ((static_cast<unsigned char>(result[end]) & 0xC0U) == 0x80U) --end;  // Inside a character.
-  result.resize(end);
-  return result;
-}
-
 }  // namespace chirpgrid::server

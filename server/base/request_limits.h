@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/text.h"
+
 namespace chirpgrid::server {
 
 inline constexpr uint32_t kProtocolVersion = 1;
@@ -27,8 +29,5 @@ void require_protocol(uint32_t version);
 void require_at_most(int count, int limit, std::string_view what);
 // Gives the name as it is to be stored. It may be empty.
 std::string require_name(std::string_view name, std::string_view what);
-
-// Text from a client's program, made printable and cut to size.
-std::string cleaned(std::string_view text, size_t max_bytes);
 
 }  // namespace chirpgrid::server

@@ -6,7 +6,7 @@
 
 #include "server/recordings/queue_search.h"
 #include "server/store/folder/data_folder.h"
-#include "workunits/intake/add_paths.h"
+#include "workunits/intake/input_walk.h"
 #include "workunits/signals/coverage/coverage.h"
 
 namespace chirpgrid::server {

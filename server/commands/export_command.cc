@@ -8,9 +8,14 @@
 #include <system_error>
 
 #include "common/text.h"
+#include "server/commands/command_line.h"
+#include "server/signals/catalogue.h"
+#include "server/signals/stored_messages.h"
+#include "server/signals/tally.h"
 #include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
 #include "server/store/recordings/recordings.h"
+#include "server/store/signals/detections.h"
 #include "server/store/work/projects.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/signals/coverage/reports.h"
@@ -89,7 +94,7 @@ SignalQuery query_of(sqlite::Database& db, const ExportFlags& flags) {
   if (!flags.recording.empty() || flags.format == "sigmf") {
     query.recording = recording_to_export(db, flags);
   }
-  query.types = values_named(flags.types, kSignalTypes, type_name);
+  query.types = values_named(flags.types, detection_types(), detection_type_name);
   query.with_flags = values_named(flags.with_flags, kFlags, flag_name);
   query.without_flags = values_named(flags.without_flags, kFlags, flag_name);
   if (flags.unflagged) query.without_flags.assign(kFlags.begin(), kFlags.end());
@@ -124,13 +129,25 @@ std::set<std::string> catch_up_signals(const store::DataFolder& folder, sqlite::
   return gaps;
 }
 
+std::optional<std::vector<v1::Detection>> read_detections(const store::StoredUnit& stored) {
+  try {
+    const SearchedUnit unit = parse_searched_unit(stored);
+    return detections_of(reader_of(unit), unit);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 void export_signals(sqlite::Database& db, const SignalQuery& query, const WorkTally& work,
                     const std::string& format) {
-  if (format == "csv") return export_csv(db, query);
-  if (format == "json") return export_json(db, query);
-  if (format == "table") return export_table(db, query, work);
-  if (format == "sigmf") return export_sigmf(db, query, work);
-  if (!export_dat(db, query, work)) {
+  StoredCatalogue catalogue(db);
+  const SignalExport job{catalogue, query, work};
+  if (format == "csv") return export_csv(job);
+  if (format == "json") return export_json(job);
+  if (format == "table") return export_table(job, count_signals(db, query, INT64_MAX));
+  if (format == "sigmf")
+    return export_sigmf(job, store::segments_of_recording(db, *query.recording));
+  if (!export_dat(job)) {
     fmt::print(stderr,
                "gpuserver: these signals are of several observations, so the header names none. "
                "turboSETI wants a file for each: give --recording\n");
@@ -157,9 +174,12 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
     flags.format == "table" ? export_searches_table(work)
                             : export_searches(work, flags.format == "json");
   } else if (flags.detections) {
-    for (const UnitId unit : export_detections(db, query, flags.format == "json")) {
-      gaps.insert(store::describe_damage(db, unit));
-    }
+    const auto visit_all = [&](const DetectionSink& sink) {
+      for (const UnitId unit : store::for_each_detection(db, query, read_detections, sink)) {
+        gaps.insert(store::describe_damage(db, unit));
+      }
+    };
+    export_detections(visit_all, flags.format == "json");
   } else {
     export_signals(db, query, work, flags.format);
   }
@@ -188,7 +208,7 @@ std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& fla
   command.add_option("--recording", flags.recording, "Only this recording")->type_name("ID|NAME");
   command.add_option("--type", flags.types, "Only these types")
       ->delimiter(',')
-      ->check(CLI::IsMember(names_of(kSignalTypes, type_name)));
+      ->check(CLI::IsMember(names_of(detection_types(), detection_type_name)));
   add_hertz_option(command, "--min-frequency", query.frequency_hz.least, "Such as 1420.4MHz");
   add_hertz_option(command, "--max-frequency", query.frequency_hz.most, "");
   add_bound(command, "--min-drift", query.drift_size_hz_per_s.least, "HZ_PER_S", "Either way")

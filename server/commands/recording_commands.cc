@@ -7,6 +7,7 @@
 #include "common/cli/command_line.h"
 #include "common/text.h"
 #include "server/base/request_limits.h"
+#include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
 #include "server/commands/recording_reports.h"
@@ -35,7 +36,7 @@ struct RecordingFlags {
 
 std::shared_ptr<RecordingFlags> flags_for_default_project() {
   auto flags = std::make_shared<RecordingFlags>();
-  flags->project = store::kDefaultProject;
+  flags->project = kDefaultProject;
   return flags;
 }
 
@@ -64,13 +65,6 @@ std::string settings_as_told(sqlite::Database& db, ProjectId project,
   }
 }
 
-void add_search_flags(CLI::App& command, RecordingFlags& flags) {
-  command.add_flag("--dry-run", flags.request.dry_run, "Only estimate the units, disk and work");
-  command.add_flag("--json", flags.json, "Print JSON");
-  add_selection_flags(command, flags.request.selection);
-  add_setting_flags(command, flags.request.settings);
-}
-
 void run_adding(const RecordingFlags& flags, const std::function<AddSummary()>& add) {
   require_ordered(flags.request.selection);
   AddSummary summary;
@@ -89,12 +83,8 @@ void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
       app, "add", "Add recordings or units to a project, whether or not the server runs",
       "add pass.sigmf-meta units/ --max-drift 150");
   as_setting(add.add_option("--project", flags->project, "Made if it is new (default: seti-like)"));
-  add.add_option("paths", flags->paths, "Recordings, unit files, or folders of them")->required();
-  add.add_flag("--verify", flags->request.reading.verify_checksum,
-               "Compare even a large file with its checksum");
-  add_reading_flags(add, flags->request.reading);
-  add_search_flags(add, *flags);
-  add_label_flags(add, flags->request.labels);
+  add.add_flag("--json", flags->json, "Print JSON");
+  add_input_flags(add, flags->paths, flags->request);
   add.callback([flags, folder] {
     run_adding(*flags, [&] {
       return add_files(folder.new_or_existing(), flags->project, flags->paths, flags->request);
@@ -175,7 +165,8 @@ void add_recording_actions(CLI::App& parent, const ChosenFolder& folder) {
       add_action("search", "Search it again from its file, with the project's settings and these",
                  " --max-drift 200");
   search.add_option("--file", flags->path, "Where it is now, if it has moved");
-  add_search_flags(search, *flags);
+  search.add_flag("--json", flags->json, "Print JSON");
+  add_search_flags(search, flags->request);
   search.callback([flags, folder] {
     sqlite::Database db = folder().open();
     store::RecordingRow row = chosen_recording(db, flags->recording);

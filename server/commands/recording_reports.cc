@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
+#include "server/signals/tally.h"
 #include "workunits/intake/stored_json.h"
 #include "workunits/signals/coverage/reports.h"
 
@@ -80,7 +81,7 @@ Json search_table_row(const store::RecordingRow& recording, const store::SearchS
           {"source", recording.source_name.empty() ? "-" : recording.source_name},
           {"off_target", recording.off_target},
           {"search", number(search.id)},
-          {"max_drift", parse_settings(search.settings).max_drift_hz_per_s},
+          {"max_drift", Json::parse(search.settings).value("max_drift_hz_per_s", 0.0)},
           {"state", search_state_text(coverage)},
           {"units", search.total_units()},
           {"done", search.units(UnitState::kDone)},
@@ -125,7 +126,7 @@ void print_added(const AddSummary& summary, bool json) {
 
 void print_search_settings(const std::string& stored_json, bool json) {
   const Json chosen = Json::parse(stored_json);
-  Json values = Json::parse(settings_json(parse_settings(stored_json)));
+  Json values = Json::parse(complete_settings(stored_json));
   Json rows = Json::array();
   for (const SettingName& name : setting_names()) {
     rows.push_back({{"setting", name.flag},
@@ -192,7 +193,7 @@ void print_removed(const Removed& removed, bool json) {
 void print_masks(sqlite::Database& db, const std::string& project, bool json) {
   Json rows = Json::array();
   for (const Project& chosen : chosen_projects(db, project)) {
-    for (const store::FrequencyMask& mask : store::frequency_masks(db, chosen.id)) {
+    for (const FrequencyMask& mask : store::frequency_masks(db, chosen.id)) {
       rows.push_back({{"id", mask.id},
                       {"project", chosen.name},
                       {"low_hz", mask.low_hz},

@@ -20,7 +20,7 @@ std::string start_or_unknown(std::optional<Time> start) {
   return utc ? format_utc(*utc) : "unknown";
 }
 
-std::string differences_text(const store::RecordingRow& was, const store::RecordingRow& is) {
+std::string differences_text(const RecordingFacts& was, const RecordingFacts& is) {
   std::vector<std::string> differences;
   const auto compare = [&](std::string_view what, const std::string& old, const std::string& now) {
     if (old != now) differences.push_back(fmt::format("{} {}, not {}", what, now, old));
@@ -63,12 +63,12 @@ std::vector<std::string> describe_correction(sqlite::Database& db,
   std::vector<std::string> lines{fmt::format(
       "it has the same samples as recording {} ({}), and corrects it: {}. This drops that "
       "reading's units ({}) and signals ({}); credit stays",
-      number(stored.id), stored.name, differences_text(stored, row_of_new_recording(description)),
+      number(stored.id), stored.name, differences_text(stored, facts_of(description)),
       store::units_to_remove(db, stored.id).size(), store::count_signals_of(db, stored.id))};
   for (const store::SearchSummary& search : store::searches_of(db, stored.id)) {
     for (const std::string& range : store::ranges_of_search(db, search.id)) {
       const bool is_repeated =
-          search.settings == settings_json(plan.settings) &&
+          search.settings == plan.settings &&
           (plan.selection == Selection{} || plan.selection == parse_selection(range));
       if (search.cancelled || is_repeated) continue;
       lines.push_back(fmt::format(
@@ -84,7 +84,7 @@ std::string describe_other_reading(const store::RecordingRow& stored,
   return fmt::format(
       "it has the same samples as recording {0} ({1}), with {2}. If that one is wrong, run "
       "\"recording remove {0}\"",
-      number(stored.id), stored.name, differences_text(stored, row_of_new_recording(description)));
+      number(stored.id), stored.name, differences_text(stored, facts_of(description)));
 }
 
 void require_a_correction(const store::RecordingRow& stored,
@@ -113,12 +113,12 @@ void correct_recording(const store::DataFolder& folder, store::Writer& writer,
   const auto is_there = [&] {
     return store::find_recording(db, job.project, job.identity.fingerprint).has_value();
   };
-  require_room_for(folder, job.plan.layout, kept_bytes);
+  require_room_for(folder, job.plan, kept_bytes);
   for (const store::RecordingRow& stored : other_readings) {
     remove_units_of(folder, writer, stored.id, [&] {
       if (is_there()) return store::delete_recording(db, stored.id);
       store::delete_searches_and_streams(db, stored.id);
-      store::RecordingRow row = row_of_new_recording(job.recording.description());
+      store::RecordingRow row{facts_of(job.recording.description())};
       row.id = stored.id;
       row.fingerprint = job.identity.fingerprint;
       row.samples_fingerprint = job.identity.samples_fingerprint;

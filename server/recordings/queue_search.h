@@ -33,10 +33,7 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
                   QueuedSearch& outcome);
 
 // Throws InputError unless the units fit on the disk, with `kept_bytes` of them there already.
-void require_room_for(const store::DataFolder& folder, const RecordingLayout& layout,
+void require_room_for(const store::DataFolder& folder, const RecordingSplit& split,
                       int64_t kept_bytes);
-
-store::RecordingRow row_of_new_recording(const RecordingDescription& description);
-void apply_labels(const RecordingLabels& labels, store::RecordingRow& row);
 
 }  // namespace chirpgrid::server

@@ -130,7 +130,7 @@ Removed remove_project(const store::DataFolder& folder, store::Writer& writer, P
                       [&](const store::RecordingRow& row) { cancel_searches_of(db, row.id); });
   return remove_units(folder, writer, project, [&] {
     store::delete_project(db, project);
-    if (store::all_projects(db).empty()) store::insert_project(db, store::kDefaultProject, 0);
+    if (store::all_projects(db).empty()) store::insert_project(db, kDefaultProject, 0);
   });
 }
 

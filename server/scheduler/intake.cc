@@ -64,7 +64,7 @@ store::NewUnit unit_row(ProjectId project, const v1::Unit& settings, std::string
   store::NewUnit row;
   row.project = project;
   row.analysis = versioned_name(analysis, analysis.version_of(settings).value());
-  row.input.name = cleaned(settings.name(), kMaxTextBytes);
+  row.input.name = cleaned(settings.name(), kMaxUnitNameBytes);
   row.input.settings = settings.SerializeAsString();
   row.input.samples_sha256 = sha256_hex(samples);
   row.input.samples_size_bytes = std::ssize(samples);

@@ -9,13 +9,48 @@
 #include <vector>
 
 #include "common/sqlite.h"
-#include "workunits/signals/signal_query.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/signals/signal_pieces.h"
+#include "server/store/signals/signals.h"
 
 namespace chirpgrid::server {
 
-// Visits any number of rows, from one view of the database.
-void for_each_signal(sqlite::Database& db, const SignalQuery& query,
-                     const std::function<void(const SignalRow&)>& visit);
+// One view of the database, which lasts as long as this does.
+class StoredCatalogue final : public Catalogue {
+ public:
+  explicit StoredCatalogue(sqlite::Database& db) : db_(db) {}
+
+  void scan(const SignalQuery& query, const std::function<bool(UnflaggedSignal&)>& visit) override {
+    store::scan_signals(db_, query, visit);
+  }
+  std::vector<NumberedSignal> signals_meeting(RecordingId id, double low_hz,
+                                              double high_hz) override {
+    return store::signals_meeting(db_, id, low_hz, high_hz);
+  }
+  std::vector<NumberedSignal> strongest_of(RecordingId id, int count) override {
+    return store::strongest_of(db_, id, count);
+  }
+  Hits hits_around(SignalId id, double time_s) override {
+    return store::hits_around(db_, id, time_s);
+  }
+  RecordingFacts recording(RecordingId id) override {
+    return store::find_recording(db_, id).value();
+  }
+  RecordedBand band_of_recording(RecordingId id) override {
+    return store::band_of_recording(db_, id);
+  }
+  v1::Unit unit_settings(UnitId id) override;
+  std::vector<FrequencyMask> frequency_masks(ProjectId id) override {
+    return store::frequency_masks(db_, id);
+  }
+  std::vector<OffTargetScan> off_target_scans(ProjectId id) override {
+    return store::off_target_scans(db_, id);
+  }
+
+ private:
+  sqlite::Database& db_;
+  sqlite::Transaction snapshot_{db_, sqlite::Transaction::Mode::kRead};
+};
 
 std::vector<SignalRow> list_signals(sqlite::Database& db, const SignalQuery& query);
 
@@ -24,15 +59,8 @@ int64_t count_signals(sqlite::Database& db, const SignalQuery& query, int64_t en
 
 struct SignalDetection {
   UnitId unit_id{};
-  SignalType type = SignalType::kSpike;
-  double time_s = 0;  // Counted as the signal's is.
-  double frequency_hz = 0;
-  double drift_hz_per_s = 0;
-  double power = 0;
-  uint32_t fft_length = 0;
-  double period_s = 0;
-  double delay_s = 0;
-  bool side_effect = false;  // A skirt of the signal, or what it made another search report.
+  v1::Detection detection;   // Its time is counted as the signal's is.
+  bool side_effect = false;  // Leakage of the signal, or what it made another search report.
 };
 
 struct SignalDetail {
@@ -40,7 +68,7 @@ struct SignalDetail {
   // From the units where it is strongest, 16 at most. Side effects come last, and else the
   // strongest first.
   std::vector<SignalDetection> detections;
-  std::vector<Finder> finders;  // Of those units, the earliest first, and each account once.
+  std::vector<store::Finder> finders;  // Of those units, the earliest first, and each account once.
 };
 
 // The id of a signal that has become part of another gives that one.

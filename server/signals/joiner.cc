@@ -33,16 +33,16 @@ void Joiner::replace(const UnitSignals& unit) {
 }
 
 void Joiner::retire(UnitId unit) {
-  const std::vector<store::LinkedPiece> bereft = store::pieces_linked_with_unit(db_, unit);
+  const std::vector<store::LinkedPiece> unlinked = store::pieces_linked_with_unit(db_, unit);
   for (const SignalId signal : store::retire_pieces(db_, unit)) {
     changed_.insert(signal);
     diminished_.insert(signal);
   }
-  for (const auto& [piece, other] : linker_.relink(bereft)) {
+  for (const auto& [piece, other] : linker_.relink(unlinked)) {
     unite({store::signal_of_piece(db_, piece), store::signal_of_piece(db_, other)});
   }
   std::vector<store::PieceId> loosened = linker_.take_loosened();
-  for (const store::LinkedPiece& linked : bereft) loosened.push_back(linked.piece);
+  for (const store::LinkedPiece& linked : unlinked) loosened.push_back(linked.piece);
   split_if_broken(loosened);
 }
 
@@ -103,15 +103,15 @@ std::vector<std::set<SignalId>> Joiner::inherit_ids(const UnitSignals& unit) {
 }
 
 void Joiner::insert(const UnitSignals& unit, std::vector<std::set<SignalId>> inherited) {
-  const store::MergedUnit place{unit.unit,       *unit.result,   unit.recording, unit.start_s,
-                                unit.duration_s, unit.center_hz, unit.width_hz};
+  const store::MergedUnit place{unit.extent, unit.unit, *unit.result, unit.recording};
   store::insert_merged_unit(db_, place);
   const std::vector<PlannedLinks> links = linker_.plan(place, unit.pieces);
   std::vector<store::PieceId> pieces;
   for (size_t i = 0; i < unit.pieces.size(); ++i) {
     std::set<SignalId>& ids = inherited[i];
-    for (const store::PieceId kin : links[i].outward) ids.insert(store::signal_of_piece(db_, kin));
-    for (const auto& kin : links[i].inward) ids.insert(store::signal_of_piece(db_, kin.second));
+    for (const store::PieceId other : links[i].outward)
+      ids.insert(store::signal_of_piece(db_, other));
+    for (const auto& link : links[i].inward) ids.insert(store::signal_of_piece(db_, link.second));
     const Hits& hits = unit.pieces[i];
     pieces.push_back(store::insert_piece(db_, unite(ids), hits, summarise(hits).signal));
   }

@@ -14,10 +14,7 @@ struct UnitSignals {
   UnitId unit{};
   std::optional<ResultId> result;  // None if the unit has lost its result.
   std::optional<RecordingId> recording;
-  double start_s = 0;
-  double duration_s = 0;
-  double center_hz = 0;
-  double width_hz = 0;
+  UnitExtent extent{};
   std::vector<Hits> pieces{};
 };
 

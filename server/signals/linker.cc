@@ -3,12 +3,9 @@
 #include <numeric>
 #include <set>
 
-#include "workunits/signals/merging/kinship.h"
-
 namespace chirpgrid::server {
 namespace {
 
-constexpr int kStartsLinked = 2;             // On either side.
 constexpr size_t kMostCachedHits = 200'000;  // About 30 MB.
 
 // The places of some of a unit's pieces among them all. Both are in order of their ids.
@@ -20,25 +17,6 @@ std::vector<size_t> places_of(const std::vector<store::PieceId>& some,
     places.push_back(std::ranges::lower_bound(all, id) - all.begin());
   }
   return places;
-}
-
-// The matches of those of `these` that are at the given places, which rise.
-std::vector<std::pair<size_t, size_t>> matches_of(const std::vector<size_t>& seekers,
-                                                  const std::vector<Hits>& these,
-                                                  const std::vector<Hits>& those) {
-  // A piece may lose a match to another of its unit, but never gains one by it. So the few that
-  // seek far and wide can be tried alone first.
-  if (2 * seekers.size() < these.size()) {
-    std::vector<Hits> few;
-    few.reserve(seekers.size());
-    for (const size_t place : seekers) few.push_back(these[place]);
-    if (match_signals(few, those).empty()) return {};
-  }
-  std::vector<std::pair<size_t, size_t>> matches = match_signals(these, those);
-  std::erase_if(matches, [&](const auto& match) {
-    return !std::ranges::binary_search(seekers, match.first);
-  });
-  return matches;
 }
 
 // `starts_s` rise, and none comes twice.
@@ -72,39 +50,21 @@ void PieceCache::trim() {
   if (hits_ > kMostCachedHits) *this = {};
 }
 
-// `units` lead away from the seekers' own, to one side.
-template <class Units>
-void Linker::seek_along(Units units, const std::vector<Hits>& pieces, std::vector<size_t> seekers,
-                        Kin& kin) {
-  std::vector<int> starts_found(pieces.size());
-  for (auto unit = units.first; unit != units.second && !seekers.empty();) {
-    std::set<size_t> finders;
-    for (const double start_s = unit->start_s; unit != units.second && unit->start_s == start_s;
-         ++unit) {
-      const store::UnitPieces& theirs = cache_.pieces_of(db_, *unit);
-      for (const auto& [mine, other] : matches_of(seekers, pieces, theirs.hits)) {
-        kin[mine].push_back(theirs.ids[other]);
-        finders.insert(mine);
-      }
-    }
-    for (const size_t finder : finders) ++starts_found[finder];
-    std::erase_if(seekers, [&](size_t seeker) { return starts_found[seeker] == kStartsLinked; });
+Linker::Links Linker::seek(const store::MergedUnit& unit,
+                           const std::vector<store::MergedUnit>& neighbours,
+                           const std::vector<Hits>& pieces, const std::vector<size_t>& seekers) {
+  std::vector<NeighbourUnit> others;
+  for (const store::MergedUnit& neighbour : neighbours) {
+    others.push_back({neighbour.start_s, [&]() -> auto& { return cache_.pieces_of(db_, neighbour).hits;
   }
+});
+}  // namespace chirpgrid::server
+Links links(pieces.size());
+for (const PieceLink& link : find_links(unit.start_s, pieces, seekers, others)) {
+  links[link.piece].push_back(
+      cache_.pieces_of(db_, neighbours[link.neighbour]).ids[link.neighbour_piece]);
 }
-
-Linker::Kin Linker::find_kin(const store::MergedUnit& unit,
-                             const std::vector<store::MergedUnit>& neighbours,
-                             const std::vector<Hits>& pieces, const std::vector<size_t>& seekers) {
-  const auto alongside =
-      std::ranges::lower_bound(neighbours, unit.start_s, {}, &store::MergedUnit::start_s);
-  const auto later =
-      std::ranges::upper_bound(neighbours, unit.start_s, {}, &store::MergedUnit::start_s);
-  Kin kin(pieces.size());
-  seek_along(std::pair(std::make_reverse_iterator(alongside), neighbours.rend()), pieces, seekers,
-             kin);
-  seek_along(std::pair(alongside, later), pieces, seekers, kin);
-  seek_along(std::pair(later, neighbours.end()), pieces, seekers, kin);
-  return kin;
+return links;
 }
 
 void Linker::keep_nearest_links(const store::MergedUnit& unit, store::PieceId piece) {
@@ -125,8 +85,7 @@ void Linker::keep_nearest_links(const store::MergedUnit& unit, store::PieceId pi
 std::vector<PlannedLinks> Linker::plan(const store::MergedUnit& unit,
                                        const std::vector<Hits>& pieces) {
   cache_.trim();
-  const std::vector<store::MergedUnit> neighbours =
-      store::merged_neighbours(db_, unit, kLongestGapS);
+  const std::vector<store::MergedUnit> neighbours = store::merged_neighbours(db_, unit);
   // As the others will see them once they are stored.
   std::vector<Hits> own = pieces;
   for (Hits& hits : own) {
@@ -135,8 +94,8 @@ std::vector<PlannedLinks> Linker::plan(const store::MergedUnit& unit,
   std::vector<size_t> all(own.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<PlannedLinks> planned;
-  for (std::vector<store::PieceId>& kin : find_kin(unit, neighbours, own, all)) {
-    planned.push_back({.outward = std::move(kin), .inward = {}});
+  for (std::vector<store::PieceId>& others : seek(unit, neighbours, own, all)) {
+    planned.push_back({.outward = std::move(others), .inward = {}});
   }
   for (const store::MergedUnit& neighbour : neighbours) {
     if (!is_in_reach(neighbour.reach, unit.start_s)) continue;
@@ -175,10 +134,9 @@ std::vector<std::pair<store::PieceId, store::PieceId>> Linker::relink(
     const store::MergedUnit unit = store::find_merged_unit(db_, id).value();
     const store::UnitPieces& own = cache_.pieces_of(db_, unit);
     const std::vector<size_t> seekers = places_of(ids, own.ids);
-    const Kin kin =
-        find_kin(unit, store::merged_neighbours(db_, unit, kLongestGapS), own.hits, seekers);
+    const Links found = seek(unit, store::merged_neighbours(db_, unit), own.hits, seekers);
     for (const size_t seeker : seekers) {
-      for (const store::PieceId other : kin[seeker]) {
+      for (const store::PieceId other : found[seeker]) {
         store::add_link(db_, own.ids[seeker], other);
         links.emplace_back(own.ids[seeker], other);
       }

@@ -1,16 +1,12 @@
-// Which pieces of different units are linked. A signal is a set of pieces that links hold together.
+// Keeps the links of workunits/signals/linking.h in the database, as units' results stand and fall.
 //
-// A piece links to its kin in the units that start when its own does, and at the two nearest starts
-// on either side that have any. The second bridges a unit in which the signal came apart.
+// A piece's reach is the range of starts in which a new unit could change its links:
 //
 //   start      0    1    2    3    4    5    6    7
-//   kin        x    x    .    x   [x]   .    x    .
-//   links           <---------<----+--------->
+//   matches    x    x    .    x   [x]   .    x    .
 //   reach           |-------------------------------->   open, since a second is still wanted
 //
-// So a signal has a few links for each piece, however short the units are, and the links depend on
-// the units that stand but not on the order in which they came. A new unit concerns only the pieces
-// in whose reach it starts.
+// So a new unit concerns only the pieces in whose reach it starts.
 
 #pragma once
 
@@ -59,13 +55,10 @@ class Linker {
   std::vector<store::PieceId> take_loosened() { return std::exchange(loosened_, {}); }
 
  private:
-  using Kin = std::vector<std::vector<store::PieceId>>;  // For each piece of a unit.
+  using Links = std::vector<std::vector<store::PieceId>>;  // For each piece of a unit.
 
-  Kin find_kin(const store::MergedUnit& unit, const std::vector<store::MergedUnit>& neighbours,
-               const std::vector<Hits>& pieces, const std::vector<size_t>& seekers);
-  template <class Units>
-  void seek_along(Units units, const std::vector<Hits>& pieces, std::vector<size_t> seekers,
-                  Kin& kin);
+  Links seek(const store::MergedUnit& unit, const std::vector<store::MergedUnit>& neighbours,
+             const std::vector<Hits>& pieces, const std::vector<size_t>& seekers);
   void keep_nearest_links(const store::MergedUnit& unit, store::PieceId piece);
 
   sqlite::Database& db_;

@@ -1,28 +1,24 @@
-#include "workunits/signals/pictures/pictures.h"
+#include "server/signals/pictures.h"
 
 #include "server/base/refusal.h"
 #include "server/signals/stored_messages.h"
 #include "server/store/signals/signal_pieces.h"
 #include "server/store/signals/signals.h"
 #include "server/store/work/units.h"
-#include "workunits/signals/pictures/sighting.h"
-#include "workunits/split/recorded_samples.h"
 
 namespace chirpgrid::server {
 namespace {
 
 // Gives the reason if there are none.
 std::string fetch_samples(sqlite::Database& db, const store::DataFolder& folder,
-                          const store::MergeInput& input, Sighting& sighting) {
-  const UnitId unit = sighting.frame.unit;
-  sighting.was_cleaned = input.recorded_sha256.has_value();
+                          const store::MergeInput& input, SignalToDraw& source) {
+  const UnitId unit = input.frame.unit;
   try {
-    if (sighting.was_cleaned) {
-      sighting.samples = decode_recorded_samples(folder.load_samples(*input.recorded_sha256));
+    if (input.recorded_sha256) {
+      source.recorded_samples = folder.load_samples(*input.recorded_sha256);
     } else {
-      v1::Samples samples = sighting.unit.samples();
-      samples.set_data(folder.load_samples(store::unit_input(db, unit).samples_sha256));
-      sighting.samples = decode_samples(samples);
+      source.unit.settings.mutable_samples()->set_data(
+          folder.load_samples(store::unit_input(db, unit).samples_sha256));
     }
   } catch (const Refusal&) {
     return store::samples_were_freed(db, unit)
@@ -37,25 +33,19 @@ std::string fetch_samples(sqlite::Database& db, const store::DataFolder& folder,
 
 std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::DataFolder& folder,
                                           SignalId id) {
-  Sighting sighting;
-  SignalPictures pictures;
+  SignalToDraw source;
+  std::string why_no_samples;
   {
     const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
-    const std::optional<store::StoredSignal> stored = store::find_stored_signal(db, id);
+    const std::optional<UnflaggedSignal> stored = store::find_stored_signal(db, id);
     if (!stored) return std::nullopt;
     const store::MergeInput input = store::merged_input(db, stored->row.unit_id);
-    sighting.signal = stored->row.signal;
-    sighting.frame = input.frame;
-    sighting.unit = parse_stored<v1::Unit>(input.settings);
-    sighting.plan = make_plan(sighting.unit);
-    follow_detection(stored_findings(input), stored->detection, sighting);
-    pictures.why_missing = fetch_samples(db, folder, input, sighting);
+    source = {stored->row.signal, parse_searched_unit(input), stored->detection,
+              input.recorded_sha256.has_value()};
+    why_no_samples = fetch_samples(db, folder, input, source);
   }
-  if (pictures.why_missing.empty()) {
-    pictures.waterfall = draw_waterfall(sighting);
-    pictures.spectra = draw_spectra(sighting);
-  }
-  pictures.profile = draw_profile(sighting);
+  SignalPictures pictures = reader_of(source.unit).draw(source);
+  if (pictures.why_missing.empty()) pictures.why_missing = why_no_samples;
   return pictures;
 }
 

@@ -1,30 +1,20 @@
-// Parsing what the database holds of a unit.
+// Parsing what the database holds of a unit. Damage gives an InputError.
 
 #pragma once
 
-#include <stdexcept>
-#include <string>
-
-#include "server/store/signals/findings.h"
 #include "server/store/signals/signal_pieces.h"
+#include "workunits/analysis.h"
+#include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid::server {
 
-inline constexpr const char* kDamagedMessage =
-    "a stored unit or result is damaged: restore a backup";
-
-// A v1::Unit or a v1::Result.
-template <class Message>
-Message parse_stored(const std::string& bytes) {
-  Message message;
-  if (!message.ParseFromString(bytes)) throw std::runtime_error(kDamagedMessage);
-  return message;
+inline SearchedUnit parse_searched_unit(const store::StoredUnit& stored) {
+  return {stored.frame, parse_message<v1::Unit>(stored.settings), stored.records,
+          parse_message<v1::Cleaning>(stored.cleaning)};
 }
 
-inline store::Findings stored_findings(const store::MergeInput& input) {
-  std::optional<store::Findings> findings = store::parse_findings(input.records, input.cleaning);
-  if (!findings) throw std::runtime_error(kDamagedMessage);
-  return *std::move(findings);
+inline const ResultReader& reader_of(const SearchedUnit& unit) {
+  return analysis_of(unit.settings).result_reader();
 }
 
 }  // namespace chirpgrid::server

@@ -2,13 +2,43 @@
 
 #include <algorithm>
 
-#include "chirpgrid/v1/result.pb.h"
 #include "server/base/policy.h"
+#include "server/signals/stored_messages.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/searched_work.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
+#include "workunits/intake/stored_json.h"
 
 namespace chirpgrid::server {
 namespace {
+
+void count_units(UnitTally& tally, UnitState state, int64_t units) {
+  if (state == UnitState::kDone) {
+    tally.searched += units;
+  } else if (state == UnitState::kParked) {
+    tally.parked += units;
+  } else if (state == UnitState::kCancelled) {
+    tally.cancelled += units;
+  } else {
+    tally.waiting += units;
+  }
+}
+
+// Counts the unit. Unless it is damaged, `use` then gets it with its depth.
+void tally_unit(const store::WorkedUnit& row, UnitTally& tally,
+                const std::function<void(const SearchedUnit&, const SearchDepth&)>& use) {
+  count_units(tally, row.state, 1);
+  tally.unconfirmed += row.is_unconfirmed ? 1 : 0;
+  try {
+    const SearchedUnit unit = parse_searched_unit(row);
+    if (!(unit.settings.band().sample_rate_hz() > 0)) return;
+    tally.full += reader_of(unit).is_full(unit) ? 1 : 0;
+    use(unit, reader_of(unit).depth(unit.settings));
+  } catch (const InputError&) {
+    return;  // `gpuserver check` and the export name it.
+  }
+}
 
 class WorkTallier {
  public:
@@ -16,18 +46,18 @@ class WorkTallier {
 
   void count_states(ProjectId project) {
     for (const UnitState state : kLiveUnitStates) {
-      tally_.units.count(state, store::count_units(db_, project, state));
+      count_units(tally_.units, state, store::count_units(db_, project, state));
     }
   }
 
   void count_states(SearchId search) {
     const auto units = store::count_units_by_state(db_, search);
     for (const UnitState state : kLiveUnitStates) {
-      tally_.units.count(state, units.at(static_cast<size_t>(state)));
+      count_units(tally_.units, state, units.at(static_cast<size_t>(state)));
     }
   }
 
-  void read_search(const store::NamedSearch& search) {
+  void read_search(const NamedSearch& search) {
     if (search.rows_to_read > units_left_) return;
     units_left_ -= search.rows_to_read;
     const SearchCoverage& coverage = tally_.searches.emplace_back(coverage_of(db_, search));
@@ -36,13 +66,12 @@ class WorkTallier {
 
   void read_file_units(const std::vector<ProjectId>& projects) {
     const auto read = [&](const store::WorkedUnit& row) {
-      v1::Unit unit;
-      v1::Result result;
       UnitTally one;
-      one.count(row.state, 1);
-      one.unconfirmed = row.is_unconfirmed ? 1 : 0;
-      one.full = result.ParseFromString(row.records) && result.overflow() ? 1 : 0;
-      note_units(one, unit.ParseFromString(row.settings) ? drift_limit_hz_per_s(unit) : 0);
+      double drift_hz_per_s = 0;
+      tally_unit(row, one, [&](const SearchedUnit&, const SearchDepth& depth) {
+        drift_hz_per_s = depth.max_drift_hz_per_s;
+      });
+      note_units(one, drift_hz_per_s);
     };
     store::for_each_file_unit(db_, projects, units_left_, Policy{}.probation_replicas, read);
   }
@@ -73,9 +102,24 @@ class WorkTallier {
 
 }  // namespace
 
-bool WorkTally::leaves_something_out() const {
-  return units.searched < units.total() || units.full > 0 ||
-         std::ranges::any_of(searches, &SearchCoverage::leaves_something_out);
+SearchCoverage coverage_of(sqlite::Database& db, const NamedSearch& search) {
+  using enum CoverageSurvey::Progress;
+  const std::vector<std::string> ranges = store::ranges_of_search(db, search.id);
+  CoverageSurvey survey;
+  const std::map<StreamId, Stream> streams = store::streams_of(db, search.recording);
+  for (const std::string& range : ranges) {
+    const Selection selection = parse_selection(range);
+    for (const auto& [id, stream] : streams) survey.ask_for(id, stream, selection);
+  }
+  UnitTally units;
+  const auto add = [&](const store::WorkedUnit& row) {
+    const auto unsearched = row.state == UnitState::kCancelled ? kCancelled : kWaiting;
+    tally_unit(row, units, [&](const SearchedUnit& unit, const SearchDepth& depth) {
+      survey.add(row.stream, unit, depth, row.state == UnitState::kDone ? kSearched : unsearched);
+    });
+  };
+  store::for_each_unit_of_search(db, search.id, Policy{}.probation_replicas, add);
+  return {survey.coverage(), search, ranges, units};
 }
 
 WorkTally tally_work(sqlite::Database& db, const SignalQuery& query, int64_t most_units) {
@@ -85,7 +129,7 @@ WorkTally tally_work(sqlite::Database& db, const SignalQuery& query, int64_t mos
   projects = query.projects.value_or(projects);
 
   WorkTallier tallier(db, most_units);
-  for (const store::NamedSearch& search :
+  for (const NamedSearch& search :
        store::named_searches(db, projects, query.recording, most_units)) {
     if (query.recording) tallier.count_states(search.id);
     tallier.read_search(search);

@@ -1,23 +1,17 @@
-// The work behind a list of signals: what is searched, and what the list may therefore lack.
+// What the server's searches have covered, from its database.
 
 #pragma once
 
 #include <limits>
 
+#include "common/sqlite.h"
 #include "workunits/signals/coverage/coverage.h"
 #include "workunits/signals/signal_query.h"
 
 namespace chirpgrid::server {
 
-struct WorkTally {
-  UnitTally units;                       // With those that were added as files.
-  std::vector<SearchCoverage> searches;  // The oldest first.
-  double max_drift_hz_per_s = 0;         // Of the work that has results, or else of all.
-  // Units that were not read. They count by their state, but nothing else is known of them.
-  int64_t unread_units = 0;
-
-  [[nodiscard]] bool leaves_something_out() const;
-};
+// It reads each of the search's units once. A damaged one counts as unsearched.
+SearchCoverage coverage_of(sqlite::Database& db, const NamedSearch& search);
 
 // Of the query's projects and recording, whatever its other filters. It reads the newest units
 // first, and no more than `most_units`.

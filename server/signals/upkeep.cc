@@ -6,11 +6,9 @@
 #include <deque>
 #include <mutex>
 
-#include "chirpgrid/v1/unit.pb.h"
 #include "server/signals/joiner.h"
 #include "server/signals/stored_messages.h"
 #include "server/store/writer.h"
-#include "workunits/seti/signals/unit_hits.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -22,17 +20,9 @@ constexpr std::chrono::milliseconds kLongestHold{5};  // A transaction starts no
 
 UnitSignals merge_unit(sqlite::Database& db, UnitId id) {
   const store::MergeInput input = store::merge_input(db, id);
-  UnitSignals merged{.unit = id, .result = input.result, .recording = input.recording};
-  if (!input.result) return merged;
-  const store::Findings findings = stored_findings(input);
-  if (findings.size() == 0) return merged;
-  const Plan plan = make_plan(parse_stored<v1::Unit>(input.settings));
-  merged.start_s = input.frame.start_s;
-  merged.duration_s = plan.sample_count / plan.band.sample_rate_hz;
-  merged.center_hz = plan.band.center_frequency_hz;
-  merged.width_hz = plan.band.sample_rate_hz;
-  merged.pieces = merge_result(plan, input.frame, findings.result, findings.cleaning);
-  return merged;
+  if (!input.result) return {id, std::nullopt, input.recording};
+  const SearchedUnit unit = parse_searched_unit(input);
+  return {id, input.result, input.recording, extent_of(unit), pieces_of(reader_of(unit), unit)};
 }
 
 class Upkeep {

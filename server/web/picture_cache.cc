@@ -4,7 +4,7 @@
 
 #include "server/base/refusal.h"
 #include "server/signals/catalogue.h"
-#include "workunits/signals/pictures/pictures.h"
+#include "server/signals/pictures.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -57,8 +57,8 @@ v1::SignalPlots plots_of(const SignalPictures& pictures) {
 std::string picture_key(const SignalRow& row) {
   const Signal& signal = row.signal;
   return fmt::format("{} {} {} {} {} {} {}", number(row.id), number(row.unit_id),
-                     type_name(signal.type), signal.detections, signal.time_s, signal.frequency_hz,
-                     signal.drift_hz_per_s);
+                     detection_type_name(signal.type), signal.detections, signal.time_s,
+                     signal.frequency_hz, signal.drift_hz_per_s);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "server/store/folder/data_folder.h"
 #include "server/web/cache.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 struct SignalRow;
 }
 

@@ -18,12 +18,13 @@ namespace {
 constexpr uint32_t kDefaultSignalRows = 100;
 constexpr uint32_t kMaxSignalRows = 1000;
 
-SignalType signal_type_named(const std::string& name) {
-  for (const SignalType type : kSignalTypes) {
-    if (type_name(type) == name) return type;
+v1::Detection::Type signal_type_named(const std::string& name) {
+  std::string names;
+  for (const v1::Detection::Type type : detection_types()) {
+    if (detection_type_name(type) == name) return type;
+    names += (names.empty() ? "" : ", ") + detection_type_name(type);
   }
-  throw Refusal(Refusal::Kind::kInvalid,
-                "type must be one of spike, autocorrelation, gaussian, pulse, triplet");
+  throw Refusal(Refusal::Kind::kInvalid, "type must be one of " + names);
 }
 
 SignalOrder signal_order_of(v1::SignalFilter::Sort sort) {
@@ -69,7 +70,7 @@ SignalDetail visible_signal(const Visit& visit) {
 }
 
 void copy_measurements(const Signal& signal, v1::SiteSignal& out) {
-  out.set_type(std::string(type_name(signal.type)));
+  out.set_type(detection_type_name(signal.type));
   out.set_frequency_hz(signal.frequency_hz);
   out.set_drift_hz_per_s(signal.drift_hz_per_s);
   out.set_time_s(signal.time_s);
@@ -169,7 +170,7 @@ v1::SignalReport answer_signal(const Visit& visit) {
   const SignalDetail detail = visible_signal(visit);
   v1::SignalReport report;
   copy_signal(detail.row, *report.mutable_signal());
-  for (const Finder& finder : detail.finders) {
+  for (const store::Finder& finder : detail.finders) {
     v1::SignalReport::Finder& entry = *report.add_finders();
     entry.set_reported_unix_s(finder.reported_at.time_since_epoch().count());
     const int64_t id = number(finder.account_id);

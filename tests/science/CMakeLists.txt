@@ -1,6 +1,6 @@
 find_package(PNG REQUIRED)
 
-chirpgrid_library(chirpgrid_made_up_catalogue SOURCES made_up_catalogue.cc PUBLIC chirpgrid_science)
+chirpgrid_library(chirpgrid_made_up_catalogue SOURCES made_up_catalogue.cc PUBLIC chirpgrid_server_signals)
 
 chirpgrid_test(catalogue_test
   SOURCES flags_test.cc linker_test.cc LIBRARIES chirpgrid_made_up_catalogue)
@@ -8,7 +8,7 @@ chirpgrid_test(catalogue_test
 chirpgrid_test(signals_test
   SOURCES export_test.cc field_reports_test.cc interference_test.cc observatory.cc pictures_test.cc
     types_test.cc upkeep_test.cc
-  LIBRARIES chirpgrid_science chirpgrid_interference_testing chirpgrid_made_up_recordings
+  LIBRARIES chirpgrid_server_signals chirpgrid_interference_testing chirpgrid_made_up_recordings
     chirpgrid_formats chirpgrid_synth nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(signals_test chirpgrid_programs)
 # They share most of their headers, which take longer to compile than the tests do.

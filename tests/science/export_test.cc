@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "server/signals/catalogue.h"
+#include "server/signals/pictures.h"
 #include "tests/science/observatory.h"
-#include "workunits/signals/pictures/pictures.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -13,7 +13,7 @@ constexpr int kStepsCountedAtOnce = 10;
 Hit hit_of(const SeenTone& tone, double time_s, double spectrum_s) {
   const double drift_hz_per_s = tone.drift_hz_per_s + tone.bend_hz_per_s2 * time_s;
   const double power = tone.cn0_hz * spectrum_s;
-  return {.type = tone.period_s > 0 ? SignalType::kPulse : SignalType::kSpike,
+  return {.type = tone.period_s > 0 ? v1::Detection::PULSE : v1::Detection::SPIKE,
           .time_s = time_s,
           .frequency_hz =
               kMadeUpCenterHz + tone.start_hz + (tone.drift_hz_per_s + drift_hz_per_s) / 2 * time_s,
@@ -79,10 +79,7 @@ UnitSignals MadeUpCatalogue::add_unit(RecordingId recording, const MadeUpUnit& p
   UnitSignals unit{id,
                    ResultId{number(id)},
                    recording,
-                   place.start_s,
-                   place.duration_s,
-                   stream.real(1),
-                   kMadeUpRateHz};
+                   {place.start_s, place.duration_s, stream.real(1), kMadeUpRateHz}};
   const double spectrum_s = place.duration_s / kSpectraInUnit;
   uint32_t index = 0;
   for (const SeenTone& tone : tones) {

@@ -1,6 +1,6 @@
 // Pictures show the recording as it is, with the strong signals that the search never saw.
 
-#include "workunits/signals/pictures/pictures.h"
+#include "server/signals/pictures.h"
 
 #include <png.h>
 

@@ -38,7 +38,7 @@ TEST(Patches, ADriftingTrackIsNotBoxedWhole) {
 // Any cost that went with the square would run into the test's time limit.
 TEST(Patches, AQuarterOfAMillionUnitsAreMeasuredAndJoined) {
   constexpr int kSide = 500;
-  std::vector<Cover> units;
+  std::vector<WeightedPatch> units;
   std::vector<Patch> carriers;
   for (double band = 0; band < kSide; ++band) {
     for (double slot = 0; slot < kSide; ++slot) {

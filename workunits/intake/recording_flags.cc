@@ -6,7 +6,7 @@
 #include "workunits/intake/stored_json.h"
 #include "workunits/recordings/quantities.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 template <class T>
@@ -26,6 +26,20 @@ std::optional<double> parse_seconds(std::string_view text) {
   const bool is_time =
       error == std::errc() && end == text.data() + text.size() && std::isfinite(seconds);
   return is_time && seconds >= 0 ? std::optional(seconds) : std::nullopt;
+}
+
+void add_selection_flags(CLI::App& command, Selection& selection) {
+  const std::string group = "The part of a recording to search";
+  add_hertz_option(command, "--min-frequency", selection.low_hz, "On the sky")->group(group);
+  add_hertz_option(command, "--max-frequency", selection.high_hz, "On the sky")->group(group);
+  add_parsed_option(command, "--from", selection.from_s, parse_seconds, "12.5",
+                    "From the recording's start")
+      ->type_name("SECONDS")
+      ->group(group);
+  add_parsed_option(command, "--to", selection.to_s, parse_seconds, "12.5",
+                    "From the recording's start")
+      ->type_name("SECONDS")
+      ->group(group);
 }
 
 }  // namespace
@@ -75,20 +89,6 @@ void add_reading_flags(CLI::App& command, RecordingOptions& options) {
       ->group(group);
 }
 
-void add_selection_flags(CLI::App& command, Selection& selection) {
-  const std::string group = "The part of a recording to search";
-  add_hertz_option(command, "--min-frequency", selection.low_hz, "On the sky")->group(group);
-  add_hertz_option(command, "--max-frequency", selection.high_hz, "On the sky")->group(group);
-  add_parsed_option(command, "--from", selection.from_s, parse_seconds, "12.5",
-                    "From the recording's start")
-      ->type_name("SECONDS")
-      ->group(group);
-  add_parsed_option(command, "--to", selection.to_s, parse_seconds, "12.5",
-                    "From the recording's start")
-      ->type_name("SECONDS")
-      ->group(group);
-}
-
 void add_setting_flags(CLI::App& command, SettingChanges& changes) {
   for (const SettingName& name : setting_names()) {
     const auto set = [&changes, name](const std::string& text) { changes[name.key] = text; };
@@ -125,6 +125,22 @@ void add_label_flags(CLI::App& command, RecordingLabels& labels) {
       ->group(group);
 }
 
+void add_search_flags(CLI::App& command, RecordingRequest& request) {
+  command.add_flag("--dry-run", request.dry_run, "Only estimate the units, disk and work");
+  add_selection_flags(command, request.selection);
+  add_setting_flags(command, request.settings);
+}
+
+void add_input_flags(CLI::App& command, std::vector<std::string>& paths,
+                     RecordingRequest& request) {
+  command.add_option("paths", paths, "Recordings, unit files, or folders of them")->required();
+  command.add_flag("--verify", request.reading.verify_checksum,
+                   "Compare even a large file with its checksum");
+  add_reading_flags(command, request.reading);
+  add_search_flags(command, request);
+  add_label_flags(command, request.labels);
+}
+
 void require_ordered(const Selection& selection) {
   if (selection.low_hz && selection.high_hz && *selection.low_hz >= *selection.high_hz) {
     throw CLI::ValidationError("the range of frequency must end above its start");
@@ -134,4 +150,4 @@ void require_ordered(const Selection& selection) {
   }
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

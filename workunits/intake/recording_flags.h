@@ -3,13 +3,21 @@
 
 #pragma once
 
-#include "server/commands/command_line.h"
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "workunits/intake/request.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
+
+// The paths, and all that `gpuserver add` and `gpuclient search` share.
+void add_input_flags(CLI::App& command, std::vector<std::string>& paths, RecordingRequest& request);
+// Those of them that say what to search, and how.
+void add_search_flags(CLI::App& command, RecordingRequest& request);
 
 void add_reading_flags(CLI::App& command, RecordingOptions& options);
-void add_selection_flags(CLI::App& command, Selection& selection);
 void add_setting_flags(CLI::App& command, SettingChanges& changes);
 void add_label_flags(CLI::App& command, RecordingLabels& labels);
 
@@ -20,4 +28,4 @@ CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
 // Throws CLI::ValidationError for a range that ends before it starts.
 void require_ordered(const Selection& selection);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

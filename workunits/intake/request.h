@@ -1,4 +1,4 @@
-// What an operator asks of a recording.
+// What a user asks of a recording.
 
 #pragma once
 
@@ -7,18 +7,9 @@
 #include <string>
 
 #include "workunits/recordings/recording.h"
+#include "workunits/signals/coverage/coverage.h"
 
-namespace chirpgrid::server {
-
-// Sky frequencies, and seconds from the recording's first sample.
-struct Selection {
-  std::optional<double> low_hz;
-  std::optional<double> high_hz;
-  std::optional<double> from_s;
-  std::optional<double> to_s;
-
-  friend bool operator==(const Selection&, const Selection&) = default;
-};
+namespace chirpgrid {
 
 // What is not given stays as the file or an earlier command had it.
 struct RecordingLabels {
@@ -41,4 +32,4 @@ struct RecordingRequest {
   bool again = false;
 };
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,11 +4,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include "common/text.h"
+#include "workunits/analysis.h"
 
-#include "workunits/input_error.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
+
+constexpr size_t kMaxRecordingNameBytes = 150;  // Its units' names add to it.
+constexpr size_t kMaxSourceNameBytes = 256;
+
+class MaskCounter : public StreamReader {
+ public:
+  MaskCounter(std::unique_ptr<StreamReader> reader, int64_t& masked_samples)
+      : reader_(std::move(reader)), masked_samples_(masked_samples) {}
+
+  SampleBlock next() override {
+    SampleBlock block = reader_->next();
+    for (const SampleRange& range : block.masked) masked_samples_ += range.count;
+    return block;
+  }
+
+ private:
+  std::unique_ptr<StreamReader> reader_;
+  int64_t& masked_samples_;
+};
 
 SampleRange selected_samples(const Stream& stream, const Selection& selection) {
   const auto sample_at = [&](double time_s) {
@@ -20,16 +39,17 @@ SampleRange selected_samples(const Stream& stream, const Selection& selection) {
   return {first, std::max<int64_t>(end - first, 0)};
 }
 
-std::string why_no_units(const RecordingDescription& recording, const SearchPlan& plan) {
+std::string why_no_units(const RecordingDescription& recording, const SearchPlan& plan,
+                         FrequencyRange range) {
   if (recording.samples == 0) return "it holds no samples to search";
-  if (std::ranges::all_of(plan.ranges, [](const SampleRange& range) { return range.count == 0; })) {
+  if (std::ranges::all_of(plan.ranges, [](const SampleRange& one) { return one.count == 0; })) {
     return fmt::format("it lasts {:g} s, and has no samples in the chosen range of time",
                        recording.duration_s());
   }
-  const auto is_outside = [](const StreamLayout& layout) {
-    return layout.selected.low_hz >= layout.selected.high_hz;
+  const auto is_outside = [&](const Stream& stream) {
+    return range.low_hz >= stream.high_hz() || range.high_hz <= stream.low_hz();
   };
-  if (std::ranges::all_of(plan.layout.streams, is_outside)) {
+  if (std::ranges::all_of(recording.streams, is_outside)) {
     return fmt::format("it covers {} to {} Hz, and nothing of the chosen range of frequency",
                        std::ranges::min(recording.streams, {}, &Stream::low_hz).low_hz(),
                        std::ranges::max(recording.streams, {}, &Stream::high_hz).high_hz());
@@ -42,23 +62,92 @@ std::string why_no_units(const RecordingDescription& recording, const SearchPlan
   return fmt::format("its longest unbroken stretch, of {:g} s, is too short to search", longest_s);
 }
 
+const Analysis& analysis_for(const RecordingDescription& recording) {
+  for (const Analysis* analysis : all_analyses()) {
+    const RecordingSplitter* splitter = analysis->splitter();
+    if (splitter != nullptr && splitter->can_search(recording)) return *analysis;
+  }
+  throw InputError("no analysis can search a recording of this kind");
+}
+
 }  // namespace
 
-SearchPlan plan_search(const RecordingDescription& recording, const SearchSettings& settings,
+SearchPlan plan_search(const RecordingDescription& recording, const std::string& settings,
                        const Selection& selection) {
-  SearchPlan plan{settings, selection, {}, {}};
+  const Analysis& analysis = analysis_for(recording);
+  std::vector<SampleRange> ranges;
   std::vector<Stream> streams = recording.streams;
   for (Stream& stream : streams) {
-    const SampleRange range = plan.ranges.emplace_back(selected_samples(stream, selection));
+    const SampleRange range = ranges.emplace_back(selected_samples(stream, selection));
     stream.start_s += static_cast<double>(range.first) / stream.sample_rate_hz;
     stream.samples = range.count;
   }
   const FrequencyRange all;
-  plan.layout =
-      lay_out(streams, settings,
-              {selection.low_hz.value_or(all.low_hz), selection.high_hz.value_or(all.high_hz)});
-  if (plan.layout.units == 0) throw InputError(why_no_units(recording, plan));
+  const FrequencyRange band{selection.low_hz.value_or(all.low_hz),
+                            selection.high_hz.value_or(all.high_hz)};
+  SearchPlan plan{analysis.splitter()->plan_split(streams, settings, band),
+                  analysis.splitter()->complete_settings(settings),
+                  selection,
+                  ranges,
+                  {}};
+  if (plan.units == 0) throw InputError(why_no_units(recording, plan, band));
+
+  CoverageSurvey survey;
+  for (size_t i = 0; i < streams.size(); ++i) {
+    const StreamSplit& split = plan.streams[i];
+    survey.ask_for(static_cast<StreamId>(i), streams[i], selection);
+    if (split.units == 0) continue;
+    survey.add(static_cast<StreamId>(i), {split.covered, split.typical_unit},
+               analysis.result_reader().depth(split.typical_unit),
+               CoverageSurvey::Progress::kWaiting);
+  }
+  plan.coverage = survey.coverage();
   return plan;
 }
 
-}  // namespace chirpgrid::server
+RecordingFacts facts_of(const RecordingDescription& description) {
+  RecordingFacts facts;
+  facts.name = cleaned(description.name, kMaxRecordingNameBytes);
+  facts.sample_rate_hz = description.sample_rate_hz;
+  facts.center_frequency_hz = description.center_frequency_hz;
+  if (description.start) facts.start = Time(description.start->time_since_epoch());
+  facts.duration_s = description.duration_s();
+  facts.source_name = cleaned(description.source_name, kMaxSourceNameBytes);
+  facts.right_ascension_hours = description.right_ascension_hours;
+  facts.declination_degrees = description.declination_degrees;
+  facts.first_sample_index = description.first_sample_index;
+  return facts;
+}
+
+void apply_labels(const RecordingLabels& labels, RecordingFacts& facts) {
+  if (labels.source_name) facts.source_name = cleaned(*labels.source_name, kMaxSourceNameBytes);
+  if (labels.right_ascension_hours) facts.right_ascension_hours = labels.right_ascension_hours;
+  if (labels.declination_degrees) facts.declination_degrees = labels.declination_degrees;
+  facts.off_target = labels.off_target.value_or(facts.off_target);
+}
+
+int64_t split_planned_stream(Recording& recording, const RecordingFacts& facts,
+                             const SearchPlan& plan, size_t stream, SplitOptions options,
+                             const UnitSink& sink) {
+  const RecordingDescription& description = recording.description();
+  const Stream& own = description.streams[stream];
+  options.name = facts.name;
+  if (description.channels > 1) options.name += fmt::format(".c{}", own.channel);
+  if (description.polarisations > 1) options.name += fmt::format(".p{}", own.polarisation);
+  if (description.streams.back().segment > 0) options.name += fmt::format(".s{}", own.segment);
+  if (description.start) options.start_julian_date = julian_date(*description.start);
+  if (facts.right_ascension_hours && facts.declination_degrees) {
+    options.pointing.emplace().set_right_ascension_hours(*facts.right_ascension_hours);
+    options.pointing->set_declination_degrees(*facts.declination_degrees);
+  }
+  int64_t masked_samples = 0;
+  MaskCounter reader(recording.read(stream, plan.ranges[stream]), masked_samples);
+  plan.streams[stream].run(reader, options, sink);
+  return masked_samples;
+}
+
+std::string masked_samples_warning(int64_t samples) {
+  return fmt::format("warning: {} samples are masked: NaN, all zero or lost", samples);
+}
+
+}  // namespace chirpgrid

@@ -1,22 +1,37 @@
+// What one request makes of one recording, and the making of it.
+
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "workunits/intake/recording_splitter.h"
 #include "workunits/intake/request.h"
-#include "workunits/split/layout.h"
+#include "workunits/signals/catalogue.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
-// What one request would make of one recording.
-struct SearchPlan {
-  SearchSettings settings;
+struct SearchPlan : RecordingSplit {
+  std::string settings;  // As RecordingSplitter::complete_settings gives them.
   Selection selection;
   std::vector<SampleRange> ranges;  // Of each stream.
-  RecordingLayout layout;
+  Coverage coverage;                // It knows nothing yet of silence or interference.
 };
 
-// Throws InputError, with the reason, if that is no units.
-SearchPlan plan_search(const RecordingDescription& recording, const SearchSettings& settings,
+// By the first analysis that can search the recording. Throws InputError, with the reason, if that
+// gives no units.
+SearchPlan plan_search(const RecordingDescription& recording, const std::string& settings,
                        const Selection& selection);
 
-}  // namespace chirpgrid::server
+RecordingFacts facts_of(const RecordingDescription& description);
+void apply_labels(const RecordingLabels& labels, RecordingFacts& facts);
+
+// Reads a stream and gives its units to the sink. Their names, date and pointing come from `facts`,
+// in place of those in `options`. Returns the number of samples that were masked.
+int64_t split_planned_stream(Recording& recording, const RecordingFacts& facts,
+                             const SearchPlan& plan, size_t stream, SplitOptions options,
+                             const UnitSink& sink);
+
+std::string masked_samples_warning(int64_t samples);
+
+}  // namespace chirpgrid

@@ -4,26 +4,20 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
+#include "workunits/intake/recording_splitter.h"
 #include "workunits/intake/request.h"
-#include "workunits/split/search_settings.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
-struct SettingName {
-  const char* key;
-  const char* flag;
-  const char* type;
-  const char* help;
-};
-std::span<const SettingName> setting_names();
+// Of all analyses.
+std::vector<SettingName> setting_names();
 
 // These two throw InputError, for a value that is no number or is out of range.
 std::string change_settings(const std::string& json, const SettingChanges& changes);
-// What the JSON leaves out has its default.
-SearchSettings parse_settings(const std::string& json);
-// With every setting that has a value. Equal settings give equal text.
-std::string settings_json(const SearchSettings& settings);
+// What the JSON leaves out gets its default, if it has one.
+std::string complete_settings(const std::string& json);
 
 Selection parse_selection(const std::string& json);
 std::string selection_json(const Selection& selection);
@@ -31,4 +25,4 @@ std::string selection_json(const Selection& selection);
 RecordingOptions parse_reading_options(const std::string& json);
 std::string reading_options_json(const RecordingOptions& options);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -23,6 +23,6 @@ set_source_files_properties(exact/dechirp.cc check/spectrum_scan.cc PROPERTIES
 add_subdirectory(synth)
 
 chirpgrid_library(chirpgrid_seti_analysis
-  SOURCES *.cc formats/*.cc
-  PUBLIC chirpgrid_sky_position chirpgrid_test_units
-  PRIVATE chirpgrid_common nlohmann_json::nlohmann_json)
+  SOURCES *.cc formats/*.cc signals/*.cc
+  PUBLIC chirpgrid_signals chirpgrid_sky_position chirpgrid_test_units
+  PRIVATE chirpgrid_common chirpgrid_split)

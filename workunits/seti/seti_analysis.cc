@@ -6,7 +6,9 @@
 #include "workunits/seti/formats/result_file.h"
 #include "workunits/seti/formats/sah_unit.h"
 #include "workunits/seti/plan/limits.h"
+#include "workunits/seti/seti_splitter.h"
 #include "workunits/seti/seti_unit.h"
+#include "workunits/seti/signals/result_reader.h"
 #include "workunits/seti/synth/made_up_unit.h"
 #include "workunits/seti/synth/test_unit.h"
 
@@ -56,8 +58,7 @@ class SetiAnalysis final : public Analysis {
       const Plan plan = make_plan(made_up_settings(recipe));
       const auto found = parse_message<v1::Result>(result);
       for (const PlantedSignal& signal : planted) {
-        if (!find_planted(plan, signal, found))
-          return std::string(detection_type_name(signal.type));
+        if (!find_planted(plan, signal, found)) return detection_type_name(signal.type);
       }
       return std::nullopt;
     };
@@ -78,10 +79,17 @@ class SetiAnalysis final : public Analysis {
     return units;
   }
 
+  [[nodiscard]] const ResultReader& result_reader() const override { return reader_; }
+  [[nodiscard]] const RecordingSplitter* splitter() const override { return &splitter_; }
+
   [[nodiscard]] std::optional<v1::Unit> import_unit(std::string_view content) const override {
     return parse_sah_unit(content);
   }
   [[nodiscard]] std::vector<std::string> result_formats() const override { return {"sah", "json"}; }
+
+ private:
+  SetiResultReader reader_;
+  SetiSplitter splitter_;
 };
 
 }  // namespace

@@ -8,10 +8,10 @@
 #include <limits>
 #include <vector>
 
-#include "server/base/records.h"
+#include "workunits/signals/ids.h"
 #include "workunits/signals/signal.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // What a hit is to its signal. The numbers are stored.
 enum class Role : uint8_t {
@@ -44,7 +44,7 @@ struct UnitFrame {
 struct Hit {
   UnitId unit{};
   uint32_t index = 0;  // Among the unit's detections.
-  SignalType type = SignalType::kSpike;
+  v1::Detection::Type type = v1::Detection::SPIKE;
   Role role = Role::kTrack;
   double time_s = 0;
   double frequency_hz = 0;  // At time_s.
@@ -74,7 +74,7 @@ struct Hit {
   }
   // Cleaning measured it and took it out, so it has no skirts in the search.
   [[nodiscard]] bool is_strong() const { return half_width_hz > 0; }
-  [[nodiscard]] bool is_spike() const { return type == SignalType::kSpike; }
+  [[nodiscard]] bool is_spike() const { return type == v1::Detection::SPIKE; }
 
   // About minus the logarithm of the chance that noise gives this in one trial. It ranks hits of
   // different types.
@@ -83,12 +83,12 @@ struct Hit {
   }
 };
 
-// Hits of one signal.
+// Hits of one signal. Those that one unit has of it are called a piece of the signal.
 using Hits = std::vector<Hit>;
 
 struct Summary {
   Signal signal;
-  Hit namer;  // The hit that gives it its type.
+  Hit defining_hit;  // It gives the signal its type.
 };
 
 // A total order, so that nothing depends on the order in which hits arrive.
@@ -97,4 +97,4 @@ inline bool more_evident(const Hit& a, const Hit& b) {
   return a.unit != b.unit ? a.unit < b.unit : a.index < b.index;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -1,4 +1,4 @@
-// Detections and signals as plain values. The enums' numbers are stored.
+// A signal as a plain value.
 
 #pragma once
 
@@ -6,27 +6,9 @@
 #include <cmath>
 #include <cstdint>
 #include <string_view>
+#include "workunits/detection_types.h"
 
-namespace chirpgrid::server {
-
-enum class SignalId : int64_t {};
-
-// Numbered as v1::Detection::Type.
-enum class SignalType : uint8_t {
-  kSpike = 1,
-  kAutocorrelation = 2,
-  kGaussian = 3,
-  kPulse = 4,
-  kTriplet = 5,
-};
-inline constexpr std::array kSignalTypes{SignalType::kSpike, SignalType::kAutocorrelation,
-                                         SignalType::kGaussian, SignalType::kPulse,
-                                         SignalType::kTriplet};
-
-constexpr std::string_view type_name(SignalType type) {
-  constexpr std::array kNames{"", "spike", "autocorrelation", "gaussian", "pulse", "triplet"};
-  return kNames.at(static_cast<size_t>(type));
-}
+namespace chirpgrid {
 
 // Why a signal is likely to be interference.
 enum class Flag : uint8_t { kZeroDrift, kDcLine, kMasked, kOffTarget, kBroadband, kImage };
@@ -41,7 +23,7 @@ constexpr std::string_view flag_name(Flag flag) {
 // All that the detections of one signal say together. Frequencies are topocentric. Times count
 // from the start of the recording, or of the unit if it has no recording.
 struct Signal {
-  SignalType type = SignalType::kSpike;
+  v1::Detection::Type type = v1::Detection::SPIKE;
   double time_s = 0;        // Where it is strongest.
   double frequency_hz = 0;  // At time_s, as is the drift.
   double drift_hz_per_s = 0;
@@ -66,4 +48,4 @@ struct Signal {
   [[nodiscard]] double cn0_db_hz() const { return 10 * std::log10(cn0_hz); }
 };
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "server/base/records.h"
+#include "workunits/signals/ids.h"
 #include "workunits/signals/signal.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // Names are as users gave them: any text.
 struct SignalRow {
@@ -43,7 +43,7 @@ enum class SignalOrder : uint8_t { kPower, kFrequency, kDrift, kTime, kNoiseChan
 struct SignalQuery {
   std::optional<std::vector<ProjectId>> projects;  // Without it, all. If it is empty, none.
   std::optional<RecordingId> recording;
-  std::vector<SignalType> types;  // If it is empty, all.
+  std::vector<v1::Detection::Type> types;  // If it is empty, all.
   Bounds frequency_hz;
   Bounds drift_hz_per_s;
   Bounds drift_size_hz_per_s;  // Whatever its sign.
@@ -56,14 +56,10 @@ struct SignalQuery {
   bool descending = true;
   int64_t offset = 0;
   std::optional<int64_t> limit;
+
+  [[nodiscard]] bool filters_by_flags() const {
+    return !with_flags.empty() || !without_flags.empty();
+  }
 };
 
-struct Finder {
-  AccountId account_id{};
-  std::string account;  // Empty if the account is deleted or banned.
-  HostId host_id{};
-  std::string device_model;
-  Time reported_at;
-};
-
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -7,10 +7,9 @@
 
 #include "common/open_file.h"
 #include "common/sqlite.h"
+#include "workunits/signals/ids.h"
 
 namespace chirpgrid::server::store {
-
-inline constexpr std::string_view kDefaultProject = "seti-like";
 
 // There is no room for more samples. Some is left for the database.
 struct DiskFull : std::runtime_error {

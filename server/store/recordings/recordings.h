@@ -10,27 +10,18 @@
 #include "common/sqlite.h"
 #include "server/base/records.h"
 #include "workunits/recordings/stream.h"
+#include "workunits/signals/catalogue.h"
 
 namespace chirpgrid::server::store {
 
-struct RecordingRow {
+struct RecordingRow : RecordingFacts {
   RecordingId id{};
   ProjectId project{};
-  std::string fingerprint;
-  std::string name;
-  std::string path;
-  std::string read_options;
-  std::string format;
-  double sample_rate_hz = 0;
-  std::optional<double> center_frequency_hz;  // Without it, frequencies are offsets from it.
-  std::optional<Time> start;
-  double duration_s = 0;
-  std::string source_name;
-  std::optional<double> right_ascension_hours;
-  std::optional<double> declination_degrees;
-  bool off_target = false;
-  std::optional<std::string> samples_fingerprint;  // Absent if only its fingerprint is known.
-  int64_t first_sample_index = 0;
+  std::string fingerprint{};
+  std::string path{};
+  std::string read_options{};
+  std::string format{};
+  std::optional<std::string> samples_fingerprint{};  // Absent if only its fingerprint is known.
 };
 
 // Inserts the row, or writes it over the one with its project and fingerprint.
@@ -51,13 +42,6 @@ void retune_recording(sqlite::Database& db, const RecordingRow& recording);
 std::map<StreamId, Stream> streams_of(sqlite::Database& db, RecordingId recording);
 // Inserts the stream if it is new.
 StreamId save_stream(sqlite::Database& db, RecordingId recording, const Stream& stream);
-
-struct FrequencyMask {
-  int64_t id = 0;
-  double low_hz = 0;
-  double high_hz = 0;
-  std::string note;
-};
 
 // Gives its id. A mask with the same edges only gets the new note.
 int64_t save_mask(sqlite::Database& db, ProjectId project, const FrequencyMask& mask);

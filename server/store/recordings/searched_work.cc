@@ -64,9 +64,9 @@ void for_each_unit_of_search(sqlite::Database& db, SearchId search, int probatio
                            kIsUnconfirmedSql, kWorkColumns),
                probation_replicas, search);
   for (WorkedUnit unit; rows.next();) {
-    RecordingUnit& place = unit.place;
+    UnitFrame& frame = unit.frame;
     read_columns(rows, unit.state, unit.is_unconfirmed, unit.settings, unit.records, unit.cleaning,
-                 place.stream, place.start_s, place.duration_s, place.low_hz, place.high_hz);
+                 unit.stream, frame.start_s, frame.duration_s, frame.low_hz, frame.high_hz);
     if (unit.state != UnitState::kRemoved) visit(unit);
   }
 }

@@ -8,20 +8,10 @@
 #include <vector>
 
 #include "server/store/recordings/searches.h"
+#include "server/store/signals/signal_pieces.h"
+#include "workunits/signals/coverage/coverage.h"
 
 namespace chirpgrid::server::store {
-
-struct NamedSearch {
-  SearchId id{};
-  RecordingId recording{};
-  std::string recording_name;
-  std::string project_name;
-  std::string settings = "{}";
-  bool cancelled = false;
-  bool wholly_added = false;
-  // Its units as they were laid out, or its streams where those are more.
-  int64_t rows_to_read = 0;
-};
 
 // The newest first. Without a recording, those of all the projects' recordings.
 std::vector<NamedSearch> named_searches(sqlite::Database& db,
@@ -31,13 +21,10 @@ NamedSearch named_search(sqlite::Database& db, SearchId search);
 
 std::vector<std::string> ranges_of_search(sqlite::Database& db, SearchId search);
 
-struct WorkedUnit {
+struct WorkedUnit : StoredUnit {
   UnitState state = UnitState::kQueued;
   bool is_unconfirmed = false;  // As in trust/confirmation.h.
-  std::string settings;         // A v1::Unit.
-  std::string records;          // A v1::Result, which is empty if none stands.
-  std::string cleaning;         // These two are only for a recording's unit.
-  RecordingUnit place;
+  StreamId stream{};            // This, the frame and the cleaning are only for a recording's unit.
 };
 using WorkedUnitVisitor = std::function<void(const WorkedUnit&)>;
 

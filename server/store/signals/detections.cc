@@ -3,8 +3,6 @@
 #include <map>
 
 #include "server/store/rows.h"
-#include "server/store/signals/findings.h"
-#include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -14,8 +12,7 @@ bool within(const Bounds& bounds, double value) {
 }
 
 bool passes(const SignalQuery& query, const v1::Detection& d) {
-  return (query.types.empty() ||
-          std::ranges::count(query.types, static_cast<SignalType>(d.type()))) &&
+  return (query.types.empty() || std::ranges::count(query.types, d.type())) &&
          within(query.frequency_hz, d.detection_frequency_hz()) &&
          within(query.drift_hz_per_s, d.chirp_rate_hz_per_s()) &&
          within(query.drift_size_hz_per_s, std::abs(d.chirp_rate_hz_per_s())) &&
@@ -33,14 +30,15 @@ std::map<uint32_t, SignalId> signals_of_result(sqlite::Database& db, UnitId unit
   return signals;
 }
 
-// Says whether its findings could be read.
-bool gather_detections(sqlite::Database& db, const SignalQuery& query, UnitId unit) {
+// Says whether its detections could be read.
+bool gather_detections(sqlite::Database& db, const SignalQuery& query, const DetectionReader& read,
+                       UnitId unit) {
   const MergeInput input = merge_input(db, unit);
-  const std::optional<Findings> findings = parse_findings(input.records, input.cleaning);
-  if (!findings) return false;
+  const std::optional<std::vector<v1::Detection>> detections = read(input);
+  if (!detections) return false;
   const std::map<uint32_t, SignalId> signals = signals_of_result(db, unit, input.result.value());
-  for (uint32_t i = 0; i < findings->size(); ++i) {
-    v1::Detection detection = findings->at(i);
+  for (uint32_t i = 0; i < detections->size(); ++i) {
+    v1::Detection detection = detections->at(i);
     detection.set_time_s(input.frame.start_s + detection.time_s());
     const bool counts =
         detection.type() == v1::Detection::AUTOCORRELATION ||
@@ -57,6 +55,7 @@ bool gather_detections(sqlite::Database& db, const SignalQuery& query, UnitId un
 }  // namespace
 
 std::vector<UnitId> for_each_detection(sqlite::Database& db, const SignalQuery& query,
+                                       const DetectionReader& read,
                                        const std::function<void(const UnitDetection&)>& visit) {
   // Its end rolls the temporary table back.
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
@@ -73,7 +72,7 @@ std::vector<UnitId> for_each_detection(sqlite::Database& db, const SignalQuery& 
     if (query.projects && !std::ranges::count(*query.projects, ProjectId{units.integer(1)}))
       continue;
     const UnitId unit{units.integer(0)};
-    if (!gather_detections(db, query, unit)) damaged.push_back(unit);
+    if (!gather_detections(db, query, read, unit)) damaged.push_back(unit);
   }
 
   sqlite::Rows sorted = db.query(

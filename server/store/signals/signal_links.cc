@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/store/rows.h"
+#include "workunits/signals/merging/kinship.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -31,24 +32,23 @@ std::optional<MergedUnit> find_merged_unit(sqlite::Database& db, UnitId unit) {
       db.query(fmt::format("{} WHERE unit_id = ?", kMergedUnitColumns), unit), read_merged_unit);
 }
 
-std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit,
-                                          double gap_s) {
+std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit) {
   if (!unit.recording) return {};
   // Another search of the recording may have longer units, and bands up to three times as wide.
   const auto longest_s = only_row<double>(
       db.query("SELECT max(duration_s) FROM merged_units WHERE recording_id = ?", unit.recording));
   const std::string sql = fmt::format(
       "{} WHERE recording_id = ?1 AND era = ?2 AND center_hz BETWEEN ?3 - 2 * ?4 AND ?3 + 2 * ?4 "
-      "AND abs(center_hz - ?3) <= min(0.55 * (width_hz + ?4), 2 * width_hz) "
-      "AND start_s + duration_s + ?7 >= ?5 AND ?5 + ?6 + ?7 >= start_s AND unit_id != ?8",
+      "AND unit_id != ?5",
       kMergedUnitColumns);
   std::vector<MergedUnit> neighbours;
-  const int64_t last_era = era_of(unit.start_s + unit.duration_s + gap_s);
-  for (int64_t era = era_of(unit.start_s - longest_s - gap_s); era <= last_era; ++era) {
-    sqlite::Rows rows = db.query(sql, unit.recording, era, unit.center_hz, unit.width_hz,
-                                 unit.start_s, unit.duration_s, gap_s, unit.unit);
+  const int64_t last_era = era_of(unit.start_s + unit.duration_s + kLongestGapS);
+  for (int64_t era = era_of(unit.start_s - longest_s - kLongestGapS); era <= last_era; ++era) {
+    sqlite::Rows rows =
+        db.query(sql, unit.recording, era, unit.center_hz, unit.width_hz, unit.unit);
     while (rows.next()) read_merged_unit(rows, neighbours.emplace_back());
   }
+  std::erase_if(neighbours, [&](const MergedUnit& other) { return !are_neighbours(unit, other); });
   std::ranges::sort(neighbours, {}, &MergedUnit::start_s);
   return neighbours;
 }

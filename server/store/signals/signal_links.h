@@ -8,18 +8,15 @@
 
 #include "common/sqlite.h"
 #include "server/store/signals/signal_pieces.h"
+#include "workunits/signals/linking.h"
 
 namespace chirpgrid::server::store {
 
 // A unit that has standing pieces.
-struct MergedUnit {
+struct MergedUnit : UnitExtent {
   UnitId unit{};
   ResultId result{};
   std::optional<RecordingId> recording;
-  double start_s = 0;
-  double duration_s = 0;
-  double center_hz = 0;
-  double width_hz = 0;
   // It encloses the reaches of its pieces.
   TimeSpan reach{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
 };
@@ -27,10 +24,8 @@ struct MergedUnit {
 void insert_merged_unit(sqlite::Database& db, const MergedUnit& unit);
 std::optional<MergedUnit> find_merged_unit(sqlite::Database& db, UnitId unit);
 
-// The recording's other merged units whose bands meet this one's, and that come within `gap_s` of
-// it, in order of their starts. Each of them has this one among its own.
-std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit,
-                                          double gap_s);
+// Those of its recording for which are_neighbours holds, in order of their starts.
+std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit);
 
 struct Link {
   PieceId other{};
@@ -52,8 +47,8 @@ struct LinkedPiece {
 };
 std::vector<LinkedPiece> pieces_linked_with_unit(sqlite::Database& db, UnitId unit);
 
-// A piece's reach holds the starts of the units in which it looks for kin. After setting some, call
-// enclose_reaches for their unit.
+// A piece's reach holds the starts of the units in which it looks for matches. After setting some,
+// call enclose_reaches for their unit.
 void set_reach(sqlite::Database& db, PieceId piece, TimeSpan reach);
 void enclose_reaches(sqlite::Database& db, UnitId unit);
 // In order of their ids.

@@ -3,12 +3,10 @@
 #include <fmt/ranges.h>
 
 #include "server/store/rows.h"
+#include "workunits/signals/linking.h"
 
 namespace chirpgrid::server::store {
 namespace {
-
-constexpr int kCentralPieces = 16;
-constexpr int kPiecesNearby = 64;  // On either side, from which the central ones are chosen.
 
 std::string piece_list(const std::vector<PieceId>& pieces) {
   std::string list;
@@ -157,10 +155,9 @@ std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal) {
   if (strongest.size() < 2) return strongest;
   const auto time_s =
       only_row<double>(db.query("SELECT time_s FROM signal_pieces WHERE id = ?", strongest[0]));
-  // In steps, so that the many faint pieces of one moment do not crowd out the strong of the next.
   static const std::string kSql = fmt::format(
-      "SELECT id FROM ({}) ORDER BY round(abs(time_s - ?2) / 300), evidence DESC, unit_id LIMIT ?4",
-      kPiecesAround);
+      "SELECT id FROM ({}) ORDER BY round(abs(time_s - ?2) / {}), evidence DESC, unit_id LIMIT ?4",
+      kPiecesAround, kCentralStepS);
   return all_rows<PieceId>(db.query(kSql, signal, time_s, kPiecesNearby, kCentralPieces));
 }
 
@@ -184,10 +181,9 @@ Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
 }
 
 Hits hits_around(sqlite::Database& db, SignalId signal, double time_s) {
-  constexpr int kPiecesEachSide = 3;
   Hits hits;
   for (const PieceId piece :
-       all_rows<PieceId>(db.query(kPiecesAround, signal, time_s, kPiecesEachSide))) {
+       all_rows<PieceId>(db.query(kPiecesAround, signal, time_s, kPiecesAroundATime))) {
     std::ranges::copy(hits_of_piece(db, piece), std::back_inserter(hits));
   }
   return hits;
@@ -205,9 +201,9 @@ void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
       "INSERT OR REPLACE INTO signals VALUES (?1, (SELECT project_id FROM units WHERE id = ?2), "
       "(SELECT recording_id FROM merged_units WHERE unit_id = ?2), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, "
       "0, 1, ?10, ?11, ?12, ?13, 0, 0, 0, 0, 0, ?14, ?15, ?16)",
-      signal, summary.namer.unit, summary.namer.index, s.type, s.time_s, s.frequency_hz,
-      s.drift_hz_per_s, s.frequency_error_hz, s.drift_error_hz_per_s, s.fft_length, s.resolution_hz,
-      s.period_s, s.delay_s, s.cn0_hz, s.broadband, piece_list(pieces));
+      signal, summary.defining_hit.unit, summary.defining_hit.index, s.type, s.time_s,
+      s.frequency_hz, s.drift_hz_per_s, s.frequency_error_hz, s.drift_error_hz_per_s, s.fft_length,
+      s.resolution_hz, s.period_s, s.delay_s, s.cn0_hz, s.broadband, piece_list(pieces));
   update_signal_totals(db, signal, pieces);
 }
 

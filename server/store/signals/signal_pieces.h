@@ -7,20 +7,24 @@
 #include <vector>
 
 #include "common/sqlite.h"
+#include "server/base/records.h"
 #include "workunits/signals/hit.h"
 
 namespace chirpgrid::server::store {
 
 enum class PieceId : int64_t {};
 
-// A unit, with its standing result if it has one.
-struct MergeInput {
+// A SearchedUnit with its messages still serialised.
+struct StoredUnit {
   UnitFrame frame;
+  std::string settings;
+  std::string records;  // Empty if no result stands.
+  std::string cleaning;
+};
+
+struct MergeInput : StoredUnit {
   std::optional<RecordingId> recording;
   std::optional<ResultId> result;
-  std::string settings;  // A serialised v1::Unit without its samples' data.
-  std::string records;   // A serialised v1::Result.
-  std::string cleaning;  // A serialised v1::Cleaning. findings.h reads these two together.
   std::optional<std::string> recorded_sha256;  // Of its samples before cleaning, if they differ.
 };
 
@@ -50,12 +54,12 @@ void move_piece(sqlite::Database& db, PieceId piece, SignalId signal);
 void merge_signal_into(sqlite::Database& db, SignalId gone, SignalId kept);
 // The most evident first.
 std::vector<PieceId> standing_pieces(sqlite::Database& db, SignalId signal, int limit = -1);
-// The most evident of the standing pieces that are near in time to the most evident of all.
+// As linking.h defines them.
 std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal);
 Hits hits_of_piece(sqlite::Database& db, PieceId piece);
 // Those of the signal's few pieces that are nearest to that time.
 Hits hits_around(sqlite::Database& db, SignalId signal, double time_s);
-// Indices into its unit's findings, with the side effects.
+// Indices into its unit's detections, with the side effects.
 std::vector<uint32_t> members_of_piece(sqlite::Database& db, PieceId piece);
 
 // The summary is of those pieces. Power, chance, box and count are taken from all.

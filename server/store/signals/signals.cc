@@ -31,7 +31,7 @@ void read_numbered_signal(const sqlite::Rows& rows, NumberedSignal& numbered) {
                s.detections, s.cn0_hz, s.broadband);
 }
 
-void read_origin(const sqlite::Rows& rows, StoredSignal& stored) {
+void read_origin(const sqlite::Rows& rows, UnflaggedSignal& stored) {
   SignalRow& row = stored.row;
   Receiver receiver;
   read_columns(rows, row.project_id, row.project, row.unit_id, row.unit, row.recording_id,
@@ -43,8 +43,8 @@ void read_origin(const sqlite::Rows& rows, StoredSignal& stored) {
 }
 
 // What all the signals of a unit share. A recording's centre is that of its first segment.
-StoredSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
-  return only_row<StoredSignal>(
+UnflaggedSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
+  return only_row<UnflaggedSignal>(
       db.query(
           "SELECT p.id, p.name, n.id, i.name, r.id, r.name, source_name, start_unix_s, "
           "r.id IS NOT NULL AND r.center_frequency_hz IS NULL, right_ascension_hours, "
@@ -67,14 +67,14 @@ class SignalReader {
  public:
   explicit SignalReader(sqlite::Database& db) : db_(db) {}
 
-  StoredSignal read(const sqlite::Rows& rows) {
+  UnflaggedSignal read(const sqlite::Rows& rows) {
     const UnitId unit{rows.integer(kUnitColumn)};
     if (origins_.size() > kMostKeptOrigins) origins_.clear();
     auto origin = origins_.find(unit);
     if (origin == origins_.end()) origin = origins_.emplace(unit, origin_of_unit(db_, unit)).first;
     NumberedSignal numbered;
     read_numbered_signal(rows, numbered);
-    StoredSignal stored = origin->second;
+    UnflaggedSignal stored = origin->second;
     stored.row.id = numbered.id;
     stored.row.signal = numbered.signal;
     read_column(rows, kUnitColumn + 1, stored.detection);
@@ -83,7 +83,7 @@ class SignalReader {
 
  private:
   sqlite::Database& db_;
-  std::map<UnitId, StoredSignal> origins_;
+  std::map<UnitId, UnflaggedSignal> origins_;
 };
 
 std::string_view column_of(SignalOrder order) {
@@ -134,7 +134,7 @@ sqlite::Rows run_filtered(sqlite::Database& db, const std::string& sql, const Si
   std::optional<std::string> projects;
   if (query.projects) projects = fmt::format("[{}]", fmt::join(ids, ","));
   int types = 0;
-  for (const SignalType type : query.types) types |= 1 << static_cast<int>(type);
+  for (const v1::Detection::Type type : query.types) types |= 1 << static_cast<int>(type);
   const auto least = [](const Bounds& bounds) { return bounds.least.value_or(-kEndless); };
   const auto most = [](const Bounds& bounds) { return bounds.most.value_or(kEndless); };
   return db.query(sql, projects, query.recording, types, least(query.frequency_hz),
@@ -147,13 +147,13 @@ sqlite::Rows run_filtered(sqlite::Database& db, const std::string& sql, const Si
 }  // namespace
 
 void scan_signals(sqlite::Database& db, const SignalQuery& query,
-                  const std::function<bool(StoredSignal&)>& visit) {
+                  const std::function<bool(UnflaggedSignal&)>& visit) {
   const std::string sql = signals_where(
       fmt::format("{0} ORDER BY {1} {2}, s.id {2} LIMIT ?16 OFFSET ?17", filter_sql(query),
                   column_of(query.order), query.descending ? "DESC" : "ASC"));
   sqlite::Rows rows = run_filtered(db, sql, query, query.limit.value_or(-1), query.offset);
   for (SignalReader reader(db); rows.next();) {
-    StoredSignal stored = reader.read(rows);
+    UnflaggedSignal stored = reader.read(rows);
     if (!visit(stored)) return;
   }
 }
@@ -165,7 +165,7 @@ int64_t count_stored_signals(sqlite::Database& db, const SignalQuery& query, int
   return only_row<int64_t>(run_filtered(db, sql, query, enough, 0));
 }
 
-std::optional<StoredSignal> find_stored_signal(sqlite::Database& db, SignalId id) {
+std::optional<UnflaggedSignal> find_stored_signal(sqlite::Database& db, SignalId id) {
   while (const auto next = db.integer("SELECT merged_into FROM signal_ids WHERE id = ?", id)) {
     id = SignalId{*next};
   }

@@ -37,7 +37,8 @@ ProjectNames project_names(const Visit& visit) {
 
 Html signal_form(const Parameters& chosen, const Choices& projects) {
   Choices types{{"", "All types"}};
-  for (const SignalType type : kSignalTypes) types.emplace_back(type_name(type), type_name(type));
+  for (const v1::Detection::Type type : detection_types())
+    types.emplace_back(detection_type_name(type), detection_type_name(type));
   Html fields =
       select_field("Project", "project", projects, chosen) +
       select_field("Type", "type", types, chosen) +
@@ -89,8 +90,8 @@ Html signal_plot(const v1::SignalList& list) {
         fmt::format("/signals/{}", signal.id()));
   }
   Html legend;
-  for (const SignalType type : kSignalTypes) {
-    legend += Html(R"(<li class="{0}">{0}</li>)", type_name(type));
+  for (const v1::Detection::Type type : detection_types()) {
+    legend += Html(R"(<li class="{0}">{0}</li>)", detection_type_name(type));
   }
   const std::string shown = list.signals_size() == kSignalsPlotted
                                 ? fmt::format("The {} strongest", kSignalsPlotted)

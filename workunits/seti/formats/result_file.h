@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "chirpgrid/v1/result.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/detection_types.h"
 
 namespace chirpgrid {
 
@@ -16,8 +16,5 @@ std::string format_result_json(const v1::Unit& unit, const v1::Result& result);
 
 // The detections and the best signals, for a person to read.
 std::string format_result_table(const v1::Result& result);
-
-// "spike", "autocorrelation", "gaussian", "pulse" or "triplet".
-std::string_view detection_type_name(v1::Detection::Type type);
 
 }  // namespace chirpgrid

@@ -78,21 +78,4 @@ std::string format_result_json(const v1::Unit& unit, const v1::Result& result) {
   return json.dump(2) + '\n';
 }
 
-std::string_view detection_type_name(v1::Detection::Type type) {
-  switch (type) {
-    case v1::Detection::SPIKE:
-      return "spike";
-    case v1::Detection::AUTOCORRELATION:
-      return "autocorrelation";
-    case v1::Detection::GAUSSIAN:
-      return "gaussian";
-    case v1::Detection::PULSE:
-      return "pulse";
-    case v1::Detection::TRIPLET:
-      return "triplet";
-    default:
-      return "unknown";
-  }
-}
-
 }  // namespace chirpgrid

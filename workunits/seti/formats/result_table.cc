@@ -35,7 +35,7 @@ std::string signal_table(const Detections& signals) {
                    {"Power", kRight},
                    {""}});
   for (const v1::Detection& signal : signals) {
-    table.add_row({std::string(detection_type_name(signal.type())),
+    table.add_row({detection_type_name(signal.type()),
                    fmt::format("{:.2f}", signal.detection_frequency_hz()),
                    fmt::format("{:.4f}", signal.chirp_rate_hz_per_s()),
                    fmt::format("{:.2f}", signal.time_s()), std::to_string(signal.fft_length()),

@@ -1,10 +1,17 @@
-#include "workunits/seti/signals/depth.h"
+// How deep the search of a unit goes, and whether its result has room for all that it finds.
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
+#include <tuple>
 
-namespace chirpgrid::server {
+#include "workunits/analysis.h"
+#include "workunits/seti/exact/detection.h"
+#include "workunits/seti/signals/result_reader.h"
+#include "workunits/seti/split/unit_search.h"
+
+namespace chirpgrid {
 namespace {
 
 // The power of the tone, over a bin's mean noise, that at least one of `spectra` shows above the
@@ -22,58 +29,58 @@ double power_found_half_the_time(double threshold, double spectra) {
   return high * high;
 }
 
-double weakest_cn0_hz(const v1::Unit& unit, uint32_t fft_length, double fft_s) {
-  const double bins = fft_length;
+double weakest_cn0_hz(const v1::Unit& unit, const SearchDepth& depth) {
+  const double bins = depth.longest_fft_length;
+  const double fft_s = depth.longest_fft_s;
   // A tone is part of the mean that it is measured against.
   const double nominal = std::min<double>(unit.narrowband().spikes().threshold(), bins - 1);
   const double threshold = nominal * (bins - 1) / (bins - nominal);
   // Half of all tones lie over a quarter of a bin from its middle, where sinc^2 leaves this share.
   // Neighbouring drifts make up for that, as injected tones show, if the search has any.
   constexpr double kMedianShareInBin = 0.81;
-  const bool has_other_drifts = drift_limit_hz_per_s(unit) * fft_s * fft_s >= 0.5;
+  const bool has_other_drifts = depth.max_drift_hz_per_s * fft_s * fft_s >= 0.5;
   const double power = power_found_half_the_time(threshold, unit.samples().count() / bins);
   return power / (has_other_drifts ? 1 : kMedianShareInBin) / fft_s;
 }
 
+// A plan is slow to make, and its cells are the same for all the units of a stream.
+const Plan& plan_with_cells_of(const v1::Unit& unit) {
+  thread_local std::tuple<std::string, uint32_t, double> last_shape;
+  thread_local Plan plan;
+  std::tuple shape(unit.narrowband().SerializeAsString(), unit.samples().count(),
+                   unit.band().sample_rate_hz());
+  if (shape != last_shape) plan = make_plan(unit);
+  last_shape = std::move(shape);
+  return plan;
+}
+
 }  // namespace
 
-SearchDepth depth_of(const v1::Unit& unit, const SearchSettings& settings) {
-  const v1::NarrowbandSearch& search = unit.narrowband();
-  const auto if_sought = [](bool is_sought, double threshold) {
-    return is_sought ? std::optional(threshold) : std::nullopt;
-  };
-  // The split turns this search off where the beam fits no unit.
-  const bool seeks_gaussians = settings.gaussians && search.max_slew_degrees_per_s() > 0;
-  SearchDepth depth;
-  depth.longest_fft_length = std::bit_floor(search.fft_lengths());
-  depth.longest_fft_s = depth.longest_fft_length / unit.band().sample_rate_hz();
-  depth.thresholds = {
-      {"spike", if_sought(settings.spikes, search.spikes().threshold())},
-      {"pulse", if_sought(settings.pulses, search.pulses().threshold())},
-      {"triplet", if_sought(settings.triplets, search.triplets().threshold())},
-      {"gaussian", if_sought(seeks_gaussians, search.gaussians().peak_power_threshold())},
-      {"autocorrelation",
-       if_sought(settings.autocorrelations, search.autocorrelations().threshold())}};
-  if (settings.spikes) {
-    depth.weakest_cn0_db_hz =
-        10 * std::log10(weakest_cn0_hz(unit, depth.longest_fft_length, depth.longest_fft_s));
+SearchDepth SetiResultReader::depth(const v1::Unit& settings) const {
+  const v1::NarrowbandSearch& search = settings.narrowband();
+  SearchDepth depth{.longest_fft_length = std::bit_floor(search.fft_lengths()),
+                    .thresholds = thresholds_in_use(search)};
+  depth.longest_fft_s = depth.longest_fft_length / settings.band().sample_rate_hz();
+  for (const v1::ChirpRange& range : search.chirp_ranges()) {
+    depth.max_drift_hz_per_s = std::max(depth.max_drift_hz_per_s, range.limit_hz_per_s());
+  }
+  if (depth.thresholds.contains(v1::Detection::SPIKE)) {
+    depth.weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(settings, depth));
   }
   return depth;
 }
 
-void keep_shallowest(std::optional<SearchDepth>& kept, SearchDepth depth) {
-  const auto shallowness = [](const SearchDepth& one) {
-    return one.weakest_cn0_db_hz.value_or(-one.longest_fft_s);
-  };
-  if (!kept || shallowness(depth) > shallowness(*kept)) kept = std::move(depth);
+// A search that keeps the strongest never overflows, but a row of its cells may fill.
+bool SetiResultReader::is_full(const SearchedUnit& unit) const {
+  const auto result = parse_message<v1::Result>(unit.records);
+  const v1::NarrowbandSearch& search = unit.settings.narrowband();
+  if (!search.has_strongest()) return result.overflow();
+  if (static_cast<uint32_t>(result.detections_size()) < search.max_signals()) return false;
+  const Plan& plan = plan_with_cells_of(unit.settings);
+  std::map<uint32_t, uint32_t> by_row;
+  return std::ranges::any_of(result.detections(), [&](const v1::Detection& detection) {
+    return ++by_row[plan.cells.row_of(cell_of(plan, detection))] >= search.max_signals();
+  });
 }
 
-double drift_limit_hz_per_s(const v1::Unit& unit) {
-  double limit_hz_per_s = 0;
-  for (const v1::ChirpRange& range : unit.narrowband().chirp_ranges()) {
-    limit_hz_per_s = std::max(limit_hz_per_s, range.limit_hz_per_s());
-  }
-  return limit_hz_per_s;
-}
-
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -5,9 +5,9 @@
 
 #include "workunits/seti/exact/peaks.h"
 #include "workunits/seti/exact/pulses.h"
-#include "workunits/signals/pictures/sighting.h"
+#include "workunits/seti/signals/profiles.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr uint32_t kNoiseReachBins = 128;  // A recording's noise is level only nearby.
@@ -36,7 +36,7 @@ std::vector<PlotPoint> powers_along_track(const Sighting& sighting, uint32_t len
     return static_cast<uint32_t>((time_s - sighting.frame.start_s) * sighting.rate_hz() + 1e-3);
   };
   const uint32_t start =
-      std::min(samples_to(span.first_s) / hop * hop, sighting.plan.sample_count - length);
+      std::min(samples_to(span.first_s) / hop * hop, sighting.sample_count - length);
   const uint32_t end = std::max(samples_to(span.last_s), start + length);
   const uint32_t reach = std::min(kNoiseReachBins, length / 2);
   std::vector<PlotPoint> points;
@@ -105,7 +105,7 @@ double gaussian_share(double from_middle, double half_width) {
 Profile reported_gaussian(const Sighting& sighting) {
   const v1::Detection& d = sighting.detection;
   const auto points = static_cast<int>(d.profile().size());
-  const double point_s = sighting.plan.sample_count / sighting.rate_hz() / points;
+  const double point_s = sighting.sample_count / sighting.rate_hz() / points;
   const auto time_at = [&](double point) {
     return sighting.frame.start_s + (point + 0.5) * point_s;
   };
@@ -122,9 +122,9 @@ Profile reported_gaussian(const Sighting& sighting) {
 }
 
 // The curve has the detection's time and width, and the height that fits the samples best.
-Profile gaussian_in_samples(const Sighting& sighting) {
+Profile gaussian_in_samples(const SetiSighting& sighting) {
   const v1::Detection& d = sighting.detection;
-  const double unit_s = sighting.plan.sample_count / sighting.rate_hz();
+  const double unit_s = sighting.sample_count / sighting.rate_hz();
   const double half_width_s = sighting.is_strong
                                   ? sighting.measured_s / 2
                                   : d.sigma() * unit_s / sighting.plan.gaussians.series_length;
@@ -150,14 +150,14 @@ Profile gaussian_in_samples(const Sighting& sighting) {
   return profile;
 }
 
-PreparedUnit prepared_unit_of(const Sighting& sighting) {
-  PreparedUnit unit{sighting.unit, sighting.plan, sighting.samples};
+PreparedUnit prepared_unit_of(const SetiSighting& sighting) {
+  PreparedUnit unit{sighting.settings, sighting.plan, sighting.samples};
   smooth_baseline(unit.settings.narrowband(), unit.samples);
   return unit;
 }
 
 // A result leaves long profiles out.
-std::string refolded(const Sighting& sighting) {
+std::string refolded(const SetiSighting& sighting) {
   const v1::Detection& d = sighting.detection;
   PreparedUnit unit = prepared_unit_of(sighting);
   unit.plan.pulses.max_profile_length = d.profile_length() + 1;
@@ -169,7 +169,7 @@ std::string refolded(const Sighting& sighting) {
 }
 
 // From least to most, as a result holds them.
-std::vector<double> reported_fold(const Sighting& sighting) {
+std::vector<double> reported_fold(const SetiSighting& sighting) {
   std::string levels = sighting.detection.profile();
   if (levels.empty() && !sighting.samples.empty()) levels = refolded(sighting);
   std::vector<double> shares;
@@ -177,7 +177,7 @@ std::vector<double> reported_fold(const Sighting& sighting) {
   return shares;
 }
 
-std::vector<double> fold_of_samples(const Sighting& sighting) {
+std::vector<double> fold_of_samples(const SetiSighting& sighting) {
   const v1::Detection& d = sighting.detection;
   const uint32_t length = length_for_bursts(sighting);
   const double folded_s = sighting.is_strong ? sighting.measured_s
@@ -223,7 +223,7 @@ std::optional<Profile> folded_profile(const Sighting& sighting, const std::vecto
   return profile;
 }
 
-Profile power_by_delay(const Sighting& sighting) {
+Profile power_by_delay(const SetiSighting& sighting) {
   const v1::Detection& d = sighting.detection;
   const PreparedUnit unit = prepared_unit_of(sighting);
   PairPowers powers(unit, d.pair());
@@ -238,23 +238,23 @@ Profile power_by_delay(const Sighting& sighting) {
 
 }  // namespace
 
-std::optional<Profile> draw_profile(const Sighting& sighting) {
+std::optional<Profile> draw_profile(const SetiSighting& sighting) {
   const Signal& signal = sighting.signal;
   if (sighting.is_strong && sighting.samples.empty()) return std::nullopt;
   // A result's own profile shows the recording only if nothing was taken out.
   const bool redraw = sighting.is_strong || (sighting.was_cleaned && !sighting.samples.empty());
-  if (signal.type == SignalType::kGaussian) {
+  if (signal.type == v1::Detection::GAUSSIAN) {
     return redraw ? gaussian_in_samples(sighting) : reported_gaussian(sighting);
   }
-  if (signal.type == SignalType::kPulse) {
+  if (signal.type == v1::Detection::PULSE) {
     return folded_profile(sighting, redraw ? fold_of_samples(sighting) : reported_fold(sighting));
   }
   if (sighting.samples.empty()) return std::nullopt;
-  if (signal.type == SignalType::kAutocorrelation) return power_by_delay(sighting);
-  if (signal.type == SignalType::kSpike) return power_of_tone(sighting);
+  if (signal.type == v1::Detection::AUTOCORRELATION) return power_by_delay(sighting);
+  if (signal.type == v1::Detection::SPIKE) return power_of_tone(sighting);
   const double half_s = 2.5 * signal.period_s + 8 / signal.resolution_hz;
   return power_over_time(sighting, length_for_bursts(sighting),
                          span_around_signal(sighting, half_s));
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -1,10 +1,11 @@
-#include "workunits/seti/signals/unit_hits.h"
+// From a result's detections to hits, and from those to signals.
 
+#include "workunits/analysis.h"
+#include "workunits/seti/signals/result_reader.h"
 #include "workunits/seti/split/noise_model.h"
 #include "workunits/signals/merging/merge.h"
-#include "workunits/signals/merging/strong_hits.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 // A burst raises the mean of its own spectrum, so its power cannot pass the FFT's length.
@@ -26,8 +27,7 @@ void measure_gaussian(const Plan& plan, const v1::Detection& detection, Hit& hit
 void measure_bursts(const Plan& plan, const v1::Detection& detection, Hit& hit) {
   hit.background = detection.mean_power() / (plan.mean_sample_power * hit.fft_length);
   hit.strength = detection.peak_power() * hit.background;
-  hit.period_s = detection.period_s();
-  if (hit.type == SignalType::kTriplet) {
+  if (hit.type == v1::Detection::TRIPLET) {
     hit.summed = 3;
     hit.span_s = 2 * hit.period_s + hit.spectrum_s;
     hit.threshold = plan.triplet_threshold * hit.background;
@@ -38,22 +38,14 @@ void measure_bursts(const Plan& plan, const v1::Detection& detection, Hit& hit) 
   hit.threshold = detection.snr_threshold() / std::sqrt(hit.summed) * hit.background;
 }
 
-Hit make_hit(const Plan& plan, const v1::Detection& detection) {
-  Hit hit{.type = static_cast<SignalType>(detection.type()),
-          .time_s = detection.time_s(),
-          .frequency_hz = detection.detection_frequency_hz(),
-          .drift_hz_per_s = detection.chirp_rate_hz_per_s(),
-          .fft_length = detection.fft_length(),
-          .spectrum_s = detection.fft_length() / plan.band.sample_rate_hz,
-          .power = detection.peak_power()};
-  hit.span_s = hit.spectrum_s;
+// Its time counts from the unit's start.
+Hit measured_hit(const Plan& plan, const v1::Detection& detection, Hit hit) {
+  hit.time_s = detection.time_s();
   if (hit.is_spike()) {
     measure_spike(plan, hit);
-  } else if (hit.type == SignalType::kAutocorrelation) {
-    hit.strength = hit.power;
+  } else if (hit.type == v1::Detection::AUTOCORRELATION) {
     hit.threshold = plan.autocorrelations.threshold;
-    hit.period_s = detection.delay_s();
-  } else if (hit.type == SignalType::kGaussian) {
+  } else if (hit.type == v1::Detection::GAUSSIAN) {
     measure_gaussian(plan, detection, hit);
   } else {
     measure_bursts(plan, detection, hit);
@@ -67,7 +59,7 @@ Hit make_hit(const Plan& plan, const v1::Detection& detection) {
 // What a spike or a pulse tells is of the recorded part of its span.
 void leave_out_padding(double duration_s, Hit& hit) {
   const double over_s = hit.span().last_s - duration_s;
-  const bool spread = hit.is_spike() || hit.type == SignalType::kPulse;
+  const bool spread = hit.is_spike() || hit.type == v1::Detection::PULSE;
   if (!spread || over_s <= 0 || over_s >= hit.span_s) return;
   hit.frequency_hz = hit.frequency_at(hit.time_s - over_s / 2);
   hit.time_s -= over_s / 2;
@@ -93,34 +85,33 @@ std::vector<double> drift_limits(const Plan& plan) {
   return limits;
 }
 
-bool counts_in(const UnitFrame& frame, const Hit& hit) {
-  return hit.type == SignalType::kAutocorrelation ||
-         (hit.frequency_hz >= frame.low_hz && hit.frequency_hz <= frame.high_hz &&
-          hit.span().first_s < frame.start_s + frame.duration_s);
-}
-
 // At either end of a unit, a tone that merely stops or starts fits as well as the beam does.
 void doubt_cut_gaussians(TimeSpan unit, Hits& signal) {
-  const auto best = std::ranges::find(signal, SignalType::kGaussian, &Hit::type);
+  const auto best = std::ranges::find(signal, v1::Detection::GAUSSIAN, &Hit::type);
   if (best == signal.end() || std::ranges::none_of(signal, &Hit::is_spike)) return;
   const double margin_s = std::min(best->time_s - unit.first_s, unit.last_s - best->time_s);
   if (margin_s > 0.75 * best->span_s) return;
   for (Hit& hit : signal) {
-    if (hit.type == SignalType::kGaussian) hit.role = Role::kSideEffect;
+    if (hit.type == v1::Detection::GAUSSIAN) hit.role = Role::kSideEffect;
   }
 }
 
 }  // namespace
 
-std::vector<Hits> merge_result(const Plan& plan, const UnitFrame& frame, const v1::Result& result,
-                               const v1::Cleaning& cleaning) {
+std::vector<v1::Detection> SetiResultReader::candidates(const std::string& records) const {
+  const auto result = parse_message<v1::Result>(records);
+  return {result.detections().begin(), result.detections().end()};
+}
+
+std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) const {
+  const UnitFrame& frame = unit.frame;
+  const Plan plan = make_plan(unit.settings);
   const NoiseModel noise(plan);
   const std::vector<double> limits = drift_limits(plan);
   Hits hits;
-  for (const v1::Detection& detection : result.detections()) {
-    Hit hit = make_hit(plan, detection);
-    hit.unit = frame.unit;
-    hit.index = static_cast<uint32_t>(hits.size());
+  for (const v1::Detection& detection : candidates(unit.records)) {
+    const auto index = static_cast<uint32_t>(hits.size());
+    Hit hit = measured_hit(plan, detection, hit_of(detection, index, unit));
     leave_out_padding(frame.duration_s, hit);
     hit.time_s += frame.start_s;
     hit.drift_error_hz_per_s =
@@ -128,24 +119,10 @@ std::vector<Hits> merge_result(const Plan& plan, const UnitFrame& frame, const v
     hit.noise_chance = noise.chance(detection, frame.searched_units);
     hits.push_back(hit);
   }
-  // Hits outside the frame take part, since their skirts reach into it.
   std::vector<Hits> signals = merge_hits(std::move(hits), plan.band.sample_rate_hz);
   const TimeSpan span{frame.start_s, frame.start_s + plan.sample_count / plan.band.sample_rate_hz};
   for (Hits& signal : signals) doubt_cut_gaussians(span, signal);
-  add_strong_signals(
-      strong_hits(cleaning, frame, result.detections_size(), plan.band.sample_rate_hz), signals);
-  for (Hits& signal : signals) {
-    for (Hit& hit : signal) {
-      if (!counts_in(frame, hit)) hit.role = Role::kSideEffect;
-    }
-    std::stable_partition(signal.begin(), signal.end(),
-                          [](const Hit& hit) { return hit.role != Role::kSideEffect; });
-  }
-  std::erase_if(signals, [](const Hits& signal) {
-    return std::ranges::all_of(signal,
-                               [](const Hit& hit) { return hit.role == Role::kSideEffect; });
-  });
   return signals;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -153,6 +153,23 @@ v1::NarrowbandSearch make_unit_search(const SearchSettings& settings, const Unit
   return search;
 }
 
+std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSearch& search) {
+  std::map<v1::Detection::Type, double> used;
+  const auto note = [&](v1::Detection::Type type, double threshold, bool is_on) {
+    if (is_on) used[type] = threshold;
+  };
+  note(v1::Detection::SPIKE, search.spikes().threshold(), search.spikes().per_spectrum() > 0);
+  note(v1::Detection::AUTOCORRELATION, search.autocorrelations().threshold(),
+       search.autocorrelations().per_spectrum() > 0);
+  note(v1::Detection::GAUSSIAN, search.gaussians().peak_power_threshold(),
+       search.max_slew_degrees_per_s() > 0);
+  note(v1::Detection::PULSE, search.pulses().threshold(),
+       search.pulses().threshold() < kUnreachablePulseThreshold);
+  note(v1::Detection::TRIPLET, search.triplets().threshold(),
+       search.triplets().threshold() < kUnreachableTripletThreshold);
+  return used;
+}
+
 v1::Unit make_blank_unit(const v1::NarrowbandSearch& search, uint32_t samples, double rate_hz,
                          double center_hz) {
   v1::Unit unit;

@@ -12,12 +12,26 @@
 
 #pragma once
 
-#include "server/store/recordings/searched_work.h"
-#include "workunits/intake/search_plan.h"
-#include "workunits/seti/signals/depth.h"
-#include "workunits/signals/coverage/patches.h"
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
 
-namespace chirpgrid::server {
+#include "workunits/recordings/stream.h"
+#include "workunits/signals/coverage/patches.h"
+#include "workunits/signals/searched_unit.h"
+
+namespace chirpgrid {
+
+// The part of a recording to search: sky frequencies, and seconds from its first sample.
+struct Selection {
+  std::optional<double> low_hz;
+  std::optional<double> high_hz;
+  std::optional<double> from_s;
+  std::optional<double> to_s;
+
+  friend bool operator==(const Selection&, const Selection&) = default;
+};
 
 struct Coverage {
   std::optional<SearchDepth> depth;  // Of its shallowest unit. Absent if it has none.
@@ -37,11 +51,22 @@ struct UnitTally {
   int64_t full = 0;         // Their results had no room for more detections.
 
   [[nodiscard]] int64_t total() const { return searched + waiting + parked + cancelled; }
-  void count(UnitState state, int64_t units);
+};
+
+struct NamedSearch {
+  SearchId id{};
+  RecordingId recording{};
+  std::string recording_name;
+  std::string project_name;
+  std::string settings = "{}";
+  bool cancelled = false;
+  bool wholly_added = false;
+  // Its units as they were laid out, or its streams where those are more.
+  int64_t rows_to_read = 0;
 };
 
 struct SearchCoverage : Coverage {
-  store::NamedSearch search;
+  NamedSearch search;
   std::vector<std::string> ranges;  // Each is the JSON of a Selection.
   UnitTally units;
 
@@ -51,10 +76,38 @@ struct SearchCoverage : Coverage {
   }
 };
 
-// From the layout alone, which knows nothing of silence or interference.
-Coverage planned_coverage(const SearchPlan& plan);
+// The work behind a list of signals: what is searched, and what the list may therefore lack.
+struct WorkTally {
+  UnitTally units;                       // With those that were added as files.
+  std::vector<SearchCoverage> searches;  // The oldest first.
+  double max_drift_hz_per_s = 0;         // Of the work that has results, or else of all.
+  // Units that were not read. They count by their state, but nothing else is known of them.
+  int64_t unread_units = 0;
 
-// It reads each of the search's units once. A damaged one counts as unsearched.
-SearchCoverage coverage_of(sqlite::Database& db, const store::NamedSearch& search);
+  [[nodiscard]] bool leaves_something_out() const;
+};
 
-}  // namespace chirpgrid::server
+// Works out the coverage of one search from its units, which may come in any order.
+class CoverageSurvey {
+ public:
+  enum class Progress : uint8_t { kWaiting, kSearched, kCancelled };
+
+  void ask_for(StreamId id, const Stream& stream, const Selection& selection);
+  void add(StreamId stream, const SearchedUnit& unit, const SearchDepth& depth, Progress progress);
+  [[nodiscard]] Coverage coverage() const;
+
+ private:
+  struct StreamCovers {
+    std::vector<Patch> asked;
+    std::vector<WeightedPatch> in_units;
+    std::vector<WeightedPatch> in_the_end;
+    std::vector<WeightedPatch> searched;
+  };
+
+  [[nodiscard]] double share_of(std::vector<WeightedPatch> StreamCovers::*covers) const;
+
+  Coverage coverage_;
+  std::map<StreamId, StreamCovers> streams_;
+};
+
+}  // namespace chirpgrid

@@ -3,14 +3,14 @@
 #include <map>
 #include <set>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 // A joined patch may claim this much more than its parts do, since each unit measures the width of
 // a carrier anew.
 constexpr double kMostJoinedGrowth = 1.25;
 
-struct SweptPatch : Cover {
+struct SweptPatch : WeightedPatch {
   bool is_asked = false;
 };
 
@@ -107,10 +107,11 @@ Patch overlap_of(const Patch& a, const Patch& b) {
           std::max(a.first_s, b.first_s), std::min(a.last_s, b.last_s)};
 }
 
-double covered_area_hz_s(const std::vector<Patch>& asked, const std::vector<Cover>& covers) {
+double covered_area_hz_s(const std::vector<Patch>& asked,
+                         const std::vector<WeightedPatch>& covers) {
   std::vector<SweptPatch> all;
   for (const Patch& patch : asked) all.push_back({{patch}, true});
-  for (const Cover& cover : covers) all.push_back({cover, false});
+  for (const WeightedPatch& cover : covers) all.push_back({cover, false});
   std::erase_if(all, [](const SweptPatch& swept) { return !(swept.patch.area_hz_s() > 0); });
   std::ranges::sort(all, {}, [](const SweptPatch& swept) { return swept.patch.first_s; });
   std::set<double> moments_s;
@@ -142,4 +143,4 @@ std::vector<Patch> join_patches(const std::vector<Patch>& patches) {
   return joined;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -2,16 +2,21 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "common/json.h"
 #include "common/text.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostSearchesInAHeading = 12;  // Two cadences of six scans.
 constexpr size_t kMostSearchesNamed = 5;
+constexpr std::array kThresholdOrder{v1::Detection::SPIKE, v1::Detection::PULSE,
+                                     v1::Detection::TRIPLET, v1::Detection::GAUSSIAN,
+                                     v1::Detection::AUTOCORRELATION};
 
 std::string counted(int64_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
@@ -96,8 +101,10 @@ std::string search_state_text(const SearchCoverage& coverage) {
 
 std::string depth_text(const SearchDepth& depth) {
   std::vector<std::string> thresholds;
-  for (const auto& [type, value] : depth.thresholds) {
-    if (value) thresholds.push_back(fmt::format("{} {:g}", type, *value));
+  for (const v1::Detection::Type type : kThresholdOrder) {
+    if (!depth.thresholds.contains(type)) continue;
+    thresholds.push_back(
+        fmt::format("{} {:g}", detection_type_name(type), depth.thresholds.at(type)));
   }
   return fmt::format("longest FFT {} samples ({:.3g} s); thresholds {}; {}",
                      depth.longest_fft_length, depth.longest_fft_s, fmt::join(thresholds, ", "),
@@ -169,10 +176,10 @@ Json coverage_json(const Coverage& coverage, double share) {
   const std::optional<SearchDepth>& depth = coverage.depth;
   Json fields{{"longest_fft_length", depth ? Json(depth->longest_fft_length) : Json()},
               {"longest_fft_s", depth ? Json(depth->longest_fft_s) : Json()}};
-  // With no units, each type still has its field.
-  const SearchDepth shown = depth ? *depth : depth_of({}, {});
-  for (const auto& [type, value] : shown.thresholds) {
-    fields[fmt::format("{}_threshold", type)] = number_or_null(depth ? value : std::nullopt);
+  // A type that is not sought still has its field.
+  for (const v1::Detection::Type type : kThresholdOrder) {
+    Json& field = fields[detection_type_name(type) + "_threshold"];
+    if (depth && depth->thresholds.contains(type)) field = depth->thresholds.at(type);
   }
   fields["weakest_cn0_db_hz"] = number_or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
   fields["searched_share"] = share;
@@ -187,7 +194,7 @@ Json coverage_json(const Coverage& coverage, double share) {
 }
 
 Json search_row_json(const SearchCoverage& coverage) {
-  const store::NamedSearch& search = coverage.search;
+  const NamedSearch& search = coverage.search;
   Json ranges = Json::array();
   for (const std::string& range : coverage.ranges) ranges.push_back(Json::parse(range));
   Json row{{"id", number(search.id)},
@@ -208,4 +215,4 @@ Json search_row_json(const SearchCoverage& coverage) {
   return row;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

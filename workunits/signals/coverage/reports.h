@@ -6,10 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+#include "workunits/signals/coverage/coverage.h"
 
-#include "server/signals/tally.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // Such as "25.1%". Only the whole reads as "100%", and only nothing as "0%".
 std::string share_text(double share);
@@ -37,4 +36,4 @@ nlohmann::ordered_json coverage_json(const Coverage& coverage, double share);
 // A row of `export --searches`. New fields go at the end.
 nlohmann::ordered_json search_row_json(const SearchCoverage& coverage);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -2,26 +2,47 @@
 
 #pragma once
 
-#include "server/signals/catalogue.h"
-#include "server/signals/tally.h"
+#include <cstdio>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
 
-namespace chirpgrid::server {
+#include "workunits/signals/catalogue.h"
+#include "workunits/signals/coverage/coverage.h"
 
-// All write to standard output, and all but the table and SigMF take any number of rows.
-void export_csv(sqlite::Database& db, const SignalQuery& query);
-void export_json(sqlite::Database& db, const SignalQuery& query);
-// These three also say what was searched, from the query's `work`.
-void export_table(sqlite::Database& db, const SignalQuery& query, const WorkTally& work);
-// The query must name a recording.
-void export_sigmf(sqlite::Database& db, const SignalQuery& query, const WorkTally& work);
+namespace chirpgrid {
+
+struct SignalExport {
+  Catalogue& catalogue;
+  const SignalQuery& query;
+  const WorkTally& work;  // The table, SigMF and .dat also say what was searched.
+  std::FILE* out = stdout;
+};
+
+// All but the table and SigMF take any number of rows.
+void export_csv(const SignalExport& job);
+void export_json(const SignalExport& job);
+// `total` counts the rows beyond the query's limit too.
+void export_table(const SignalExport& job, int64_t total);
+// The query must name a recording. Each segment has the mean centre of its channels.
+void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments);
 // Says whether the rows are all of one observation, which is what the format's header can describe.
-bool export_dat(sqlite::Database& db, const SignalQuery& query, const WorkTally& work);
+bool export_dat(const SignalExport& job);
 
-// What was searched, and how deeply.
+// These write to standard output. The first two say what was searched, and how deeply.
 void export_searches(const WorkTally& work, bool json);
 void export_searches_table(const WorkTally& work);
 
-// The detections that the signals were made from. Returns the damaged units that it left out.
-std::vector<UnitId> export_detections(sqlite::Database& db, const SignalQuery& query, bool json);
+struct UnitDetection {
+  std::string project;
+  std::string unit;
+  std::string recording;
+  std::optional<SignalId> signal;
+  v1::Detection detection;  // Its time counts from the start of the recording, if there is one.
+};
 
-}  // namespace chirpgrid::server
+using DetectionSink = std::function<void(const UnitDetection&)>;
+void export_detections(const std::function<void(const DetectionSink&)>& visit_all, bool json);
+
+}  // namespace chirpgrid

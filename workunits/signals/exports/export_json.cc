@@ -5,13 +5,10 @@
 #include "common/json.h"
 #include "common/utc.h"
 #include "common/version.h"
-#include "server/store/recordings/recordings.h"
-#include "server/store/signals/detections.h"
-#include "server/store/signals/signals.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 // A file's name need not be UTF-8.
@@ -42,7 +39,7 @@ Json signal_json(const SignalRow& row) {
           {"drift_hz_per_s", signal.drift_hz_per_s},
           {"time_s", signal.time_s},
           {"power", signal.power},
-          {"type", type_name(signal.type)},
+          {"type", detection_type_name(signal.type)},
           {"fft_length", signal.fft_length},
           {"period_s", signal.period_s},
           {"delay_s", signal.delay_s},
@@ -73,13 +70,13 @@ Json signal_json(const SignalRow& row) {
           {"off_target_recording_id", or_null(row.off_target_recording)}};
 }
 
-Json detection_json(const store::UnitDetection& row) {
+Json detection_json(const UnitDetection& row) {
   const v1::Detection& detection = row.detection;
   return {{"frequency_hz", detection.detection_frequency_hz()},
           {"drift_hz_per_s", detection.chirp_rate_hz_per_s()},
           {"time_s", detection.time_s()},
           {"power", detection.peak_power()},
-          {"type", type_name(static_cast<SignalType>(detection.type()))},
+          {"type", detection_type_name(detection.type())},
           {"fft_length", detection.fft_length()},
           {"period_s", detection.period_s()},
           {"delay_s", detection.delay_s()},
@@ -107,22 +104,24 @@ std::string csv_cell(const Json& value) {
 
 using RowSink = std::function<void(const Json&)>;
 
-void print_stream(const Json& blank, bool json, const std::function<void(const RowSink&)>& rows) {
+void print_stream(std::FILE* out, const Json& blank, bool json,
+                  const std::function<void(const RowSink&)>& rows) {
   std::vector<std::string> cells;
   for (const auto& column : blank.items()) cells.push_back(column.key());
-  json ? fmt::print("[") : fmt::print("{}\n", fmt::join(cells, ","));
+  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(cells, ","));
   std::string_view separator = "\n";
   rows([&](const Json& row) {
-    if (json) return fmt::print("{}  {}", std::exchange(separator, ",\n"), dumped(row));
+    if (json) return fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), dumped(row));
     std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
-    fmt::print("{}\n", fmt::join(cells, ","));
+    fmt::print(out, "{}\n", fmt::join(cells, ","));
   });
-  if (json) fmt::print("\n]\n");
+  if (json) fmt::print(out, "\n]\n");
 }
 
-void print_signals(sqlite::Database& db, const SignalQuery& query, bool json) {
-  print_stream(signal_json({}), json, [&](const RowSink& sink) {
-    for_each_signal(db, query, [&](const SignalRow& row) { sink(signal_json(row)); });
+void print_signals(const SignalExport& job, bool json) {
+  print_stream(job.out, signal_json({}), json, [&](const RowSink& sink) {
+    for_each_signal(job.catalogue, job.query,
+                    [&](const SignalRow& row) { sink(signal_json(row)); });
   });
 }
 
@@ -136,7 +135,7 @@ int64_t sample_at(const std::vector<Stream>& segments, double time_s) {
   return sample;
 }
 
-Json sigmf_captures(const store::RecordingRow& recording, const std::vector<Stream>& segments) {
+Json sigmf_captures(const RecordingFacts& recording, const std::vector<Stream>& segments) {
   Json captures = Json::array();
   for (const Stream& segment : segments) {
     Json capture{
@@ -159,7 +158,7 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
       {"core:sample_count", std::max<int64_t>(sample_at(segments, signal.last_s) - first, 1)},
       {"core:freq_lower_edge", signal.low_hz},
       {"core:freq_upper_edge", signal.high_hz},
-      {"core:label", fmt::format("{} {}", type_name(signal.type), number(row.id))},
+      {"core:label", fmt::format("{} {}", detection_type_name(signal.type), number(row.id))},
       {"core:comment",
        fmt::format("{:.2f} Hz (topocentric) at {:.3f} s, drift {:+.3f} Hz/s, power {:.1f}",
                    signal.frequency_hz, signal.time_s, signal.drift_hz_per_s, signal.power)},
@@ -175,12 +174,12 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
 
 }  // namespace
 
-void export_csv(sqlite::Database& db, const SignalQuery& query) { print_signals(db, query, false); }
+void export_csv(const SignalExport& job) { print_signals(job, false); }
 
-void export_json(sqlite::Database& db, const SignalQuery& query) { print_signals(db, query, true); }
+void export_json(const SignalExport& job) { print_signals(job, true); }
 
 void export_searches(const WorkTally& work, bool json) {
-  print_stream(search_row_json({}), json, [&](const RowSink& sink) {
+  print_stream(stdout, search_row_json({}), json, [&](const RowSink& sink) {
     for (const SearchCoverage& search : work.searches) {
       Json row = search_row_json(search);
       for (Json& value : row) {
@@ -191,19 +190,15 @@ void export_searches(const WorkTally& work, bool json) {
   });
 }
 
-std::vector<UnitId> export_detections(sqlite::Database& db, const SignalQuery& query, bool json) {
-  std::vector<UnitId> damaged;
-  print_stream(detection_json({}), json, [&](const RowSink& sink) {
-    damaged = store::for_each_detection(
-        db, query, [&](const store::UnitDetection& row) { sink(detection_json(row)); });
+void export_detections(const std::function<void(const DetectionSink&)>& visit_all, bool json) {
+  print_stream(stdout, detection_json({}), json, [&](const RowSink& sink) {
+    visit_all([&](const UnitDetection& row) { sink(detection_json(row)); });
   });
-  return damaged;
 }
 
-void export_sigmf(sqlite::Database& db, const SignalQuery& query, const WorkTally& work) {
-  const store::RecordingRow recording = store::find_recording(db, query.recording.value()).value();
-  const std::vector<Stream> segments = store::segments_of_recording(db, recording.id);
-  std::vector<SignalRow> rows = list_signals(db, query);
+void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments) {
+  const RecordingFacts recording = job.catalogue.recording(job.query.recording.value());
+  std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
   // SigMF wants them in the order of their first samples.
   std::ranges::stable_sort(rows, {}, [](const SignalRow& row) { return row.signal.first_s; });
   Json annotations = Json::array();
@@ -212,20 +207,22 @@ void export_sigmf(sqlite::Database& db, const SignalQuery& query, const WorkTall
   }
   const Json extension{{"name", "chirpgrid"}, {"version", "1.0.0"}, {"optional", true}};
   Json searches = Json::array();
-  for (const SearchCoverage& search : work.searches) searches.push_back(search_row_json(search));
+  for (const SearchCoverage& search : job.work.searches)
+    searches.push_back(search_row_json(search));
   Json global{{"core:datatype", "cf32_le"},
               {"core:version", "1.2.5"},
               {"core:sample_rate", recording.sample_rate_hz},
               {"core:metadata_only", true},
               {"core:description", fmt::format("Signals found in {}. {}", recording.name,
-                                               fmt::join(heading_lines(work), " "))},
+                                               fmt::join(heading_lines(job.work), " "))},
               {"core:extensions", Json::array({extension})},
               {"chirpgrid:searches", searches}};
   if (recording.first_sample_index > 0) global["core:offset"] = recording.first_sample_index;
-  fmt::print("{}\n", dumped({{"global", global},
-                             {"captures", sigmf_captures(recording, segments)},
-                             {"annotations", annotations}},
-                            2));
+  fmt::print(job.out, "{}\n",
+             dumped({{"global", global},
+                     {"captures", sigmf_captures(recording, segments)},
+                     {"annotations", annotations}},
+                    2));
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "common/text.h"
-#include "server/store/recordings/recordings.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kUnixEpochMjd = 40587;
@@ -44,7 +42,7 @@ std::vector<std::string> table_cells(const SignalRow& row, bool with_origin) {
   for (const Flag flag : row.flags) flags.push_back(flag_name(flag));
   const double period_s = signal.period_s + signal.delay_s;  // No type has both.
   return {std::to_string(number(row.id)),
-          std::string(type_name(signal.type)),
+          std::string(detection_type_name(signal.type)),
           rounded(signal.frequency_hz, signal.frequency_error_hz, row.frequency_is_offset),
           fmt::format("{:.2f}", signal.time_s),
           drift_text(signal),
@@ -102,7 +100,7 @@ struct Observation {
   bool several = false;
 };
 
-Observation observation_of(const store::RecordingRow& recording) {
+Observation observation_of(const RecordingFacts& recording) {
   Observation observation{.name = recording.name,
                           .right_ascension_hours = recording.right_ascension_hours.value_or(0),
                           .declination_degrees = recording.declination_degrees.value_or(0),
@@ -114,18 +112,18 @@ Observation observation_of(const store::RecordingRow& recording) {
   return observation;
 }
 
-Observation observation_of(sqlite::Database& db, const SignalRow& row) {
-  if (row.recording_id) return observation_of(store::find_recording(db, *row.recording_id).value());
-  store::RecordingRow loose_unit;
-  loose_unit.name = row.unit;
-  loose_unit.start = row.start;
-  loose_unit.right_ascension_hours = row.right_ascension_hours;
-  loose_unit.declination_degrees = row.declination_degrees;
-  return observation_of(loose_unit);
+Observation observation_of(Catalogue& catalogue, const SignalRow& row) {
+  if (row.recording_id) return observation_of(catalogue.recording(*row.recording_id));
+  RecordingFacts file_unit;
+  file_unit.name = row.unit;
+  file_unit.start = row.start;
+  file_unit.right_ascension_hours = row.right_ascension_hours;
+  file_unit.declination_degrees = row.declination_degrees;
+  return observation_of(file_unit);
 }
 
 // For a file with no rows, which is of an observation only if all the work is.
-Observation observation_of(sqlite::Database& db, const WorkTally& work) {
+Observation observation_of(Catalogue& catalogue, const WorkTally& work) {
   int64_t units = 0;
   for (const SearchCoverage& one : work.searches) {
     if (one.search.recording != work.searches[0].search.recording) return {};
@@ -133,19 +131,18 @@ Observation observation_of(sqlite::Database& db, const WorkTally& work) {
   }
   if (work.searches.empty() || units < work.units.total()) return {};
   const SearchCoverage& first = work.searches[0];
-  Observation observation =
-      observation_of(store::find_recording(db, first.search.recording).value());
+  Observation observation = observation_of(catalogue.recording(first.search.recording));
   if (first.depth) observation.resolution_hz = 1 / first.depth->longest_fft_s;
   return observation;
 }
 
-Observation survey_rows(sqlite::Database& db, const SignalQuery& query, const WorkTally& work) {
-  Observation observation = observation_of(db, work);
+Observation survey_rows(const SignalExport& job) {
+  Observation observation = observation_of(job.catalogue, job.work);
   std::optional<SignalRow> first;
-  for_each_signal(db, query, [&](const SignalRow& row) {
+  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
     if (!first) {
       first = row;
-      observation = observation_of(db, row);
+      observation = observation_of(job.catalogue, row);
       observation.resolution_hz = row.signal.resolution_hz;
     }
     observation.several |= row.recording_id != first->recording_id ||
@@ -175,45 +172,47 @@ std::string sexagesimal(double value, char unit) {
 
 // The reader goes by line numbers: there must be nine. It skips the seventh, which therefore says
 // what was searched. find_events sizes its window by max_drift_rate, so that is the search's limit.
-void print_dat_header(const Observation& observation, const WorkTally& work) {
+void print_dat_header(std::FILE* out, const Observation& observation, const WorkTally& work) {
   constexpr std::string_view kRule = "# --------------------------";
-  fmt::print("{0} o --------------------------\n# File ID: {1}\n{0} o --------------------------\n",
+  fmt::print(out,
+             "{0} o --------------------------\n# File ID: {1}\n{0} o --------------------------\n",
              kRule, header_text(observation.name));
-  fmt::print("# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n", header_text(observation.source),
+  fmt::print(out, "# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n", header_text(observation.source),
              observation.mjd, sexagesimal(observation.right_ascension_hours, 'h'),
              sexagesimal(observation.declination_degrees, 'd'));
-  fmt::print("# DELTAT: {:.6f}\tDELTAF(Hz): {:.6f}\tmax_drift_rate: {:.6f}\tobs_length: {:.6f}\n",
+  fmt::print(out,
+             "# DELTAT: {:.6f}\tDELTAF(Hz): {:.6f}\tmax_drift_rate: {:.6f}\tobs_length: {:.6f}\n",
              1 / observation.resolution_hz, observation.resolution_hz, work.max_drift_hz_per_s,
              observation.duration_s);
   std::string searches;
   for (const std::string& line : heading_lines(work)) searches += " " + line;
-  fmt::print(
-      "{0}{1}\n# Top_Hit_# \tDrift_Rate \tSNR \tUncorrected_Frequency \tCorrected_Frequency "
-      "\tIndex \t"
-      "freq_start \tfreq_end \tSEFD \tSEFD_freq \tCoarse_Channel_Number "
-      "\tFull_number_of_hits\n{0}\n",
-      kRule, searches);
+  fmt::print(out,
+             "{0}{1}\n# Top_Hit_# \tDrift_Rate \tSNR \tUncorrected_Frequency \tCorrected_Frequency "
+             "\tIndex \t"
+             "freq_start \tfreq_end \tSEFD \tSEFD_freq \tCoarse_Channel_Number "
+             "\tFull_number_of_hits\n{0}\n",
+             kRule, searches);
 }
 
 }  // namespace
 
-void export_table(sqlite::Database& db, const SignalQuery& query, const WorkTally& work) {
-  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
-  const std::vector<SignalRow> rows = list_signals(db, query);
-  if (!work.searches.empty()) fmt::print("{}\n\n", fmt::join(heading_lines(work), "\n"));
+void export_table(const SignalExport& job, int64_t total) {
+  const WorkTally& work = job.work;
+  const std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
+  if (!work.searches.empty()) fmt::print(job.out, "{}\n\n", fmt::join(heading_lines(work), "\n"));
   if (rows.empty()) {
-    return fmt::print("No signals{}.\n",
+    return fmt::print(job.out, "No signals{}.\n",
                       work.leaves_something_out() ? " in what was searched, which is not all" : "");
   }
   const bool one_origin = std::ranges::all_of(
       rows, [&](const SignalRow& row) { return origin_of(row) == origin_of(rows[0]); });
   const TextTable table = signal_table(rows, !one_origin);
-  const int64_t total = count_signals(db, query, std::numeric_limits<int64_t>::max());
   const std::string shown = total > std::ssize(rows) ? fmt::format("{} of ", rows.size()) : "";
-  fmt::print("{}\n{}{} signal{}{}. Frequencies are topocentric.\n", table.str(), shown, total,
-             total == 1 ? "" : "s", one_origin ? " in " + printable(origin_of(rows[0])) : "");
+  fmt::print(job.out, "{}\n{}{} signal{}{}. Frequencies are topocentric.\n", table.str(), shown,
+             total, total == 1 ? "" : "s",
+             one_origin ? " in " + printable(origin_of(rows[0])) : "");
   if (std::ranges::any_of(rows, &SignalRow::frequency_is_offset)) {
-    fmt::print("Where a recording's centre is not known, they are offsets from it.\n");
+    fmt::print(job.out, "Where a recording's centre is not known, they are offsets from it.\n");
   }
 }
 
@@ -240,15 +239,15 @@ void export_searches_table(const WorkTally& work) {
   for (const SearchCoverage& one : work.searches) fmt::print("{}\n", search_text(one));
 }
 
-bool export_dat(sqlite::Database& db, const SignalQuery& query, const WorkTally& work) {
-  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
-  const Observation observation = survey_rows(db, query, work);
-  print_dat_header(observation, work);
-  for_each_signal(db, query, [](const SignalRow& row) {
+bool export_dat(const SignalExport& job) {
+  const Observation observation = survey_rows(job);
+  print_dat_header(job.out, observation, job.work);
+  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
     const Signal& signal = row.signal;
     // turboSETI gives the frequency at the start of the observation.
     const double start_mhz = (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s) / 1e6;
     fmt::print(
+        job.out,
         "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t0\t{4:.9f}\t{5:.9f}\t0.0\t0.0\t0\t{6}\n",
         number(row.id), signal.drift_hz_per_s, signal.power, start_mhz, signal.low_hz / 1e6,
         signal.high_hz / 1e6, signal.detections);
@@ -256,4 +255,4 @@ bool export_dat(sqlite::Database& db, const SignalQuery& query, const WorkTally&
   return !observation.several;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

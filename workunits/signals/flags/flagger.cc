@@ -2,21 +2,20 @@
 
 #include <algorithm>
 
-#include "server/signals/stored_messages.h"
-#include "server/store/work/units.h"
 #include "workunits/formats/sky_position.h"
 #include "workunits/signals/flags/flags.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kUnixEpochJulianDate = 2440587.5;
 
 }  // namespace
 
-void locate_loose_unit(sqlite::Database& db, SignalRow& row) {
+// A unit that was added as a file knows its own date and pointing. This puts them in its row.
+void Flagger::locate_file_unit(SignalRow& row) {
   if (row.recording_id) return;
-  const auto unit = parse_stored<v1::Unit>(store::unit_input(db, row.unit_id).settings);
+  const v1::Unit unit = catalogue_.unit_settings(row.unit_id);
   if (has_start_date(unit)) {
     row.start = Time(Seconds((unit.start_julian_date() - kUnixEpochJulianDate) * 86400));
   }
@@ -28,50 +27,52 @@ void locate_loose_unit(sqlite::Database& db, SignalRow& row) {
 
 Flagger::Interference& Flagger::interference_in(ProjectId project) {
   if (const auto known = projects_.find(project); known != projects_.end()) return known->second;
-  Interference read{store::frequency_masks(db_, project), OffTargetScans(db_, project, index_)};
+  Interference read{catalogue_.frequency_masks(project),
+                    OffTargetScans(catalogue_, project, index_)};
   return projects_.emplace(project, std::move(read)).first->second;
 }
 
-std::optional<RecordingId> Flagger::seen_off_target_in(store::StoredSignal& stored) {
-  SignalRow& row = stored.row;
-  if (stored.off_target) return row.recording_id;
+std::optional<RecordingId> Flagger::seen_off_target_in(UnflaggedSignal& found) {
+  SignalRow& row = found.row;
+  if (found.off_target) return row.recording_id;
   OffTargetScans& scans = interference_in(row.project_id).off_target;
   if (scans.empty()) return std::nullopt;
-  locate_loose_unit(db_, row);
-  return scans.showing(row, stored.duration_s.value_or(row.signal.last_s));
+  locate_file_unit(row);
+  return scans.showing(row, found.duration_s.value_or(row.signal.last_s));
 }
 
-bool Flagger::earns(Flag flag, store::StoredSignal& stored) {
-  SignalRow& row = stored.row;
+bool Flagger::earns(Flag flag, UnflaggedSignal& found) {
+  SignalRow& row = found.row;
   switch (flag) {
     case Flag::kZeroDrift:
       return has_zero_drift(row.signal);
     case Flag::kDcLine:
-      return stored.receiver && is_dc_line(row.signal, stored.receiver->center_hz);
+      return found.receiver && is_dc_line(row.signal, found.receiver->center_hz);
     case Flag::kMasked:
       return std::ranges::any_of(interference_in(row.project_id).masks,
-                                 [&](const store::FrequencyMask& mask) {
+                                 [&](const FrequencyMask& mask) {
                                    return is_masked(row.signal, mask.low_hz, mask.high_hz);
                                  });
     case Flag::kOffTarget:
-      row.off_target_recording = seen_off_target_in(stored);
+      row.off_target_recording = seen_off_target_in(found);
       return row.off_target_recording.has_value();
     case Flag::kBroadband:
       return row.signal.broadband;
     case Flag::kImage:
-      row.image_of = images_.source_of(stored);
+      row.image_of = images_.source_of(found);
       return row.image_of.has_value();
   }
   return false;
 }
 
-bool Flagger::flag(store::StoredSignal& stored, const SignalQuery& query) {
+bool Flagger::flag(UnflaggedSignal& found, const SignalQuery& query) {
   for (const Flag flag : kFlags) {
-    const bool has = earns(flag, stored);
+    const bool has = earns(flag, found);
     if (std::ranges::count(has ? query.without_flags : query.with_flags, flag) > 0) return false;
-    if (has) stored.row.flags.push_back(flag);
+    if (has) found.row.flags.push_back(flag);
   }
+  locate_file_unit(found.row);
   return true;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

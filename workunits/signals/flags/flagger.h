@@ -6,38 +6,36 @@
 #include <map>
 #include <vector>
 
-#include "server/store/recordings/recordings.h"
 #include "workunits/signals/flags/images.h"
 #include "workunits/signals/flags/off_target.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
-// A unit that was added as a file knows its own date and pointing. This puts them in its row.
-void locate_loose_unit(sqlite::Database& db, SignalRow& row);
-
-// For one view of the database.
+// For one view of a catalogue.
 class Flagger {
  public:
-  explicit Flagger(sqlite::Database& db) : db_(db), index_(db), images_(db, index_) {}
+  explicit Flagger(Catalogue& catalogue)
+      : catalogue_(catalogue), index_(catalogue), images_(catalogue, index_) {}
 
   // Gives the row its flags, and says whether they pass the query's filters. Once they cannot, it
   // spares the work of the rest.
-  bool flag(store::StoredSignal& stored, const SignalQuery& query = {});
+  bool flag(UnflaggedSignal& found, const SignalQuery& query = {});
 
  private:
   struct Interference {
-    std::vector<store::FrequencyMask> masks;
+    std::vector<FrequencyMask> masks;
     OffTargetScans off_target;
   };
 
+  void locate_file_unit(SignalRow& row);
   Interference& interference_in(ProjectId project);
-  bool earns(Flag flag, store::StoredSignal& stored);
-  std::optional<RecordingId> seen_off_target_in(store::StoredSignal& stored);
+  bool earns(Flag flag, UnflaggedSignal& found);
+  std::optional<RecordingId> seen_off_target_in(UnflaggedSignal& found);
 
-  sqlite::Database& db_;
+  Catalogue& catalogue_;
   SignalIndex index_;
   ImageFinder images_;
   std::map<ProjectId, Interference> projects_;
 };
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

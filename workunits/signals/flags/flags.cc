@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 // Errors past which a drift tells nothing. A tone may have more than bursts, so that one in a
@@ -19,14 +19,14 @@ bool may_be_steady(const Signal& signal) {
 }
 
 bool has_zero_drift(const Signal& signal) {
-  const bool is_tone = signal.type == SignalType::kSpike &&
+  const bool is_tone = signal.type == v1::Detection::SPIKE &&
                        (signal.last_s - signal.first_s) * signal.resolution_hz > 1.5;
   return may_be_steady(signal) &&
          signal.drift_error_hz_per_s <= (is_tone ? kVagueToneHzPerS : kVagueHzPerS);
 }
 
 bool is_dc_line(const Signal& signal, double receiver_center_hz) {
-  return signal.type == SignalType::kSpike && !signal.broadband && may_be_steady(signal) &&
+  return signal.type == v1::Detection::SPIKE && !signal.broadband && may_be_steady(signal) &&
          std::abs(signal.frequency_hz - receiver_center_hz) <= std::max(signal.resolution_hz, 0.5);
 }
 
@@ -34,4 +34,4 @@ bool is_masked(const Signal& signal, double low_hz, double high_hz) {
   return signal.frequency_hz >= low_hz && signal.frequency_hz <= high_hz;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,7 +4,7 @@
 
 #include "workunits/signals/signal.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 inline constexpr double kSteadyHzPerS = 0.01;  // Receivers' oscillators wander by this much.
 
@@ -18,4 +18,4 @@ bool is_dc_line(const Signal& signal, double receiver_center_hz);
 
 bool is_masked(const Signal& signal, double low_hz, double high_hz);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

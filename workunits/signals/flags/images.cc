@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "server/store/signals/signal_pieces.h"
 #include "workunits/signals/flags/flags.h"
 #include "workunits/signals/merging/track_fit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kImageSigmas = 4;
@@ -40,7 +39,7 @@ TimeSpan time_seen(const Signal& signal) { return {signal.first_s, signal.last_s
 bool is_seen_only_with(const Signal& copy, const Signal& source) {
   const double shared_s = time_seen(copy).shared_with(time_seen(source)).length_s();
   if (shared_s <= 0) return false;
-  return copy.type != SignalType::kSpike ||
+  return copy.type != v1::Detection::SPIKE ||
          shared_s + 2 / copy.resolution_hz >= 0.8 * time_seen(copy).length_s();
 }
 
@@ -64,7 +63,7 @@ bool keeps_time_with(const Signal& copy, const Signal& source) {
 // its image is wide too, and gives no tone that lasts.
 bool is_too_sharp_for(const Signal& copy, const Signal& source) {
   const bool lasts = time_seen(copy).length_s() * copy.resolution_hz > 1.5;
-  return copy.type == SignalType::kSpike && (lasts || !may_be_steady(copy)) &&
+  return copy.type == v1::Detection::SPIKE && (lasts || !may_be_steady(copy)) &&
          source.period_s == 0 &&
          source.frequency_error_hz > kImageSigmas * std::max(copy.resolution_hz, spread_hz(copy));
 }
@@ -114,9 +113,9 @@ double slack_hz_of(const Signal& copy) {
 }  // namespace
 
 // `moved` is the copy, put where its source would be.
-bool ImageFinder::follows(const Signal& moved, const store::NumberedSignal& source) {
+bool ImageFinder::follows(const Signal& moved, const NumberedSignal& source) {
   const Signal& signal = source.signal;
-  if (signal.type == SignalType::kAutocorrelation || signal.broadband ||
+  if (signal.type == v1::Detection::AUTOCORRELATION || signal.broadband ||
       !is_seen_only_with(moved, signal) || !keeps_time_with(moved, signal) ||
       is_too_sharp_for(moved, signal)) {
     return false;
@@ -130,17 +129,16 @@ bool ImageFinder::follows(const Signal& moved, const store::NumberedSignal& sour
   const double slack_hz = slack_hz_of(moved) + (signal.period_s > 0 ? spread_hz(signal) : 0);
   if (lies_at(moved, point_on_line(signal, moved.time_s), slack_hz)) return true;
   const std::optional<TrackPoint> point =
-      point_on_curve(store::hits_around(db_, source.id, moved.time_s), moved.time_s);
+      point_on_curve(catalogue_.hits_around(source.id, moved.time_s), moved.time_s);
   return point && lies_at(moved, *point, slack_hz);
 }
 
-std::optional<store::NumberedSignal> ImageFinder::strongest_like(RecordingId recording,
-                                                                 const Signal& moved,
-                                                                 double least_ratio) {
+std::optional<NumberedSignal> ImageFinder::strongest_like(RecordingId recording,
+                                                          const Signal& moved, double least_ratio) {
   const double reach_hz = kImageSigmas * moved.frequency_error_hz + slack_hz_of(moved);
-  std::optional<store::NumberedSignal> best;
+  std::optional<NumberedSignal> best;
   index_.scan(recording, moved.frequency_hz - reach_hz, moved.frequency_hz + reach_hz,
-              [&](const store::NumberedSignal& other) {
+              [&](const NumberedSignal& other) {
                 const double least_hz = best ? best->signal.cn0_hz : least_ratio * moved.cn0_hz;
                 if (other.signal.cn0_hz > least_hz && follows(moved, other)) best = other;
                 return true;
@@ -150,62 +148,62 @@ std::optional<store::NumberedSignal> ImageFinder::strongest_like(RecordingId rec
 
 // Among many steady carriers, some lie opposite each other by chance. But a receiver that mirrors
 // one signal mirrors a much stronger one too.
-bool ImageFinder::stronger_ones_have_images(const store::StoredSignal& stored, const Signal& source,
+bool ImageFinder::stronger_ones_have_images(const UnflaggedSignal& found, const Signal& source,
                                             double center_hz) {
-  const RecordingId recording = stored.row.recording_id.value();
+  const RecordingId recording = found.row.recording_id.value();
   auto known = strongest_.find(recording);
   if (known == strongest_.end()) {
-    known = strongest_.emplace(recording, store::strongest_of(db_, recording, kWitnesses)).first;
+    known = strongest_.emplace(recording, catalogue_.strongest_of(recording, kWitnesses)).first;
   }
   int balance = 0;
-  for (const store::NumberedSignal& witness : known->second) {
+  for (const NumberedSignal& witness : known->second) {
     const Signal mirror = mirrored_about(witness.signal, center_hz);
-    const bool tells = mirror.type == SignalType::kSpike &&
+    const bool tells = mirror.type == v1::Detection::SPIKE &&
                        mirror.cn0_hz > kClearlyWeaker * source.cn0_hz &&
                        time_seen(mirror).shared_with(time_seen(source)).length_s() > 0 &&
                        (mirror.low_hz > center_hz || mirror.high_hz < center_hz) &&
-                       std::abs(mirror.frequency_hz - center_hz) < stored.receiver->rate_hz / 2;
+                       std::abs(mirror.frequency_hz - center_hz) < found.receiver->rate_hz / 2;
     if (!tells) continue;
     const bool is_empty = index_.scan(recording, mirror.low_hz, mirror.high_hz,
-                                      [](const store::NumberedSignal&) { return false; });
+                                      [](const NumberedSignal&) { return false; });
     balance += is_empty ? -1 : 1;
   }
   return balance >= 0;
 }
 
-std::optional<SignalId> ImageFinder::mirrored_source(const store::StoredSignal& stored,
+std::optional<SignalId> ImageFinder::mirrored_source(const UnflaggedSignal& found,
                                                      double center_hz) {
-  const Signal& signal = stored.row.signal;
-  const std::optional<store::NumberedSignal> source = strongest_like(
-      stored.row.recording_id.value(), mirrored_about(signal, center_hz), kClearlyWeaker);
-  if (!source || source->id == stored.row.id) return std::nullopt;
-  if (may_be_steady(signal) && !stronger_ones_have_images(stored, source->signal, center_hz)) {
+  const Signal& signal = found.row.signal;
+  const std::optional<NumberedSignal> source = strongest_like(
+      found.row.recording_id.value(), mirrored_about(signal, center_hz), kClearlyWeaker);
+  if (!source || source->id == found.row.id) return std::nullopt;
+  if (may_be_steady(signal) && !stronger_ones_have_images(found, source->signal, center_hz)) {
     return std::nullopt;
   }
   return source->id;
 }
 
-std::optional<SignalId> ImageFinder::source_of(const store::StoredSignal& stored) {
-  const Signal& signal = stored.row.signal;
-  if (!stored.receiver || !stored.row.recording_id || signal.broadband ||
-      signal.type == SignalType::kAutocorrelation) {
+std::optional<SignalId> ImageFinder::source_of(const UnflaggedSignal& found) {
+  const Signal& signal = found.row.signal;
+  if (!found.receiver || !found.row.recording_id || signal.broadband ||
+      signal.type == v1::Detection::AUTOCORRELATION) {
     return std::nullopt;
   }
-  const store::Receiver& receiver = *stored.receiver;
-  if (const auto source = mirrored_source(stored, receiver.center_hz)) return source;
+  const Receiver& receiver = *found.receiver;
+  if (const auto source = mirrored_source(found, receiver.center_hz)) return source;
   if (!receiver.is_channel) return std::nullopt;
   if (receiver.band_center_hz != receiver.center_hz) {
-    if (const auto source = mirrored_source(stored, receiver.band_center_hz)) return source;
+    if (const auto source = mirrored_source(found, receiver.band_center_hz)) return source;
   }
   // A signal just beyond one edge of a channel shows just within the other, and nearly as strong.
   const double offset = (signal.frequency_hz - receiver.center_hz) / receiver.rate_hz;
   for (const double side : {-1.0, 1.0}) {
     const double least_ratio = side * offset < -0.25 ? 1 : kClearlyWeaker;
-    const auto source = strongest_like(*stored.row.recording_id,
+    const auto source = strongest_like(*found.row.recording_id,
                                        shifted_by(signal, side * receiver.rate_hz), least_ratio);
     if (source) return source->id;
   }
   return std::nullopt;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -17,27 +17,27 @@
 
 #include "workunits/signals/flags/signal_index.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
-// For one view of the database.
+// For one view of a catalogue.
 class ImageFinder {
  public:
-  ImageFinder(sqlite::Database& db, SignalIndex& index) : db_(db), index_(index) {}
+  ImageFinder(Catalogue& catalogue, SignalIndex& index) : catalogue_(catalogue), index_(index) {}
 
   // The signal that this one is an image or an alias of.
-  std::optional<SignalId> source_of(const store::StoredSignal& stored);
+  std::optional<SignalId> source_of(const UnflaggedSignal& found);
 
  private:
-  std::optional<store::NumberedSignal> strongest_like(RecordingId recording, const Signal& moved,
-                                                      double least_ratio);
-  bool follows(const Signal& moved, const store::NumberedSignal& source);
-  std::optional<SignalId> mirrored_source(const store::StoredSignal& stored, double center_hz);
-  bool stronger_ones_have_images(const store::StoredSignal& stored, const Signal& source,
+  std::optional<NumberedSignal> strongest_like(RecordingId recording, const Signal& moved,
+                                               double least_ratio);
+  bool follows(const Signal& moved, const NumberedSignal& source);
+  std::optional<SignalId> mirrored_source(const UnflaggedSignal& found, double center_hz);
+  bool stronger_ones_have_images(const UnflaggedSignal& found, const Signal& source,
                                  double center_hz);
 
-  sqlite::Database& db_;
+  Catalogue& catalogue_;
   SignalIndex& index_;
-  std::map<RecordingId, std::vector<store::NumberedSignal>> strongest_;
+  std::map<RecordingId, std::vector<NumberedSignal>> strongest_;
 };
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -5,10 +5,8 @@
 
 #include "workunits/signals/flags/flags.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
-
-using store::OffTargetScan;
 
 constexpr double kCadenceS = 1800;  // Six scans of five minutes, on and off by turns.
 // Each further scan is one more chance of a coincidence. A cadence has three.
@@ -50,8 +48,8 @@ void walk_outwards(const std::vector<OffTargetScan>& scans,
 // Whether `other`, from another recording, is the same: in the same place, or on the same track.
 // `later_s` is from the start of the signal's recording to that of the other's, if known.
 bool reappears_as(const Signal& signal, const Signal& other, std::optional<double> later_s) {
-  if ((signal.type == SignalType::kAutocorrelation) !=
-          (other.type == SignalType::kAutocorrelation) ||
+  if ((signal.type == v1::Detection::AUTOCORRELATION) !=
+          (other.type == v1::Detection::AUTOCORRELATION) ||
       std::abs(signal.delay_s - other.delay_s) > 0.01 * signal.delay_s) {
     return false;
   }
@@ -76,9 +74,9 @@ std::optional<double> start_after_s(const OffTargetScan& scan, const SignalRow& 
 }
 
 // The signal's box, and where its drift may have taken it while the scan ran.
-store::RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& row) {
+RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& row) {
   const Signal& signal = row.signal;
-  store::RecordedBand band{signal.low_hz - kRetuneHz, signal.high_hz + kRetuneHz};
+  RecordedBand band{signal.low_hz - kRetuneHz, signal.high_hz + kRetuneHz};
   const std::optional<double> later_s = start_after_s(scan, row);
   if (!later_s || may_be_steady(signal)) return band;
   for (const double time_s : {*later_s, *later_s + scan.duration_s}) {
@@ -93,8 +91,8 @@ store::RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& 
 
 }  // namespace
 
-OffTargetScans::OffTargetScans(sqlite::Database& db, ProjectId project, SignalIndex& index)
-    : db_(db), index_(index), all_(store::off_target_scans(db, project)) {
+OffTargetScans::OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIndex& index)
+    : catalogue_(catalogue), index_(index), all_(catalogue.off_target_scans(project)) {
   for (const OffTargetScan& scan : all_) {
     (scan.start ? dated_ : undated_).push_back(scan);
     longest_s_ = std::max(longest_s_, scan.duration_s);
@@ -102,12 +100,12 @@ OffTargetScans::OffTargetScans(sqlite::Database& db, ProjectId project, SignalIn
   std::ranges::sort(dated_, {}, place_in_time);
 }
 
-store::RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
+RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
   auto known = bands_.find(scan.id);
   if (known == bands_.end()) {
-    known = bands_.emplace(scan.id, store::band_of_recording(db_, scan.id)).first;
+    known = bands_.emplace(scan.id, catalogue_.band_of_recording(scan.id)).first;
   }
-  const store::RecordedBand wanted = band_to_compare(scan, row);
+  const RecordedBand wanted = band_to_compare(scan, row);
   return {std::max(wanted.low_hz, known->second.low_hz),
           std::min(wanted.high_hz, known->second.high_hz)};
 }
@@ -120,10 +118,10 @@ std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double 
     const bool is_far =
         later_s && std::max(*later_s - duration_s, -*later_s - scan.duration_s) > kCadenceS;
     if (is_far || scan.frequency_is_offset != row.frequency_is_offset) return true;
-    const store::RecordedBand band = shared_band(scan, row);
+    const RecordedBand band = shared_band(scan, row);
     if (band.low_hz > band.high_hz) return true;
     const bool is_absent =
-        index_.scan(scan.id, band.low_hz, band.high_hz, [&](const store::NumberedSignal& other) {
+        index_.scan(scan.id, band.low_hz, band.high_hz, [&](const NumberedSignal& other) {
           return !reappears_as(row.signal, other.signal, later_s);
         });
     if (!is_absent) found = scan.id;
@@ -142,4 +140,4 @@ std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double 
   return found;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -16,12 +16,12 @@
 
 #include "workunits/signals/flags/signal_index.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
-// One project's off-target recordings, in one view of the database.
+// One project's off-target recordings, in one view of a catalogue.
 class OffTargetScans {
  public:
-  OffTargetScans(sqlite::Database& db, ProjectId project, SignalIndex& index);
+  OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIndex& index);
 
   [[nodiscard]] bool empty() const { return all_.empty(); }
 
@@ -30,15 +30,15 @@ class OffTargetScans {
 
  private:
   // Where the scan could show the signal. Its ends are the wrong way round if nowhere.
-  store::RecordedBand shared_band(const store::OffTargetScan& scan, const SignalRow& row);
+  RecordedBand shared_band(const OffTargetScan& scan, const SignalRow& row);
 
-  sqlite::Database& db_;
+  Catalogue& catalogue_;
   SignalIndex& index_;
-  std::vector<store::OffTargetScan> all_;      // By id.
-  std::vector<store::OffTargetScan> undated_;  // By id.
-  std::vector<store::OffTargetScan> dated_;    // By their middles, and then by id.
+  std::vector<OffTargetScan> all_;      // By id.
+  std::vector<OffTargetScan> undated_;  // By id.
+  std::vector<OffTargetScan> dated_;    // By their middles, and then by id.
   double longest_s_ = 0;
-  std::map<RecordingId, store::RecordedBand> bands_;
+  std::map<RecordingId, RecordedBand> bands_;
 };
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kTileHz = 4096;
@@ -25,7 +25,7 @@ double SignalIndex::Tile::note_highest(size_t first, size_t end) {
 }
 
 bool SignalIndex::Tile::scan(size_t first, size_t end, double low_hz, double high_hz,
-                             const std::function<bool(const store::NumberedSignal&)>& visit) const {
+                             const std::function<bool(const NumberedSignal&)>& visit) const {
   const size_t root = first + (end - first) / 2;
   if (first == end || highest_hz[root] < low_hz) return true;
   if (!scan(first, root, low_hz, high_hz, visit)) return false;
@@ -43,9 +43,9 @@ const SignalIndex::Tile& SignalIndex::tile(RecordingId recording, int64_t number
     kept_ = 0;
   }
   const double low_hz = static_cast<double>(number) * kTileHz;
-  Tile read{store::signals_meeting(db_, recording, low_hz, low_hz + kTileHz), {}};
+  Tile read{catalogue_.signals_meeting(recording, low_hz, low_hz + kTileHz), {}};
   std::ranges::sort(read.signals, {},
-                    [](const store::NumberedSignal& entry) { return entry.signal.low_hz; });
+                    [](const NumberedSignal& entry) { return entry.signal.low_hz; });
   read.highest_hz.resize(read.signals.size());
   read.note_highest(0, read.signals.size());
   kept_ += read.signals.size() + 1;
@@ -53,7 +53,7 @@ const SignalIndex::Tile& SignalIndex::tile(RecordingId recording, int64_t number
 }
 
 bool SignalIndex::scan(RecordingId recording, double low_hz, double high_hz,
-                       const std::function<bool(const store::NumberedSignal&)>& visit) {
+                       const std::function<bool(const NumberedSignal&)>& visit) {
   for (int64_t number = tile_number(low_hz); number <= tile_number(high_hz); ++number) {
     const Tile& part = tile(recording, number);
     if (!part.scan(0, part.signals.size(), low_hz, high_hz, visit)) return false;
@@ -61,4 +61,4 @@ bool SignalIndex::scan(RecordingId recording, double low_hz, double high_hz,
   return true;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

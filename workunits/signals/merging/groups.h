@@ -8,7 +8,7 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 struct Group {
   Hits own;  // Empty once another group has taken it in.
@@ -52,4 +52,4 @@ void absorb_fringes(Groups& groups, double band_hz);
 void gather_crowds(Groups& groups);
 void add_autocorrelation(Groups& groups, const Hit& hit);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,7 +4,7 @@
 
 #include "workunits/signals/merging/leakage.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kSigmas = 4;
@@ -96,11 +96,11 @@ bool have_like_delays(const Hit& a, const Hit& b) {
 bool share_timing(const Hit& a, const Hit& b) {
   if (a.type != b.type || gap_s(a, b) > 0) return false;
   const double spectrum_s = std::max(a.spectrum_s, b.spectrum_s);
-  if (a.type == SignalType::kPulse) {
+  if (a.type == v1::Detection::PULSE) {
     const double slip_s = std::abs(a.period_s / b.period_s - 1) * std::min(a.span_s, b.span_s);
     return slip_s < 2 * spectrum_s;
   }
-  if (a.type != SignalType::kTriplet || spectrum_s > kLongestClickS) return false;
+  if (a.type != v1::Detection::TRIPLET || spectrum_s > kLongestClickS) return false;
   for (const double one_s : {-a.period_s, 0.0, a.period_s}) {
     for (const double other_s : {-b.period_s, 0.0, b.period_s}) {
       if (std::abs(a.time_s + one_s - b.time_s - other_s) < 2 * spectrum_s) return true;
@@ -124,10 +124,10 @@ std::optional<double> hit_cost(const Hit& a, const Hit& b) {
 // Another polarisation, or a search with other settings, may have seen only this much of a signal.
 bool is_shadow(const Hits& stronger, const Hit& probe) {
   return probe.role == Role::kSideEffect || std::ranges::any_of(stronger, [&](const Hit& source) {
-           if (source.role == Role::kSideEffect || probe.type == SignalType::kAutocorrelation) {
+           if (source.role == Role::kSideEffect || probe.type == v1::Detection::AUTOCORRELATION) {
              return false;
            }
-           if (source.type == SignalType::kPulse || source.type == SignalType::kTriplet) {
+           if (source.type == v1::Detection::PULSE || source.type == v1::Detection::TRIPLET) {
              return (!probe.is_spike() || singles_out(source, probe)) &&
                     bursts_explain(source, probe, kNoWrap);
            }
@@ -146,7 +146,7 @@ bool have_like_periods(const Hit& a, const Hit& b) {
 
 // Of regular clicks, those that were too faint to cut out make triplets of any number of periods.
 bool keeps_time_with(const Hit& clicks, const Hit& other) {
-  return other.type == SignalType::kTriplet && gap_s(clicks, other) <= 0 &&
+  return other.type == v1::Detection::TRIPLET && gap_s(clicks, other) <= 0 &&
          8 * other.spectrum_s < clicks.period_s &&
          std::abs(std::remainder(other.period_s, clicks.period_s)) < other.spectrum_s;
 }
@@ -182,7 +182,7 @@ bool is_left_by_keying(const Hit& strong, const Hit& other) {
 bool is_comb_line(const Hit& bursts, const Hit& other) {
   const double allowed =
       kSigmas * std::hypot(bursts.drift_error_hz_per_s, other.drift_error_hz_per_s);
-  return bursts.type == SignalType::kPulse && other.is_spike() && gap_s(bursts, other) <= 0 &&
+  return bursts.type == v1::Detection::PULSE && other.is_spike() && gap_s(bursts, other) <= 0 &&
          std::abs(other.drift_hz_per_s - bursts.drift_hz_per_s) < allowed &&
          allowed < std::abs(bursts.drift_hz_per_s) / 2 && other.cn0_hz < bursts.cn0_hz / 10 &&
          std::abs(bursts.frequency_at(other.time_s) - other.frequency_hz) <
@@ -246,7 +246,7 @@ double miss_of_track(const Hit& strong, const Hit& other) {
 
 std::optional<double> strong_hit_cost(const Hit& strong, const Hit& other) {
   if (!strong.is_strong() || strong.role == Role::kSideEffect ||
-      gap_s(strong, other) > kLongestGapS || other.type == SignalType::kAutocorrelation) {
+      gap_s(strong, other) > kLongestGapS || other.type == v1::Detection::AUTOCORRELATION) {
     return std::nullopt;
   }
   if (strong.broadband || other.broadband) {
@@ -361,7 +361,7 @@ bool are_crowded(const Hit& a, const Hit& b) {
 }
 
 bool are_alike(const Hit& a, const Hit& b) {
-  if (a.type == SignalType::kAutocorrelation || b.type == SignalType::kAutocorrelation) {
+  if (a.type == v1::Detection::AUTOCORRELATION || b.type == v1::Detection::AUTOCORRELATION) {
     return a.type == b.type && gap_s(a, b) < kLongestGapS && have_like_delays(a, b);
   }
   if (gap_s(a, b) > std::min(a.span_s, b.span_s)) return false;
@@ -385,4 +385,4 @@ std::vector<std::pair<size_t, size_t>> match_signals(const std::vector<Hits>& th
   return matches;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -7,7 +7,7 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 inline constexpr double kLongestGapS = 200;  // Of silence within one signal.
 
@@ -36,4 +36,4 @@ bool tells_more(const Hit& faint, const Hit& strong);
 std::vector<std::pair<size_t, size_t>> match_signals(const std::vector<Hits>& these,
                                                      const std::vector<Hits>& those);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

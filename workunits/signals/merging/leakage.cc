@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
@@ -105,4 +105,4 @@ double autocorrelation_leak(const Hit& source, const Hit& probe) {
   return energy * std::sqrt(sidelobe(smear_hz * lag_s) / mean);
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

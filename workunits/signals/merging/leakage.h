@@ -6,7 +6,7 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // De-chirping wraps round a unit's band. Between units nothing does.
 inline constexpr double kNoWrap = std::numeric_limits<double>::infinity();
@@ -44,4 +44,4 @@ bool singles_out(const Hit& bursts, const Hit& spike);
 // The amplitude, as the root of a power, that a tone gives to an autocorrelation.
 double autocorrelation_leak(const Hit& source, const Hit& probe);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -2,7 +2,7 @@
 
 #include "workunits/signals/merging/groups.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 std::vector<Hits> merge_hits(Hits hits, double band_hz) {
   std::ranges::sort(hits, more_evident);
@@ -11,14 +11,14 @@ std::vector<Hits> merge_hits(Hits hits, double band_hz) {
 
   Groups groups = join_spikes(spikes, band_hz);
   for (const Hit& hit : hits) {
-    if (hit.is_spike() || hit.type == SignalType::kAutocorrelation) continue;
+    if (hit.is_spike() || hit.type == v1::Detection::AUTOCORRELATION) continue;
     add_series_hit(groups, hit, band_hz);
   }
   tidy(groups);
   absorb_fringes(groups, band_hz);
   gather_crowds(groups);
   for (const Hit& hit : hits) {
-    if (hit.type == SignalType::kAutocorrelation) add_autocorrelation(groups, hit);
+    if (hit.type == v1::Detection::AUTOCORRELATION) add_autocorrelation(groups, hit);
   }
   tidy(groups);
 
@@ -30,4 +30,4 @@ std::vector<Hits> merge_hits(Hits hits, double band_hz) {
   return signals;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

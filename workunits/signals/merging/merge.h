@@ -6,10 +6,10 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // Puts each hit in exactly one signal, and gives it its role there. The most evident signal comes
 // first. So does, in each, the most evident of its own hits; its side effects come last.
 std::vector<Hits> merge_hits(Hits hits, double band_hz);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -5,7 +5,7 @@
 #include "workunits/signals/merging/kinship.h"
 #include "workunits/signals/merging/leakage.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kWidestCombHz = 80;  // Lines further apart are signals of their own.
@@ -111,7 +111,7 @@ bool keeps_step(const Group& line, const std::vector<Group*>& lines, const Hit& 
 // The groups of spikes that the bursts account for.
 struct Lines {
   Lines(Groups& all, const Hit& bursts, double band_hz) {
-    if (bursts.type == SignalType::kGaussian) return;
+    if (bursts.type == v1::Detection::GAUSSIAN) return;
     for (Group& group : all) {
       if (could_be_line(bursts, group, band_hz)) groups.push_back(&group);
     }
@@ -181,13 +181,13 @@ bool join_known(Groups& groups, const Hit& hit, double band_hz) {
 
 // Says whether a tone has a part in the hit, which is then in that tone's group.
 bool join_tone(Groups& groups, const Hit& hit, const Lines& lines, double band_hz) {
-  if (hit.type == SignalType::kGaussian) {
+  if (hit.type == v1::Detection::GAUSSIAN) {
     const Cause cause = strongest_leak(groups, hit, hit.span(), band_hz);
     if (!could_lift(kLeniency * cause.leak, hit)) return false;
     cause.group->add(hit, keeps_pace(*cause.spike, hit, 2) ? Role::kTrack : Role::kSideEffect);
     return true;
   }
-  if (hit.type == SignalType::kPulse) {
+  if (hit.type == v1::Detection::PULSE) {
     Group* maker = lines.comb ? nullptr : maker_of_pulse(groups, hit, lines, band_hz);
     if (maker == nullptr) return false;
     maker->add(hit, Role::kSideEffect);
@@ -227,7 +227,7 @@ void add_autocorrelation(Groups& groups, const Hit& hit) {
   double amplitude = 0;
   for (Group& group : groups) {
     for (const Hit& known : group.own) {
-      if (known.type == SignalType::kAutocorrelation && are_alike(known, hit)) {
+      if (known.type == v1::Detection::AUTOCORRELATION && are_alike(known, hit)) {
         return group.add(hit, Role::kTrack);
       }
       if (!known.is_spike()) continue;
@@ -243,4 +243,4 @@ void add_autocorrelation(Groups& groups, const Hit& hit) {
   }
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

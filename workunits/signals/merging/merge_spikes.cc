@@ -8,7 +8,7 @@
 #include "workunits/signals/merging/leakage.h"
 #include "workunits/signals/merging/track_fit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr size_t kCrowdNeighbours = 3;
@@ -207,4 +207,4 @@ void gather_crowds(Groups& groups) {
   tidy(groups);
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

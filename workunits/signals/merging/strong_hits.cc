@@ -2,7 +2,7 @@
 
 #include "workunits/signals/merging/kinship.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 bool takes_in(Hits& strong, const Hits& other) {
@@ -16,32 +16,22 @@ bool takes_in(Hits& strong, const Hits& other) {
 
 }  // namespace
 
-std::vector<Hits> strong_hits(const v1::Cleaning& cleaning, const UnitFrame& frame,
-                              uint32_t first_index, double rate_hz) {
+std::vector<Hits> strong_hits(const SearchedUnit& unit, uint32_t first_index) {
   std::vector<Hits> signals;
-  for (const v1::StrongSignal& signal : cleaning.signals()) {
+  for (const v1::StrongSignal& signal : unit.cleaning.signals()) {
     Hits& hits = signals.emplace_back();
     for (const v1::StrongSignal::Point& point : signal.points()) {
-      const v1::Detection& seen = cleaning.detections().at(static_cast<int>(point.detection()));
-      hits.push_back({.unit = frame.unit,
-                      .index = first_index + point.detection(),
-                      .type = static_cast<SignalType>(seen.type()),
-                      .time_s = frame.start_s + seen.time_s(),
-                      .frequency_hz = seen.detection_frequency_hz(),
-                      .drift_hz_per_s = seen.chirp_rate_hz_per_s(),
-                      .drift_error_hz_per_s = point.drift_error_hz_per_s(),
-                      .fft_length = seen.fft_length(),
-                      .spectrum_s = seen.fft_length() / rate_hz,
-                      .span_s = point.span_s(),
-                      .period_s = seen.period_s(),
-                      .power = seen.peak_power(),
-                      .strength = seen.peak_power(),
-                      .summed = seen.period_s() > 0 ? point.span_s() / seen.period_s() : 1,
-                      .noise_chance = 0,
-                      .cn0_hz = point.cn0_hz(),
-                      .frequency_error_hz = point.frequency_error_hz(),
-                      .half_width_hz = signal.half_width_hz(),
-                      .broadband = signal.broadband()});
+      const v1::Detection& seen =
+          unit.cleaning.detections().at(static_cast<int>(point.detection()));
+      Hit& hit = hits.emplace_back(hit_of(seen, first_index + point.detection(), unit));
+      hit.span_s = point.span_s();
+      hit.summed = hit.period_s > 0 ? hit.span_s / hit.period_s : 1;
+      hit.noise_chance = 0;
+      hit.cn0_hz = point.cn0_hz();
+      hit.frequency_error_hz = point.frequency_error_hz();
+      hit.drift_error_hz_per_s = point.drift_error_hz_per_s();
+      hit.half_width_hz = signal.half_width_hz();
+      hit.broadband = signal.broadband();
     }
     std::ranges::sort(hits, more_evident);
   }
@@ -61,4 +51,4 @@ void add_strong_signals(std::vector<Hits> strong, std::vector<Hits>& signals) {
   signals.insert(signals.begin(), strong.begin(), strong.end());
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

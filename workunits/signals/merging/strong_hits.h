@@ -3,19 +3,16 @@
 #pragma once
 
 #include <vector>
+#include "workunits/signals/searched_unit.h"
 
-#include "chirpgrid/v1/cleaning.pb.h"
-#include "workunits/signals/hit.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // One set of hits for each signal, the most evident first. `first_index` is that of the cleaning's
 // first detection.
-std::vector<Hits> strong_hits(const v1::Cleaning& cleaning, const UnitFrame& frame,
-                              uint32_t first_index, double rate_hz);
+std::vector<Hits> strong_hits(const SearchedUnit& unit, uint32_t first_index);
 
 // Adds the strong signals to those that the search found. A strong one takes in what the search
 // found of its remains, and the other pieces of its own track.
 void add_strong_signals(std::vector<Hits> strong, std::vector<Hits>& signals);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

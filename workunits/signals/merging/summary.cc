@@ -6,14 +6,14 @@
 #include "workunits/signals/merging/leakage.h"
 #include "workunits/signals/merging/track_fit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostFitted = 64;
 constexpr double kLeastClickBinHz = 100;
 constexpr double kTellingDriftErrorHzPerS = 0.25;
 
-Hits of_type(const Hits& hits, SignalType type) {
+Hits of_type(const Hits& hits, v1::Detection::Type type) {
   Hits chosen;
   std::ranges::copy_if(hits, std::back_inserter(chosen),
                        [&](const Hit& hit) { return hit.type == type; });
@@ -65,10 +65,10 @@ Hit at_truest_drift(const Hits& gaussians, const Hits& spikes) {
 }
 
 Hit choose_namer(const Hits& own) {
-  const Hits spikes = of_type(own, SignalType::kSpike);
-  const Hits gaussians = of_type(own, SignalType::kGaussian);
-  const Hits pulses = of_type(own, SignalType::kPulse);
-  const Hits triplets = of_type(own, SignalType::kTriplet);
+  const Hits spikes = of_type(own, v1::Detection::SPIKE);
+  const Hits gaussians = of_type(own, v1::Detection::GAUSSIAN);
+  const Hits pulses = of_type(own, v1::Detection::PULSE);
+  const Hits triplets = of_type(own, v1::Detection::TRIPLET);
   const bool is_gaussian =
       !gaussians.empty() && stays_under(at_truest_drift(gaussians, spikes), spikes);
   const bool is_pulse = !pulses.empty() && outshine(pulses, spikes);
@@ -86,8 +86,8 @@ Hit choose_namer(const Hits& own) {
 
 // In the order in which the fit should try them.
 Hits hits_to_fit(Hits own, const Hit& namer) {
-  const bool is_tone = namer.is_spike() || namer.type == SignalType::kGaussian;
-  if (Hits spikes = of_type(own, SignalType::kSpike); is_tone && !spikes.empty()) {
+  const bool is_tone = namer.is_spike() || namer.type == v1::Detection::GAUSSIAN;
+  if (Hits spikes = of_type(own, v1::Detection::SPIKE); is_tone && !spikes.empty()) {
     // Outwards from the strongest, since a track may bend in any way further off.
     own = std::move(spikes);
     const double middle_s = own[0].time_s;
@@ -104,7 +104,7 @@ Hits hits_to_fit(Hits own, const Hit& namer) {
 
 // The strongest line of a comb may be any of several. Their middle is the bursts' frequency.
 void centre_on_comb(const Hits& own, const Hit& bursts, TrackPoint& point) {
-  const Hits spikes = of_type(own, SignalType::kSpike);
+  const Hits spikes = of_type(own, v1::Detection::SPIKE);
   double weight = 0;
   double sum_hz = 0;
   double squares = 0;
@@ -142,7 +142,7 @@ std::optional<Hit> best_strong_hit(const Hits& own) {
 // it was strong only for a moment, the search may have followed it for longer.
 TrackPoint place_of(const Hit& namer, const Hits& own) {
   if (namer.is_strong()) {
-    Hits faint = of_type(own, SignalType::kSpike);
+    Hits faint = of_type(own, v1::Detection::SPIKE);
     std::erase_if(faint, [&](const Hit& hit) { return !tells_more(hit, namer); });
     if (namer.is_spike() && !faint.empty())
       return fit_track(hits_to_fit(faint, faint[0]), namer.time_s);
@@ -150,7 +150,7 @@ TrackPoint place_of(const Hit& namer, const Hits& own) {
             namer.drift_error_hz_per_s};
   }
   TrackPoint point = fit_track(hits_to_fit(own, namer), namer.time_s);
-  if (namer.type == SignalType::kPulse) centre_on_comb(own, namer, point);
+  if (namer.type == v1::Detection::PULSE) centre_on_comb(own, namer, point);
   // The search names some drift for anything, however brief. One is claimed only if it fits better
   // than none.
   if (point.drift_error_hz_per_s > kTellingDriftErrorHzPerS &&
@@ -191,7 +191,7 @@ Summary summarise(Hits hits) {
   const std::optional<Hit> strong = best_strong_hit(hits);
   const Hit namer = strong ? *strong : choose_namer(hits);
   const TrackPoint point = place_of(namer, hits);
-  const bool is_echo = namer.type == SignalType::kAutocorrelation;
+  const bool is_echo = namer.type == v1::Detection::AUTOCORRELATION;
   Signal signal{.type = namer.type,
                 .time_s = namer.time_s,
                 .frequency_hz = point.frequency_hz,
@@ -226,4 +226,4 @@ Summary summarise(Hits hits) {
   return {signal, namer};
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -4,9 +4,9 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // At least one of the hits must be no side effect. Their order does not matter.
 Summary summarise(Hits hits);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr double kWorstSigmas = 3.5;
@@ -89,4 +89,4 @@ TrackPoint fit_track(const Hits& hits, double at_s) {
   return well_founded ? point : alone;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

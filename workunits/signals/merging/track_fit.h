@@ -4,7 +4,7 @@
 
 #include "workunits/signals/hit.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 struct TrackPoint {
   double frequency_hz = 0;
@@ -17,4 +17,4 @@ struct TrackPoint {
 // not do. It starts from the first hit, and takes each next one only if all then still agree.
 TrackPoint fit_track(const Hits& hits, double at_s);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

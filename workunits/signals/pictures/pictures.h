@@ -6,10 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/store/folder/data_folder.h"
-#include "workunits/signals/signal.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 struct PlotPoint {
   double x = 0;
@@ -57,14 +54,9 @@ struct SignalPictures {
   // A sentence for the reader, if there is no waterfall and no spectrum: the samples were freed or
   // are damaged. A Gaussian or a pulse from the search may still have its profile.
   std::string why_missing;
-  std::optional<Waterfall> waterfall;
-  std::optional<SpectrumPair> spectra;
-  std::optional<Profile> profile;
+  std::optional<Waterfall> waterfall{};
+  std::optional<SpectrumPair> spectra{};
+  std::optional<Profile> profile{};
 };
 
-// Nothing if there is no such signal. It takes about 0.2 s and 50 MB, and any thread may call it
-// with a connection of its own. The answer lasts while the signal's row stays the same.
-std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::DataFolder& folder,
-                                          SignalId id);
-
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

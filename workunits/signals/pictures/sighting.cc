@@ -4,9 +4,12 @@
 #include <numbers>
 
 #include "workunits/dsp/fft.h"
+#include "workunits/input_error.h"
 #include "workunits/seti/exact/dechirp.h"
+#include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/split/recorded_samples.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostPoints = 400;
@@ -70,23 +73,39 @@ TimeSpan Sighting::span_in_band() const {
 
 uint32_t Sighting::spectrum_around(double time_s, uint32_t length) const {
   const double wanted = std::round((time_s - frame.start_s) * rate_hz() - length / 2.0);
-  return static_cast<uint32_t>(std::clamp(wanted, 0.0, 1.0 * plan.sample_count - length));
+  return static_cast<uint32_t>(std::clamp(wanted, 0.0, 1.0 * sample_count - length));
 }
 
-void follow_detection(const store::Findings& findings, uint32_t index, Sighting& sighting) {
-  const Signal& signal = sighting.signal;
-  sighting.detection = findings.at(index);
-  sighting.track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}};
-  sighting.is_strong = findings.is_strong(index);
-  if (!sighting.is_strong) return;
-  const uint32_t own = index - findings.result.detections_size();
-  for (const v1::StrongSignal& strong : findings.cleaning.signals()) {
+Sighting make_sighting(const ResultReader& reader, const SignalToDraw& source) {
+  const SearchedUnit& unit = source.unit;
+  const std::vector<v1::Detection> detections = detections_of(reader, unit);
+  if (source.detection >= detections.size()) {
+    throw InputError("a signal names a detection that its unit lacks: restore a backup");
+  }
+  const Signal& signal = source.signal;
+  const auto candidates = detections.size() - unit.cleaning.detections_size();
+  Sighting sighting{.signal = signal,
+                    .frame = unit.frame,
+                    .detection = detections[source.detection],
+                    .band = unit.settings.band(),
+                    .sample_count = unit.settings.samples().count(),
+                    .was_cleaned = source.was_cleaned,
+                    .is_strong = source.detection >= candidates,
+                    .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
+  if (!source.recorded_samples.empty()) {
+    sighting.samples = decode_recorded_samples(source.recorded_samples);
+  } else if (!unit.settings.samples().data().empty()) {
+    sighting.samples = decode_samples(unit.settings.samples());
+  }
+  for (const v1::StrongSignal& strong : unit.cleaning.signals()) {
     for (const v1::StrongSignal::Point& point : strong.points()) {
-      if (point.detection() != own) continue;
+      if (candidates + point.detection() != source.detection) continue;
       sighting.measured_s = point.span_s();
-      return follow_strong_signal(findings.cleaning, strong, sighting);
+      follow_strong_signal(unit.cleaning, strong, sighting);
+      return sighting;
     }
   }
+  return sighting;
 }
 
 std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumRequest& request) {
@@ -94,7 +113,7 @@ std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumReque
   const double middle_s = (request.first + request.length / 2.0) / rate_hz;
   const double start_hz = request.center_hz - request.drift_hz_per_s * middle_s;
   const ChirpPhase phase{request.drift_hz_per_s / (2 * rate_hz * rate_hz),
-                         (start_hz - sighting.plan.band.base_frequency_hz) / rate_hz};
+                         (start_hz - sighting.band.base_frequency_hz()) / rate_hz};
   std::vector<std::complex<double>> turned(request.length);
   dechirp(sighting.samples, request.first, phase, turned);
   for (uint32_t i = 0; (request.tapered || sighting.was_cleaned) && i < request.length; ++i) {
@@ -149,4 +168,4 @@ std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points) {
   return kept;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

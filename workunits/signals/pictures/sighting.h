@@ -1,17 +1,12 @@
-// What the pictures of a signal are drawn from. For their own use.
+// The parts from which an analysis of voltages draws a signal's pictures.
 
 #pragma once
 
 #include <complex>
 #include <vector>
+#include "workunits/signals/searched_unit.h"
 
-#include "chirpgrid/v1/result.pb.h"
-#include "server/store/signals/findings.h"
-#include "workunits/seti/exact/prepared_unit.h"
-#include "workunits/signals/hit.h"
-#include "workunits/signals/pictures/pictures.h"
-
-namespace chirpgrid::server {
+namespace chirpgrid {
 
 // Where a track is at one time, which is counted as the signal's are.
 struct Tangent {
@@ -25,27 +20,26 @@ struct Sighting {
   Signal signal;
   UnitFrame frame;
   v1::Detection detection;
-  v1::Unit unit;  // Without its samples' data.
-  Plan plan;
+  v1::Band band;
+  uint32_t sample_count = 0;
   // With no smoothing, and with all that cleaning took out. Empty if they are gone.
-  std::vector<std::complex<double>> samples;
+  std::vector<std::complex<double>> samples{};
   bool was_cleaned = false;  // The search saw other samples than these.
 
-  // A signal that cleaning measured has no coordinates in the plan, but has these two.
+  // A signal that cleaning measured has no coordinates in the search, but has these two.
   bool is_strong = false;
   double measured_s = 0;     // The time that its detection draws on.
   double half_width_hz = 0;  // How far its modulation reaches.
 
   std::vector<Tangent> track;  // At least one, in order of time. It goes on straight past its ends.
 
-  [[nodiscard]] double rate_hz() const { return plan.band.sample_rate_hz; }
+  [[nodiscard]] double rate_hz() const { return band.sample_rate_hz(); }
   [[nodiscard]] double lowest_hz() const {
-    return plan.band.base_frequency_hz - rate_hz() / (2.0 * plan.band.edge_divisor);
+    return band.base_frequency_hz() - rate_hz() / (2.0 * band.edge_divisor());
   }
   // Of the recorded samples, counted as the signal's times are.
   [[nodiscard]] TimeSpan span() const {
-    return {frame.start_s,
-            frame.start_s + std::min(frame.duration_s, plan.sample_count / rate_hz())};
+    return {frame.start_s, frame.start_s + std::min(frame.duration_s, sample_count / rate_hz())};
   }
   // The part of that in which the track lies in the unit's band.
   [[nodiscard]] TimeSpan span_in_band() const;
@@ -58,8 +52,8 @@ struct Sighting {
   }
 };
 
-// Sets the detection and the track, given the signal, the frame and the plan.
-void follow_detection(const store::Findings& findings, uint32_t index, Sighting& sighting);
+// Throws InputError if the unit lacks the signal's detection, or its samples are damaged.
+Sighting make_sighting(const ResultReader& reader, const SignalToDraw& source);
 
 struct SpectrumRequest {
   uint32_t first = 0;  // Sample.
@@ -86,7 +80,8 @@ uint32_t length_for_bursts(const Sighting& sighting);
 std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points);
 
 Waterfall draw_waterfall(const Sighting& sighting);
-SpectrumPair draw_spectra(const Sighting& sighting);
-std::optional<Profile> draw_profile(const Sighting& sighting);
+// `starts` are the first samples of the spectra that show the detection, in order.
+SpectrumPair draw_spectra(const Sighting& sighting, std::vector<uint32_t> starts);
+std::vector<uint32_t> spectra_of_strong_signal(const Sighting& sighting);
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

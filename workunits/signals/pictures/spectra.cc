@@ -1,62 +1,12 @@
 // A signal's spectrum, as recorded and with its drift taken out.
 
-#include <numeric>
+#include <algorithm>
+#include <cmath>
 
 #include "workunits/signals/pictures/sighting.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
-
-// The spectra that the search made the detection from.
-std::vector<uint32_t> spectra_of_detection(const Sighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const LengthPlan& length = sighting.plan.length_of(d.pair());
-  uint32_t first = d.position();
-  uint32_t count = 1;
-  if (d.type() == v1::Detection::TRIPLET) {
-    first = length.chunks.start(d.position());
-    return {first + d.triplet().first(), first + d.triplet().middle(), first + d.triplet().last()};
-  }
-  if (d.type() == v1::Detection::PULSE) {
-    first = length.chunks.start(d.position());
-    count = length.chunks.length;
-  } else if (d.type() == v1::Detection::GAUSSIAN) {
-    const GaussianPlan& shape = sighting.plan.gaussians;
-    const uint32_t run = length.spectra / shape.series_length;
-    first = (d.position() - shape.half_width) * run;
-    count = std::min((2 * shape.half_width + 1) * run, length.spectra - first);
-  }
-  std::vector<uint32_t> spectra(count);
-  std::iota(spectra.begin(), spectra.end(), first);
-  return spectra;
-}
-
-// The first samples of the spectra that show the detection, in order.
-std::vector<uint32_t> starts_of_spectra(const Sighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const uint32_t length = d.fft_length();
-  std::vector<uint32_t> starts;
-  if (!sighting.is_strong) {
-    for (const uint32_t index : spectra_of_detection(sighting)) starts.push_back(index * length);
-    return starts;
-  }
-  const double time_s = sighting.frame.start_s + d.time_s();
-  if (d.type() == v1::Detection::TRIPLET) {
-    for (const double away_s : {-d.period_s(), 0.0, d.period_s()}) {
-      starts.push_back(sighting.spectrum_around(time_s + away_s, length));
-    }
-    return starts;
-  }
-  const double half_s = sighting.measured_s / 2;
-  const TimeSpan span = sighting.span_in_band().shared_with({time_s - half_s, time_s + half_s});
-  const double spectrum_s = length / sighting.rate_hz();
-  const int count = std::max(static_cast<int>(span.length_s() / spectrum_s), 1);
-  for (int i = 0; i < count; ++i) {
-    const double middle_s = span.middle_s() + (i - (count - 1) / 2.0) * spectrum_s;
-    starts.push_back(sighting.spectrum_around(middle_s, length));
-  }
-  return starts;
-}
 
 // A taper all but hides what lies at a spectrum's ends. Four spectra in place of each weigh all
 // its samples alike.
@@ -107,9 +57,30 @@ std::vector<double> summed_spectra(const Sighting& sighting, const std::vector<u
 
 }  // namespace
 
-SpectrumPair draw_spectra(const Sighting& sighting) {
+std::vector<uint32_t> spectra_of_strong_signal(const Sighting& sighting) {
   const v1::Detection& d = sighting.detection;
-  std::vector<uint32_t> starts = starts_of_spectra(sighting);
+  const uint32_t length = d.fft_length();
+  std::vector<uint32_t> starts;
+  const double time_s = sighting.frame.start_s + d.time_s();
+  if (d.type() == v1::Detection::TRIPLET) {
+    for (const double away_s : {-d.period_s(), 0.0, d.period_s()}) {
+      starts.push_back(sighting.spectrum_around(time_s + away_s, length));
+    }
+    return starts;
+  }
+  const double half_s = sighting.measured_s / 2;
+  const TimeSpan span = sighting.span_in_band().shared_with({time_s - half_s, time_s + half_s});
+  const double spectrum_s = length / sighting.rate_hz();
+  const int count = std::max(static_cast<int>(span.length_s() / spectrum_s), 1);
+  for (int i = 0; i < count; ++i) {
+    const double middle_s = span.middle_s() + (i - (count - 1) / 2.0) * spectrum_s;
+    starts.push_back(sighting.spectrum_around(middle_s, length));
+  }
+  return starts;
+}
+
+SpectrumPair draw_spectra(const Sighting& sighting, std::vector<uint32_t> starts) {
+  const v1::Detection& d = sighting.detection;
   const double spectrum_s = d.fft_length() / sighting.rate_hz();
   SpectrumPair pair{.centre_hz = d.detection_frequency_hz(),
                     .first_s = sighting.middle_s(starts.front(), 0),
@@ -138,4 +109,4 @@ SpectrumPair draw_spectra(const Sighting& sighting) {
   return pair;
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

@@ -6,7 +6,7 @@
 
 #include "workunits/signals/pictures/sighting.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
 
 constexpr int kWidth = 512;
@@ -30,16 +30,16 @@ TimeSpan choose_span(const Sighting& sighting) {
   double half_s = std::max(2.5 * seen_s, 16 * spectrum_s);
   if (signal.period_s > 0) {
     half_s =
-        std::max((signal.type == SignalType::kPulse ? 6 : 2) * signal.period_s, 16 * spectrum_s);
+        std::max((signal.type == v1::Detection::PULSE ? 6 : 2) * signal.period_s, 16 * spectrum_s);
   }
   return sighting.span_in_band().shared_with({signal.time_s - half_s, signal.time_s + half_s});
 }
 
 uint32_t choose_length(const Sighting& sighting, TimeSpan span) {
   const Signal& signal = sighting.signal;
-  if (signal.type == SignalType::kAutocorrelation) return std::min(signal.fft_length, 512U);
+  if (signal.type == v1::Detection::AUTOCORRELATION) return std::min(signal.fft_length, 512U);
   if (signal.period_s > 0) return length_for_bursts(sighting);
-  if (signal.type != SignalType::kSpike && !sighting.is_strong) return signal.fft_length;
+  if (signal.type != v1::Detection::SPIKE && !sighting.is_strong) return signal.fft_length;
   // As long as leaves some tens of rows, a drift of about a bin in each, and room for modulation.
   const double row_s =
       std::min({span.length_s() / 48, std::sqrt(2 / std::abs(signal.drift_hz_per_s)),
@@ -62,21 +62,20 @@ View choose_view(const Sighting& sighting) {
   const Signal& signal = sighting.signal;
   View view{.span = choose_span(sighting)};
   view.length = choose_length(sighting, view.span);
-  const BandPlan& band = sighting.plan.band;
+  const double rate_hz = sighting.rate_hz();
   const double lowest_hz = sighting.lowest_hz();
   const auto [low, high] =
       std::ranges::minmax(track_through(sighting, view.span), {}, &Tangent::frequency_hz);
   const double sweep_hz = high.frequency_hz - low.frequency_hz + 2 * sighting.half_width_hz;
-  const double bins = signal.type == SignalType::kSpike ? kFewestBins : kFewestBins / 2;
+  const double bins = signal.type == v1::Detection::SPIKE ? kFewestBins : kFewestBins / 2;
   // A box shows how wide a signal from the search is. That of a strong one is its whole track.
   const double box_hz = sighting.is_strong ? 0 : signal.high_hz - signal.low_hz;
-  double width_hz =
-      std::max({1.4 * sweep_hz, 1.4 * box_hz, bins * band.sample_rate_hz / view.length});
-  if (signal.type == SignalType::kAutocorrelation) width_hz = 2 * band.sample_rate_hz;
-  const double middle_hz = std::clamp((low.frequency_hz + high.frequency_hz) / 2, lowest_hz,
-                                      lowest_hz + band.sample_rate_hz);
+  double width_hz = std::max({1.4 * sweep_hz, 1.4 * box_hz, bins * rate_hz / view.length});
+  if (signal.type == v1::Detection::AUTOCORRELATION) width_hz = 2 * rate_hz;
+  const double middle_hz =
+      std::clamp((low.frequency_hz + high.frequency_hz) / 2, lowest_hz, lowest_hz + rate_hz);
   view.left_hz = std::max(middle_hz - width_hz / 2, lowest_hz);
-  view.right_hz = std::min(middle_hz + width_hz / 2, lowest_hz + band.sample_rate_hz);
+  view.right_hz = std::min(middle_hz + width_hz / 2, lowest_hz + rate_hz);
   return view;
 }
 
@@ -90,7 +89,7 @@ class SpectrumRows {
   void add(double time_s, std::span<double> row) {
     const double rate_hz = sighting_.rate_hz();
     const double wanted = (time_s - sighting_.frame.start_s) * rate_hz - view_.length / 2.0;
-    const double latest = 1.0 * sighting_.plan.sample_count - view_.length;
+    const double latest = 1.0 * sighting_.sample_count - view_.length;
     const auto first =
         static_cast<uint32_t>(std::clamp(std::round(wanted / hop_) * hop_, 0.0, latest));
     if (powers_.empty() || first != first_) {
@@ -169,7 +168,7 @@ std::string encode_png(const std::vector<uint8_t>& levels) {
 
 // The part of the signal's track that lies in the view. A straight one needs only its ends.
 std::vector<PlotPoint> drift_line(const Sighting& sighting, const View& view) {
-  if (sighting.signal.type == SignalType::kAutocorrelation) return {};
+  if (sighting.signal.type == v1::Detection::AUTOCORRELATION) return {};
   std::vector<PlotPoint> line;
   for (const Tangent& tangent : track_through(sighting, view.span)) {
     const double x = (tangent.frequency_hz - view.left_hz) / (view.right_hz - view.left_hz);
@@ -221,4 +220,4 @@ Waterfall draw_waterfall(const Sighting& sighting) {
           .track = drift_line(sighting, view)};
 }
 
-}  // namespace chirpgrid::server
+}  // namespace chirpgrid

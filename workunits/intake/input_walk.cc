@@ -1,18 +1,33 @@
-#include "workunits/intake/add_paths.h"
+#include "workunits/intake/input_walk.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
 #include <iomanip>
 #include <optional>
+#include <span>
 
-#include "server/base/request_limits.h"
+#include "common/text.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/checks/foreign_formats.h"
 #include "workunits/recordings/file_name.h"
 
-namespace chirpgrid::server {
+namespace chirpgrid {
 namespace {
+
+struct FoundFiles {
+  std::vector<std::filesystem::path> files;
+  std::vector<PassedOverFile> others;  // One may yet turn out to be a recording's data.
+  std::vector<std::string> problems;   // Such as a folder that cannot be read.
+};
+
+std::filesystem::path identity_of(const std::filesystem::path& file) {
+  std::error_code unreadable;
+  const std::filesystem::path canonical = std::filesystem::canonical(file, unreadable);
+  return unreadable ? file : canonical;
+}
 
 bool has_unit_extension(const std::filesystem::path& path) {
   const std::string extension = recordings::extension_of(path);
@@ -22,7 +37,7 @@ bool has_unit_extension(const std::filesystem::path& path) {
 // SETI@home's results are .sah files too, and often lie beside their units.
 bool is_sah_result(const std::filesystem::path& path) {
   std::string first_word;
-  std::ifstream(path) >> std::setw(kMaxNameBytes) >> first_word;
+  std::ifstream(path) >> std::setw(64) >> first_word;
   return first_word == "<result>";
 }
 
@@ -79,9 +94,8 @@ void search_folder(const std::filesystem::path& folder, const RecordingOptions& 
   for (const std::filesystem::path& inner : folders) search_folder(inner, options, found);
 }
 
-}  // namespace
-
-FoundFiles files_to_add_at(const std::filesystem::path& path, const RecordingOptions& options) {
+// The path itself, or all that is in and under a folder.
+FoundFiles files_at(const std::filesystem::path& path, const RecordingOptions& options) {
   std::error_code unreadable;
   if (!std::filesystem::is_directory(path, unreadable)) return {{path}, {}, {}};
   FoundFiles found;
@@ -95,18 +109,13 @@ FoundFiles files_to_add_at(const std::filesystem::path& path, const RecordingOpt
   return found;
 }
 
-void put_metadata_first(std::vector<std::filesystem::path>& files) {
-  std::stable_partition(files.begin(), files.end(), [](const std::filesystem::path& file) {
-    return recordings::extension_of(file) == "sigmf-meta";
-  });
-}
-
 bool is_unit_file(const std::filesystem::path& path, const RecordingOptions& options) {
   if (has_unit_extension(path)) return true;
   return options.format.empty() && !options.sample_rate_hz && !seems_to_be_recording(path, options);
 }
 
-v1::Unit read_unit_to_add(const std::filesystem::path& path) {
+// It adds a hint if the file could be headerless IQ.
+v1::Unit read_unit_with_hint(const std::filesystem::path& path) {
   try {
     return read_unit_file(path);
   } catch (const InputError& error) {
@@ -121,4 +130,78 @@ v1::Unit read_unit_to_add(const std::filesystem::path& path) {
   }
 }
 
-}  // namespace chirpgrid::server
+}  // namespace
+
+void tell(const std::string& name, const std::string& news) {
+  fmt::print(stderr, "{}: {}\n", printable(name), printable(news));
+}
+
+void InputWalk::visit(const std::vector<std::string>& paths, const OnUnit& on_unit,
+                      const OnRecording& on_recording) {
+  std::vector<std::filesystem::path> files;
+  std::vector<PassedOverFile> others;
+  for (const std::string& path : paths) {
+    const FoundFiles found = files_at(path, options_);
+    files.insert(files.end(), found.files.begin(), found.files.end());
+    others.insert(others.end(), found.others.begin(), found.others.end());
+    for (const std::string& problem : found.problems) refuse(problem);
+  }
+  // SigMF metadata goes first, since it may claim any other file as its data.
+  std::stable_partition(files.begin(), files.end(), [](const std::filesystem::path& file) {
+    return recordings::extension_of(file) == "sigmf-meta";
+  });
+  for (const std::filesystem::path& file : files) {
+    if (recording_files_.contains(identity_of(file))) continue;
+    try {
+      if (is_unit_file(file, options_)) {
+        v1::Unit unit = read_unit_with_hint(file);
+        attempt(file, [&] { on_unit(file, std::move(unit)); });
+        continue;
+      }
+      for (const auto& recording : open_recordings(file, options_)) {
+        visit(*recording, [&] { on_recording(file, *recording); });
+      }
+    } catch (const InputError& error) {
+      refuse(error.what());  // The readers' errors name the file.
+    }
+  }
+  list_passed_over(others, files);
+}
+
+void InputWalk::visit(Recording& recording, const std::function<void()>& action) {
+  const RecordingDescription& description = recording.description();
+  for (const auto& file : description.files) recording_files_.insert(identity_of(file));
+  for (const std::string& note : description.inferred) tell(description.name, note);
+  for (const std::string& text : description.warnings) tell(description.name, "warning: " + text);
+  attempt(description.files.front(), action);
+}
+
+void InputWalk::attempt(const std::filesystem::path& file, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    refuse(file.string() + ": " + error.what());
+  }
+}
+
+void InputWalk::refuse(const std::string& cause) {
+  tell(program_, cause);
+  ++refused_;
+}
+
+void InputWalk::list_passed_over(const std::vector<PassedOverFile>& others,
+                                 const std::vector<std::filesystem::path>& tried) {
+  std::set<std::filesystem::path> accounted_for = recording_files_;
+  for (const std::filesystem::path& file : tried) accounted_for.insert(identity_of(file));
+  const size_t before = passed_over_.size();
+  for (const PassedOverFile& file : others) {
+    if (!accounted_for.contains(identity_of(file.path))) passed_over_.push_back(file);
+  }
+  const size_t count = passed_over_.size() - before;
+  if (count > 0) fmt::print(stderr, "Passed over {} file{}:\n", count, count == 1 ? "" : "s");
+  for (const PassedOverFile& file : std::span(passed_over_).last(count)) {
+    tell("  " + file.path.string(), file.reason);
+  }
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,102 @@
+// A set of signals, wherever it is kept: in the server's database, or by a search with no server.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chirpgrid/v1/unit.pb.h"
+#include "workunits/signals/hit.h"
+#include "workunits/signals/signal_query.h"
+
+namespace chirpgrid {
+
+// What a recording is of, and how it was made.
+struct RecordingFacts {
+  std::string name;
+  double sample_rate_hz = 0;
+  std::optional<double> center_frequency_hz;  // Without it, frequencies are offsets from it.
+  std::optional<Time> start;
+  double duration_s = 0;
+  std::string source_name;
+  std::optional<double> right_ascension_hours;
+  std::optional<double> declination_degrees;
+  bool off_target = false;
+  int64_t first_sample_index = 0;
+};
+
+// How the stream that holds a signal was tuned.
+struct Receiver {
+  double center_hz = 0;
+  double rate_hz = 0;
+  bool is_channel = false;    // Of a filter bank, with others beside it.
+  double band_center_hz = 0;  // Of all those channels.
+};
+
+struct UnflaggedSignal {
+  SignalRow row;           // Without flags, and without what only its unit's settings tell.
+  uint32_t detection = 0;  // The index of the one that gives it its type.
+  std::optional<Receiver> receiver;
+  std::optional<double> duration_s;  // Of its recording.
+  bool off_target = false;           // Its recording is.
+};
+
+struct NumberedSignal {
+  SignalId id{};
+  Signal signal;
+};
+
+struct OffTargetScan {
+  RecordingId id{};
+  std::optional<Time> start;
+  double duration_s = 0;
+  bool frequency_is_offset = false;
+};
+
+struct RecordedBand {
+  double low_hz = 0;
+  double high_hz = 0;
+};
+
+struct FrequencyMask {
+  int64_t id = 0;
+  double low_hz = 0;
+  double high_hz = 0;
+  std::string note;
+};
+
+// It must not change while it is read.
+class Catalogue {
+ public:
+  virtual ~Catalogue() = default;
+
+  // Heeds all of the query but its flags. `visit` says whether to go on.
+  virtual void scan(const SignalQuery& query,
+                    const std::function<bool(UnflaggedSignal&)>& visit) = 0;
+  // The recording's signals whose box meets the range.
+  virtual std::vector<NumberedSignal> signals_meeting(RecordingId id, double low_hz,
+                                                      double high_hz) = 0;
+  // By power, the highest first.
+  virtual std::vector<NumberedSignal> strongest_of(RecordingId id, int count) = 0;
+  // Those of the signal's kPiecesAroundATime pieces on either side of that time.
+  virtual Hits hits_around(SignalId id, double time_s) = 0;
+
+  virtual RecordingFacts recording(RecordingId id) = 0;
+  // It encloses all the recording's streams.
+  virtual RecordedBand band_of_recording(RecordingId id) = 0;
+  // Of a unit that was added as a file.
+  virtual v1::Unit unit_settings(UnitId id) = 0;
+
+  virtual std::vector<FrequencyMask> frequency_masks(ProjectId id) = 0;
+  // In order of their ids.
+  virtual std::vector<OffTargetScan> off_target_scans(ProjectId id) = 0;
+};
+
+// Visits any number of rows, with their flags.
+void for_each_signal(Catalogue& catalogue, SignalQuery query,
+                     const std::function<void(const SignalRow&)>& visit);
+std::vector<SignalRow> list_signals(Catalogue& catalogue, const SignalQuery& query);
+
+}  // namespace chirpgrid

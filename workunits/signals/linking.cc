@@ -1,0 +1,74 @@
+#include "workunits/signals/linking.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "workunits/signals/merging/kinship.h"
+
+namespace chirpgrid {
+
+UnitExtent extent_of(const SearchedUnit& unit) {
+  const v1::Band& band = unit.settings.band();
+  return {unit.frame.start_s, unit.settings.samples().count() / band.sample_rate_hz(),
+          band.center_frequency_hz(), band.sample_rate_hz()};
+}
+
+bool are_neighbours(const UnitExtent& a, const UnitExtent& b) {
+  return std::abs(a.center_hz - b.center_hz) <=
+             std::min({0.55 * (a.width_hz + b.width_hz), 2 * a.width_hz, 2 * b.width_hz}) &&
+         a.start_s + a.duration_s + kLongestGapS >= b.start_s &&
+         b.start_s + b.duration_s + kLongestGapS >= a.start_s;
+}
+
+std::vector<std::pair<size_t, size_t>> matches_of(const std::vector<size_t>& seekers,
+                                                  const std::vector<Hits>& these,
+                                                  const std::vector<Hits>& those) {
+  // A piece may lose a match to another of its unit, but never gains one by it. So the few that
+  // seek far and wide can be tried alone first.
+  if (2 * seekers.size() < these.size()) {
+    std::vector<Hits> few;
+    few.reserve(seekers.size());
+    for (const size_t place : seekers) few.push_back(these[place]);
+    if (match_signals(few, those).empty()) return {};
+  }
+  std::vector<std::pair<size_t, size_t>> matches = match_signals(these, those);
+  std::erase_if(matches, [&](const auto& match) {
+    return !std::ranges::binary_search(seekers, match.first);
+  });
+  return matches;
+}
+
+std::vector<PieceLink> find_links(double start_s, const std::vector<Hits>& pieces,
+                                  const std::vector<size_t>& seekers,
+                                  const std::vector<NeighbourUnit>& neighbours) {
+  std::vector<PieceLink> links;
+  // It walks away from the unit's own start, until every seeker has its links on that side.
+  const auto seek_along = [&](ptrdiff_t next, ptrdiff_t end, ptrdiff_t step) {
+    std::vector<int> starts_found(pieces.size());
+    for (std::vector<size_t> seeking = seekers; next != end && !seeking.empty();) {
+      std::set<size_t> finders;
+      for (const double at_s = neighbours[next].start_s;
+           next != end && neighbours[next].start_s == at_s; next += step) {
+        for (const auto& [mine, other] : matches_of(seeking, pieces, neighbours[next].pieces())) {
+          links.push_back({mine, static_cast<size_t>(next), other});
+          finders.insert(mine);
+        }
+      }
+      for (const size_t finder : finders) ++starts_found[finder];
+      std::erase_if(seeking, [&](size_t seeker) { return starts_found[seeker] == kStartsLinked; });
+    }
+  };
+  const ptrdiff_t alongside =
+      std::ranges::lower_bound(neighbours, start_s, {}, &NeighbourUnit::start_s) -
+      neighbours.begin();
+  const ptrdiff_t later =
+      std::ranges::upper_bound(neighbours, start_s, {}, &NeighbourUnit::start_s) -
+      neighbours.begin();
+  seek_along(alongside - 1, -1, -1);
+  seek_along(alongside, later, 1);
+  seek_along(later, std::ssize(neighbours), 1);
+  return links;
+}
+
+}  // namespace chirpgrid

@@ -1,0 +1,61 @@
+// A unit that has been searched, and what an analysis says that its result means.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chirpgrid/v1/cleaning.pb.h"
+#include "chirpgrid/v1/unit.pb.h"
+#include "workunits/signals/coverage/depth.h"
+#include "workunits/signals/hit.h"
+#include "workunits/signals/pictures/pictures.h"
+
+namespace chirpgrid {
+
+struct SearchedUnit {
+  UnitFrame frame;
+  v1::Unit settings;
+  std::string records{};    // Its result as rechecked. Only its analysis reads these.
+  v1::Cleaning cleaning{};  // What the split took out before the search.
+};
+
+// What the pictures of a signal are drawn from.
+struct SignalToDraw {
+  Signal signal;
+  SearchedUnit unit;       // It has its samples' data only if that shows the recording.
+  uint32_t detection = 0;  // The index of the one that gives the signal its type.
+  bool was_cleaned = false;
+  std::string recorded_samples{};  // If it was cleaned. These and the unit's may be gone.
+};
+
+// Analysis::signals gives it. It has no state, so any thread may call it.
+class ResultReader {
+ public:
+  virtual ~ResultReader() = default;
+
+  // Each needs only its type, time_s, detection_frequency_hz, chirp_rate_hz_per_s, peak_power and
+  // fft_length, and its period_s or delay_s if it has one.
+  [[nodiscard]] virtual std::vector<v1::Detection> candidates(const std::string& records) const = 0;
+  // Sorts the candidates into signals, each with its most evident hit first. Unless an analysis
+  // knows better, each candidate is a signal.
+  [[nodiscard]] virtual std::vector<Hits> merge_candidates(const SearchedUnit& unit) const;
+  [[nodiscard]] virtual SignalPictures draw(const SignalToDraw& source) const;
+
+  [[nodiscard]] virtual SearchDepth depth(const v1::Unit& /*settings*/) const { return {}; }
+  // Whether the result had no room for more candidates, so that weaker ones may be missing.
+  [[nodiscard]] virtual bool is_full(const SearchedUnit& /*unit*/) const { return false; }
+};
+
+// The result's candidates and then the cleaning's strong signals, which is what Hit::index counts.
+std::vector<v1::Detection> detections_of(const ResultReader& reader, const SearchedUnit& unit);
+
+// The fields that any detection has. The others are those of a tone that lasts for one spectrum.
+Hit hit_of(const v1::Detection& detection, uint32_t index, const SearchedUnit& unit);
+
+// The unit's piece of each signal. Signals that lie wholly outside its frame are left out, since
+// they are a neighbour's or lie in made-up noise.
+std::vector<Hits> pieces_of(const ResultReader& reader, const SearchedUnit& unit);
+
+}  // namespace chirpgrid
