@@ -1,10 +1,11 @@
-add_subdirectory(offline)
-
 find_package(absl REQUIRED)
 find_package(CURL 7.85 REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+
+add_subdirectory(offline)
+add_subdirectory(search)
 
 chirpgrid_library(chirpgrid_client
   SOURCES week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc daemon/rules/*.cc net/*.cc
@@ -14,4 +15,5 @@ chirpgrid_library(chirpgrid_client
     PkgConfig::SYSTEMD prometheus-cpp::core)
 
 add_executable(gpuclient main.cc)
-target_link_libraries(gpuclient PRIVATE chirpgrid_client chirpgrid_command_line chirpgrid_offline)
+target_link_libraries(gpuclient PRIVATE chirpgrid_client chirpgrid_command_line chirpgrid_local_search
+  chirpgrid_offline)

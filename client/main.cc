@@ -11,6 +11,7 @@
 #include "client/commands/commands.h"
 #include "client/net/join_address.h"
 #include "client/offline/commands.h"
+#include "client/search/command.h"
 #include "client/service/secret_arguments.h"
 #include "client/service/service.h"
 #include "client/settings.h"
@@ -167,6 +168,7 @@ class ClientCommandLine {
     add_daemon_commands();
     add_leaderboard_command();
     add_account_command();
+    add_search_command(app_);
     add_offline_commands(app_);
     app_.require_subcommand(0, 1);
     app_.footer(

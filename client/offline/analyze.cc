@@ -2,13 +2,13 @@
 
 #include <spdlog/spdlog.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <system_error>
 
+#include "client/offline/output_file.h"
 #include "client/offline/watched_search.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
@@ -33,22 +33,6 @@ std::string format_among(const std::vector<const Analysis*>& analyses, const std
   throw std::invalid_argument(file + " must end in " + choices);
 }
 
-// Finds out before a long search, rather than after it.
-void check_output_file(const Analysis& analysis, const AnalyzeOptions& options) {
-  format_among({&analysis}, options.output_file);
-  const std::filesystem::path folder = std::filesystem::absolute(options.output_file).parent_path();
-  if (access(folder.c_str(), W_OK) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + options.output_file);
-  }
-  std::error_code absent;
-  if (std::filesystem::is_directory(options.output_file, absent)) {
-    throw std::system_error(EISDIR, std::generic_category(), "cannot write " + options.output_file);
-  }
-  if (std::filesystem::equivalent(options.unit_file, options.output_file, absent)) {
-    throw std::runtime_error(options.output_file + " is the unit itself: choose another output");
-  }
-}
-
 std::string search_on_chosen_device(const LoadedUnit& unit, const AnalyzeOptions& options) {
   OpenDevice chosen = open_first_device(options.device, options.threads);
   spdlog::info("{}", chosen.reason);
@@ -70,7 +54,10 @@ std::string result_format_of(const std::string& output_file) {
 
 void analyze(const AnalyzeOptions& options) {
   const std::unique_ptr<LoadedUnit> unit = load_for_analysis(read_unit_file(options.unit_file));
-  if (!options.output_file.empty()) check_output_file(analysis_of(unit->settings()), options);
+  if (!options.output_file.empty()) {
+    format_among({&analysis_of(unit->settings())}, options.output_file);
+    check_output_file(options.output_file, {options.unit_file});
+  }
 
   const auto start = std::chrono::steady_clock::now();
   const std::string result = search_on_chosen_device(*unit, options);

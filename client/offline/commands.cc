@@ -12,15 +12,6 @@
 namespace chirpgrid {
 namespace {
 
-void add_device_flags(CLI::App& command, std::string& device, unsigned& threads) {
-  as_setting(command.add_option("--device", device, "auto (the default), cpu, gpu, or GPUs' UUIDs"))
-      ->multi_option_policy(CLI::MultiOptionPolicy::Join)  // The settings may have a list.
-      ->delimiter(',')
-      ->check(accepted_by(parse_device_list));
-  as_setting(command.add_option("--threads", threads, "For the CPU (default: one for each core)"))
-      ->check(CLI::Range(0, 1024));
-}
-
 void add_analyze_command(CLI::App& app) {
   const auto options = std::make_shared<AnalyzeOptions>();
   CLI::App& command = *app.add_subcommand("analyze", "Search one unit, with no server");
@@ -53,6 +44,15 @@ void add_bench_command(CLI::App& app) {
 }
 
 }  // namespace
+
+void add_device_flags(CLI::App& command, std::string& device, unsigned& threads) {
+  as_setting(command.add_option("--device", device, "auto (the default), cpu, gpu, or GPUs' UUIDs"))
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)  // The settings may have a list.
+      ->delimiter(',')
+      ->check(accepted_by(parse_device_list));
+  as_setting(command.add_option("--threads", threads, "For the CPU (default: one for each core)"))
+      ->check(CLI::Range(0, 1024));
+}
 
 void add_offline_commands(CLI::App& app) {
   add_analyze_command(app);

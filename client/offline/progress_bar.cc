@@ -19,7 +19,7 @@ void redraw_line(const std::string& text) { std::fputs(("\r" + text + "\x1b[K").
 
 ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) == 1) {}
 
-ProgressBar::~ProgressBar() {
+void ProgressBar::erase() const {
   if (first_fraction_) redraw_line("");
 }
 

@@ -11,9 +11,10 @@ class ProgressBar {
   ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { erase(); }
 
   void show(double fraction_done);
+  void erase() const;  // Until it is next shown.
 
  private:
   bool on_terminal_;

@@ -100,7 +100,7 @@ TEST(Analyze, AnOutputThatWillNotDoIsRefusedBeforeTheSearch) {
   };
   expect_refusal(into(folder / "out.txt"), 2, "must end in .sah or .json");
   expect_refusal(into(folder / "absent/out.sah"), 1, "No such file");
-  expect_refusal(into(folder / "./unit.sah"), 1, "is the unit itself");
+  expect_refusal(into(folder / "./unit.sah"), 1, "is the input itself");
 }
 
 TEST(Analyze, AGpuThatIsNotThereIsAFailure) {

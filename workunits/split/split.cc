@@ -16,16 +16,14 @@
 namespace chirpgrid {
 namespace {
 
-constexpr int64_t kTileMemoryBytes = 400 << 20;
-constexpr int64_t kMemoryBytes = 880 << 20;  // For tiles and units together.
-
 // One more than the threads, for the job that the calling thread is starting or ending.
 int64_t lane_count(unsigned threads) {
   return 1 + (threads > 0 ? threads : std::min(usable_cores(), 8U));
 }
 
 int64_t tile_lane_count(const FilterBank& bank, const SplitOptions& options) {
-  return std::clamp<int64_t>(kTileMemoryBytes / bank.work_bytes(), 1, lane_count(options.threads));
+  const int64_t room = options.memory_bytes * 5 / 11;  // The rest is for units.
+  return std::clamp<int64_t>(room / bank.work_bytes(), 1, lane_count(options.threads));
 }
 
 class Splitter {
@@ -42,9 +40,10 @@ class Splitter {
         tile_powers_(tiling_.tiles_kept),
         tile_lanes_(tile_lane_count(bank_, options)),
         // A small unit is done before a sleeping thread has woken, so more must be waiting.
-        unit_lanes_(std::min(2 * lane_count(options.threads),
-                             (kMemoryBytes - tile_lane_count(bank_, options) * bank_.work_bytes()) /
-                                 UnitWork::most_bytes(layout))) {}
+        unit_lanes_(
+            std::min(2 * lane_count(options.threads),
+                     (options.memory_bytes - tile_lane_count(bank_, options) * bank_.work_bytes()) /
+                         UnitWork::most_bytes(layout))) {}
 
   void split_slot(int64_t slot, const UnitSink& sink) {
     const SampleRange frames{layout_.first_frame(slot),

@@ -1,0 +1,211 @@
+#include "client/search/search.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include "client/offline/output_file.h"
+#include "client/offline/progress_bar.h"
+#include "client/search/device_pool.h"
+#include "client/search/inputs.h"
+#include "client/search/local_catalogue.h"
+#include "client/search/output.h"
+
+namespace chirpgrid {
+namespace {
+
+// The rest of a GiB is for the queue and for the units that are being searched.
+constexpr int64_t kSplitMemoryBytes = 560 << 20;
+
+// A split may need gigabytes, and /tmp is often memory.
+std::filesystem::path scratch_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+void require_scratch_space(const std::filesystem::path& folder, int64_t bytes) {
+  const auto room = static_cast<int64_t>(std::filesystem::space(folder).available);
+  if (bytes <= room) return;
+  throw InputError(fmt::format(
+      "it needs {} MiB of scratch space, and {} has {} MiB: set TMPDIR to a folder with more, or "
+      "choose a range with --min-frequency and --max-frequency",
+      bytes >> 20, folder.string(), room >> 20));
+}
+
+// The progress bar, for any thread.
+class SharedProgress {
+ public:
+  explicit SharedProgress(double total_operations) : total_operations_(total_operations) {}
+
+  void add(double operations) {
+    const std::scoped_lock lock(mutex_);
+    done_operations_ += operations;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - shown_at_ < std::chrono::milliseconds(100)) return;
+    shown_at_ = now;
+    bar_.show(std::clamp(done_operations_ / total_operations_, 0.0, 1.0));
+  }
+
+  // For what writes to standard error. The bar comes back with the next progress.
+  void without_bar(const std::function<void()>& write) {
+    const std::scoped_lock lock(mutex_);
+    bar_.erase();
+    write();
+  }
+
+ private:
+  std::mutex mutex_;
+  ProgressBar bar_;
+  double total_operations_;
+  double done_operations_ = 0;
+  std::chrono::steady_clock::time_point shown_at_;
+};
+
+PoolOptions pool_options(const LocalSearchOptions& options, SharedProgress& progress) {
+  const DeviceChoice choice = choose_devices(options.device, options.threads);
+  tell("gpuclient", choice.reason);
+  PoolOptions pool{.devices = choice.devices,
+                   .on_progress = [&](double operations) { progress.add(operations); },
+                   .warn =
+                       [&](const std::string& text) {
+                         progress.without_bar([&] { tell("gpuclient", "warning: " + text); });
+                       }};
+  if (std::ranges::count(parse_device_list(options.device), "auto") > 0 &&
+      std::ranges::all_of(choice.devices, &Device::is_gpu)) {
+    pool.spare = choose_devices(kCpuDeviceId, options.threads).devices.at(0);
+  }
+  return pool;
+}
+
+class InputSearcher {
+ public:
+  InputSearcher(const LocalSearchOptions& options, double operations, LocalCatalogue& catalogue)
+      : reading_(options.request.reading),
+        catalogue_(catalogue),
+        progress_(operations),
+        pool_(pool_options(options, progress_)) {}
+
+  void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
+    for (const SearchInput& input : inputs) {
+      submitted_operations_ = 0;
+      try {
+        input.plan ? submit_recording(input) : submit_unit_file(input);
+      } catch (const InputError& error) {
+        progress_.without_bar([&] { walk.refuse(input.path.string() + ": " + error.what()); });
+      }
+      // Silence gives no units, and neither does the rest of a damaged file.
+      progress_.add(input.operations - submitted_operations_);
+    }
+    pool_.finish();
+  }
+
+ private:
+  void submit(v1::Unit unit, double operations, SearchedUnit searched,
+              std::optional<LocalCatalogue::Source> source) {
+    searched.frame.unit = UnitId{++units_};
+    submitted_operations_ += operations;
+    pool_.submit({std::move(unit), operations,
+                  [this, searched = std::move(searched), source](const v1::Unit& settings,
+                                                                 std::string records) {
+                    catalogue_.add_unit(
+                        {searched.frame, settings, std::move(records), searched.cleaning}, source);
+                  }});
+  }
+
+  void submit_unit_file(const SearchInput& input) {
+    submit(reread_unit(input), input.operations, {}, std::nullopt);
+  }
+
+  void submit_recording(const SearchInput& input) {
+    const SearchPlan& plan = *input.plan;
+    const std::unique_ptr<Recording> recording = reopen_recording(input, reading_);
+    SplitOptions options;
+    options.scratch_folder = scratch_folder();
+    options.memory_bytes = kSplitMemoryBytes;
+    options.on_progress = [&](double) { progress_.add(0); };
+    require_scratch_space(options.scratch_folder, plan.scratch_bytes);
+    const RecordingId id =
+        catalogue_.add_recording(input.facts, recording->description().streams, plan);
+    int64_t masked_samples = 0;
+    for (size_t stream = 0; stream < plan.streams.size(); ++stream) {
+      if (plan.streams[stream].units == 0) continue;
+      const v1::Unit& typical = plan.streams[stream].typical_unit;
+      const double operations = analysis_of(typical).cost(typical).operations;
+      masked_samples +=
+          split_planned_stream(*recording, input.facts, plan, stream, options, [&](SplitUnit made) {
+            const UnitPlace& place = made.place;
+            const UnitFrame frame{{},
+                                  place.start_s,
+                                  place.duration_s,
+                                  place.usable.low_hz,
+                                  place.usable.high_hz,
+                                  static_cast<double>(plan.units)};
+            submit(std::move(made.unit), operations, {frame, {}, {}, std::move(made.cleaning)},
+                   LocalCatalogue::Source{id, stream});
+          });
+    }
+    catalogue_.note_wholly_read(id);
+    if (masked_samples > 0) {
+      progress_.without_bar(
+          [&] { tell(input.facts.name, masked_samples_warning(masked_samples)); });
+    }
+    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
+  }
+
+  const RecordingOptions& reading_;
+  LocalCatalogue& catalogue_;
+  int64_t units_ = 0;
+  double submitted_operations_ = 0;  // Of the input that is being read.
+  SharedProgress progress_;
+  DevicePool pool_;  // Last, so that its threads end before the rest goes.
+};
+
+std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, InputWalk& walk) {
+  std::vector<SearchInput> inputs;
+  // These go first, so that a folder among the other paths may hold them too.
+  RecordingRequest off_target = options.request;
+  off_target.labels = {};
+  off_target.labels.off_target = true;
+  plan_inputs(walk, options.off_target_paths, off_target, inputs);
+  plan_inputs(walk, options.paths, options.request, inputs);
+  return inputs;
+}
+
+}  // namespace
+
+bool search_locally(const LocalSearchOptions& options) {
+  const std::string& file = options.output_file;
+  if (!file.empty()) check_output_file(file, {});
+  LocalCatalogue catalogue(scratch_folder(), options.masks);
+  InputWalk walk("gpuclient", options.request.reading);
+  const std::vector<SearchInput> inputs = plan_all_inputs(options, walk);
+  double operations = 0;
+  int64_t units = 0;
+  for (const SearchInput& input : inputs) {
+    if (!file.empty()) check_output_file(file, input.files);
+    operations += input.operations;
+    units += input.plan ? input.plan->units : 1;
+  }
+  if (inputs.empty()) return false;
+  if (options.request.dry_run) {
+    fmt::print("Would search {} unit{}, in {:.2g} operations.\n", units, units == 1 ? "" : "s",
+               operations);
+    return walk.refused() == 0;
+  }
+
+  InputSearcher(options, operations, catalogue).search(inputs, walk);
+  const WorkTally work = catalogue.finish();
+  // An empty list would read as "nothing was found".
+  if (work.units.searched == 0) return false;
+  const RowFormat printed = options.json ? RowFormat::kJson : RowFormat::kTable;
+  write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file), file);
+  return walk.refused() == 0;
+}
+
+}  // namespace chirpgrid
