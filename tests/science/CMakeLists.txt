@@ -3,11 +3,12 @@ find_package(PNG REQUIRED)
 chirpgrid_library(chirpgrid_made_up_catalogue SOURCES made_up_catalogue.cc PUBLIC chirpgrid_server_signals)
 
 chirpgrid_test(catalogue_test
-  SOURCES flags_test.cc linker_test.cc LIBRARIES chirpgrid_made_up_catalogue)
+  SOURCES device_pool_test.cc flags_test.cc linker_test.cc
+  LIBRARIES chirpgrid_local_search chirpgrid_made_up_catalogue)
 
 chirpgrid_test(signals_test
-  SOURCES export_test.cc field_reports_test.cc interference_test.cc observatory.cc pictures_test.cc
-    types_test.cc upkeep_test.cc
+  SOURCES export_test.cc field_reports_test.cc interference_test.cc local_search_test.cc
+    observatory.cc pictures_test.cc types_test.cc upkeep_test.cc
   LIBRARIES chirpgrid_server_signals chirpgrid_interference_testing chirpgrid_made_up_recordings
     chirpgrid_formats chirpgrid_synth nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(signals_test chirpgrid_programs)

@@ -5,6 +5,7 @@
 #include <random>
 #include <tuple>
 
+#include "client/search/local_signals.h"
 #include "server/signals/catalogue.h"
 #include "server/store/folder/database_file.h"
 #include "tests/science/made_up_catalogue.h"
@@ -19,12 +20,15 @@ class Links : public testing::Test {
  protected:
   using RowWithoutId = std::tuple<double, double, double, double, double, double, int64_t>;
 
+  static RowWithoutId without_id(const Signal& s) {
+    return {s.frequency_hz, s.frequency_error_hz, s.power, s.first_s, s.last_s,
+            s.cn0_hz,       s.detections};
+  }
+
   std::vector<RowWithoutId> rows() {
     std::vector<RowWithoutId> all;
     for (const SignalRow& row : list_signals(catalogue->db(), {})) {
-      const Signal& s = row.signal;
-      all.emplace_back(s.frequency_hz, s.frequency_error_hz, s.power, s.first_s, s.last_s, s.cn0_hz,
-                       s.detections);
+      all.push_back(without_id(row.signal));
     }
     std::ranges::sort(all);
     return all;
@@ -113,6 +117,27 @@ TEST_F(Links, TheyDependOnlyOnTheUnitsThatStand) {
     }
     EXPECT_EQ(std::pair(rows(), links()), whole);
   }
+}
+
+TEST_F(Links, ASearchWithNoDatabaseMakesTheSameSignals) {
+  std::vector<UnitSignals> units = mixed_units();
+  // This carrier has far more pieces than its row is fitted to.
+  const RecordingId lengthy = catalogue->add_recording({.duration_s = 2400});
+  std::mt19937 random(7);
+  for (int i = 0; i < 300; ++i) {
+    units.push_back(
+        catalogue->add_unit(lengthy, {8.0 * i, 8}, {{500, 0.01, 100.0 + random() % 999}}));
+  }
+  std::ranges::shuffle(units, random);
+  LocalSignals local(root.path());
+  for (const UnitSignals& unit : units) {
+    catalogue->stand(unit);
+    local.add_unit(unit.unit, unit.recording, unit.extent, unit.pieces);
+  }
+  std::vector<RowWithoutId> linked;
+  for (const LocalSignals::Found& found : local.link()) linked.push_back(without_id(found.signal));
+  EXPECT_THAT(linked, SizeIs(6));
+  EXPECT_THAT(linked, testing::UnorderedElementsAreArray(rows()));
 }
 
 TEST_F(Links, AShortUnitFindsTheLongOneOfAnotherSearchThatBeganLongBefore) {
