@@ -63,6 +63,14 @@ bool means_no_work(const v1::Wait& wait) {
          wait.reason() == v1::Wait::UNSUPPORTED;
 }
 
+// A device asks for nothing until it has passed its test, and it may have the missing analysis.
+bool may_suit_another(const v1::Wait& wait, const std::vector<RunnerView>& workers) {
+  return wait.reason() == v1::Wait::UNSUPPORTED &&
+         std::ranges::any_of(workers, [](const RunnerView& worker) {
+           return !worker.proven && !worker.failing && worker.state != RunnerView::State::kResting;
+         });
+}
+
 bool owes_nothing(QueueSummary queue) {
   return queue.by_stage[v1::Task::NEEDS_VERDICT] == queue.total;
 }
@@ -117,7 +125,9 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
   apply(request, response);
   note_waits(request, response);
   if (shared_.settings.exit_when_idle && shared_.queue.summary().total == 0) {
-    if (server_is_dry_) shared_.ending.set(ending_for(response.waits(0)));
+    if (server_is_dry_ && !may_suit_another(response.waits(0), workers)) {
+      shared_.ending.set(ending_for(response.waits(0)));
+    }
     if (!fetch.limit.empty()) shared_.ending.set(Ending{false, "idle, because " + fetch.limit});
   }
   return true;
