@@ -5,13 +5,14 @@
 #include <array>
 
 #include "chirpgrid/v1/cleaning.pb.h"
-#include "chirpgrid/v1/result.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "common/text.h"
 #include "server/base/refusal.h"
 #include "server/store/credit/history.h"
 #include "server/store/rows.h"
 #include "server/store/work/units.h"
+#include "workunits/analysis.h"
+#include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -112,6 +113,13 @@ std::vector<std::string> sample_faults(sqlite::Database& db, const DataFolder& f
   return faults;
 }
 
+bool can_read_result(const v1::Unit& unit, const std::string& records) try {
+  if (!records.empty()) static_cast<void>(analysis_of(unit).result_reader().candidates(records));
+  return true;
+} catch (const InputError&) {
+  return false;
+}
+
 std::vector<UnitId> damaged_units_where(sqlite::Database& db, std::string_view condition) {
   sqlite::Rows rows = db.query(
       fmt::format("SELECT u.id, settings, records, cleaning FROM units u "
@@ -121,10 +129,9 @@ std::vector<UnitId> damaged_units_where(sqlite::Database& db, std::string_view c
                   condition));
   std::vector<UnitId> damaged;
   v1::Unit unit;
-  v1::Result result;
   v1::Cleaning cleaning;
   while (rows.next()) {
-    if (unit.ParseFromString(rows.text(1)) && result.ParseFromString(rows.text(2)) &&
+    if (unit.ParseFromString(rows.text(1)) && can_read_result(unit, rows.text(2)) &&
         cleaning.ParseFromString(rows.text(3))) {
       continue;
     }

@@ -10,6 +10,8 @@
 #include "server/base/refusal.h"
 #include "server/store/rows.h"
 #include "server/store/work/projects.h"
+#include "workunits/analysis.h"
+#include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -45,8 +47,10 @@ void add_pace(v1::SiteProject& project, double units_per_s) {
 }
 
 void widen_drift_range(const v1::Unit& unit, v1::SiteProject& project) {
-  for (const v1::ChirpRange& range : unit.narrowband().chirp_ranges()) {
-    project.set_max_drift_hz_per_s(std::max(project.max_drift_hz_per_s(), range.limit_hz_per_s()));
+  for (const Analysis* analysis : all_analyses()) {
+    if (!analysis->version_of(unit)) continue;
+    const double drift_hz_per_s = analysis->result_reader().depth(unit).max_drift_hz_per_s;
+    project.set_max_drift_hz_per_s(std::max(project.max_drift_hz_per_s(), drift_hz_per_s));
   }
 }
 
