@@ -1,0 +1,161 @@
+// An analysis that the programs do not know goes all the way through them, once it is in their
+// list.
+
+#include <cmath>
+#include <csignal>
+#include <filesystem>
+
+#include "common/text.h"
+#include "gpu/searcher.h"
+#include "gpu/worker/worker.h"
+#include "server/validation/test_stock.h"
+#include "tests/end_to_end/programs.h"
+#include "tests/gpu/probe/fake_rig.h"
+#include "tests/mean_spectrum/mean_unit.h"
+#include "tests/server/test_bed.h"
+
+namespace chirpgrid {
+namespace {
+
+using testing::HasSubstr;
+
+const UnitRecipe kTinySeti{.sample_count = 4096, .max_chirp_hz_per_s = 0.005};
+
+struct MeanSpectrum : testing::Test {
+  MeanSpectrum() { write_unit_file(unit_file, unit); }
+
+  nlohmann::json ask_server(std::vector<std::string> words) const {
+    words.insert(words.begin(), {"gpuserver_with_mean", "--data-dir", folder / "server"});
+    return json_from(words);
+  }
+
+  void add(const std::string& file) const {
+    const ProcessResult run =
+        run_ours({"gpuserver_with_mean", "add", file, "--data-dir", folder / "server"});
+    ASSERT_EQ(run.exit_code, 0) << run.err;
+  }
+
+  // Runs a server until a client with one GPU, whose worker has only the mean spectrum, is idle.
+  ProcessResult work(const std::string& devices) {
+    TestProcess server({built_program("gpuserver_with_mean"), "--data-dir", folder / "server",
+                        "--listen", "127.0.0.1:0"});
+    const std::string address =
+        first_match(server.wait_for_log("listening on"), "listening on ([^ ]+)");
+    FakeRig rig({.gpus = {gpu}});
+    rig.write_program("gpuclient-cuda",
+                      "ONLY_MEAN=1 exec '" + built_program("mean_worker_for_tests") + "' \"$@\"");
+    const std::filesystem::path client = rig.programs().worker.parent_path() / "gpuclient";
+    std::filesystem::copy_file(built_program("gpuclient_with_mean"), client);
+    const ProcessResult run =
+        run_process({client, "--server", address, "--data-dir", folder / "client", "--name", "Ada",
+                     "--device", devices, "--threads", "1", "--exit-when-idle"});
+    server.signal(SIGTERM);
+    EXPECT_EQ(server.wait().exit_code, 0) << server.err();
+    return run;
+  }
+
+  int units_done() const {
+    return ask_server({"status", "--json"}).at("projects").at(0).at("units").at("done");
+  }
+
+  TempFolder folder;
+  const FakeGpu gpu{.number = 1};
+  const v1::Unit unit = mean::make_unit({5, 20});
+  const std::string unit_file = folder / "mean.unit";
+};
+
+TEST_F(MeanSpectrum, GoesThroughLeaseWorkerCheckCreditAndExport) {
+  add(unit_file);
+  const ProcessResult client = work("gpu");
+  ASSERT_EQ(client.exit_code, 0) << client.err;
+
+  EXPECT_EQ(units_done(), 1);
+  // The ledger counts in millionths.
+  const double credit = std::round(1e6 * 8 * 64 * 8192 / 4.32e11) / 1e6;
+  EXPECT_DOUBLE_EQ(ask_server({"leaderboard", "--json"}).at(0).at("credit"), credit);
+  EXPECT_EQ(ask_server({"check", "--json"}).at("ok"), true);
+  std::vector<double> frequencies_hz;
+  for (const nlohmann::json& signal : ask_server({"export", "--format", "json"})) {
+    frequencies_hz.push_back(signal.at("frequency_hz"));
+  }
+  EXPECT_THAT(frequencies_hz, testing::UnorderedElementsAre(1420e6 + 500, 1420e6 + 2000));
+}
+
+TEST_F(MeanSpectrum, AGpuLeavesTheAnalysisThatItLacksToTheCpu) {
+  add(unit_file);
+  add(write_planted_unit(folder, kTinySeti));
+  EXPECT_THAT(work("gpu").err, HasSubstr("another kind of device"));
+  EXPECT_EQ(units_done(), 1);
+  const ProcessResult client = work("gpu,cpu");
+  EXPECT_EQ(client.exit_code, 0) << client.err;
+  EXPECT_EQ(units_done(), 2);
+}
+
+TEST_F(MeanSpectrum, OneWorkerTakesBothAnalysesInTurn) {
+  const auto cpu = open_cpu_searcher(1);
+  const auto worker =
+      open_worker_searcher({built_program("mean_worker_for_tests"), {"--gpu", "0"}});
+  const v1::Unit seti = make_up_unit(kTinySeti, one_signal_of_each_type(kTinySeti));
+  for (const v1::Unit& next : {seti, unit, seti, unit}) {
+    const auto loaded = load_for_analysis(next);
+    const std::string result = worker->search(*loaded, {}).value();
+    EXPECT_GT(loaded->summarize(result).detections, 0);
+    EXPECT_EQ(loaded->format_result(result, "json"),
+              loaded->format_result(cpu->search(*loaded, {}).value(), "json"));
+  }
+}
+
+TEST_F(MeanSpectrum, IsAnalyzedOnlyByAProgramThatListsIt) {
+  const nlohmann::json result =
+      json_from({"gpuclient_with_mean", "analyze", unit_file, "--device", "cpu", "--json"});
+  EXPECT_EQ(result.at("peaks").at(1).at("channel"), 20);
+  expect_refusal(run_ours({"gpuclient_with_mean", "analyze", unit_file, "-o", folder / "out.sah"}),
+                 1, "must end in .json");
+  expect_refusal(run_ours({"gpuclient", "analyze", unit_file}), 1, "does not have");
+}
+
+struct MeanSpectrumChecker : testing::Test, server::TestBed {
+  MeanSpectrumChecker() { add_units(4, unit); }
+
+  // As reported by a new host.
+  v1::Verdict verdict_on(const mean::Result& result) {
+    server::TestHost host = join("host " + std::to_string(++hosts));
+    v1::SyncRequest request = host.sync_request(1);
+    request.set_analyses(0, "mean/1");
+    const uint64_t lease = send(host, request).leases().at(0).id();
+    report(host, lease, result.SerializeAsString());
+    check_all();
+    return verdict(host, lease);
+  }
+
+  const v1::Unit unit = mean::make_unit({5, 20});
+  const mean::Result right = mean::MeanUnit(unit).search_exactly();
+  int hosts = 0;
+};
+
+TEST_F(MeanSpectrumChecker, RejectsAnAlteredOrMissingPeak) {
+  mean::Result altered = right;
+  altered.mutable_peaks(0)->set_power(1.001 * right.peaks(0).power());
+  mean::Result lacking = right;
+  lacking.mutable_peaks()->RemoveLast();
+  for (const auto& [wrong, reason] : {std::pair(altered, "channel 5 has another power"),
+                                      {lacking, "lacks the peak in channel 20"}}) {
+    const v1::Verdict verdict = verdict_on(wrong);
+    EXPECT_EQ(verdict.state(), v1::Verdict::REJECTED);
+    EXPECT_THAT(verdict.reason(), HasSubstr(reason));
+    EXPECT_EQ(verdict.credit(), 0);
+  }
+  const v1::Verdict verdict = verdict_on(right);
+  EXPECT_EQ(verdict.state(), v1::Verdict::ACCEPTED);
+  EXPECT_GT(verdict.credit(), 0);
+}
+
+TEST_F(MeanSpectrumChecker, MakesTestUnitsOfIt) {
+  const auto transact = [&](const auto& write) {
+    step([&](const server::Context& context) { write(context.db); });
+  };
+  EXPECT_TRUE(server::TestStock(folder, db(), transact, std::ref(random)).replenish(policy));
+}
+
+}  // namespace
+}  // namespace chirpgrid
