@@ -46,7 +46,7 @@ struct MeanSpectrum : testing::Test {
                       "ONLY_MEAN=1 exec '" + built_program("mean_worker_for_tests") + "' \"$@\"");
     const std::filesystem::path client = rig.programs().worker.parent_path() / "gpuclient";
     std::filesystem::copy_file(built_program("gpuclient_with_mean"), client);
-    const ProcessResult run =
+    ProcessResult run =
         run_process({client, "--server", address, "--data-dir", folder / "client", "--name", "Ada",
                      "--device", devices, "--threads", "1", "--exit-when-idle"});
     server.signal(SIGTERM);
