@@ -14,40 +14,24 @@ endfunction()
 
 # Gives the target those headers that were compiled with its own options, if any were.
 function(chirpgrid_reuse_headers target)
-  get_target_property(options ${target} COMPILE_OPTIONS)
+  get_property(options TARGET ${target} PROPERTY COMPILE_OPTIONS)
   list(REMOVE_ITEM options -w)
   get_property(candidates GLOBAL PROPERTY CHIRPGRID_PRECOMPILED)
   foreach(headers ${candidates})
-    get_target_property(their_options ${headers} COMPILE_OPTIONS)
-    if(target IN_LIST candidates OR NOT options STREQUAL their_options)
+    get_property(their_options TARGET ${headers} PROPERTY COMPILE_OPTIONS)
+    if(target IN_LIST candidates OR NOT "${options}" STREQUAL "${their_options}")
       continue()
     endif()
     target_precompile_headers(${target} REUSE_FROM ${headers})
     target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:${headers},COMPILE_DEFINITIONS>)
     target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:${headers},COMPILE_OPTIONS>)
-    get_target_property(sources ${target} SOURCES)
-    get_target_property(folder ${target} SOURCE_DIR)
+    chirpgrid_sources_of(sources folder ${target})
     foreach(source ${sources})
-      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
       get_property(own_options SOURCE ${source} DIRECTORY ${folder} PROPERTY COMPILE_OPTIONS)
       if(own_options)
         set_property(SOURCE ${source} DIRECTORY ${folder} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
       endif()
     endforeach()
-  endforeach()
-endfunction()
-
-function(chirpgrid_reuse_headers_under folder)
-  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-  foreach(target ${targets})
-    get_target_property(type ${target} TYPE)
-    if(type MATCHES "^(EXECUTABLE|OBJECT_LIBRARY|STATIC_LIBRARY)$")
-      chirpgrid_reuse_headers(${target})
-    endif()
-  endforeach()
-  get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
-  foreach(child ${children})
-    chirpgrid_reuse_headers_under(${child})
   endforeach()
 endfunction()
 
@@ -57,8 +41,8 @@ set(common_headers
   fmt/core.h google/protobuf/generated_message_reflection.h google/protobuf/message.h
   google/protobuf/reflection_ops.h google/protobuf/wire_format.h)
 set(program_headers ${common_headers}
-  filesystem fstream ranges regex sstream variant fmt/chrono.h google/protobuf/map_field_inl.h
-  nlohmann/json.hpp spdlog/spdlog.h)
+  filesystem fstream sstream variant google/protobuf/map_field_inl.h
+  nlohmann/json.hpp spdlog/spdlog.h ${CMAKE_CURRENT_LIST_DIR}/extern_templates.h)
 
 chirpgrid_precompile(chirpgrid_optimized_headers HEADERS ${common_headers}
   OPTIONS ${CHIRPGRID_OPTIMIZED_OPTIONS} LIBRARIES fmt::fmt)
@@ -68,4 +52,11 @@ if(CHIRPGRID_TESTS)
   chirpgrid_precompile(chirpgrid_test_headers HEADERS ${program_headers} gmock/gmock.h
     OPTIONS -O0 LIBRARIES spdlog::spdlog GTest::gmock)
 endif()
-chirpgrid_reuse_headers_under(${PROJECT_SOURCE_DIR})
+
+chirpgrid_targets_under(targets ${PROJECT_SOURCE_DIR})
+foreach(target ${targets})
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "^(EXECUTABLE|OBJECT_LIBRARY|STATIC_LIBRARY)$")
+    chirpgrid_reuse_headers(${target})
+  endif()
+endforeach()

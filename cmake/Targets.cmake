@@ -23,3 +23,23 @@ function(chirpgrid_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT ${CHIRPGRID_TEST_TIMEOUT_S})
 endfunction()
+
+# The targets of a folder and of all below it.
+function(chirpgrid_targets_under result folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(child ${children})
+    chirpgrid_targets_under(more ${child})
+    list(APPEND targets ${more})
+  endforeach()
+  set(${result} ${targets} PARENT_SCOPE)
+endfunction()
+
+# The full paths of a target's sources, and the folder that holds their properties.
+function(chirpgrid_sources_of result folder target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(own_folder ${target} SOURCE_DIR)
+  list(TRANSFORM sources PREPEND ${own_folder}/ REGEX "^[^/]")
+  set(${result} ${sources} PARENT_SCOPE)
+  set(${folder} ${own_folder} PARENT_SCOPE)
+endfunction()

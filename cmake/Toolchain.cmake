@@ -15,7 +15,10 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 set(CHIRPGRID_OPTIMIZED_OPTIONS -O3 -fno-math-errno -fcx-limited-range)
 
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+# Looking for warnings takes time, so the quickest clean build does it only if they are errors.
+if(CHIRPGRID_WERROR OR NOT CHIRPGRID_JOINED_LIBRARIES)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+endif()
 
 # Refuses an nvcc that is too old for C++20, or that does not accept this machine's C++ compiler.
 function(chirpgrid_check_nvcc usable nvcc)

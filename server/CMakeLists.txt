@@ -26,7 +26,8 @@ find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(gpuserver main.cc rpc/grpc_calls.cc rpc/rpc_server.cc ${commands})
 # No symbol refers to the services' descriptors, which are looked up by name.
-target_link_libraries(gpuserver PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,chirpgrid_rpc_proto>"
+target_link_libraries(gpuserver PRIVATE
+  -Wl,--undefined=descriptor_table_chirpgrid_2fv1_2fservice_2eproto chirpgrid_rpc_proto
   chirpgrid_server chirpgrid_command_line chirpgrid_formats chirpgrid_recordings chirpgrid_split
   chirpgrid_server_recordings chirpgrid_web ${GRPC_REFLECTION_LIBRARY}
   nlohmann_json::nlohmann_json)

@@ -14,11 +14,7 @@ chirpgrid_library(chirpgrid_check OPTIMIZED
   PUBLIC chirpgrid_search
   PRIVATE fmt::fmt PkgConfig::HIGHWAY)
 
-# These include themselves, once for each instruction set that is left.
-set_source_files_properties(exact/dechirp.cc check/spectrum_scan.cc PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_DEFINITIONS
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+chirpgrid_highway_sources(exact/dechirp.cc check/spectrum_scan.cc)
 
 add_subdirectory(synth)
 

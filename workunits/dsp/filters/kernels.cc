@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "workunits/dsp/filters/kernels.cc"
 #include <hwy/foreach_target.h>
