@@ -102,6 +102,7 @@ WorkTally LocalCatalogue::finish() {
     static_cast<Coverage&>(recording.search) = recording.survey.coverage();
     work_.searches.push_back(recording.search);
   }
+  work_.has_server = false;
   return work_;
 }
 

@@ -19,8 +19,15 @@
 namespace chirpgrid {
 namespace {
 
-// The rest of a GiB is for the queue and for the units that are being searched.
-constexpr int64_t kSplitMemoryBytes = 560 << 20;
+// What is left of a GiB for the split. The program, the queue and the unit that is being checked
+// take about 200 MiB. A thread of the CPU's search was measured at 13 MiB, and a GPU has two units
+// loaded.
+int64_t split_memory_bytes(const std::vector<Device>& devices) {
+  int64_t mebibytes = 760;
+  for (const Device& device : devices)
+    mebibytes -= device.is_gpu() ? 100 : 13 * int64_t{device.threads};
+  return std::clamp<int64_t>(mebibytes, 300, 560) << 20;
+}
 
 // A split may need gigabytes, and /tmp is often memory.
 std::filesystem::path scratch_folder() {
@@ -67,17 +74,16 @@ class SharedProgress {
   std::chrono::steady_clock::time_point shown_at_;
 };
 
-PoolOptions pool_options(const LocalSearchOptions& options, SharedProgress& progress) {
-  const DeviceChoice choice = choose_devices(options.device, options.threads);
-  tell("gpuclient", choice.reason);
-  PoolOptions pool{.devices = choice.devices,
+PoolOptions pool_options(const LocalSearchOptions& options, const std::vector<Device>& devices,
+                         SharedProgress& progress) {
+  PoolOptions pool{.devices = devices,
                    .on_progress = [&](double operations) { progress.add(operations); },
                    .warn =
                        [&](const std::string& text) {
                          progress.without_bar([&] { tell("gpuclient", "warning: " + text); });
                        }};
   if (std::ranges::count(parse_device_list(options.device), "auto") > 0 &&
-      std::ranges::all_of(choice.devices, &Device::is_gpu)) {
+      std::ranges::all_of(devices, &Device::is_gpu)) {
     pool.spare = choose_devices(kCpuDeviceId, options.threads).devices.at(0);
   }
   return pool;
@@ -85,11 +91,13 @@ PoolOptions pool_options(const LocalSearchOptions& options, SharedProgress& prog
 
 class InputSearcher {
  public:
-  InputSearcher(const LocalSearchOptions& options, double operations, LocalCatalogue& catalogue)
-      : reading_(options.request.reading),
+  InputSearcher(const LocalSearchOptions& options, const std::vector<Device>& devices,
+                double operations, LocalCatalogue& catalogue)
+      : options_(options),
+        split_memory_bytes_(split_memory_bytes(devices)),
         catalogue_(catalogue),
         progress_(operations),
-        pool_(pool_options(options, progress_)) {}
+        pool_(pool_options(options, devices, progress_)) {}
 
   void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
     for (const SearchInput& input : inputs) {
@@ -124,10 +132,11 @@ class InputSearcher {
 
   void submit_recording(const SearchInput& input) {
     const SearchPlan& plan = *input.plan;
-    const std::unique_ptr<Recording> recording = reopen_recording(input, reading_);
+    const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
     SplitOptions options;
     options.scratch_folder = scratch_folder();
-    options.memory_bytes = kSplitMemoryBytes;
+    options.threads = options_.threads;
+    options.memory_bytes = split_memory_bytes_;
     options.on_progress = [&](double) { progress_.add(0); };
     require_scratch_space(options.scratch_folder, plan.scratch_bytes);
     const RecordingId id =
@@ -158,7 +167,8 @@ class InputSearcher {
     if (submitted_operations_ == 0) throw InputError("all its samples are masked");
   }
 
-  const RecordingOptions& reading_;
+  const LocalSearchOptions& options_;
+  int64_t split_memory_bytes_;
   LocalCatalogue& catalogue_;
   int64_t units_ = 0;
   double submitted_operations_ = 0;  // Of the input that is being read.
@@ -199,7 +209,9 @@ bool search_locally(const LocalSearchOptions& options) {
     return walk.refused() == 0;
   }
 
-  InputSearcher(options, operations, catalogue).search(inputs, walk);
+  const DeviceChoice choice = choose_devices(options.device, options.threads);
+  tell("gpuclient", choice.reason);
+  InputSearcher(options, choice.devices, operations, catalogue).search(inputs, walk);
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;

@@ -83,6 +83,7 @@ struct WorkTally {
   double max_drift_hz_per_s = 0;         // Of the work that has results, or else of all.
   // Units that were not read. They count by their state, but nothing else is known of them.
   int64_t unread_units = 0;
+  bool has_server = true;  // Without one, no other command can list the searches.
 
   [[nodiscard]] bool leaves_something_out() const;
 };

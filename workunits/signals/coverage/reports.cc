@@ -135,7 +135,7 @@ std::string search_text(const SearchCoverage& coverage) {
 std::vector<std::string> heading_lines(const WorkTally& tally) {
   std::vector<std::string> lines;
   for (const SearchCoverage& search : tally.searches) {
-    if (lines.size() == kMostSearchesInAHeading) {
+    if (tally.has_server && lines.size() == kMostSearchesInAHeading) {
       lines.push_back(fmt::format("export --searches lists all {}.", tally.searches.size()));
       break;
     }
