@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "workunits/signals/merging/kinship.h"
+#include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/summary.h"
 
 namespace chirpgrid::server {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "workunits/signals/merging/kinship.h"
+#include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {
 

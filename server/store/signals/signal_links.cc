@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/store/rows.h"
-#include "workunits/signals/merging/kinship.h"
+#include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid::server::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "workunits/seti/plan/plan.h"
-#include "workunits/signals/pictures/sighting.h"
+#include "workunits/signals/pictures/cutout.h"
 
 namespace chirpgrid {
 

@@ -2,8 +2,8 @@
 // that tones make.
 
 #include "workunits/signals/merging/groups.h"
-#include "workunits/signals/merging/kinship.h"
 #include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {
 namespace {

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "workunits/signals/merging/groups.h"
-#include "workunits/signals/merging/kinship.h"
 #include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/track_fit.h"
 
 namespace chirpgrid {

@@ -1,6 +1,6 @@
 #include "workunits/signals/merging/strong_hits.h"
 
-#include "workunits/signals/merging/kinship.h"
+#include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "workunits/signals/merging/kinship.h"
 #include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/track_fit.h"
 
 namespace chirpgrid {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "workunits/signals/pictures/sighting.h"
+#include "workunits/signals/pictures/cutout.h"
 
 namespace chirpgrid {
 namespace {

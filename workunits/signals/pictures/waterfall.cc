@@ -4,7 +4,7 @@
 #include <bit>
 #include <stdexcept>
 
-#include "workunits/signals/pictures/sighting.h"
+#include "workunits/signals/pictures/cutout.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,4 +1,4 @@
-#include "workunits/signals/merging/kinship.h"
+#include "workunits/signals/merging/matching.h"
 
 #include <numbers>
 

@@ -1,4 +1,4 @@
-#include "workunits/signals/pictures/sighting.h"
+#include "workunits/signals/pictures/cutout.h"
 
 #include <bit>
 #include <numbers>
