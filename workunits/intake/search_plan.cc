@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "common/text.h"
 #include "workunits/analysis.h"
 

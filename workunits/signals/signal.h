@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string_view>
+
 #include "workunits/detection_types.h"
 
 namespace chirpgrid {

@@ -7,9 +7,9 @@ namespace chirpgrid {
 namespace {
 
 // The spectra that the search made the detection from.
-std::vector<uint32_t> spectra_of_detection(const SetiSighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const LengthPlan& length = sighting.plan.length_of(d.pair());
+std::vector<uint32_t> spectra_of_detection(const SetiCutout& cutout) {
+  const v1::Detection& d = cutout.detection;
+  const LengthPlan& length = cutout.plan.length_of(d.pair());
   uint32_t first = d.position();
   uint32_t count = 1;
   if (d.type() == v1::Detection::TRIPLET) {
@@ -20,7 +20,7 @@ std::vector<uint32_t> spectra_of_detection(const SetiSighting& sighting) {
     first = length.chunks.start(d.position());
     count = length.chunks.length;
   } else if (d.type() == v1::Detection::GAUSSIAN) {
-    const GaussianPlan& shape = sighting.plan.gaussians;
+    const GaussianPlan& shape = cutout.plan.gaussians;
     const uint32_t run = length.spectra / shape.series_length;
     first = (d.position() - shape.half_width) * run;
     count = std::min((2 * shape.half_width + 1) * run, length.spectra - first);
@@ -30,10 +30,10 @@ std::vector<uint32_t> spectra_of_detection(const SetiSighting& sighting) {
   return spectra;
 }
 
-std::vector<uint32_t> starts_of_spectra(const SetiSighting& sighting) {
-  if (sighting.is_strong) return spectra_of_strong_signal(sighting);
-  std::vector<uint32_t> starts = spectra_of_detection(sighting);
-  for (uint32_t& start : starts) start *= sighting.detection.fft_length();
+std::vector<uint32_t> starts_of_spectra(const SetiCutout& cutout) {
+  if (cutout.is_strong) return spectra_of_strong_signal(cutout);
+  std::vector<uint32_t> starts = spectra_of_detection(cutout);
+  for (uint32_t& start : starts) start *= cutout.detection.fft_length();
   return starts;
 }
 
@@ -41,11 +41,11 @@ std::vector<uint32_t> starts_of_spectra(const SetiSighting& sighting) {
 
 SignalPictures SetiResultReader::draw(const SignalToDraw& source) const {
   const v1::Unit& settings = source.unit.settings;
-  const SetiSighting sighting{make_sighting(*this, source), settings, make_plan(settings)};
-  SignalPictures pictures{.why_missing = "", .profile = draw_profile(sighting)};
-  if (sighting.samples.empty()) return pictures;
-  pictures.waterfall = draw_waterfall(sighting);
-  pictures.spectra = draw_spectra(sighting, starts_of_spectra(sighting));
+  const SetiCutout cutout{make_cutout(*this, source), settings, make_plan(settings)};
+  SignalPictures pictures{.why_missing = "", .profile = draw_profile(cutout)};
+  if (cutout.samples.empty()) return pictures;
+  pictures.waterfall = draw_waterfall(cutout);
+  pictures.spectra = draw_spectra(cutout, starts_of_spectra(cutout));
   return pictures;
 }
 

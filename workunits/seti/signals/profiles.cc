@@ -15,35 +15,34 @@ constexpr int kGaussianPoints = 64;
 constexpr double kMostPhaseBins = 200;
 
 // The signal's power in a spectrum that has its track in the middle.
-double power_on_track(const Sighting& sighting, std::span<const double> powers) {
-  if (sighting.signal.broadband) {
+double power_on_track(const Cutout& cutout, std::span<const double> powers) {
+  if (cutout.signal.broadband) {
     return std::reduce(powers.begin(), powers.end()) / static_cast<double>(powers.size());
   }
   const size_t middle = powers.size() / 2;
-  const double half_width_bins = sighting.half_width_hz / sighting.rate_hz() * 2.0 * middle;
+  const double half_width_bins = cutout.half_width_hz / cutout.rate_hz() * 2.0 * middle;
   // A strong track may bend off the line, and can afford the noise of more bins.
-  const size_t bend_bins = sighting.signal.power > 300 ? 3 : 0;
+  const size_t bend_bins = cutout.signal.power > 300 ? 3 : 0;
   const size_t reach =
-      std::min(sighting.is_strong ? static_cast<size_t>(half_width_bins) : bend_bins, middle - 1);
+      std::min(cutout.is_strong ? static_cast<size_t>(half_width_bins) : bend_bins, middle - 1);
   return std::ranges::max(powers.subspan(middle - reach, 2 * reach + 1));
 }
 
 // Over the noise, in spectra of this length. Tapered ones overlap, or bursts could fall between.
-std::vector<PlotPoint> powers_along_track(const Sighting& sighting, uint32_t length,
-                                          TimeSpan span) {
-  const uint32_t hop = sighting.was_cleaned ? length / 4 : length;
+std::vector<PlotPoint> powers_along_track(const Cutout& cutout, uint32_t length, TimeSpan span) {
+  const uint32_t hop = cutout.was_cleaned ? length / 4 : length;
   const auto samples_to = [&](double time_s) {
-    return static_cast<uint32_t>((time_s - sighting.frame.start_s) * sighting.rate_hz() + 1e-3);
+    return static_cast<uint32_t>((time_s - cutout.frame.start_s) * cutout.rate_hz() + 1e-3);
   };
   const uint32_t start =
-      std::min(samples_to(span.first_s) / hop * hop, sighting.sample_count - length);
+      std::min(samples_to(span.first_s) / hop * hop, cutout.sample_count - length);
   const uint32_t end = std::max(samples_to(span.last_s), start + length);
   const uint32_t reach = std::min(kNoiseReachBins, length / 2);
   std::vector<PlotPoint> points;
   std::vector<double> nearby;
   for (uint32_t first = start; first + length <= end; first += hop) {
-    const std::vector<double> powers = spectrum_on_track(sighting, first, length);
-    points.push_back({sighting.middle_s(first, length), power_on_track(sighting, powers)});
+    const std::vector<double> powers = spectrum_on_track(cutout, first, length);
+    points.push_back({cutout.middle_s(first, length), power_on_track(cutout, powers)});
     if ((first - start) % length != 0) continue;
     nearby.insert(nearby.end(), powers.begin() + length / 2 - reach,
                   powers.begin() + length / 2 + reach);
@@ -71,26 +70,26 @@ std::vector<PlotPoint> averaged(const std::vector<PlotPoint>& points, TimeSpan s
   return means;
 }
 
-TimeSpan span_around_signal(const Sighting& sighting, double half_s) {
-  const double time_s = sighting.signal.time_s;
-  return sighting.span_in_band().shared_with({time_s - half_s, time_s + half_s});
+TimeSpan span_around_signal(const Cutout& cutout, double half_s) {
+  const double time_s = cutout.signal.time_s;
+  return cutout.span_in_band().shared_with({time_s - half_s, time_s + half_s});
 }
 
-Profile power_over_time(const Sighting& sighting, uint32_t length, TimeSpan span) {
+Profile power_over_time(const Cutout& cutout, uint32_t length, TimeSpan span) {
   return {"Power along the drift line", "Time, s", "Power over the noise",
-          thinned(powers_along_track(sighting, length, span))};
+          thinned(powers_along_track(cutout, length, span))};
 }
 
-Profile power_of_tone(const Sighting& sighting) {
-  const Signal& signal = sighting.signal;
-  const double half_s = std::max(100 / signal.resolution_hz, 8 * sighting.measured_s);
-  const TimeSpan span = span_around_signal(sighting, half_s);
+Profile power_of_tone(const Cutout& cutout) {
+  const Signal& signal = cutout.signal;
+  const double half_s = std::max(100 / signal.resolution_hz, 8 * cutout.measured_s);
+  const TimeSpan span = span_around_signal(cutout, half_s);
   // A strong one can afford to show its keying.
-  const double spectra = sighting.is_strong ? 256 : 64;
+  const double spectra = cutout.is_strong ? 256 : 64;
   const uint32_t steady =
-      std::bit_floor(static_cast<uint32_t>(span.length_s() * sighting.rate_hz() / spectra));
+      std::bit_floor(static_cast<uint32_t>(span.length_s() * cutout.rate_hz() / spectra));
   return power_over_time(
-      sighting, std::clamp(steady, shortest_telling_length(sighting), signal.fft_length), span);
+      cutout, std::clamp(steady, shortest_telling_length(cutout), signal.fft_length), span);
 }
 
 Profile gaussian_axes() {
@@ -102,13 +101,11 @@ double gaussian_share(double from_middle, double half_width) {
 }
 
 // As the result holds it.
-Profile reported_gaussian(const Sighting& sighting) {
-  const v1::Detection& d = sighting.detection;
+Profile reported_gaussian(const Cutout& cutout) {
+  const v1::Detection& d = cutout.detection;
   const auto points = static_cast<int>(d.profile().size());
-  const double point_s = sighting.sample_count / sighting.rate_hz() / points;
-  const auto time_at = [&](double point) {
-    return sighting.frame.start_s + (point + 0.5) * point_s;
-  };
+  const double point_s = cutout.sample_count / cutout.rate_hz() / points;
+  const auto time_at = [&](double point) { return cutout.frame.start_s + (point + 0.5) * point_s; };
   Profile profile = gaussian_axes();
   for (int i = 0; i < points; ++i) {
     const double power = static_cast<uint8_t>(d.profile()[i]) / 255.0 * d.max_power();
@@ -122,21 +119,21 @@ Profile reported_gaussian(const Sighting& sighting) {
 }
 
 // The curve has the detection's time and width, and the height that fits the samples best.
-Profile gaussian_in_samples(const SetiSighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const double unit_s = sighting.sample_count / sighting.rate_hz();
-  const double half_width_s = sighting.is_strong
-                                  ? sighting.measured_s / 2
-                                  : d.sigma() * unit_s / sighting.plan.gaussians.series_length;
-  const TimeSpan span = sighting.span_in_band();
+Profile gaussian_in_samples(const SetiCutout& cutout) {
+  const v1::Detection& d = cutout.detection;
+  const double unit_s = cutout.sample_count / cutout.rate_hz();
+  const double half_width_s = cutout.is_strong
+                                  ? cutout.measured_s / 2
+                                  : d.sigma() * unit_s / cutout.plan.gaussians.series_length;
+  const TimeSpan span = cutout.span_in_band();
   const auto point_samples =
-      static_cast<uint32_t>(span.length_s() * sighting.rate_hz() / kGaussianPoints);
+      static_cast<uint32_t>(span.length_s() * cutout.rate_hz() / kGaussianPoints);
   const uint32_t length = std::clamp(std::bit_floor(point_samples), 8U, d.fft_length());
   const auto share_at = [&](double time_s) {
-    return gaussian_share(time_s - sighting.frame.start_s - d.time_s(), half_width_s);
+    return gaussian_share(time_s - cutout.frame.start_s - d.time_s(), half_width_s);
   };
   Profile profile = gaussian_axes();
-  profile.measured = averaged(powers_along_track(sighting, length, span), span, kGaussianPoints);
+  profile.measured = averaged(powers_along_track(cutout, length, span), span, kGaussianPoints);
   double overlap = 0;
   double squares = 0;
   for (const PlotPoint& point : profile.measured) {
@@ -150,16 +147,16 @@ Profile gaussian_in_samples(const SetiSighting& sighting) {
   return profile;
 }
 
-PreparedUnit prepared_unit_of(const SetiSighting& sighting) {
-  PreparedUnit unit{sighting.settings, sighting.plan, sighting.samples};
+PreparedUnit prepared_unit_of(const SetiCutout& cutout) {
+  PreparedUnit unit{cutout.settings, cutout.plan, cutout.samples};
   smooth_baseline(unit.settings.narrowband(), unit.samples);
   return unit;
 }
 
 // A result leaves long profiles out.
-std::string refolded(const SetiSighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  PreparedUnit unit = prepared_unit_of(sighting);
+std::string refolded(const SetiCutout& cutout) {
+  const v1::Detection& d = cutout.detection;
+  PreparedUnit unit = prepared_unit_of(cutout);
   unit.plan.pulses.max_profile_length = d.profile_length() + 1;
   PairPowers powers(unit, d.pair());
   const Chunk chunk(powers, d.bin(), d.position());
@@ -169,25 +166,24 @@ std::string refolded(const SetiSighting& sighting) {
 }
 
 // From least to most, as a result holds them.
-std::vector<double> reported_fold(const SetiSighting& sighting) {
-  std::string levels = sighting.detection.profile();
-  if (levels.empty() && !sighting.samples.empty()) levels = refolded(sighting);
+std::vector<double> reported_fold(const SetiCutout& cutout) {
+  std::string levels = cutout.detection.profile();
+  if (levels.empty() && !cutout.samples.empty()) levels = refolded(cutout);
   std::vector<double> shares;
   for (const char level : levels) shares.push_back(static_cast<uint8_t>(level) / 255.0);
   return shares;
 }
 
-std::vector<double> fold_of_samples(const SetiSighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const uint32_t length = length_for_bursts(sighting);
-  const double folded_s = sighting.is_strong ? sighting.measured_s
-                                             : sighting.plan.length_of(d.pair()).chunks.length /
-                                                   sighting.signal.resolution_hz;
+std::vector<double> fold_of_samples(const SetiCutout& cutout) {
+  const v1::Detection& d = cutout.detection;
+  const uint32_t length = length_for_bursts(cutout);
+  const double folded_s = cutout.is_strong ? cutout.measured_s
+                                           : cutout.plan.length_of(d.pair()).chunks.length /
+                                                 cutout.signal.resolution_hz;
   std::vector<PlotPoint> points =
-      powers_along_track(sighting, length, span_around_signal(sighting, folded_s / 2));
+      powers_along_track(cutout, length, span_around_signal(cutout, folded_s / 2));
   for (PlotPoint& point : points) point.x = std::fmod(point.x, d.period_s());
-  const double bins =
-      std::clamp(2 * d.period_s() * sighting.rate_hz() / length, 2.0, kMostPhaseBins);
+  const double bins = std::clamp(2 * d.period_s() * cutout.rate_hz() / length, 2.0, kMostPhaseBins);
   points = averaged(points, {0, d.period_s()}, static_cast<int>(bins));
   const auto [least, most] = std::ranges::minmax(points, {}, &PlotPoint::y);
   std::vector<double> shares;
@@ -209,7 +205,7 @@ size_t middle_of_peak(const std::vector<double>& levels) {
   return (first + last) / 2;
 }
 
-std::optional<Profile> folded_profile(const Sighting& sighting, const std::vector<double>& levels) {
+std::optional<Profile> folded_profile(const Cutout& cutout, const std::vector<double>& levels) {
   if (levels.empty()) return std::nullopt;
   const size_t count = levels.size();
   const size_t peak = middle_of_peak(levels);
@@ -217,20 +213,20 @@ std::optional<Profile> folded_profile(const Sighting& sighting, const std::vecto
   for (size_t i = 0; i < count; ++i) {
     const double phase = (static_cast<double>(i) + 0.5) / static_cast<double>(count);
     profile.measured.push_back(
-        {phase * sighting.signal.period_s, levels[(i + peak + count - count / 2) % count]});
+        {phase * cutout.signal.period_s, levels[(i + peak + count - count / 2) % count]});
   }
   profile.measured = thinned(profile.measured);
   return profile;
 }
 
-Profile power_by_delay(const SetiSighting& sighting) {
-  const v1::Detection& d = sighting.detection;
-  const PreparedUnit unit = prepared_unit_of(sighting);
+Profile power_by_delay(const SetiCutout& cutout) {
+  const v1::Detection& d = cutout.detection;
+  const PreparedUnit unit = prepared_unit_of(cutout);
   PairPowers powers(unit, d.pair());
   const SpectrumPeaks lags(powers, v1::Detection::AUTOCORRELATION, d.position());
   Profile profile{"Autocorrelation", "Delay, s", "Power over the mean"};
   for (uint32_t lag = 1; lag < d.fft_length() / 2; ++lag) {
-    profile.measured.push_back({lag / sighting.rate_hz(), lags.power(lag)});
+    profile.measured.push_back({lag / cutout.rate_hz(), lags.power(lag)});
   }
   profile.measured = thinned(profile.measured);
   return profile;
@@ -238,23 +234,22 @@ Profile power_by_delay(const SetiSighting& sighting) {
 
 }  // namespace
 
-std::optional<Profile> draw_profile(const SetiSighting& sighting) {
-  const Signal& signal = sighting.signal;
-  if (sighting.is_strong && sighting.samples.empty()) return std::nullopt;
+std::optional<Profile> draw_profile(const SetiCutout& cutout) {
+  const Signal& signal = cutout.signal;
+  if (cutout.is_strong && cutout.samples.empty()) return std::nullopt;
   // A result's own profile shows the recording only if nothing was taken out.
-  const bool redraw = sighting.is_strong || (sighting.was_cleaned && !sighting.samples.empty());
+  const bool redraw = cutout.is_strong || (cutout.was_cleaned && !cutout.samples.empty());
   if (signal.type == v1::Detection::GAUSSIAN) {
-    return redraw ? gaussian_in_samples(sighting) : reported_gaussian(sighting);
+    return redraw ? gaussian_in_samples(cutout) : reported_gaussian(cutout);
   }
   if (signal.type == v1::Detection::PULSE) {
-    return folded_profile(sighting, redraw ? fold_of_samples(sighting) : reported_fold(sighting));
+    return folded_profile(cutout, redraw ? fold_of_samples(cutout) : reported_fold(cutout));
   }
-  if (sighting.samples.empty()) return std::nullopt;
-  if (signal.type == v1::Detection::AUTOCORRELATION) return power_by_delay(sighting);
-  if (signal.type == v1::Detection::SPIKE) return power_of_tone(sighting);
+  if (cutout.samples.empty()) return std::nullopt;
+  if (signal.type == v1::Detection::AUTOCORRELATION) return power_by_delay(cutout);
+  if (signal.type == v1::Detection::SPIKE) return power_of_tone(cutout);
   const double half_s = 2.5 * signal.period_s + 8 / signal.resolution_hz;
-  return power_over_time(sighting, length_for_bursts(sighting),
-                         span_around_signal(sighting, half_s));
+  return power_over_time(cutout, length_for_bursts(cutout), span_around_signal(cutout, half_s));
 }
 
 }  // namespace chirpgrid

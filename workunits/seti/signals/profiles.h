@@ -7,11 +7,11 @@
 
 namespace chirpgrid {
 
-struct SetiSighting : Sighting {
+struct SetiCutout : Cutout {
   v1::Unit settings;
   Plan plan;
 };
 
-std::optional<Profile> draw_profile(const SetiSighting& sighting);
+std::optional<Profile> draw_profile(const SetiCutout& cutout);
 
 }  // namespace chirpgrid

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+
 #include "workunits/signals/coverage/coverage.h"
 
 namespace chirpgrid {

@@ -16,8 +16,8 @@ constexpr double kLongestFadeS = 5;  // Across which a curve is followed.
 constexpr double kMostBend = 0.1;    // The share of a drift by which it changes in a second.
 constexpr double kClickingOverFaint = 10;
 constexpr double kMostLeftShare = 0.03;  // Of an edge's splatter, that cleaning leaves.
-constexpr double kLongestScrapS = 0.5;
-constexpr double kLongestScrapSpectrumS = 0.11;
+constexpr double kLongestResidueS = 0.5;
+constexpr double kLongestResidueSpectrumS = 0.11;
 constexpr double kWidestSidebandHz = 30;
 constexpr double kWidestTellingBinHz = 80;
 constexpr double kSharpLineErrorHz = 0.1;
@@ -37,7 +37,7 @@ std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
   const double near_hz = kSigmas * std::hypot(fine.frequency_error_hz, coarse.frequency_error_hz);
   const double far_hz = kSigmas * error * std::abs(elapsed_s);
   double miss = std::abs(moved_hz - drift * elapsed_s) / std::hypot(near_hz, far_hz);
-  // Where the drift is too vague to point anywhere, only a steady frequency shows kinship.
+  // Where the drift is too vague to point anywhere, only a steady frequency shows a match.
   if (far_hz > kWanderHz + 6 * fine.bin_hz() + 0.02 * std::abs(drift * elapsed_s)) {
     miss = std::max(std::abs(moved_hz) / near_hz, std::abs(drift) / (kSigmas * error));
   }
@@ -111,14 +111,14 @@ bool share_timing(const Hit& a, const Hit& b) {
 
 std::optional<double> hit_cost(const Hit& a, const Hit& b) {
   if (a.role == Role::kSideEffect || b.role == Role::kSideEffect) return std::nullopt;
-  bool kin = false;
+  bool is_match = false;
   if (a.is_spike() && b.is_spike()) {
     if (const std::optional<double> cost = track_cost(a, b)) return cost;
-    kin = a.role == Role::kDiffuse && b.role == Role::kDiffuse && are_crowded(a, b);
+    is_match = a.role == Role::kDiffuse && b.role == Role::kDiffuse && are_crowded(a, b);
   } else {
-    kin = !a.is_spike() && !b.is_spike() && are_alike(a, b);
+    is_match = !a.is_spike() && !b.is_spike() && are_alike(a, b);
   }
-  return kin ? std::optional(kLooseCost) : std::nullopt;
+  return is_match ? std::optional(kLooseCost) : std::nullopt;
 }
 
 // Another polarisation, or a search with other settings, may have seen only this much of a signal.
@@ -151,23 +151,23 @@ bool keeps_time_with(const Hit& clicks, const Hit& other) {
          std::abs(std::remainder(other.period_s, clicks.period_s)) < other.spectrum_s;
 }
 
-// Speech or data leaves brief or wide scraps. A narrow tone within it is a signal of its own.
+// Speech or data leaves brief or wide residues. A narrow tone within it is a signal of its own.
 bool is_within_broadband(const Hit& broad, const Hit& other) {
   if (!broad.broadband || broad.period_s > 0) return false;
   const double miss_hz = std::abs(broad.frequency_hz - other.frequency_hz) - broad.half_width_hz;
   if (other.broadband)
     return other.period_s == 0 && gap_s(broad, other) < kCrowdS && miss_hz < other.half_width_hz;
-  return other.spectrum_s < kLongestScrapSpectrumS && gap_s(broad, other) < kLongestScrapS &&
+  return other.spectrum_s < kLongestResidueSpectrumS && gap_s(broad, other) < kLongestResidueS &&
          miss_hz < other.bin_hz();
 }
 
 // The clicks of keying reach far, and what is left of them may be too faint to cut out. An edge
 // has an energy of 1 / (2 pi distance)^2 in each hertz.
 bool is_left_by_keying(const Hit& strong, const Hit& other) {
-  if (strong.half_width_hz < kWidestSidebandHz || other.spectrum_s > 2 * kLongestScrapSpectrumS ||
+  if (strong.half_width_hz < kWidestSidebandHz || other.spectrum_s > 2 * kLongestResidueSpectrumS ||
       gap_s(strong, other) > 0 || strong.cn0_hz < kClickingOverFaint * other.cn0_hz ||
       (other.is_strong() && other.drift_error_hz_per_s * other.span_s * other.spectrum_s < 0.05 &&
-       other.span_s > kLongestScrapS)) {
+       other.span_s > kLongestResidueS)) {
     return false;
   }
   const double miss_hz = std::max(
@@ -196,8 +196,8 @@ bool are_sharp_lines(const Hit& a, const Hit& b) {
 }
 
 // A crash or a jump hides a moment of a carrier from its model. That moment shows no drift.
-bool is_scrap_of(const Hit& strong, const Hit& other) {
-  return strong.is_spike() && other.is_spike() && other.span_s < kLongestScrapS &&
+bool is_residue_of(const Hit& strong, const Hit& other) {
+  return strong.is_spike() && other.is_spike() && other.span_s < kLongestResidueS &&
          other.span_s < strong.span_s / 2 && gap_s(strong, other) <= 0 &&
          other.cn0_hz < 2 * strong.cn0_hz &&
          std::abs(strong.frequency_at(other.time_s) - other.frequency_hz) < other.bin_hz();
@@ -250,19 +250,20 @@ std::optional<double> strong_hit_cost(const Hit& strong, const Hit& other) {
     return std::nullopt;
   }
   if (strong.broadband || other.broadband) {
-    const bool kin = have_like_periods(strong, other) || keeps_time_with(strong, other) ||
-                     is_within_broadband(strong, other) || is_within_broadband(other, strong);
-    return kin ? std::optional(kLooseCost) : std::nullopt;
+    const bool is_match = have_like_periods(strong, other) || keeps_time_with(strong, other) ||
+                          is_within_broadband(strong, other) || is_within_broadband(other, strong);
+    return is_match ? std::optional(kLooseCost) : std::nullopt;
   }
-  if (is_left_by_keying(strong, other) || is_comb_line(strong, other) || is_scrap_of(strong, other))
+  if (is_left_by_keying(strong, other) || is_comb_line(strong, other) ||
+      is_residue_of(strong, other))
     return kLooseCost;
   // A wide bin holds the track by chance, unless the bursts in it keep the track's time.
   if (!other.is_strong() &&
       other.bin_hz() > std::max(kWidestTellingBinHz, 2 * strong.half_width_hz)) {
     const double miss_hz = std::abs(strong.frequency_at(other.time_s) - other.frequency_hz);
-    const bool kin =
+    const bool is_match =
         have_like_periods(strong, other) && miss_hz < 3 * other.bin_hz() + strong.half_width_hz;
-    return kin ? std::optional(kLooseCost) : std::nullopt;
+    return is_match ? std::optional(kLooseCost) : std::nullopt;
   }
   const double miss = miss_of_track(strong, other);
   return miss <= 1 ? std::optional(miss) : std::nullopt;

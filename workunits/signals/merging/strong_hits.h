@@ -3,6 +3,7 @@
 #pragma once
 
 #include <vector>
+
 #include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid {

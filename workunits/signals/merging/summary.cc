@@ -64,7 +64,7 @@ Hit at_truest_drift(const Hits& gaussians, const Hits& spikes) {
   });
 }
 
-Hit choose_namer(const Hits& own) {
+Hit choose_defining_hit(const Hits& own) {
   const Hits spikes = of_type(own, v1::Detection::SPIKE);
   const Hits gaussians = of_type(own, v1::Detection::GAUSSIAN);
   const Hits pulses = of_type(own, v1::Detection::PULSE);
@@ -85,8 +85,8 @@ Hit choose_namer(const Hits& own) {
 }
 
 // In the order in which the fit should try them.
-Hits hits_to_fit(Hits own, const Hit& namer) {
-  const bool is_tone = namer.is_spike() || namer.type == v1::Detection::GAUSSIAN;
+Hits hits_to_fit(Hits own, const Hit& defining) {
+  const bool is_tone = defining.is_spike() || defining.type == v1::Detection::GAUSSIAN;
   if (Hits spikes = of_type(own, v1::Detection::SPIKE); is_tone && !spikes.empty()) {
     // Outwards from the strongest, since a track may bend in any way further off.
     own = std::move(spikes);
@@ -95,7 +95,7 @@ Hits hits_to_fit(Hits own, const Hit& namer) {
                              [&](const Hit& hit) { return std::abs(hit.time_s - middle_s); });
   } else {
     std::ranges::stable_sort(own, {}, [&](const Hit& hit) {
-      return hit.unit != namer.unit || hit.index != namer.index;
+      return hit.unit != defining.unit || hit.index != defining.index;
     });
   }
   own.resize(std::min(own.size(), kMostFitted));
@@ -140,17 +140,17 @@ std::optional<Hit> best_strong_hit(const Hits& own) {
 
 // Cleaning has fitted a strong signal's track already, to far more points than it reports. But if
 // it was strong only for a moment, the search may have followed it for longer.
-TrackPoint place_of(const Hit& namer, const Hits& own) {
-  if (namer.is_strong()) {
+TrackPoint place_of(const Hit& defining, const Hits& own) {
+  if (defining.is_strong()) {
     Hits faint = of_type(own, v1::Detection::SPIKE);
-    std::erase_if(faint, [&](const Hit& hit) { return !tells_more(hit, namer); });
-    if (namer.is_spike() && !faint.empty())
-      return fit_track(hits_to_fit(faint, faint[0]), namer.time_s);
-    return {namer.frequency_hz, namer.drift_hz_per_s, namer.frequency_error_hz,
-            namer.drift_error_hz_per_s};
+    std::erase_if(faint, [&](const Hit& hit) { return !tells_more(hit, defining); });
+    if (defining.is_spike() && !faint.empty())
+      return fit_track(hits_to_fit(faint, faint[0]), defining.time_s);
+    return {defining.frequency_hz, defining.drift_hz_per_s, defining.frequency_error_hz,
+            defining.drift_error_hz_per_s};
   }
-  TrackPoint point = fit_track(hits_to_fit(own, namer), namer.time_s);
-  if (namer.type == v1::Detection::PULSE) centre_on_comb(own, namer, point);
+  TrackPoint point = fit_track(hits_to_fit(own, defining), defining.time_s);
+  if (defining.type == v1::Detection::PULSE) centre_on_comb(own, defining, point);
   // The search names some drift for anything, however brief. One is claimed only if it fits better
   // than none.
   if (point.drift_error_hz_per_s > kTellingDriftErrorHzPerS &&
@@ -161,12 +161,12 @@ TrackPoint place_of(const Hit& namer, const Hits& own) {
 }
 
 // Faint clicks give the same bursts in wide bins far apart.
-bool are_clicks(const Hits& own, const Hit& namer) {
-  return !namer.is_strong() && namer.bin_hz() > kLeastClickBinHz &&
+bool are_clicks(const Hits& own, const Hit& defining) {
+  return !defining.is_strong() && defining.bin_hz() > kLeastClickBinHz &&
          std::ranges::any_of(own, [&](const Hit& hit) {
-           return hit.type == namer.type && hit.bin_hz() > kLeastClickBinHz &&
-                  std::abs(hit.frequency_hz - namer.frequency_hz) >
-                      2.5 * std::max(hit.bin_hz(), namer.bin_hz());
+           return hit.type == defining.type && hit.bin_hz() > kLeastClickBinHz &&
+                  std::abs(hit.frequency_hz - defining.frequency_hz) >
+                      2.5 * std::max(hit.bin_hz(), defining.bin_hz());
          });
 }
 
@@ -189,41 +189,41 @@ Summary summarise(Hits hits) {
   std::erase_if(hits, [](const Hit& hit) { return hit.role == Role::kSideEffect; });
   std::ranges::sort(hits, more_evident);
   const std::optional<Hit> strong = best_strong_hit(hits);
-  const Hit namer = strong ? *strong : choose_namer(hits);
-  const TrackPoint point = place_of(namer, hits);
-  const bool is_echo = namer.type == v1::Detection::AUTOCORRELATION;
-  Signal signal{.type = namer.type,
-                .time_s = namer.time_s,
+  const Hit defining = strong ? *strong : choose_defining_hit(hits);
+  const TrackPoint point = place_of(defining, hits);
+  const bool is_echo = defining.type == v1::Detection::AUTOCORRELATION;
+  Signal signal{.type = defining.type,
+                .time_s = defining.time_s,
                 .frequency_hz = point.frequency_hz,
                 .drift_hz_per_s = point.drift_hz_per_s,
                 .frequency_error_hz = point.frequency_error_hz,
                 .drift_error_hz_per_s = point.drift_error_hz_per_s,
-                .fft_length = namer.fft_length,
-                .resolution_hz = namer.bin_hz(),
-                .period_s = is_echo ? 0 : namer.period_s,
-                .delay_s = is_echo ? namer.period_s : 0,
-                .first_s = namer.time_s,
-                .last_s = namer.time_s,
+                .fft_length = defining.fft_length,
+                .resolution_hz = defining.bin_hz(),
+                .period_s = is_echo ? 0 : defining.period_s,
+                .delay_s = is_echo ? defining.period_s : 0,
+                .first_s = defining.time_s,
+                .last_s = defining.time_s,
                 .low_hz = point.frequency_hz,
                 .high_hz = point.frequency_hz,
                 .detections = detections,
-                .cn0_hz = namer.cn0_hz,
-                .broadband = namer.broadband || are_clicks(hits, namer)};
+                .cn0_hz = defining.cn0_hz,
+                .broadband = defining.broadband || are_clicks(hits, defining)};
   for (const Hit& hit : hits) {
     signal.power = std::max(signal.power, hit.power);
     signal.noise_chance = std::min(signal.noise_chance, hit.noise_chance);
     // Wider bins, and a tone's fading, say nothing more of where it is.
-    const bool as_sharp = !namer.is_spike() && hit.spectrum_s > 0.4 * namer.spectrum_s;
+    const bool as_sharp = !defining.is_spike() && hit.spectrum_s > 0.4 * defining.spectrum_s;
     if (hit.is_spike() || hit.is_strong() || as_sharp) enclose(hit, signal);
   }
   if (is_echo) {
     // It is of the whole band, and tells of the drift only through its delay.
-    signal.frequency_hz = namer.frequency_hz;
-    signal.drift_hz_per_s = namer.drift_hz_per_s;
-    signal.frequency_error_hz = namer.fft_length * namer.bin_hz() / std::sqrt(12);
-    signal.drift_error_hz_per_s = 1 / (namer.period_s * namer.spectrum_s);
+    signal.frequency_hz = defining.frequency_hz;
+    signal.drift_hz_per_s = defining.drift_hz_per_s;
+    signal.frequency_error_hz = defining.fft_length * defining.bin_hz() / std::sqrt(12);
+    signal.drift_error_hz_per_s = 1 / (defining.period_s * defining.spectrum_s);
   }
-  return {signal, namer};
+  return {signal, defining};
 }
 
 }  // namespace chirpgrid

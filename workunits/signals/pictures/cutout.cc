@@ -31,32 +31,32 @@ Tangent between(const Tangent& a, const Tangent& b, double time_s) {
 }
 
 void follow_strong_signal(const v1::Cleaning& cleaning, const v1::StrongSignal& strong,
-                          Sighting& sighting) {
-  sighting.half_width_hz = strong.half_width_hz();
-  const Tangent own = sighting.track.at(0);
-  sighting.track.clear();
+                          Cutout& cutout) {
+  cutout.half_width_hz = strong.half_width_hz();
+  const Tangent own = cutout.track.at(0);
+  cutout.track.clear();
   for (const v1::StrongSignal::Point& point : strong.points()) {
     const v1::Detection& seen = cleaning.detections().at(static_cast<int>(point.detection()));
-    Tangent tangent{sighting.frame.start_s + seen.time_s(), seen.detection_frequency_hz(),
+    Tangent tangent{cutout.frame.start_s + seen.time_s(), seen.detection_frequency_hz(),
                     seen.chirp_rate_hz_per_s()};
     // A track that leaves the band at one edge is reported as coming in at the other.
     const double expected_hz = carried_to(own, tangent.time_s).frequency_hz;
     tangent.frequency_hz =
-        expected_hz + std::remainder(tangent.frequency_hz - expected_hz, sighting.rate_hz());
-    sighting.track.push_back(tangent);
+        expected_hz + std::remainder(tangent.frequency_hz - expected_hz, cutout.rate_hz());
+    cutout.track.push_back(tangent);
   }
 }
 
 }  // namespace
 
-Tangent Sighting::track_at(double time_s) const {
+Tangent Cutout::track_at(double time_s) const {
   const auto next = std::ranges::upper_bound(track, time_s, {}, &Tangent::time_s);
   if (next == track.begin()) return carried_to(track.front(), time_s);
   if (next == track.end()) return carried_to(track.back(), time_s);
   return between(next[-1], *next, time_s);
 }
 
-TimeSpan Sighting::span_in_band() const {
+TimeSpan Cutout::span_in_band() const {
   const TimeSpan whole = span();
   const auto last_inside = [&](double end_s) {
     constexpr int kSteps = 256;
@@ -71,12 +71,12 @@ TimeSpan Sighting::span_in_band() const {
   return whole.shared_with({last_inside(whole.first_s), last_inside(whole.last_s)});
 }
 
-uint32_t Sighting::spectrum_around(double time_s, uint32_t length) const {
+uint32_t Cutout::spectrum_around(double time_s, uint32_t length) const {
   const double wanted = std::round((time_s - frame.start_s) * rate_hz() - length / 2.0);
   return static_cast<uint32_t>(std::clamp(wanted, 0.0, 1.0 * sample_count - length));
 }
 
-Sighting make_sighting(const ResultReader& reader, const SignalToDraw& source) {
+Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source) {
   const SearchedUnit& unit = source.unit;
   const std::vector<v1::Detection> detections = detections_of(reader, unit);
   if (source.detection >= detections.size()) {
@@ -84,42 +84,42 @@ Sighting make_sighting(const ResultReader& reader, const SignalToDraw& source) {
   }
   const Signal& signal = source.signal;
   const auto candidates = detections.size() - unit.cleaning.detections_size();
-  Sighting sighting{.signal = signal,
-                    .frame = unit.frame,
-                    .detection = detections[source.detection],
-                    .band = unit.settings.band(),
-                    .sample_count = unit.settings.samples().count(),
-                    .was_cleaned = source.was_cleaned,
-                    .is_strong = source.detection >= candidates,
-                    .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
+  Cutout cutout{.signal = signal,
+                .frame = unit.frame,
+                .detection = detections[source.detection],
+                .band = unit.settings.band(),
+                .sample_count = unit.settings.samples().count(),
+                .was_cleaned = source.was_cleaned,
+                .is_strong = source.detection >= candidates,
+                .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
   if (!source.recorded_samples.empty()) {
-    sighting.samples = decode_recorded_samples(source.recorded_samples);
+    cutout.samples = decode_recorded_samples(source.recorded_samples);
   } else if (!unit.settings.samples().data().empty()) {
-    sighting.samples = decode_samples(unit.settings.samples());
+    cutout.samples = decode_samples(unit.settings.samples());
   }
   for (const v1::StrongSignal& strong : unit.cleaning.signals()) {
     for (const v1::StrongSignal::Point& point : strong.points()) {
       if (candidates + point.detection() != source.detection) continue;
-      sighting.measured_s = point.span_s();
-      follow_strong_signal(unit.cleaning, strong, sighting);
-      return sighting;
+      cutout.measured_s = point.span_s();
+      follow_strong_signal(unit.cleaning, strong, cutout);
+      return cutout;
     }
   }
-  return sighting;
+  return cutout;
 }
 
-std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumRequest& request) {
-  const double rate_hz = sighting.rate_hz();
+std::vector<double> spectrum_along(const Cutout& cutout, const SpectrumRequest& request) {
+  const double rate_hz = cutout.rate_hz();
   const double middle_s = (request.first + request.length / 2.0) / rate_hz;
   const double start_hz = request.center_hz - request.drift_hz_per_s * middle_s;
   const ChirpPhase phase{request.drift_hz_per_s / (2 * rate_hz * rate_hz),
-                         (start_hz - sighting.band.base_frequency_hz()) / rate_hz};
+                         (start_hz - cutout.band.base_frequency_hz()) / rate_hz};
   std::vector<std::complex<double>> turned(request.length);
-  dechirp(sighting.samples, request.first, phase, turned);
-  for (uint32_t i = 0; (request.tapered || sighting.was_cleaned) && i < request.length; ++i) {
+  dechirp(cutout.samples, request.first, phase, turned);
+  for (uint32_t i = 0; (request.tapered || cutout.was_cleaned) && i < request.length; ++i) {
     const double x = (i + 0.5) / request.length;
     const double parabola = 4 * x * (1 - x);
-    turned[i] *= sighting.was_cleaned ? parabola * parabola : parabola;
+    turned[i] *= cutout.was_cleaned ? parabola * parabola : parabola;
   }
   std::vector<std::complex<double>> amplitudes(request.length);
   fourier_transform(turned, ExponentSign::kPositive, amplitudes);
@@ -130,10 +130,10 @@ std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumReque
   return powers;
 }
 
-std::vector<double> spectrum_on_track(const Sighting& sighting, uint32_t first, uint32_t length,
+std::vector<double> spectrum_on_track(const Cutout& cutout, uint32_t first, uint32_t length,
                                       bool tapered) {
-  const Tangent tangent = sighting.track_at(sighting.middle_s(first, length));
-  return spectrum_along(sighting,
+  const Tangent tangent = cutout.track_at(cutout.middle_s(first, length));
+  return spectrum_along(cutout,
                         {first, length, tangent.frequency_hz, tangent.drift_hz_per_s, tapered});
 }
 
@@ -145,17 +145,17 @@ double noise_level(std::vector<double> powers, double summed) {
   return *middle / (1 - (1 - std::numbers::ln2) / summed);
 }
 
-uint32_t shortest_telling_length(const Sighting& sighting) {
+uint32_t shortest_telling_length(const Cutout& cutout) {
   constexpr double kTellingPower = 25;
-  const uint32_t length = sighting.detection.fft_length();
-  const double wanted = length * kTellingPower / sighting.detection.peak_power();
+  const uint32_t length = cutout.detection.fft_length();
+  const double wanted = length * kTellingPower / cutout.detection.peak_power();
   return std::bit_ceil(static_cast<uint32_t>(std::clamp<double>(wanted, 8, length)));
 }
 
 // Cleaning gives bursts the FFT that they just fill, which would blur their edges.
-uint32_t length_for_bursts(const Sighting& sighting) {
-  const uint32_t length = sighting.signal.fft_length;
-  return sighting.is_strong ? std::max(length / 4, shortest_telling_length(sighting)) : length;
+uint32_t length_for_bursts(const Cutout& cutout) {
+  const uint32_t length = cutout.signal.fft_length;
+  return cutout.is_strong ? std::max(length / 4, shortest_telling_length(cutout)) : length;
 }
 
 std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points) {

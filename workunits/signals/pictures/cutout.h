@@ -1,9 +1,11 @@
-// The parts from which an analysis of voltages draws a signal's pictures.
+// A cut-out is the samples around one signal, with its track. An analysis of voltages draws the
+// signal's pictures from one.
 
 #pragma once
 
 #include <complex>
 #include <vector>
+
 #include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid {
@@ -16,7 +18,7 @@ struct Tangent {
 };
 
 // A signal, and the unit and detection that give it its type.
-struct Sighting {
+struct Cutout {
   Signal signal;
   UnitFrame frame;
   v1::Detection detection;
@@ -53,7 +55,7 @@ struct Sighting {
 };
 
 // Throws InputError if the unit lacks the signal's detection, or its samples are damaged.
-Sighting make_sighting(const ResultReader& reader, const SignalToDraw& source);
+Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source);
 
 struct SpectrumRequest {
   uint32_t first = 0;  // Sample.
@@ -64,24 +66,24 @@ struct SpectrumRequest {
 };
 
 // Powers from the lowest frequency up.
-std::vector<double> spectrum_along(const Sighting& sighting, const SpectrumRequest& request);
+std::vector<double> spectrum_along(const Cutout& cutout, const SpectrumRequest& request);
 // With the track in the middle bin, and its drift taken out.
-std::vector<double> spectrum_on_track(const Sighting& sighting, uint32_t first, uint32_t length,
+std::vector<double> spectrum_on_track(const Cutout& cutout, uint32_t first, uint32_t length,
                                       bool tapered = false);
 
 // The mean of those powers that are noise, if each is a sum of this many. Never 0.
 double noise_level(std::vector<double> powers, double summed);
 
 // The shortest FFT in which the signal still stands well clear of the noise.
-uint32_t shortest_telling_length(const Sighting& sighting);
-uint32_t length_for_bursts(const Sighting& sighting);
+uint32_t shortest_telling_length(const Cutout& cutout);
+uint32_t length_for_bursts(const Cutout& cutout);
 
 // Keeps the highest point of each run, so that a few hundred remain and no peak is lost.
 std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points);
 
-Waterfall draw_waterfall(const Sighting& sighting);
+Waterfall draw_waterfall(const Cutout& cutout);
 // `starts` are the first samples of the spectra that show the detection, in order.
-SpectrumPair draw_spectra(const Sighting& sighting, std::vector<uint32_t> starts);
-std::vector<uint32_t> spectra_of_strong_signal(const Sighting& sighting);
+SpectrumPair draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts);
+std::vector<uint32_t> spectra_of_strong_signal(const Cutout& cutout);
 
 }  // namespace chirpgrid

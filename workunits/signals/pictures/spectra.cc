@@ -10,14 +10,13 @@ namespace {
 
 // A taper all but hides what lies at a spectrum's ends. Four spectra in place of each weigh all
 // its samples alike.
-std::vector<uint32_t> staggered(const Sighting& sighting, const std::vector<uint32_t>& starts) {
-  const uint32_t length = sighting.detection.fft_length();
+std::vector<uint32_t> staggered(const Cutout& cutout, const std::vector<uint32_t>& starts) {
+  const uint32_t length = cutout.detection.fft_length();
   std::vector<uint32_t> more;
   for (const uint32_t first : starts) {
     for (const double shift : {-0.375, -0.125, 0.125, 0.375}) {
-      const double middle_s =
-          sighting.middle_s(first, length) + shift * length / sighting.rate_hz();
-      more.push_back(sighting.spectrum_around(middle_s, length));
+      const double middle_s = cutout.middle_s(first, length) + shift * length / cutout.rate_hz();
+      more.push_back(cutout.spectrum_around(middle_s, length));
     }
   }
   return more;
@@ -37,19 +36,19 @@ int reach_clear_of_others(const std::vector<double>& powers, int own_reach, int 
 }
 
 // Along a track, or along the detection's own line.
-std::vector<double> summed_spectra(const Sighting& sighting, const std::vector<uint32_t>& starts,
+std::vector<double> summed_spectra(const Cutout& cutout, const std::vector<uint32_t>& starts,
                                    bool dechirped) {
-  const v1::Detection& d = sighting.detection;
+  const v1::Detection& d = cutout.detection;
   const uint32_t length = d.fft_length();
   const double drift_hz_per_s = dechirped ? d.chirp_rate_hz_per_s() : 0;
   std::vector<double> sum(length);
   for (const uint32_t first : starts) {
-    const double after_s = sighting.middle_s(first, length) - sighting.frame.start_s - d.time_s();
+    const double after_s = cutout.middle_s(first, length) - cutout.frame.start_s - d.time_s();
     const double center_hz = d.detection_frequency_hz() + drift_hz_per_s * after_s;
     const std::vector<double> powers =
-        dechirped && sighting.is_strong
-            ? spectrum_on_track(sighting, first, length)
-            : spectrum_along(sighting, {first, length, center_hz, drift_hz_per_s});
+        dechirped && cutout.is_strong
+            ? spectrum_on_track(cutout, first, length)
+            : spectrum_along(cutout, {first, length, center_hz, drift_hz_per_s});
     for (size_t bin = 0; bin < sum.size(); ++bin) sum[bin] += powers[bin];
   }
   return sum;
@@ -57,43 +56,43 @@ std::vector<double> summed_spectra(const Sighting& sighting, const std::vector<u
 
 }  // namespace
 
-std::vector<uint32_t> spectra_of_strong_signal(const Sighting& sighting) {
-  const v1::Detection& d = sighting.detection;
+std::vector<uint32_t> spectra_of_strong_signal(const Cutout& cutout) {
+  const v1::Detection& d = cutout.detection;
   const uint32_t length = d.fft_length();
   std::vector<uint32_t> starts;
-  const double time_s = sighting.frame.start_s + d.time_s();
+  const double time_s = cutout.frame.start_s + d.time_s();
   if (d.type() == v1::Detection::TRIPLET) {
     for (const double away_s : {-d.period_s(), 0.0, d.period_s()}) {
-      starts.push_back(sighting.spectrum_around(time_s + away_s, length));
+      starts.push_back(cutout.spectrum_around(time_s + away_s, length));
     }
     return starts;
   }
-  const double half_s = sighting.measured_s / 2;
-  const TimeSpan span = sighting.span_in_band().shared_with({time_s - half_s, time_s + half_s});
-  const double spectrum_s = length / sighting.rate_hz();
+  const double half_s = cutout.measured_s / 2;
+  const TimeSpan span = cutout.span_in_band().shared_with({time_s - half_s, time_s + half_s});
+  const double spectrum_s = length / cutout.rate_hz();
   const int count = std::max(static_cast<int>(span.length_s() / spectrum_s), 1);
   for (int i = 0; i < count; ++i) {
     const double middle_s = span.middle_s() + (i - (count - 1) / 2.0) * spectrum_s;
-    starts.push_back(sighting.spectrum_around(middle_s, length));
+    starts.push_back(cutout.spectrum_around(middle_s, length));
   }
   return starts;
 }
 
-SpectrumPair draw_spectra(const Sighting& sighting, std::vector<uint32_t> starts) {
-  const v1::Detection& d = sighting.detection;
-  const double spectrum_s = d.fft_length() / sighting.rate_hz();
+SpectrumPair draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts) {
+  const v1::Detection& d = cutout.detection;
+  const double spectrum_s = d.fft_length() / cutout.rate_hz();
   SpectrumPair pair{.centre_hz = d.detection_frequency_hz(),
-                    .first_s = sighting.middle_s(starts.front(), 0),
-                    .last_s = sighting.middle_s(starts.back(), 0) + spectrum_s};
+                    .first_s = cutout.middle_s(starts.front(), 0),
+                    .last_s = cutout.middle_s(starts.back(), 0) + spectrum_s};
   // Staggered spectra overlap, so they average the noise only about twice as well.
-  const double summed = static_cast<double>(starts.size()) * (sighting.was_cleaned ? 2 : 1);
-  if (sighting.was_cleaned) starts = staggered(sighting, starts);
-  const std::vector<double> before = summed_spectra(sighting, starts, false);
-  const std::vector<double> after = summed_spectra(sighting, starts, true);
+  const double summed = static_cast<double>(starts.size()) * (cutout.was_cleaned ? 2 : 1);
+  if (cutout.was_cleaned) starts = staggered(cutout, starts);
+  const std::vector<double> before = summed_spectra(cutout, starts, false);
+  const std::vector<double> after = summed_spectra(cutout, starts, true);
   const double noise = noise_level(after, summed);
 
-  const double reach_hz = std::abs(d.chirp_rate_hz_per_s()) * (pair.last_s - pair.first_s) +
-                          1.4 * sighting.half_width_hz;
+  const double reach_hz =
+      std::abs(d.chirp_rate_hz_per_s()) * (pair.last_s - pair.first_s) + 1.4 * cutout.half_width_hz;
   const auto middle = static_cast<int>(d.fft_length() / 2);
   const auto own_bins = static_cast<int>(std::clamp<double>(reach_hz * spectrum_s, 3, middle - 1));
   const int reach =

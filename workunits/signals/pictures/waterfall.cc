@@ -23,8 +23,8 @@ struct View {
 };
 
 // Enough of the unit to show where the signal begins and ends, or some of its periods.
-TimeSpan choose_span(const Sighting& sighting) {
-  const Signal& signal = sighting.signal;
+TimeSpan choose_span(const Cutout& cutout) {
+  const Signal& signal = cutout.signal;
   const double spectrum_s = 1 / signal.resolution_hz;
   const double seen_s = std::max(signal.time_s - signal.first_s, signal.last_s - signal.time_s);
   double half_s = std::max(2.5 * seen_s, 16 * spectrum_s);
@@ -32,44 +32,44 @@ TimeSpan choose_span(const Sighting& sighting) {
     half_s =
         std::max((signal.type == v1::Detection::PULSE ? 6 : 2) * signal.period_s, 16 * spectrum_s);
   }
-  return sighting.span_in_band().shared_with({signal.time_s - half_s, signal.time_s + half_s});
+  return cutout.span_in_band().shared_with({signal.time_s - half_s, signal.time_s + half_s});
 }
 
-uint32_t choose_length(const Sighting& sighting, TimeSpan span) {
-  const Signal& signal = sighting.signal;
+uint32_t choose_length(const Cutout& cutout, TimeSpan span) {
+  const Signal& signal = cutout.signal;
   if (signal.type == v1::Detection::AUTOCORRELATION) return std::min(signal.fft_length, 512U);
-  if (signal.period_s > 0) return length_for_bursts(sighting);
-  if (signal.type != v1::Detection::SPIKE && !sighting.is_strong) return signal.fft_length;
+  if (signal.period_s > 0) return length_for_bursts(cutout);
+  if (signal.type != v1::Detection::SPIKE && !cutout.is_strong) return signal.fft_length;
   // As long as leaves some tens of rows, a drift of about a bin in each, and room for modulation.
   const double row_s =
       std::min({span.length_s() / 48, std::sqrt(2 / std::abs(signal.drift_hz_per_s)),
-                kFewestBins / 8 / sighting.half_width_hz});
-  const auto natural = static_cast<uint32_t>(row_s * sighting.rate_hz());
-  return std::clamp(std::bit_floor(natural), shortest_telling_length(sighting), signal.fft_length);
+                kFewestBins / 8 / cutout.half_width_hz});
+  const auto natural = static_cast<uint32_t>(row_s * cutout.rate_hz());
+  return std::clamp(std::bit_floor(natural), shortest_telling_length(cutout), signal.fft_length);
 }
 
 // The track at even steps, from the top of the view to its bottom.
-std::vector<Tangent> track_through(const Sighting& sighting, TimeSpan span) {
+std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span) {
   std::vector<Tangent> track;
   for (int step = 0; step <= kTrackSteps; ++step) {
     track.push_back(
-        sighting.track_at(std::lerp(span.first_s, span.last_s, 1.0 * step / kTrackSteps)));
+        cutout.track_at(std::lerp(span.first_s, span.last_s, 1.0 * step / kTrackSteps)));
   }
   return track;
 }
 
-View choose_view(const Sighting& sighting) {
-  const Signal& signal = sighting.signal;
-  View view{.span = choose_span(sighting)};
-  view.length = choose_length(sighting, view.span);
-  const double rate_hz = sighting.rate_hz();
-  const double lowest_hz = sighting.lowest_hz();
+View choose_view(const Cutout& cutout) {
+  const Signal& signal = cutout.signal;
+  View view{.span = choose_span(cutout)};
+  view.length = choose_length(cutout, view.span);
+  const double rate_hz = cutout.rate_hz();
+  const double lowest_hz = cutout.lowest_hz();
   const auto [low, high] =
-      std::ranges::minmax(track_through(sighting, view.span), {}, &Tangent::frequency_hz);
-  const double sweep_hz = high.frequency_hz - low.frequency_hz + 2 * sighting.half_width_hz;
+      std::ranges::minmax(track_through(cutout, view.span), {}, &Tangent::frequency_hz);
+  const double sweep_hz = high.frequency_hz - low.frequency_hz + 2 * cutout.half_width_hz;
   const double bins = signal.type == v1::Detection::SPIKE ? kFewestBins : kFewestBins / 2;
   // A box shows how wide a signal from the search is. That of a strong one is its whole track.
-  const double box_hz = sighting.is_strong ? 0 : signal.high_hz - signal.low_hz;
+  const double box_hz = cutout.is_strong ? 0 : signal.high_hz - signal.low_hz;
   double width_hz = std::max({1.4 * sweep_hz, 1.4 * box_hz, bins * rate_hz / view.length});
   if (signal.type == v1::Detection::AUTOCORRELATION) width_hz = 2 * rate_hz;
   const double middle_hz =
@@ -82,23 +82,23 @@ View choose_view(const Sighting& sighting) {
 // The spectra of a view, each de-chirped along the signal's line, so that a weak one still shows.
 class SpectrumRows {
  public:
-  SpectrumRows(const Sighting& sighting, const View& view)
-      : sighting_(sighting), view_(view), hop_(std::max(view.length / 4, 8U)) {}
+  SpectrumRows(const Cutout& cutout, const View& view)
+      : cutout_(cutout), view_(view), hop_(std::max(view.length / 4, 8U)) {}
 
   // Adds the spectrum nearest to that time to a row of pixels. A pixel takes its strongest bin.
   void add(double time_s, std::span<double> row) {
-    const double rate_hz = sighting_.rate_hz();
-    const double wanted = (time_s - sighting_.frame.start_s) * rate_hz - view_.length / 2.0;
-    const double latest = 1.0 * sighting_.sample_count - view_.length;
+    const double rate_hz = cutout_.rate_hz();
+    const double wanted = (time_s - cutout_.frame.start_s) * rate_hz - view_.length / 2.0;
+    const double latest = 1.0 * cutout_.sample_count - view_.length;
     const auto first =
         static_cast<uint32_t>(std::clamp(std::round(wanted / hop_) * hop_, 0.0, latest));
     if (powers_.empty() || first != first_) {
       first_ = first;
-      powers_ = spectrum_on_track(sighting_, first, view_.length, true);
+      powers_ = spectrum_on_track(cutout_, first, view_.length, true);
     }
     const double bin_hz = rate_hz / view_.length;
     const double pixel_bins = (view_.right_hz - view_.left_hz) / kWidth / bin_hz;
-    const double left = (view_.left_hz - sighting_.frequency_at(time_s)) / bin_hz + 0.5;
+    const double left = (view_.left_hz - cutout_.frequency_at(time_s)) / bin_hz + 0.5;
     for (int x = 0; x < kWidth; ++x) {
       const int64_t low = std::llround(std::floor(left + x * pixel_bins));
       const int64_t end = std::llround(std::floor(left + (x + 1) * pixel_bins));
@@ -111,19 +111,19 @@ class SpectrumRows {
   }
 
  private:
-  const Sighting& sighting_;
+  const Cutout& cutout_;
   const View& view_;
   uint32_t hop_;
   uint32_t first_ = 0;
   std::vector<double> powers_;
 };
 
-std::vector<double> pixel_powers(const Sighting& sighting, const View& view) {
+std::vector<double> pixel_powers(const Cutout& cutout, const View& view) {
   const double row_s = view.span.length_s() / kHeight;
   const int spectra_a_row =
-      static_cast<int>(std::min(std::ceil(2 * row_s * sighting.rate_hz() / view.length), 32.0));
+      static_cast<int>(std::min(std::ceil(2 * row_s * cutout.rate_hz() / view.length), 32.0));
   std::vector<double> pixels(size_t{kWidth} * kHeight);
-  SpectrumRows rows(sighting, view);
+  SpectrumRows rows(cutout, view);
   for (size_t y = 0; y < kHeight; ++y) {
     for (int i = 0; i < spectra_a_row; ++i) {
       const double down = static_cast<double>(y) + (i + 0.5) / spectra_a_row;
@@ -167,10 +167,10 @@ std::string encode_png(const std::vector<uint8_t>& levels) {
 }
 
 // The part of the signal's track that lies in the view. A straight one needs only its ends.
-std::vector<PlotPoint> drift_line(const Sighting& sighting, const View& view) {
-  if (sighting.signal.type == v1::Detection::AUTOCORRELATION) return {};
+std::vector<PlotPoint> drift_line(const Cutout& cutout, const View& view) {
+  if (cutout.signal.type == v1::Detection::AUTOCORRELATION) return {};
   std::vector<PlotPoint> line;
-  for (const Tangent& tangent : track_through(sighting, view.span)) {
+  for (const Tangent& tangent : track_through(cutout, view.span)) {
     const double x = (tangent.frequency_hz - view.left_hz) / (view.right_hz - view.left_hz);
     if (x < 0 || x > 1) continue;
     line.push_back({x, (tangent.time_s - view.span.first_s) / view.span.length_s()});
@@ -186,9 +186,9 @@ std::vector<PlotPoint> drift_line(const Sighting& sighting, const View& view) {
 }
 
 // The scale is the signal's own, so that a far stronger neighbour does not leave it dark.
-double brightest_db_for(const Sighting& sighting, const View& view, double peak_over_noise) {
+double brightest_db_for(const Cutout& cutout, const View& view, double peak_over_noise) {
   constexpr double kHeadroomDb = 10;
-  const double own = sighting.signal.cn0_hz * view.length / sighting.rate_hz();
+  const double own = cutout.signal.cn0_hz * view.length / cutout.rate_hz();
   const double wanted_db = std::min(10 * std::log10(std::max(peak_over_noise, 1.0)),
                                     10 * std::log10(1 + own) + kHeadroomDb);
   return std::max(std::ceil(wanted_db), 6.0);
@@ -196,11 +196,11 @@ double brightest_db_for(const Sighting& sighting, const View& view, double peak_
 
 }  // namespace
 
-Waterfall draw_waterfall(const Sighting& sighting) {
-  const View view = choose_view(sighting);
-  const std::vector<double> powers = pixel_powers(sighting, view);
+Waterfall draw_waterfall(const Cutout& cutout) {
+  const View view = choose_view(cutout);
+  const std::vector<double> powers = pixel_powers(cutout, view);
   const double noise = noise_level(powers, 1);
-  const double brightest_db = brightest_db_for(sighting, view, std::ranges::max(powers) / noise);
+  const double brightest_db = brightest_db_for(cutout, view, std::ranges::max(powers) / noise);
   std::vector<uint8_t> levels;
   levels.reserve(powers.size());
   for (const double power : powers) {
@@ -217,7 +217,7 @@ Waterfall draw_waterfall(const Sighting& sighting) {
           .bottom_s = view.span.last_s,
           .darkest_db = kDarkestDb,
           .brightest_db = brightest_db,
-          .track = drift_line(sighting, view)};
+          .track = drift_line(cutout, view)};
 }
 
 }  // namespace chirpgrid
