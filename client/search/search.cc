@@ -1,10 +1,12 @@
 #include "client/search/search.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
@@ -19,14 +21,16 @@
 namespace chirpgrid {
 namespace {
 
+constexpr int64_t kUnitsBetweenTrims = 8;
+
 // What is left of a GiB for the split. The program, the queue and the unit that is being checked
-// take about 200 MiB. A thread of the CPU's search was measured at 13 MiB, and a GPU has two units
+// take up to 300 MiB. A thread of the CPU's search was measured at 13 MiB, and a GPU has two units
 // loaded.
 int64_t split_memory_bytes(const std::vector<Device>& devices) {
-  int64_t mebibytes = 760;
+  int64_t mebibytes = 700;
   for (const Device& device : devices)
     mebibytes -= device.is_gpu() ? 100 : 13 * int64_t{device.threads};
-  return std::clamp<int64_t>(mebibytes, 300, 560) << 20;
+  return std::clamp<int64_t>(mebibytes, 300, 500) << 20;
 }
 
 // A split may need gigabytes, and /tmp is often memory.
@@ -56,7 +60,8 @@ class SharedProgress {
     const auto now = std::chrono::steady_clock::now();
     if (now - shown_at_ < std::chrono::milliseconds(100)) return;
     shown_at_ = now;
-    bar_.show(std::clamp(done_operations_ / total_operations_, 0.0, 1.0));
+    // The sum's rounding errors must not pass for progress, or they give an endless time left.
+    bar_.show(std::clamp(std::round(1e6 * done_operations_ / total_operations_) / 1e6, 0.0, 1.0));
   }
 
   // For what writes to standard error. The bar comes back with the next progress.
@@ -118,6 +123,8 @@ class InputSearcher {
               std::optional<LocalCatalogue::Source> source) {
     searched.frame.unit = UnitId{++units_};
     submitted_operations_ += operations;
+    // Each thread's heap keeps what it has freed, which adds up over many threads and units.
+    if (units_ % kUnitsBetweenTrims == 0) malloc_trim(0);
     pool_.submit({std::move(unit), operations,
                   [this, searched = std::move(searched), source](const v1::Unit& settings,
                                                                  std::string records) {
