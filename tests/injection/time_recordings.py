@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Times whole recordings through add, search and export, with two builds in turn."""
+
+import argparse
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+CRASH_INTERVAL_S = 4
+
+
+def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) -> None:
+    """Noise. If dirty, also 12 carriers 25 to 58 dB over the noise in 1 Hz, and static crashes."""
+    random = np.random.default_rng(1)
+    count = int(rate_hz * duration_s)
+    samples = random.standard_normal(2 * count, dtype=np.float32).view(np.complex64)
+    times = np.arange(count) / rate_hz
+    for number in range(12 if dirty else 0):
+        drift_hz_per_s = random.uniform(-5, 5) if number % 3 == 1 else 0
+        turns = times * (random.uniform(-0.45, 0.45) * rate_hz + times * drift_hz_per_s / 2)
+        amplitude = np.sqrt(2 * 10 ** (2.5 + 0.3 * number) / rate_hz)
+        carrier = amplitude * np.exp(2j * np.pi * (turns % 1).astype(np.float32))
+        if number % 3 == 2:
+            keying = random.random(int(duration_s / 0.08) + 1) < 0.5
+            carrier *= keying[(times / 0.08).astype(int)]
+        samples += carrier
+    for start_s in np.arange(1, duration_s if dirty else 0, CRASH_INTERVAL_S):
+        samples[int(start_s * rate_hz) : int((start_s + 0.004) * rate_hz)] *= 30
+    (100 * samples.view(np.float32)).round().astype("<i2").tofile(path)
+
+
+def time_recording(bin_folder: Path, recording: Path, device: str) -> list[float]:
+    """The seconds of add, of the client and of export."""
+    with tempfile.TemporaryDirectory() as folder:
+        server_data = ["--data-dir", f"{folder}/server"]
+        gpuserver, gpuclient = str(bin_folder / "gpuserver"), str(bin_folder / "gpuclient")
+        log = Path(folder, "server.log")
+        with log.open("w") as output:
+            command = [gpuserver, *server_data, "--listen", "127.0.0.1:0"]
+            server = subprocess.Popen(command, stdout=output, stderr=output)
+        try:
+            while not (address := re.search(r"listening on (127\.0\.0\.1:\d+)", log.read_text())):
+                if server.poll() is not None:
+                    raise RuntimeError(log.read_text())
+                time.sleep(0.05)
+            client = [gpuclient, "--project", "seti-like", "--server", address[1], "--name", "rig"]
+            client += ["--data-dir", f"{folder}/client", "--device", device, "--exit-when-idle"]
+            seconds = []
+            for step in (
+                [gpuserver, "add", str(recording), *server_data],
+                client,
+                [gpuserver, "export", *server_data],
+            ):
+                start = time.monotonic()
+                subprocess.run(step, check=True, capture_output=True)
+                seconds.append(time.monotonic() - start)
+            return seconds
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("baseline", type=Path, help="the folder with the baseline's programs")
+    parser.add_argument("programs", type=Path, help="the folder with the programs to compare")
+    parser.add_argument("recordings", type=Path, nargs="*", help="besides three made-up ones")
+    parser.add_argument("--device", default="gpu")
+    parser.add_argument("--runs", type=int, default=3, help="the medians are printed")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        made_up = {
+            Path(folder, "noise_1420MHz_250ksps.cs16"): (250e3, 109, False),
+            Path(folder, "dirty_1420MHz_250ksps.cs16"): (250e3, 109, True),
+            Path(folder, "dirty_1420MHz_2400ksps.cs16"): (2.4e6, 7, True),
+        }
+        for path, kind in made_up.items():
+            write_recording(path, *kind)
+        print("seconds of add, search and export: baseline | these programs | ratio of the sums")
+        for recording in [*made_up, *arguments.recordings]:
+            runs: list[list[list[float]]] = [[], []]
+            for _ in range(arguments.runs):
+                for own, programs in zip(runs, (arguments.baseline, arguments.programs)):
+                    own.append(time_recording(programs, recording, arguments.device))
+            medians = [[statistics.median(step) for step in zip(*own)] for own in runs]
+            steps = " | ".join(" ".join(f"{s:5.2f}" for s in median) for median in medians)
+            print(f"{steps} | {sum(medians[1]) / sum(medians[0]):.2f} {recording.name}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
