@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 CRASH_INTERVAL_S = 4
+KEYING_S = 0.08
 
 
 def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) -> None:
@@ -19,16 +20,19 @@ def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) 
     random = np.random.default_rng(1)
     count = int(rate_hz * duration_s)
     samples = random.standard_normal(2 * count, dtype=np.float32).view(np.complex64)
-    times = np.arange(count) / rate_hz
     for number in range(12 if dirty else 0):
         drift_hz_per_s = random.uniform(-5, 5) if number % 3 == 1 else 0
-        turns = times * (random.uniform(-0.45, 0.45) * rate_hz + times * drift_hz_per_s / 2)
-        amplitude = np.sqrt(2 * 10 ** (2.5 + 0.3 * number) / rate_hz)
-        carrier = amplitude * np.exp(2j * np.pi * (turns % 1).astype(np.float32))
-        if number % 3 == 2:
-            keying = random.random(int(duration_s / 0.08) + 1) < 0.5
-            carrier *= keying[(times / 0.08).astype(int)]
-        samples += carrier
+        start_hz = random.uniform(-0.45, 0.45) * rate_hz
+        keys = int(duration_s / KEYING_S) + 1
+        is_on = random.random(keys) < 0.5 if number % 3 == 2 else np.ones(keys, dtype=bool)
+        amplitude = (2 * 10 ** (2.5 + 0.3 * number) / rate_hz) ** 0.5
+        for key in np.flatnonzero(is_on):
+            first, end = (min(round(k * KEYING_S * rate_hz), count) for k in (key, key + 1))
+            times = np.arange(first, end) / rate_hz
+            turns = times * (start_hz + times * (drift_hz_per_s / 2))
+            angles = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)
+            samples.real[first:end] += amplitude * np.cos(angles)
+            samples.imag[first:end] += amplitude * np.sin(angles)
     for start_s in np.arange(1, duration_s if dirty else 0, CRASH_INTERVAL_S):
         samples[int(start_s * rate_hz) : int((start_s + 0.004) * rate_hz)] *= 30
     (100 * samples.view(np.float32)).round().astype("<i2").tofile(path)

@@ -179,6 +179,43 @@ TEST_F(Interference, S14AKeyedCarrierThatDoesDriftKeepsItsDrift) {
   EXPECT_THAT(rows_in({scene_of({keyed})})[0], ElementsAre(AllOf(follows(keyed), has_no_flag())));
 }
 
+TEST_F(Interference, S14FaintSlowlyKeyedCarriersClaimNoDrift) {
+  Draws draws(1);
+  std::vector<Scene> scenes;
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    std::vector<Carrier> carriers;
+    for (int i = 0; i < 6; ++i) {
+      const double period_s = draws.between(1.4, 2);
+      carriers.push_back({.start_hz = 300 * i - draws.between(700, 800),
+                          .cn0_db_hz = draws.between(19, 21),
+                          .marks = periodic_marks(draws.between(0, 1), period_s, period_s / 4, 8)});
+    }
+    scenes.push_back(scene_of(carriers, seed, kRateHz, 8));
+  }
+  for (const Rows& rows : rows_in(scenes)) {
+    EXPECT_THAT(rows, AllOf(testing::SizeIs(6), testing::Each(has_flag("zero-drift"))));
+  }
+}
+
+TEST_F(Interference, S14ModulationLeavesACarrierItsOneRow) {
+  const Carrier swinging{.start_hz = 700, .cn0_db_hz = 45, .wander_hz = {10, 1}};
+  const Carrier voiced{.start_hz = -500, .cn0_db_hz = 75};
+  Scene speech = scene_of({voiced}, 1, kWideRateHz);
+  IqSamples sound = white_noise(std::ssize(speech.samples), 2);
+  filter_in_place(band_filter_taps(8), sound);
+  for (size_t i = 0; i < sound.size(); ++i) {
+    const double time_s = static_cast<double>(i) / kWideRateHz;
+    const double syllables = std::max(std::sin(9 * time_s) * std::sin(2.3 * time_s), 0.0);
+    const double depth = 0.5 * syllables * sound[i].real();
+    speech.samples[i] += std::complex<float>(depth * std::sqrt(from_db(75) / kWideRateHz) *
+                                             std::polar(1.0, -1000 * std::numbers::pi * time_s));
+  }
+  const std::vector<Rows> rows = rows_in({scene_of({swinging}, 1, kWideRateHz), speech});
+  ASSERT_THAT(rows[0], ElementsAre(AllOf(is_steady_row_of({700}), has_cn0_within_1_db_of(45))));
+  EXPECT_EQ(rows[0][0]["type"], "spike");
+  EXPECT_THAT(those(rows[1], Not(has_flag("broadband"))), ElementsAre(is_steady_row_of(voiced)));
+}
+
 TEST_F(Interference, S15APumpingGainMakesNoRowAndKeepsTheTone) {
   const std::array<PumpingGain, 3> gains{
       {{6.03, 3, std::numbers::pi, true}, {12, 0.8, 1, true}, {10, 2, 0, false}}};

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <vector>
 
 #include "common/cores.h"
 #include "workunits/split/filter_bank.h"
-#include "workunits/split/lanes.h"
 #include "workunits/split/mask_tally.h"
+#include "workunits/split/ordered_jobs.h"
+#include "workunits/split/pool.h"
 #include "workunits/split/scratch_file.h"
 #include "workunits/split/tile_reader.h"
 #include "workunits/split/unit_finisher.h"
@@ -16,14 +18,26 @@
 namespace chirpgrid {
 namespace {
 
+// Units are handed on in order, and one with many carriers takes several times as long as the rest.
+constexpr int64_t kUnitsAWorkspace = 3;
+
 // One more than the threads, for the job that the calling thread is starting or ending.
-int64_t lane_count(unsigned threads) {
-  return 1 + (threads > 0 ? threads : std::min(usable_cores(), 8U));
+int64_t job_count(unsigned threads) {
+  return 1 + (threads > 0 ? threads : std::min(usable_cores(), 16U));
 }
 
-int64_t tile_lane_count(const FilterBank& bank, const SplitOptions& options) {
+int64_t tile_job_count(const FilterBank& bank, const SplitOptions& options) {
   const int64_t room = options.memory_bytes * 5 / 11;  // The rest is for units.
-  return std::clamp<int64_t>(room / bank.work_bytes(), 1, lane_count(options.threads));
+  return std::clamp<int64_t>(room / bank.work_bytes(), 1, job_count(options.threads));
+}
+
+// With as many cores as memory allows, and with room for the units that wait their turn.
+int64_t unit_workspace_count(const FilterBank& bank, const StreamLayout& layout,
+                             const SplitOptions& options) {
+  const int64_t room = options.memory_bytes - tile_job_count(bank, options) * bank.work_bytes();
+  const int64_t bytes =
+      UnitWorkspace::most_bytes(layout) + kUnitsAWorkspace * FinishedUnit::most_bytes(layout);
+  return std::clamp<int64_t>(room / bytes, 1, job_count(options.threads));
 }
 
 class Splitter {
@@ -38,36 +52,49 @@ class Splitter {
         scratch_(options.scratch_folder, tiling_),
         finisher_(layout),
         tile_powers_(tiling_.tiles_kept),
-        tile_lanes_(tile_lane_count(bank_, options)),
-        // A small unit is done before a sleeping thread has woken, so more must be waiting.
-        unit_lanes_(
-            std::min(2 * lane_count(options.threads),
-                     (options.memory_bytes - tile_lane_count(bank_, options) * bank_.work_bytes()) /
-                         UnitWork::most_bytes(layout))) {}
+        workspaces_(unit_workspace_count(bank_, layout, options)),
+        tile_jobs_(tile_job_count(bank_, options)),
+        unit_jobs_(kUnitsAWorkspace * unit_workspace_count(bank_, layout, options)) {}
 
   void split_slot(int64_t slot, const UnitSink& sink) {
     const SampleRange frames{layout_.first_frame(slot),
                              std::min<int64_t>(layout_.unit_samples, layout_.frames)};
+    // New tiles take the place of old ones in the scratch file, so the last slot's units must have
+    // read theirs. They need not be finished.
+    for (std::future<void>& read : reads_) read.get();
+    reads_.clear();
     filter_tiles_before(tiles_for(frames.end()));
     const double stream_power = mean_stream_power(frames);
     const MaskedShares masked = masks_.shares_of(frames);
     for (int band = 0; band < layout_.bands; ++band) {
-      unit_lanes_.start([&](UnitWork& work) { work.place = layout_.place(band, slot); },
-                        [this, frames, masked, stream_power](UnitWork& work) {
-                          work.band.load(scratch_, work.place.band, frames, masked);
-                          finisher_.finish(work, stream_power);
-                        },
-                        [this, &sink](UnitWork& work) {
-                          if (!work.data.empty()) {
-                            sink({take_unit(work), work.place, std::move(work.cleaning),
-                                  std::move(work.recorded)});
-                          }
-                          ++units_done_;
-                          report_progress();
-                        });
+      const UnitPlace place = layout_.place(band, slot);
+      const auto read = std::make_shared<std::promise<void>>();
+      reads_.push_back(read->get_future());
+      unit_jobs_.start([](FinishedUnit&) {},
+                       [=, this](FinishedUnit& finished) {
+                         const auto work = workspaces_.borrow();
+                         work->place = place;
+                         try {
+                           work->band.load(scratch_, band, frames, masked);
+                           read->set_value();
+                         } catch (...) {
+                           read->set_exception(std::current_exception());
+                           throw;
+                         }
+                         finished = finisher_.finish(*work, stream_power);
+                       },
+                       [this, place, &sink](FinishedUnit& finished) {
+                         if (!finished.data.empty()) {
+                           sink({make_unit(place, std::move(finished.data)), place,
+                                 std::move(finished.cleaning), std::move(finished.recorded)});
+                         }
+                         ++units_done_;
+                         report_progress();
+                       });
     }
-    unit_lanes_.finish();
   }
+
+  void finish() { unit_jobs_.finish(); }
 
  private:
   [[nodiscard]] int64_t tiles_for(int64_t frames) const {
@@ -76,7 +103,7 @@ class Splitter {
 
   void filter_tiles_before(int64_t end_tile) {
     for (; tiles_done_ < end_tile; ++tiles_done_) {
-      tile_lanes_.start(
+      tile_jobs_.start(
           [&](TileWork& work) {
             work.tile = tiles_done_;
             input_.read(bank_.input_of(work.tile), bank_.input_of(work.tile + 1).first, work.input);
@@ -87,7 +114,7 @@ class Splitter {
           });
       report_progress();
     }
-    tile_lanes_.finish();
+    tile_jobs_.finish();
   }
 
   [[nodiscard]] double mean_stream_power(SampleRange frames) const {
@@ -98,17 +125,17 @@ class Splitter {
     return sum / static_cast<double>(end - first);
   }
 
-  v1::Unit take_unit(UnitWork& work) const {
-    v1::Unit unit = layout_.blank_unit(work.place.band);
-    unit.set_name(fmt::format("{}.{}.{}", options_.name, work.place.slot, work.place.band));
+  [[nodiscard]] v1::Unit make_unit(const UnitPlace& place, std::string data) const {
+    v1::Unit unit = layout_.blank_unit(place.band);
+    unit.set_name(fmt::format("{}.{}.{}", options_.name, place.slot, place.band));
     if (options_.start_julian_date > 0) {
-      unit.set_start_julian_date(options_.start_julian_date + work.place.start_s / 86400);
+      unit.set_start_julian_date(options_.start_julian_date + place.start_s / 86400);
     }
     if (options_.pointing) {
       v1::Pointing& pointing = *unit.add_pointings() = *options_.pointing;
       pointing.set_julian_date(unit.start_julian_date());
     }
-    unit.mutable_samples()->set_data(std::move(work.data));
+    unit.mutable_samples()->set_data(std::move(data));
     return unit;
   }
 
@@ -133,8 +160,10 @@ class Splitter {
   std::vector<double> tile_powers_;
   int64_t tiles_done_ = 0;
   int64_t units_done_ = 0;
-  Lanes<TileWork> tile_lanes_;  // These two come last, so that their jobs end first.
-  Lanes<UnitWork> unit_lanes_;
+  std::vector<std::future<void>> reads_;
+  Pool<UnitWorkspace> workspaces_;
+  OrderedJobs<TileWork> tile_jobs_;  // These two come last, so that their jobs end first.
+  OrderedJobs<FinishedUnit> unit_jobs_;
 };
 
 }  // namespace
@@ -144,6 +173,7 @@ void split_stream(StreamReader& reader, const StreamLayout& layout, const SplitO
   if (layout.units() == 0) return;
   Splitter splitter(reader, layout, options);
   for (int64_t slot = 0; slot < layout.slots; ++slot) splitter.split_slot(slot, sink);
+  splitter.finish();
 }
 
 }  // namespace chirpgrid

@@ -20,7 +20,7 @@ struct SplitOptions {
   std::optional<v1::Pointing> pointing;
   // For files with no names, of RecordingLayout::scratch_bytes in all. It should be on a disk.
   std::filesystem::path scratch_folder;
-  unsigned threads = 0;  // To keep busy: 0 for one a core, up to 8. The units do not depend on it.
+  unsigned threads = 0;  // To keep busy: 0 for one a core, up to 16. The units do not depend on it.
   int64_t memory_bytes = 880 << 20;  // For its threads' work. It must be 300 MiB or more.
   // Called often, on the calling thread, with the share of the stream that is done. It may throw.
   std::function<void(double)> on_progress;

@@ -91,8 +91,8 @@ UnitFinisher::UnitFinisher(const StreamLayout& layout)
       as_filtered_(layout, band_filter_gains(kBlockLength)),
       lifted_(layout, lift_.band_gains(kBlockLength)) {}
 
-bool UnitFinisher::clean_unit(UnitWork& work, clean::Band& band, double stream_power,
-                              clean::BlindMap& blind) const {
+bool UnitFinisher::clean_unit(UnitWorkspace& work, clean::Band& band, double stream_power,
+                              clean::BlindMap& blind, FinishedUnit& finished) const {
   const double gain = work.band.unpack(band.samples);
   band.least_noise = alias_cover(layout_, stream_power) * gain * gain;
   note_masks(band, blind);
@@ -104,22 +104,20 @@ bool UnitFinisher::clean_unit(UnitWork& work, clean::Band& band, double stream_p
   }
   const uint64_t seed = seed_of(layout_.stream, work.place, stream_power);
   if (!clean::clean_band(band, cleaning_settings(layout_, work.place.band), seed, work.screen,
-                         blind, work.cleaning)) {
+                         blind, finished.cleaning)) {
     return false;
   }
   std::vector<float> floor = work.screen.noise().floor;
   std::vector<clean::Sample> recorded;
   work.band.unpack(recorded);
-  work.recorded = encode_recorded_samples(recorded, layout_.unit_samples, clean::median_of(floor));
+  finished.recorded = encode_recorded_samples(recorded, layout_.unit_samples, clean::median_of(floor));
   work.band.pack(band.samples, gain);
   return true;
 }
 
-void UnitFinisher::finish(UnitWork& work, double stream_power) const {
-  work.data.clear();
-  work.cleaning.Clear();
-  work.recorded.clear();
-  if (work.band.silent()) return;
+FinishedUnit UnitFinisher::finish(UnitWorkspace& work, double stream_power) const {
+  FinishedUnit finished;
+  if (work.band.silent()) return finished;
   const double center_hz = layout_.band_center_hz(work.place.band);
   const double rate_hz = layout_.band_rate_hz();
   clean::Band band;
@@ -134,7 +132,7 @@ void UnitFinisher::finish(UnitWork& work, double stream_power) const {
   band.gaps = work.band.gaps();
   band.masked_shares = work.band.masked_shares();
   clean::BlindMap blind(band);
-  const BandShape& shape = clean_unit(work, band, stream_power, blind) ? lifted_ : as_filtered_;
+  const BandShape& shape = clean_unit(work, band, stream_power, blind, finished) ? lifted_ : as_filtered_;
 
   const NoiseSurvey survey = shape.surveyor.survey(work.band);
   const Whitening whitening =
@@ -143,10 +141,11 @@ void UnitFinisher::finish(UnitWork& work, double stream_power) const {
                       .least_noise_power = alias_cover(layout_, stream_power) * work.band.gain() *
                                            work.band.gain()});
   note_stop_bands(whitening, static_cast<double>(band.size()), blind);
-  report_blinded(blind, center_hz, rate_hz, work.cleaning);
+  report_blinded(blind, center_hz, rate_hz, finished.cleaning);
   const uint64_t seed = seed_of(layout_.stream, work.place, survey.mean_power);
-  work.data = WhitenedUnit(filter_, work.band, whitening, layout_.unit_samples, seed).quantise();
+  finished.data = WhitenedUnit(filter_, work.band, whitening, layout_.unit_samples, seed).quantise();
   work.unpacked = std::move(band.samples);
+  return finished;
 }
 
 }  // namespace chirpgrid

@@ -15,16 +15,20 @@
 namespace chirpgrid {
 
 // What one thread needs for a unit.
-struct UnitWork {
+struct UnitWorkspace {
   // While it cleans a band that is full of interference.
   static int64_t most_bytes(const StreamLayout& layout) {
-    return 88 * int64_t{layout.unit_samples};
+    return 80 * int64_t{layout.unit_samples};
   }
 
   UnitPlace place;
   BandSamples band;
   std::vector<clean::Sample> unpacked;  // These two only keep their memory for the next unit.
   clean::Spectrogram screen;
+};
+
+struct FinishedUnit {
+  static int64_t most_bytes(const StreamLayout& layout) { return 6 * int64_t{layout.unit_samples}; }
 
   std::string data;       // Empty if the band was silent.
   v1::Cleaning cleaning;  // These two as in SplitUnit.
@@ -37,9 +41,8 @@ class UnitFinisher {
   // The layout must outlive this.
   explicit UnitFinisher(const StreamLayout& layout);
 
-  // Sets the work's data, cleaning and recorded samples. `stream_power` is the usual power of the
-  // filter bank's input meanwhile.
-  void finish(UnitWork& work, double stream_power) const;
+  // `stream_power` is the usual power of the filter bank's input meanwhile.
+  FinishedUnit finish(UnitWorkspace& work, double stream_power) const;
 
  private:
   struct BandShape {
@@ -50,8 +53,8 @@ class UnitFinisher {
   };
 
   // Says whether it changed the samples.
-  bool clean_unit(UnitWork& work, clean::Band& band, double stream_power,
-                  clean::BlindMap& blind) const;
+  bool clean_unit(UnitWorkspace& work, clean::Band& band, double stream_power,
+                  clean::BlindMap& blind, FinishedUnit& finished) const;
 
   const StreamLayout& layout_;
   EdgeLift lift_;

@@ -1,5 +1,7 @@
 #include "workunits/dsp/clean/clean.h"
 
+#include <utility>
+
 #include "workunits/dsp/clean/flatten.h"
 #include "workunits/dsp/clean/gain.h"
 #include "workunits/dsp/clean/impulses.h"
@@ -37,10 +39,10 @@ class Cleaner {
         screen_(screen),
         blind_(blind),
         random_(seed),
-        gaps_(band.gaps),
-        original_{band.samples, screen.noise().floor, screen.mean_powers()} {}
+        gaps_(band.gaps) {}
 
   bool run(v1::Cleaning& cleaning) {
+    start_afresh();
     removed_.tracks = remove_tracks(band_, settings_, Bursts::kTake, screen_, random_);
     if (!removed_.tracks.empty() && has_great_steps()) {
       start_again_without_steps();
@@ -54,8 +56,8 @@ class Cleaner {
     }
     original_ = {};
     const bool was_dirty = is_dirty();
-    if (was_dirty) stretches_ = level_gain(band_, screen_);
-    if (was_dirty) measure();
+    if (was_dirty) stretches_ = level_gain(band_);
+    if (!stretches_.empty()) measure();
     fill_blanks();
     if (was_dirty) remove_the_rest();
     const bool crackled = was_dirty && soften_crackle(band_);
@@ -71,6 +73,13 @@ class Cleaner {
  private:
   void measure() {
     screen_.measure(band_, screening_length(band_), Spectrogram::Impulses::kLeaveOut);
+  }
+
+  // Takes the samples as they are now for the recording's own.
+  void start_afresh() {
+    band_.impulses = find_loud_impulses(band_);
+    measure();
+    original_ = {band_.samples, screen_.noise().floor, screen_.mean_powers()};
   }
 
   [[nodiscard]] bool is_dirty() const {
@@ -96,15 +105,14 @@ class Cleaner {
 
   // A weak carrier's model passes over a dip in gain, and what that leaves would be raised with it.
   void start_again_without_steps() {
-    std::vector<LevelStretch> steps = level_gain(band_, screen_);
+    std::vector<LevelStretch> steps = level_gain(band_);
     std::erase_if(steps, [&](const LevelStretch& stretch) {
       return stretch.level > kDeepDip && (stretch.level < kHighGain ||
                                           stretch.range.count < kLeastHighGainShare * band_.size());
     });
     undo_levels(steps, original_.samples);
     band_.samples = original_.samples;
-    screen_.measure(band_, screening_length(band_), Spectrogram::Impulses::kKeep);
-    original_ = {band_.samples, screen_.noise().floor, screen_.mean_powers()};
+    start_afresh();
     removed_.tracks = remove_tracks(band_, settings_, Bursts::kTake, screen_, random_);
   }
 
@@ -114,9 +122,7 @@ class Cleaner {
     if (removed_.tracks.empty() || quantile_of_power(band_, 1, 0.5) > least) return;
     add_noise({0, band_.size()}, kSpurCover);
     band_.zero_gaps();
-    band_.impulses = find_loud_impulses(band_);
-    measure();
-    original_ = {band_.samples, screen_.noise().floor, screen_.mean_powers()};
+    start_afresh();
   }
 
   // Any filter would spread them. They count as gaps until the noise round them has one level.
@@ -151,7 +157,7 @@ class Cleaner {
     const NoiseMap noise = screen_.noise();
     excise(band_, removed_, noise, screen_, blind_, random_);
     // A wide signal may have been taken for a rise in gain.
-    if (!stretches_.empty()) level_gain(band_, screen_);
+    if (!stretches_.empty()) level_gain(band_);
     for (const SampleRange click : blank_clicks(band_))
       removed_.patches.push_back(broadband_patch(click, kClickRatio));
   }
@@ -213,7 +219,6 @@ bool needs_cleaning(const Band& band, Spectrogram& screen) {
 
 bool clean_band(Band& band, const CleaningSettings& settings, uint64_t seed, Spectrogram& screen,
                 BlindMap& blind, v1::Cleaning& cleaning) {
-  screen.measure(band, screening_length(band), Spectrogram::Impulses::kKeep);
   return Cleaner(band, settings, seed, screen, blind).run(cleaning);
 }
 

@@ -87,6 +87,7 @@ class Exciser {
     const double limit = limit_of_mean(spectrogram_.median_level_powers(), kBroadFrameSigmas);
     int64_t last_cut = -2;
     for (int64_t frame = 0; frame < spectrogram_.frames(); ++frame) {
+      if (!spectrogram_.may_reach_level(frame, limit)) continue;
       const float level = spectrogram_.median_level(frame);
       if (level < limit) continue;
       for (int64_t bin = 0; bin < bins_; ++bin) mask_.replace(frame, bin);
@@ -184,6 +185,7 @@ class Exciser {
   }
 
   void cut_cells_over(float limit, int64_t frame, bool only_brief) {
+    if (spectrogram_.highest_ratio(frame) <= limit) return;
     for (int64_t bin = 0; bin < bins_; ++bin) {
       if (ratio(frame, bin) <= limit || !may_cut(frame, bin, only_brief)) continue;
       const Patch patch = flood(frame, bin, only_brief);
@@ -296,25 +298,23 @@ SampleRanges suspect_times(const Band& band, std::span<const MeasuredTrack> trac
 
 void excise(Band& band, Removed& removed, const NoiseMap& noise, Spectrogram& work, BlindMap& blind,
             std::mt19937_64& random) {
-  int64_t length = kShortestExcision;
-  const auto pass = [&](const auto& choose_cells) {
+  bool is_last = false;
+  for (int64_t length = kShortestExcision; !is_last; length *= 4) {
+    is_last = length == kLongestExcision || 64 * length > band.size();
     work.measure(band, length, Spectrogram::Impulses::kKeep);
     Exciser exciser(band, work, removed.patches);
-    choose_cells(exciser);
-    exciser.mask().apply(band, noise, blind, random);
-  };
-  for (bool is_last = false; !is_last; length *= 4) {
-    is_last = length == kLongestExcision || 64 * length > band.size();
-    pass([&](Exciser& exciser) {
-      if (length == kShortestExcision) exciser.cut_broad_frames();
-      exciser.cut_strong_cells(!is_last);
-      if (length == kShortestExcision || length < kLongestResidueS * band.rate_hz) {
-        exciser.cut_remains(suspect_times(band, removed.tracks, removed.patches));
-      }
-      if (length > kShortestExcision) exciser.turn_down_high_boxes();
-    });
-    if (is_last) pass([](Exciser& exciser) { exciser.turn_down_humps(); });
+    if (length == kShortestExcision) exciser.cut_broad_frames();
+    exciser.cut_strong_cells(!is_last);
+    if (length == kShortestExcision || length < kLongestResidueS * band.rate_hz) {
+      exciser.cut_remains(suspect_times(band, removed.tracks, removed.patches));
+    }
+    if (length > kShortestExcision) exciser.turn_down_high_boxes();
+    if (exciser.mask().apply(band, noise, blind, random) && is_last)
+      work.measure(band, length, Spectrogram::Impulses::kKeep);
   }
+  Exciser exciser(band, work, removed.patches);
+  exciser.turn_down_humps();
+  exciser.mask().apply(band, noise, blind, random);
 }
 
 }  // namespace chirpgrid::clean

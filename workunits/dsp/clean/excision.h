@@ -26,6 +26,7 @@ struct Patch {
   double frequency = 0;
   double ratio = 0;    // That power, over the noise.
   int64_t length = 0;  // Of the spectra that showed it.
+  bool is_rough = false;  // It was followed as a track, but has no line.
 };
 
 struct Removed {

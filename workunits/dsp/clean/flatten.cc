@@ -30,20 +30,13 @@ double floor_doubt(const Band& band) {
   return std::exp(kFloorSigmas / std::sqrt(powers));
 }
 
-std::vector<float> thinned_out(std::span<const float> by_bin) {
-  std::vector<float> thinned(std::min(std::ssize(by_bin), kHumpPoints));
-  for (size_t i = 0; i < thinned.size(); ++i)
-    thinned[i] = by_bin[i * by_bin.size() / thinned.size()];
-  return thinned;
-}
-
 // The floor without the shape of the band's filter, over its median. Beyond the filter's edges it
 // stays as it is at them.
 std::vector<float> floor_shape(const Band& band, const NoiseMap& noise) {
   const auto bins = static_cast<double>(noise.floor.size());
   std::vector<float> shape;
   for (double bin = 0; bin < bins; ++bin) {
-    const double frequency = band.within_filter(std::remainder(bin / bins, 1));
+    const double frequency = band.within_filter(bin / bins - (2 * bin > bins ? 1 : 0));
     shape.push_back(static_cast<float>(noise.floor_at(frequency) / band.response_at(frequency)));
   }
   std::vector<float> sorted = shape;
@@ -56,7 +49,7 @@ std::vector<float> floor_shape(const Band& band, const NoiseMap& noise) {
 // it could be the truth. What lies under the least noise stays there, for whitening to cover.
 std::vector<float> evening_gains(const Band& band, const NoiseMap& noise) {
   std::vector<float> gains = floor_shape(band, noise);
-  const std::vector<float> thinned = thinned_out(gains);
+  const std::vector<float> thinned = thinned_out(gains, kHumpPoints);
   const std::vector<float> broad =
       circular_medians(thinned, kBroadShapePoints * std::ssize(thinned) / kHumpPoints);
   const double doubt = std::pow(floor_doubt(band), 0.6);
@@ -129,7 +122,7 @@ std::vector<float> levels_beside(const Band& band, std::span<const float> shape)
 }
 
 std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap& blind) {
-  std::vector<float> shape = thinned_out(floor_shape(band, noise));
+  std::vector<float> shape = thinned_out(floor_shape(band, noise), kHumpPoints);
   const int64_t points = std::ssize(shape);
   std::rotate(shape.begin(), shape.begin() + points / 2, shape.end());
   const std::vector<float> beside = levels_beside(band, shape);

@@ -93,7 +93,8 @@ double slope_within(const Run& run, std::span<const Run> frames, double variance
 
 }  // namespace
 
-std::vector<LevelStretch> level_gain(Band& band, Spectrogram& work) {
+std::vector<LevelStretch> level_gain(Band& band) {
+  Spectrogram work;
   work.measure(band, kLevelLength, Spectrogram::Impulses::kKeep);
   // Frames overlap, so a long run is worth a fifth less than its frames.
   const double variance = 1.2 / work.median_level_powers();

@@ -14,8 +14,8 @@ struct LevelStretch {
   double slope = 0;  // Of the level's logarithm, for each sample.
 };
 
-// Gives the stretches, which cover the band, or none if its level is steady. `work` is overwritten.
-std::vector<LevelStretch> level_gain(Band& band, Spectrogram& work);
+// Gives the stretches, which cover the band, or none if its level is steady.
+std::vector<LevelStretch> level_gain(Band& band);
 
 void undo_levels(std::span<const LevelStretch> stretches, std::span<Sample> samples);
 

@@ -40,9 +40,8 @@ std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram
 
   // Whitening measures a short unit's noise coarsely, so wider humps are then left to this.
   const double reach = std::clamp(6144 / static_cast<double>(band.size()), 1.0 / 16, 0.25);
-  const int64_t step = std::max<int64_t>(bins / kSurroundingPoints, 1);
-  std::vector<float> thinned;
-  for (int64_t bin = 0; bin < bins; bin += step) thinned.push_back(powers[bin]);
+  const std::vector<float> thinned = thinned_out(powers, kSurroundingPoints);
+  const int64_t step = bins / std::ssize(thinned);
   const std::vector<float> around =
       circular_medians(thinned, std::llround(reach * std::ssize(thinned)));
 

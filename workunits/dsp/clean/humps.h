@@ -17,8 +17,8 @@ struct HumpSearch {
 };
 // Neither noise nor a slowly drifting tone near the threshold passes this.
 inline constexpr HumpSearch kSureHumps{1, 5.5, 1.25};
-// For a band that is busy with interference. A faint hump makes false alarms far likelier, and it
-// costs little to turn one down by mistake.
+// For a band that is busy with interference. A faint hump makes false alarms far likelier there.
+// That outweighs the 2 dB that a weak tone can lose if it is turned down by mistake.
 inline constexpr HumpSearch kLikelyHumps{8, 3.5, 1.1};
 
 // For each bin, how many times the noise around it its mean power is; or 1, if that is no more than

@@ -13,12 +13,31 @@ Box Mask::box_of(int64_t frame, int64_t bin) const {
   return {start + length / 4, start + length * 3 / 4, low, low + 1 / length};
 }
 
+int64_t Mask::start_of(int64_t frame) const {
+  const int64_t nearest = std::clamp<int64_t>(frame, 0, spectrogram_.frames() - 1);
+  return spectrogram_.start_of(nearest) + (frame - nearest) * spectrogram_.length() / 2;
+}
+
+// The last frame ends with the band, so there a sample may lie in frames that are two apart.
+std::vector<float> Mask::window_squares(int64_t frame, std::span<const float> window) const {
+  const int64_t length = std::ssize(window);
+  std::vector<float> squares(length);
+  const int64_t last = std::min(frame + 2, spectrogram_.frames());
+  for (int64_t other = std::max<int64_t>(frame - 2, -1); other <= last; ++other) {
+    const int64_t lead = start_of(frame) - start_of(other);
+    for (int64_t i = std::max<int64_t>(-lead, 0); i < std::min(length - lead, length); ++i) {
+      squares[i] += window[i + lead] * window[i + lead];
+    }
+  }
+  return squares;
+}
+
 // Frames are taken and put back under the same Hann window, and each sample is divided by the
 // squares of the windows that hold it. At the band's ends those vanish. There, two further frames
 // that reach beyond the band take the gains of the first and the last.
-void Mask::apply(Band& band, const NoiseMap& noise, BlindMap& blind,
+bool Mask::apply(Band& band, const NoiseMap& noise, BlindMap& blind,
                  std::mt19937_64& random) const {
-  if (std::ranges::all_of(gains_, &std::vector<float>::empty)) return;
+  if (std::ranges::all_of(gains_, &std::vector<float>::empty)) return false;
   const int64_t length = spectrogram_.length();
   const int64_t frames = spectrogram_.frames();
   const std::vector<float> window = hann_window(length);
@@ -30,19 +49,16 @@ void Mask::apply(Band& band, const NoiseMap& noise, BlindMap& blind,
                                   noise.floor_at(box.high + box.width() / 2));
     fills[bin] = static_cast<float>(std::sqrt(least / (2.0 * length)));
   }
-  std::vector<Sample> taken(band.size());
-  std::vector<float> weights(band.size());
   std::vector<Sample> samples(length);
   std::vector<Sample> spectrum(length);
   std::vector<Sample> made_up(length);
   std::normal_distribution<float> normal;
-  std::vector<std::pair<int64_t, std::vector<Sample>>> fillings;
+  std::vector<std::pair<int64_t, std::vector<Sample>>> changes;
   for (int64_t frame = -1; frame <= frames; ++frame) {
     const int64_t nearest = std::clamp<int64_t>(frame, 0, frames - 1);
-    const int64_t start = spectrogram_.start_of(nearest) + (frame - nearest) * length / 2;
+    const int64_t start = start_of(frame);
     const int64_t first = std::max<int64_t>(-start, 0);
     const int64_t end = std::min(length, band.size() - start);
-    for (int64_t i = first; i < end; ++i) weights[start + i] += window[i] * window[i];
     const std::vector<float>& gains = gains_[nearest];
     if (gains.empty()) continue;
 
@@ -56,17 +72,18 @@ void Mask::apply(Band& band, const NoiseMap& noise, BlindMap& blind,
       if (gains[bin] < 1 && frame == nearest) blind.add(box_of(frame, bin), 1 - gains[bin]);
     }
     fourier_transform(spectrum, ExponentSign::kPositive, samples);
-    for (int64_t i = first; i < end; ++i) taken[start + i] += samples[i] * window[i];
+    const std::vector<float> weights = window_squares(frame, window);
+    auto& change = changes.emplace_back(start + first, end - first).second;
+    for (int64_t i = first; i < end; ++i)
+      change[i - first] = samples[i] * (-window[i] / weights[i]);
     if (std::ranges::min(gains) > 0) continue;
     fourier_transform(made_up, ExponentSign::kPositive, samples);
-    for (int64_t i = first; i < end; ++i) samples[i] *= std::sqrt(window[i]);
-    fillings.emplace_back(start + first,
-                          std::vector(samples.begin() + first, samples.begin() + end));
+    for (int64_t i = first; i < end; ++i) change[i - first] += samples[i] * std::sqrt(window[i]);
   }
-  for (int64_t i = 0; i < band.size(); ++i) band.samples[i] -= taken[i] / weights[i];
-  for (const auto& [start, filling] : fillings) {
-    for (int64_t i = 0; i < std::ssize(filling); ++i) band.samples[start + i] += filling[i];
+  for (const auto& [start, change] : changes) {
+    for (int64_t i = 0; i < std::ssize(change); ++i) band.samples[start + i] += change[i];
   }
+  return true;
 }
 
 }  // namespace chirpgrid::clean

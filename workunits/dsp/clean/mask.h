@@ -31,10 +31,15 @@ class Mask {
 
   [[nodiscard]] Box box_of(int64_t frame, int64_t bin) const;
 
-  // The band must be the one that the spectrogram was measured from.
-  void apply(Band& band, const NoiseMap& noise, BlindMap& blind, std::mt19937_64& random) const;
+  // The band must be the one that the spectrogram was measured from. Says if it changed.
+  bool apply(Band& band, const NoiseMap& noise, BlindMap& blind, std::mt19937_64& random) const;
 
  private:
+  [[nodiscard]] int64_t start_of(int64_t frame) const;  // Also of those beyond the band's ends.
+  // For each sample of the frame, summed over all frames that hold it.
+  [[nodiscard]] std::vector<float> window_squares(int64_t frame,
+                                                  std::span<const float> window) const;
+
   const Spectrogram& spectrogram_;
   std::vector<std::vector<float>> gains_;  // By frame. Most are empty, which stands for 1.
 };

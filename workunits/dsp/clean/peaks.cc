@@ -37,19 +37,17 @@ std::vector<Peak> find_peaks(const Spectrogram& spectrogram) {
   const auto understatement = [&](int64_t bin) {
     return static_cast<float>(map.track_floor_at(spectrogram.frequency_of(bin)) / map.floor[bin]);
   };
-  std::vector<float> highest(length);
-  for (int64_t bin = 0; bin < length; ++bin) {
-    highest[bin] = kLeastPeakRatio * understatement(bin);
-  }
+  std::vector<float> highest(length, kLeastPeakRatio);
   std::vector<int64_t> frames(length, -1);
   for (int64_t frame = 0; frame < spectrogram.frames(); ++frame) {
     const std::span<const float> ratios = spectrogram.ratios(frame);
     const float level = std::max(spectrogram.noise().levels[frame], 1.0F);
-    int over = 0;
-    for (const float ratio : ratios) over += static_cast<int>(ratio > kLeastPeakRatio * level);
-    for (int64_t bin = 0; over > 0 && bin < length; ++bin) {
+    if (spectrogram.highest_ratio(frame) <= kLeastPeakRatio * level) continue;
+    for (int64_t bin = 0; bin < length; ++bin) {
       if (ratios[bin] > highest[bin] * level && ratios[bin] >= ratios[(bin + 1) & (length - 1)] &&
-          ratios[bin] > ratios[(bin - 1) & (length - 1)] && is_prominent(ratios, bin)) {
+          ratios[bin] > ratios[(bin - 1) & (length - 1)] &&
+          ratios[bin] > kLeastPeakRatio * understatement(bin) * level &&
+          is_prominent(ratios, bin)) {
         highest[bin] = ratios[bin] / level;
         frames[bin] = frame;
       }

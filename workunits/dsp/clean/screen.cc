@@ -76,9 +76,7 @@ bool may_hold_tracks(const Band& band, const Spectrogram& spectrogram) {
   if (std::ranges::max(spectrogram.mean_ratios()) > limit) return true;
   for (int64_t frame = 0; frame < spectrogram.frames(); ++frame) {
     const float high = kScreenCellRatio * std::max(spectrogram.noise().levels[frame], 1.0F);
-    int over = 0;
-    for (const float ratio : spectrogram.ratios(frame)) over += static_cast<int>(ratio > high);
-    if (over > 0) return true;
+    if (spectrogram.highest_ratio(frame) > high) return true;
   }
   return false;
 }

@@ -18,6 +18,12 @@ constexpr size_t kMostChanceEdges = 6;  // The unit's ends and a few impulses gi
 constexpr double kCrowdGapHz = 100;
 constexpr double kCrowdGapS = 15;
 constexpr size_t kLeastCrowdTracks = 4;
+// Morse puts a fifth of the power that it has while it is on into its line.
+constexpr double kLeastRoughness = 8;
+constexpr size_t kLeastRoughBursts = 16;
+constexpr double kLeastWideArea = 100;  // Width times duration. A burst of a tone has about 1.
+constexpr double kLeastWideRatio = 8;   // What keying leaves beside its carrier is lower.
+constexpr double kMostChancePeak = 20;  // Of a wide signal, over its usual height.
 constexpr double kLeastBroadbandShare = 0.5;  // Of the usable band.
 
 double own_half_width(const Band& band, const MeasuredTrack& measured) {
@@ -128,6 +134,11 @@ bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
   const double margin = static_cast<double>(std::max(track.length, patch.length));
   if (patch.box.end < track.range.first - margin || patch.box.first > track.range.end() + margin)
     return false;
+  // Speech or data round a carrier is a wide signal besides.
+  if (patch.box.width() > 4 * std::max(carrier.half_width, band.per_sample(kSidebandHz)) &&
+      patch.box.width() * patch.box.duration() > kLeastWideArea && patch.ratio > kLeastWideRatio) {
+    return false;
+  }
   // What an edge leaves may lie anywhere in the band.
   const SampleRange during{std::llround(patch.box.first) - patch.length / 2,
                            std::llround(patch.box.duration()) + patch.length};
@@ -144,6 +155,10 @@ bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
          patch.ratio < carrier.main->history.on_ratio * patch.length;
 }
 
+bool is_broadband(const Band& band, const Patch& patch) {
+  return patch.box.width() > kLeastBroadbandShare * 2 * band.filter_edge;
+}
+
 Patch as_patch(const Track& track) {
   const PathPoint best = std::ranges::max(track.points, {}, &PathPoint::ratio);
   const double frequency = track.path.frequency_at(best.time);
@@ -158,6 +173,31 @@ Patch as_patch(const Track& track) {
       frequency - turns,
       best.ratio,
       track.length};
+}
+
+// A track can be led through the chance peaks of speech or data. Its envelope then holds far more
+// than its line, or far more bursts than were followed, as otherwise only a train's does.
+bool is_rough(const MeasuredTrack& measured) {
+  const auto& [track, history, noise] = measured;
+  if (track.beat || track.comb || find_period(history.bursts, 0.5)) return false;
+  double time_on = 0;
+  for (const Burst& burst : history.bursts) time_on += burst.length;
+  return history.on_ratio > kLeastRoughness * measured.line_ratio() ||
+         (history.bursts.size() >= kLeastRoughBursts &&
+          time_on > 2 * (track.last_seen() - track.first_seen()));
+}
+
+bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
+                               std::span<const Patch> patches) {
+  const bool rough = is_rough(measured);
+  if (!rough && (measured.track.beat || !is_brief(band, measured.track))) return false;
+  const Patch own = as_patch(measured.track);
+  return std::ranges::any_of(patches, [&](const Patch& patch) {
+    const Box& box = patch.box;
+    return box.width() * box.duration() > kLeastWideArea && !is_broadband(band, patch) &&
+           own.box.end > box.first && own.box.first < box.end && own.frequency >= box.low &&
+           own.frequency <= box.high && (rough || own.ratio < kMostChancePeak * patch.ratio);
+  });
 }
 
 bool lie_together(const Band& band, const Box& a, const Box& b) {
@@ -205,25 +245,30 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
                        std::span<const Patch> patches) {
   // Tracks were found the clearest first, which a carrier is, rather than its sidebands.
   std::vector<Carrier> carriers;
+  std::vector<Patch> loose;
   for (const MeasuredTrack& track : tracks) {
     if (track.history.on_ratio <= 0)
       continue;  // It went with another, once that was fitted in full.
-    if (std::ranges::none_of(carriers, [&](const Carrier& carrier) {
-          return is_part_of(band, carrier, track, tracks);
-        })) {
+    const auto takes_it = [&](const Carrier& carrier) {
+      return is_part_of(band, carrier, track, tracks);
+    };
+    if (std::ranges::any_of(carriers, takes_it)) continue;
+    if (is_scrap_of_a_wide_signal(band, track, patches)) continue;
+    if (is_rough(track)) {
+      loose.push_back(as_patch(track.track));
+      loose.back().is_rough = true;
+    } else {
       carriers.push_back({&track, own_half_width(band, track)});
     }
   }
 
   Sources sources;
-  std::vector<Patch> loose;
   for (const Patch& patch : patches) {
     if (is_at_an_end(band, patch.box.first, patch.box.end)) continue;
     if (std::ranges::any_of(carriers,
                             [&](const Carrier& carrier) { return explains(band, carrier, patch); }))
       continue;
-    const bool is_broadband = patch.box.width() > kLeastBroadbandShare * 2 * band.filter_edge;
-    (is_broadband ? sources.broadband : loose).push_back(patch);
+    (is_broadband(band, patch) ? sources.broadband : loose).push_back(patch);
   }
   std::ranges::sort(sources.broadband, {}, &Patch::time);
 

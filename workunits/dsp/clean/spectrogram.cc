@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/clean/vectors.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/dsp/fft_plans.h"
-#include "workunits/dsp/wide_vectors.h"
 
 namespace chirpgrid::clean {
 namespace {
@@ -31,10 +31,12 @@ constexpr float kLeakageShare = 1.0F / 30;
 constexpr float kLeastLevel = 1e-6F;
 constexpr float kLeastFloor = 1e-11F;
 
+// Each value comes twice, for the two parts of a sample.
 const std::vector<float>& unit_energy_hann(int64_t length) {
   static FftPlans<std::vector<float>> windows([](size_t count) {
-    std::vector<float> window = hann_window(static_cast<int64_t>(count));
-    for (float& value : window) value /= std::sqrt(0.375F * static_cast<float>(count));
+    std::vector<float> window;
+    for (const float value : hann_window(static_cast<int64_t>(count)))
+      window.insert(window.end(), 2, value / std::sqrt(0.375F * static_cast<float>(count)));
     return window;
   });
   return windows.get(length);
@@ -91,23 +93,23 @@ void Spectrogram::measure(const Band& band, int64_t length, Impulses impulses) {
   guess_floor(band);
   choose_probe_bins(band);
   refine_floor(band);
-  std::vector<float> thinned(std::min(length, kBroadFloorPoints));
-  for (int64_t i = 0; i < std::ssize(thinned); ++i)
-    thinned[i] = noise_.floor[i * length / std::ssize(thinned)];
+  const std::vector<float> thinned = thinned_out(noise_.floor, kBroadFloorPoints);
   noise_.broad_floor =
       circular_medians(thinned, std::llround(kBroadFloorReach * std::ssize(thinned)));
 }
 
 CHIRPGRID_WIDE_VECTORS void Spectrogram::transform(const Band& band, Impulses impulses) {
-  const std::vector<float>& window = unit_energy_hann(length_);
+  const Floats* window = as_vectors(unit_energy_hann(length_).data());
+  const int64_t vectors = length_ / kLanes;
   std::vector<Sample> windowed(length_);
   std::vector<Sample> spectrum(length_);
   ratios_.resize(frames() * length_);
   recorded_shares_.resize(frames());
   for (int64_t frame = 0; frame < frames(); ++frame) {
     const SampleRange range{start_of(frame), length_};
-    const Sample* samples = &band.samples[range.first];
-    for (int64_t i = 0; i < length_; ++i) windowed[i] = samples[i] * window[i];
+    const Floats* samples = as_vectors(&band.samples[range.first]);
+    Floats* in = as_vectors(windowed.data());
+    for (int64_t i = 0; i < 2 * vectors; ++i) in[i] = samples[i] * window[i];
     recorded_shares_[frame] = static_cast<float>(band.recorded_share(range));
     if (impulses == Impulses::kLeaveOut) {
       for_each_overlap(band.impulses, range, [&](SampleRange impulse) {
@@ -115,8 +117,14 @@ CHIRPGRID_WIDE_VECTORS void Spectrogram::transform(const Band& band, Impulses im
       });
     }
     fourier_transform(windowed, ExponentSign::kNegative, spectrum);
-    float* powers = &ratios_[frame * length_];
-    for (int64_t i = 0; i < length_; ++i) powers[i] = std::norm(spectrum[i]);
+    const Floats* bins = as_vectors(spectrum.data());
+    Floats* powers = as_vectors(&ratios_[frame * length_]);
+    for (int64_t i = 0; i < vectors; ++i) {
+      const Floats low = bins[2 * i] * bins[2 * i];
+      const Floats high = bins[2 * i + 1] * bins[2 * i + 1];
+      powers[i] = __builtin_shufflevector(low, high, 0, 2, 4, 6, 8, 10, 12, 14) +
+                  __builtin_shufflevector(low, high, 1, 3, 5, 7, 9, 11, 13, 15);
+    }
   }
   // Long spectra may all lack much. The better ones then stand for the whole.
   const float most = std::max(std::ranges::max(recorded_shares_), 1e-6F);
@@ -133,14 +141,17 @@ void Spectrogram::guess_floor(const Band& band) {
   }
   if (recorded.empty()) recorded.push_back(0);
   std::vector<float> by_block(length_ / block_bins_);
+  // Steps of the golden ratio keep time with no periodic signal.
+  std::vector<const float*> rows(by_block.size() + kFloorGuessPowers);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const double place = static_cast<double>(i) * std::numbers::phi;
+    const auto pick = static_cast<size_t>((place - std::floor(place)) * std::ssize(recorded));
+    rows[i] = &ratios_[recorded[pick] * length_];
+  }
   std::array<float, kFloorGuessPowers> powers{};
   for (int64_t block = 0; block < std::ssize(by_block); ++block) {
     for (int64_t i = 0; i < kFloorGuessPowers; ++i) {
-      // Steps of the golden ratio keep time with no periodic signal.
-      const double place = static_cast<double>(i + block) * std::numbers::phi;
-      const int64_t frame =
-          recorded[static_cast<size_t>((place - std::floor(place)) * std::ssize(recorded))];
-      powers[i] = ratios_[frame * length_ + block * block_bins_ + i * 7 % block_bins_];
+      powers[i] = rows[block + i][block * block_bins_ + (i * 7 & (block_bins_ - 1))];
     }
     by_block[block] = median_of(powers) / std::numbers::ln2_v<float>;
   }
@@ -207,16 +218,27 @@ void Spectrogram::choose_probe_bins(const Band& band) {
   probe_bins_.resize(std::min<int64_t>(std::ssize(fit), kMostProbeBins));
   for (size_t i = 0; i < probe_bins_.size(); ++i)
     probe_bins_[i] = fit[i * fit.size() / probe_bins_.size()];
+  least_high_ratios_.assign(length_, INFINITY);
+  for (const int32_t bin : probe_bins_) least_high_ratios_[bin] = std::numbers::ln2_v<float>;
   probes_are_neighbours_ = fit.size() < 2 * probe_bins_.size();
 }
 
 float Spectrogram::median_level(int64_t frame) const {
-  std::array<float, kMostProbeBins> probes{};
+  std::array<float, kMostProbeBins> probes;
   const std::span<const float> own = ratios(frame);
   for (size_t i = 0; i < probe_bins_.size(); ++i) probes[i] = own[probe_bins_[i]];
   return std::max(
       median_of(std::span(probes).first(probe_bins_.size())) / std::numbers::ln2_v<float>,
       least_level_);
+}
+
+CHIRPGRID_WIDE_VECTORS bool Spectrogram::may_reach_level(int64_t frame, double level) const {
+  const Floats* own = as_vectors(&ratios_[frame * length_]);
+  const Floats* least_high = as_vectors(least_high_ratios_.data());
+  Integers high{};
+  for (int64_t i = 0; i < length_ / kLanes; ++i)
+    high -= own[i] >= least_high[i] * static_cast<float>(level);
+  return 2 * sum_of_lanes(high) >= std::ssize(probe_bins_);
 }
 
 // A median is half as efficient as a mean, and the window makes neighbouring bins much alike.
@@ -225,53 +247,60 @@ double Spectrogram::median_level_powers() const {
   return 0.48 * probes * (probes_are_neighbours_ ? 0.6 : 1);
 }
 
-// Counting tells, for less than the median costs, that most frames have the usual level.
-float Spectrogram::level_of(int64_t frame) const {
-  if (recorded_shares_[frame] == 0) return 1;
-  const std::span<const float> own = ratios(frame);
-  int over = 0;
-  for (const int32_t bin : probe_bins_)
-    over += static_cast<int>(own[bin] > std::numbers::ln2_v<float>);
+// Counting the probes over the median of noise tells, for less than a frame's own median costs,
+// that most frames have the usual level.
+CHIRPGRID_WIDE_VECTORS void Spectrogram::rescale(std::span<const float> scales, float clip,
+                                                 std::span<float> sums) {
+  const int64_t vectors = length_ / kLanes;
   const auto probes = static_cast<double>(probe_bins_.size());
-  const double excess = (over - probes / 2) / (0.6 * std::sqrt(probes));
-  return std::abs(excess) < kLevelSigmas ? 1 : median_level(frame);
+  const double most_excess = kLevelSigmas * 0.6 * std::sqrt(probes);
+  const Floats* factors = as_vectors(scales.data());
+  const Floats* least_high = as_vectors(least_high_ratios_.data());
+  Floats* totals = as_vectors(sums.data());
+  for (int64_t frame = 0; frame < frames(); ++frame) {
+    Floats* own = as_vectors(&ratios_[frame * length_]);
+    Integers high{};
+    Floats highest{};
+    for (int64_t i = 0; i < vectors; ++i) {
+      const Floats ratio = own[i] *= factors[i];
+      high -= ratio > least_high[i];
+      highest = ratio > highest ? ratio : highest;
+    }
+    highest_ratios_[frame] = highest_lane(highest);
+    if (recorded_shares_[frame] == 0) continue;
+    const bool is_usual = std::abs(sum_of_lanes(high) - probes / 2) < most_excess;
+    const float weight = 1 / (noise_.levels[frame] = is_usual ? 1 : median_level(frame));
+    for (int64_t i = 0; i < vectors; ++i) {
+      const Floats ratio = own[i] * weight;
+      totals[i] += ratio < clip ? ratio : Floats{} + clip;
+    }
+  }
 }
 
 // Means of clipped powers are several times as exact as the first guess. Each of the two rounds
 // takes the frames' levels from the floor before it.
-CHIRPGRID_WIDE_VECTORS void Spectrogram::refine_floor(const Band& band) {
-  std::vector<float> scales(length_);
-  std::vector<float> applied(length_, 1);
-  const auto rescale = [&] {
-    for (int64_t i = 0; i < length_; ++i) scales[i] = applied[i] / noise_.floor[i];
-    applied = noise_.floor;
-  };
-  const auto scale_frame = [&](int64_t frame) {
-    float* own = &ratios_[frame * length_];
-    for (int64_t i = 0; i < length_; ++i) own[i] *= scales[i];
-    noise_.levels[frame] = level_of(frame);
-    return own;
-  };
-  rescale();
-  std::vector<float> sums(length_);
-  recorded_frames_ = 0;
-  for (int64_t frame = 0; frame < frames(); ++frame) {
-    const float* own = scale_frame(frame);
-    if (recorded_shares_[frame] == 0) continue;
-    const float weight = 1 / noise_.levels[frame];
-    for (int64_t i = 0; i < length_; ++i) sums[i] += std::min(own[i] * weight, kFloorClip);
-    ++recorded_frames_;
-  }
+void Spectrogram::refine_floor(const Band& band) {
+  highest_ratios_.resize(frames());
+  recorded_frames_ = static_cast<double>(frames() - std::ranges::count(recorded_shares_, 0.0F));
   const auto counted = static_cast<float>(std::max(recorded_frames_, 1.0));
+  const std::vector<float> guess = noise_.floor;
+  std::vector<float> scales(length_);
+  for (int64_t i = 0; i < length_; ++i) scales[i] = 1 / guess[i];
+  std::vector<float> sums(length_);
+  rescale(scales, kFloorClip, sums);
   std::vector<float> by_block(length_ / block_bins_);
-  for (int64_t i = 0; i < length_; ++i) {
-    by_block[i / block_bins_] += sums[i] * noise_.floor[i] / (kClippedMean * counted * block_bins_);
+  for (int64_t block = 0; block < std::ssize(by_block); ++block) {
+    const int64_t first = block * block_bins_;
+    by_block[block] =
+        std::transform_reduce(&sums[first], &sums[first] + block_bins_, &guess[first], 0.0F) /
+        (kClippedMean * counted * static_cast<float>(block_bins_));
   }
   set_floor(band, by_block);
 
-  rescale();
-  for (int64_t frame = 0; frame < frames(); ++frame) scale_frame(frame);
-  mean_ratios_ = ratio_sums(0, frames());
+  for (int64_t i = 0; i < length_; ++i) scales[i] = guess[i] / noise_.floor[i];
+  mean_ratios_.assign(length_, 0);
+  rescale(scales, INFINITY, mean_ratios_);
+  for (float& ratio : mean_ratios_) ratio /= counted;
 }
 
 }  // namespace chirpgrid::clean

@@ -61,6 +61,7 @@ class Spectrogram {
   [[nodiscard]] std::span<const float> ratios(int64_t frame) const {
     return std::span(ratios_).subspan(frame * length_, length_);
   }
+  [[nodiscard]] float highest_ratio(int64_t frame) const { return highest_ratios_[frame]; }
   [[nodiscard]] const NoiseMap& noise() const { return noise_; }
   // Each bin's mean ratio over all frames, with their levels taken out.
   [[nodiscard]] const std::vector<float>& mean_ratios() const { return mean_ratios_; }
@@ -72,6 +73,8 @@ class Spectrogram {
 
   // The ratio that the frame has across the usable band, however uncertain.
   [[nodiscard]] float median_level(int64_t frame) const;
+  // A quick test, which is false only if that ratio is less.
+  [[nodiscard]] bool may_reach_level(int64_t frame, double level) const;
   // How many independent powers a mean as good as that would take.
   [[nodiscard]] double median_level_powers() const;
 
@@ -80,7 +83,9 @@ class Spectrogram {
   void guess_floor(const Band& band);
   void choose_probe_bins(const Band& band);
   void refine_floor(const Band& band);
-  [[nodiscard]] float level_of(int64_t frame) const;
+  // Multiplies each bin by its scale, finds the frames' levels, and adds up each bin's ratios to
+  // those, cut at `clip`.
+  void rescale(std::span<const float> scales, float clip, std::span<float> sums);
   [[nodiscard]] std::vector<float> ratio_sums(int64_t first, int64_t end) const;
   void set_floor(const Band& band, std::span<const float> by_block);
 
@@ -90,7 +95,9 @@ class Spectrogram {
   float least_level_ = 1;   // Or a frame's noise would count for less than the least.
   std::vector<float> ratios_;
   std::vector<float> recorded_shares_;
-  std::vector<int32_t> probe_bins_;  // Spread over the usable band.
+  std::vector<int32_t> probe_bins_;       // Spread over the usable band.
+  std::vector<float> least_high_ratios_;  // Half of noise is over it. Infinite where no probe is.
+  std::vector<float> highest_ratios_;
   bool probes_are_neighbours_ = false;
   std::vector<float> mean_ratios_;
   double recorded_frames_ = 0;

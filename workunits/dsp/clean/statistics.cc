@@ -1,10 +1,34 @@
 #include "workunits/dsp/clean/statistics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include "workunits/dsp/clean/vectors.h"
 
 namespace chirpgrid::clean {
 namespace {
+
+constexpr size_t kMostCountedValues = 64;
+
+// For few values, counting how many lie under each costs less than any sorting.
+CHIRPGRID_WIDE_VECTORS float median_by_counting(std::span<const float> values) {
+  std::array<float, kMostCountedValues + kLanes> padded;
+  for (size_t i = 0; i < values.size(); ++i) padded[i] = values[i];
+  *as_vectors(&padded[values.size()]) = Floats{} + INFINITY;
+  const auto count = static_cast<int>(values.size());
+  Floats lower = Floats{} - INFINITY;
+  Floats upper = lower;
+  for (int first = 0; first < count; first += kLanes) {
+    const Floats own = *as_vectors(&padded[first]);
+    Integers under{};
+#pragma GCC unroll 4
+    for (const float value : values) under -= value < own;
+    lower = (under <= (count - 1) / 2) & (own > lower) ? own : lower;
+    upper = (under <= count / 2) & (own > upper) ? own : upper;
+  }
+  return (highest_lane(lower) + highest_lane(upper)) / 2;
+}
 
 // Moves the values that pass to the front, and counts them. Noise would defeat a branch.
 template <class Test>
@@ -47,6 +71,7 @@ float quantile_of(std::span<float> values, double share) {
 }
 
 float median_of(std::span<float> values) {
+  if (values.size() <= kMostCountedValues) return median_by_counting(values);
   const float upper = quantile_of(values, 0.5);
   if (values.size() % 2 == 1) return upper;
   return (upper + std::ranges::max(values.first(values.size() / 2))) / 2;
@@ -56,14 +81,22 @@ std::vector<float> circular_medians(std::span<const float> values, int64_t reach
   const int64_t count = std::ssize(values);
   reach = std::min(reach, (count - 1) / 2);
   std::vector<float> medians(count);
+  std::vector<float> wrapped(values.end() - reach, values.end());
+  wrapped.insert(wrapped.end(), values.begin(), values.end());
+  wrapped.insert(wrapped.end(), values.begin(), values.begin() + reach);
   std::vector<float> near(2 * reach + 1);
   for (int64_t i = 0; i < count; ++i) {
-    for (int64_t j = 0, place = i - reach; j <= 2 * reach; ++j, ++place) {
-      near[j] = values[place < 0 ? place + count : place < count ? place : place - count];
-    }
+    std::copy_n(&wrapped[i], near.size(), near.begin());
     medians[i] = median_of(near);
   }
   return medians;
+}
+
+std::vector<float> thinned_out(std::span<const float> values, size_t most) {
+  std::vector<float> thinned(std::min(values.size(), most));
+  for (size_t i = 0; i < thinned.size(); ++i)
+    thinned[i] = values[i * values.size() / thinned.size()];
+  return thinned;
 }
 
 // The cube root of such a mean is nearly normal (Wilson and Hilferty).

@@ -18,6 +18,9 @@ float median_of(std::span<float> values);
 // peaks and keeps slopes, however steep.
 std::vector<float> circular_medians(std::span<const float> values, int64_t reach);
 
+// At most so many of the values, evenly spaced.
+std::vector<float> thinned_out(std::span<const float> values, size_t most);
+
 // What noise exceeds, with the chance of a normal value over `sigmas`, in the mean of this many
 // independent powers. Negative sigmas give the lower limit.
 double limit_of_mean(double powers, double sigmas);

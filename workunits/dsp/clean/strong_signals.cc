@@ -71,7 +71,8 @@ class Reporter {
       if (history.bursts.size() < 0.8 * (train->end - train->first) / period)
         on_ratio = track.comb->on_power / carrier.main->noise;
     } else if (history.bursts.size() < 2 && track.points.size() >= 5 && !history.transit) {
-      on_ratio = carrier.main->line_ratio();
+      // The line measures a faint carrier best, but holds only part of one that is modulated.
+      if (on_ratio < 2 * carrier.main->line_ratio()) on_ratio = carrier.main->line_ratio();
     }
     if (train) {
       Sighting whole =
@@ -102,7 +103,7 @@ class Reporter {
       whole.type = train->type;
       whole.period = train->period;
       place_on_line(crowd.members, best, whole);
-    } else if (is_broad(crowd.box, best)) {
+    } else if (best.is_rough || is_broad(crowd.box, best)) {
       signal.set_broadband(true);
       whole.frequency = (crowd.box.low + crowd.box.high) / 2;
     }
@@ -192,7 +193,7 @@ class Reporter {
     const double near = std::clamp(time, track.points.front().time, track.points.back().time);
     double drift_error = std::hypot(track.path.drift_error_at(near), 0.03 * bin / seen);
     // The lines of a comb are sharp only if it keeps to the path.
-    if (track.comb) drift_error = std::min(drift_error, 4 / (seen * seen));
+    if (track.comb || track.keeps_phase) drift_error = std::min(drift_error, 4 / (seen * seen));
     return {.time = time,
             .span = span,
             .frequency = track.path.frequency_at(time),

@@ -1,17 +1,18 @@
 #include "workunits/dsp/filters/edge_lift.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "workunits/dsp/filters/band_filter.h"
+#include "workunits/dsp/wide_vectors.h"
 
 namespace chirpgrid {
 namespace {
 
 constexpr int kLiftReach = 10;  // Taps to either side. More would make a keyed carrier ring longer.
 constexpr int kLiftPoints = 512;
-constexpr size_t kLiftRun = 2048;
 
 double frequency_of_point(int point, int points) { return 1.0 * point / points - 0.5; }
 
@@ -32,20 +33,18 @@ EdgeLift::EdgeLift() : taps_(kLiftReach + 1) {
   }
 }
 
-void EdgeLift::apply(std::vector<std::complex<float>>& samples) const {
+CHIRPGRID_WIDE_VECTORS void EdgeLift::apply(std::vector<std::complex<float>>& samples) const {
   std::vector<std::complex<float>> padded(samples.size() + 2 * size_t{kLiftReach});
   std::ranges::copy(samples, padded.begin() + kLiftReach);
-  const auto* in = reinterpret_cast<const float*>(&padded[kLiftReach]);
-  auto* out = reinterpret_cast<float*>(samples.data());
-  for (size_t first = 0; first < 2 * samples.size(); first += kLiftRun) {
-    const size_t end = std::min(first + kLiftRun, 2 * samples.size());
-    for (size_t i = first; i < end; ++i) out[i] = taps_[0] * in[i];
-    for (ptrdiff_t tap = 1; tap <= kLiftReach; ++tap) {
-      const float* earlier = in - 2 * tap;
-      const float* later = in + 2 * tap;
-      const float weight = taps_[tap];
-      for (size_t i = first; i < end; ++i) out[i] += weight * (earlier[i] + later[i]);
-    }
+  const auto* __restrict in = reinterpret_cast<const float*>(&padded[kLiftReach]);
+  auto* __restrict out = reinterpret_cast<float*>(samples.data());
+  std::array<float, kLiftReach + 1> taps{};
+  std::ranges::copy(taps_, taps.begin());
+  for (ptrdiff_t i = 0; i < 2 * std::ssize(samples); ++i) {
+    float sum = taps[0] * in[i];
+    for (ptrdiff_t tap = 1; tap <= kLiftReach; ++tap)
+      sum += taps[tap] * (in[i - 2 * tap] + in[i + 2 * tap]);
+    out[i] = sum;
   }
 }
 

@@ -17,6 +17,9 @@ inline double noise_beside(const NoiseMap& noise, const Path& path, double first
          noise.track_level_during(first, end);
 }
 
+// The means of blocks of samples, turned so that the path stands still. Impulses count as zero.
+std::vector<Sample> still_blocks(const Band& band, const Path& path, SampleRange range, int64_t block);
+
 struct Baseband {
   SampleRange range;
   // Running sums of the turned samples, from 0 before the first.

@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace chirpgrid::clean {
 namespace {
@@ -44,6 +45,7 @@ std::vector<Blip> all_blips(const Spectrogram& spectrogram) {
   for (int64_t frame = 0; frame < spectrogram.frames(); ++frame) {
     const std::span<const float> ratios = spectrogram.ratios(frame);
     const float least = kLeastBlipRatio * std::max(spectrogram.noise().levels[frame], 1.0F);
+    if (spectrogram.highest_ratio(frame) < least) continue;
     for (int64_t bin = 0; bin < spectrogram.length(); ++bin) {
       if (ratios[bin] < least) continue;
       if (const std::optional<Blip> blip = blip_at(spectrogram, frame, bin)) blips.push_back(*blip);

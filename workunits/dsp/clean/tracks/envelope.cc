@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "workunits/dsp/clean/tracks/edges.h"
-#include "workunits/dsp/wide_vectors.h"
+#include "workunits/dsp/clean/vectors.h"
 
 namespace chirpgrid::clean {
 namespace {
@@ -12,7 +12,6 @@ constexpr size_t kFitBlocks = 64;
 // A term must hold this many times the noise's share, and a piece two terms' worth more.
 constexpr double kTermPrice = 3;
 constexpr double kTermsAPiece = 2;
-constexpr int64_t kEvaluationRun = 256;
 
 using Terms = std::array<double, kEnvelopeTerms>;
 using Coefficients = std::array<std::complex<double>, kEnvelopeTerms>;
@@ -26,20 +25,16 @@ Terms legendre_at(double x) {
   return values;
 }
 
-// The mean of `function` from `first` to `end`, by Gauss's rule of three points in many parts.
-template <class Function>
-Terms mean_of_terms(double first, double end, int parts, Function function) {
+// The points and weights for a mean from `first` to `end`, by Gauss's rule of three in many parts.
+template <class Visit>
+void for_each_gauss_point(double first, double end, int parts, Visit visit) {
   constexpr std::array<std::pair<double, double>, 3> kRule{
       {{-0.7745966692414834, 5.0 / 18}, {0, 8.0 / 18}, {0.7745966692414834, 5.0 / 18}}};
   const double width = (end - first) / parts;
-  Terms mean{};
   for (int part = 0; part < parts; ++part) {
-    for (const auto& [offset, weight] : kRule) {
-      const Terms values = function(first + width * (part + (1 + offset) / 2));
-      for (size_t k = 0; k < kEnvelopeTerms; ++k) mean[k] += values[k] * weight / parts;
-    }
+    for (const auto& [offset, weight] : kRule)
+      visit(first + width * (part + (1 + offset) / 2), weight / parts);
   }
-  return mean;
 }
 
 struct EnvelopeTables {
@@ -51,29 +46,39 @@ struct EnvelopeTables {
   EnvelopeTables() {
     std::array<Terms, kFitBlocks> means{};
     for (size_t i = 0; i < kFitBlocks; ++i) {
-      means[i] =
-          mean_of_terms(2.0 * i / kFitBlocks - 1, 2.0 * (i + 1) / kFitBlocks - 1, 32, legendre_at);
+      for_each_gauss_point(2.0 * i / kFitBlocks - 1, 2.0 * (i + 1) / kFitBlocks - 1, 32,
+                           [&](double x, double weight) {
+                             const Terms values = legendre_at(x);
+                             for (size_t k = 0; k < kEnvelopeTerms; ++k)
+                               means[i][k] += values[k] * weight;
+                           });
     }
     // The blocks' means are so nearly orthogonal that repeated correction solves the equations.
-    for (size_t i = 0; i < kFitBlocks; ++i) {
-      for (int round = 0; round < 200; ++round) {
-        Terms change{};
-        for (size_t j = 0; j < kFitBlocks; ++j) {
-          double miss = i == j ? 1 : 0;
-          for (size_t k = 0; k < kEnvelopeTerms; ++k) miss -= means[j][k] * from_block[i][k];
-          for (size_t k = 0; k < kEnvelopeTerms; ++k) change[k] += miss * means[j][k] / kFitBlocks;
-        }
-        for (size_t k = 0; k < kEnvelopeTerms; ++k) from_block[i][k] += change[k];
+    std::array<Terms, kEnvelopeTerms> overlaps{};
+    for (const Terms& mean : means) {
+      for (size_t j = 0; j < kEnvelopeTerms; ++j) {
+        for (size_t k = 0; k < kEnvelopeTerms; ++k)
+          overlaps[j][k] += mean[j] * mean[k] / kFitBlocks;
       }
     }
-    for (size_t j = 0; j < kEnvelopeTerms; ++j) {
-      from_half[j] = mean_of_terms(0, 1, 4096, [j](double x) {
-        Terms products = legendre_at(x);
-        const double own = legendre_at(2 * x - 1)[j] / 2;
-        for (double& product : products) product *= own;
-        return products;
-      });
+    for (size_t i = 0; i < kFitBlocks; ++i) {
+      for (int round = 0; round < 200; ++round) {
+        const Terms before = from_block[i];
+        for (size_t k = 0; k < kEnvelopeTerms; ++k) from_block[i][k] += means[i][k] / kFitBlocks;
+        for (size_t j = 0; j < kEnvelopeTerms; ++j) {
+          for (size_t k = 0; k < kEnvelopeTerms; ++k)
+            from_block[i][k] -= overlaps[j][k] * before[j];
+        }
+      }
     }
+    for_each_gauss_point(0, 1, 4096, [&](double x, double weight) {
+      const Terms whole = legendre_at(x);
+      const Terms half = legendre_at(2 * x - 1);
+      for (size_t j = 0; j < kEnvelopeTerms; ++j) {
+        for (size_t k = 0; k < kEnvelopeTerms; ++k)
+          from_half[j][k] += whole[k] * half[j] * weight / 2;
+      }
+    });
   }
 };
 
@@ -161,26 +166,34 @@ class PieceChooser {
 CHIRPGRID_WIDE_VECTORS void evaluate_piece(const EnvelopePiece& piece, int64_t first,
                                            std::span<Sample> values) {
   const double step = 2 / (piece.end - piece.first);
-  const auto start =
-      static_cast<float>((static_cast<double>(first) + 0.5 - piece.first) * step - 1);
-  const auto count = static_cast<int>(values.size());
-  std::ranges::fill(values, Sample(piece.coefficients[0]));
-  if (piece.terms == 1) return;
-  std::array<float, kEvaluationRun> x{};
-  std::array<float, kEvaluationRun> older{};
-  std::array<float, kEvaluationRun> newer{};
-  for (int i = 0; i < count; ++i) x[i] = start + static_cast<float>(step) * static_cast<float>(i);
-  newer.fill(1);
+  std::array<Sample, kEnvelopeTerms> weights;
+  std::array<float, kEnvelopeTerms> rises;
   for (size_t k = 1; k < piece.terms; ++k) {
-    const Sample coefficient(piece.coefficients[k] * std::sqrt(2.0 * k + 1));
-    const auto rise = static_cast<float>((2.0 * k - 1) / k);
-    const auto fall = static_cast<float>((k - 1.0) / k);
-    for (int i = 0; i < count; ++i) {
-      const float value = rise * x[i] * newer[i] - fall * older[i];
-      older[i] = newer[i];
-      newer[i] = value;
-      values[i] += coefficient * value;
+    weights[k] = Sample(piece.coefficients[k] * std::sqrt(2.0 * k + 1));
+    rises[k] = static_cast<float>((2.0 * k - 1) / k);
+  }
+  const Floats offsets = Floats{0, 1, 2, 3, 4, 5, 6, 7} * static_cast<float>(step);
+  const Sample mean(piece.coefficients[0]);
+  for (int64_t done = 0; done < std::ssize(values); done += kLanes) {
+    const double time = static_cast<double>(first + done) + 0.5 - piece.first;
+    const Floats x = static_cast<float>(time * step - 1) + offsets;
+    Floats older{};
+    Floats newer = Floats{} + 1;
+    Floats real = Floats{} + mean.real();
+    Floats imag = Floats{} + mean.imag();
+    for (size_t k = 1; k < piece.terms; ++k) {
+      const Floats value = rises[k] * x * newer - (rises[k] - 1) * older;
+      older = newer;
+      newer = value;
+      real += weights[k].real() * value;
+      imag += weights[k].imag() * value;
     }
+    std::array<Sample, kLanes> last;
+    const int64_t left = std::ssize(values) - done;
+    Floats* out = as_vectors(left < kLanes ? last.data() : &values[done]);
+    out[0] = __builtin_shufflevector(real, imag, 0, 8, 1, 9, 2, 10, 3, 11);
+    out[1] = __builtin_shufflevector(real, imag, 4, 12, 5, 13, 6, 14, 7, 15);
+    if (left < kLanes) std::copy_n(last.begin(), left, &values[done]);
   }
 }
 
@@ -237,11 +250,8 @@ void Envelope::evaluate(int64_t first, std::span<Sample> values) const {
   for (auto piece = std::ranges::upper_bound(pieces_, first, {}, &EnvelopePiece::end);
        piece != pieces_.end() && piece->first < static_cast<double>(end); ++piece) {
     const int64_t own_end = std::min<int64_t>(std::llround(piece->end), end);
-    for (int64_t run = std::max<int64_t>(std::llround(piece->first), first); run < own_end;
-         run += kEvaluationRun) {
-      evaluate_piece(*piece, run,
-                     values.subspan(run - first, std::min(kEvaluationRun, own_end - run)));
-    }
+    const int64_t own_first = std::max<int64_t>(std::llround(piece->first), first);
+    evaluate_piece(*piece, own_first, values.subspan(own_first - first, own_end - own_first));
   }
 }
 

@@ -5,14 +5,15 @@
 #include <numbers>
 
 #include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/clean/vectors.h"
 #include "workunits/dsp/fft.h"
-#include "workunits/dsp/wide_vectors.h"
 
 namespace chirpgrid::clean {
 namespace {
 
 // A spectrum's samples are summed in so many blocks, which keeps as many bins round the path.
 constexpr int64_t kZoomBlocks = 32;
+constexpr double kMostTurnLeftBins = 0.5;  // Within a block, that loses under 0.1% of the power.
 constexpr int64_t kStepsABin = 4;
 constexpr int64_t kPeakBins = 3;  // A peak reaches less far either way.
 constexpr int64_t kContrastBins = 8;
@@ -34,6 +35,35 @@ constexpr size_t kPointsBeforePause = 200;
 
 using Zoom = std::array<Sample, kZoomBlocks>;
 
+// The sum of the samples, each times the conjugate of its phasor.
+[[gnu::always_inline]] inline Sample turned_sum(const Sample* samples, const Sample* phasors,
+                                                int64_t count) {
+  Sample sum;
+  if (2 * count < kLanes) {
+    for (int64_t i = 0; i < count; ++i) sum += samples[i] * std::conj(phasors[i]);
+    return sum;
+  }
+  Floats alike{};
+  Floats crossed{};
+  for (int64_t i = 0; i < 2 * count / kLanes; ++i) {
+    const Floats parts = as_vectors(samples)[i];
+    alike += parts * as_vectors(phasors)[i];
+    crossed +=
+        __builtin_shufflevector(parts, parts, 1, 0, 3, 2, 5, 4, 7, 6) * as_vectors(phasors)[i];
+  }
+  for (int i = 0; i < kLanes; i += 2)
+    sum += Sample(alike[i] + alike[i + 1], crossed[i] - crossed[i + 1]);
+  return sum;
+}
+
+// So that a tone stands still which lies so many bins up, and sweeps so many during the spectrum.
+Zoom turned(Zoom sums, double bins, double sweep_bins) {
+  Zoom phasors;
+  Path(kZoomBlocks / 2.0, bins / kZoomBlocks, sweep_bins / (kZoomBlocks * kZoomBlocks)).make_phasors(0, phasors);
+  for (int64_t i = 0; i < kZoomBlocks; ++i) sums[i] *= std::conj(phasors[i]);
+  return sums;
+}
+
 class Follower {
  public:
   Follower(const Band& band, const Peak& peak)
@@ -41,33 +71,40 @@ class Follower {
         noise_(*peak.noise),
         length_(peak.length),
         bin_(1.0 / static_cast<double>(peak.length)),
-        turned_(peak.length) {}
+        phasors_(peak.length) {}
 
   [[nodiscard]] double middle_of(int64_t start) const {
     return static_cast<double>(start) + static_cast<double>(length_) / 2;
   }
 
-  // Turns the spectrum's samples so that a tone on this line stands still.
+  // Turns the spectrum's samples so that a tone on this line stands still. The last line's phasors
+  // serve while it is near, since the rest of the turn can be given to the blocks' sums.
   CHIRPGRID_WIDE_VECTORS Zoom zoom(int64_t start, double frequency, double drift) {
-    Path(middle_of(start), frequency, drift).make_phasors(start, turned_);
-    const Sample* samples = &band_.samples[start];
-    for (int64_t i = 0; i < length_; ++i) turned_[i] = samples[i] * std::conj(turned_[i]);
-    for_each_overlap(band_.impulses, {start, length_}, [&](SampleRange impulse) {
-      std::fill_n(turned_.begin() + (impulse.first - start), impulse.count, 0);
-    });
+    const auto length = static_cast<double>(length_);
+    if (!(std::abs(frequency - turned_frequency_) + std::abs(drift - turned_drift_) * length / 2 < kMostTurnLeftBins * bin_)) {
+      turned_frequency_ = frequency;
+      turned_drift_ = drift;
+      Path(length / 2, frequency, drift).make_phasors(0, phasors_);
+    }
     static const std::vector<float> window = hann_window(kZoomBlocks);
     const int64_t block = length_ / kZoomBlocks;
+    const Sample* samples = &band_.samples[start];
+    for_each_overlap(band_.impulses, {start, length_}, [&](SampleRange impulse) {
+      if (samples != blanked_.data()) blanked_.assign(samples, samples + length_);
+      samples = blanked_.data();
+      std::fill_n(blanked_.begin() + (impulse.first - start), impulse.count, 0);
+    });
     Zoom sums{};
     for (int64_t i = 0; i < kZoomBlocks; ++i) {
-      for (int64_t j = 0; j < block; ++j) sums[i] += turned_[i * block + j];
-      sums[i] *= window[i];
+      sums[i] = window[i] * turned_sum(samples + i * block, &phasors_[i * block], block);
     }
-    return sums;
+    return turned(sums, (frequency - turned_frequency_) * length, (drift - turned_drift_) * length * length);
   }
 
-  // The highest peak within the gate, or one with no power.
+  // The highest peak within the gate, or one with no power. One whose ratio is not over
+  // `least_ratio` gets no contrast.
   [[nodiscard]] PathPoint peak_in(const Zoom& sums, int64_t start, double frequency,
-                                  double gate_bins) const {
+                                  double gate_bins, double least_ratio = 0) const {
     constexpr int64_t kSteps = kZoomBlocks * kStepsABin;
     alignas(16) std::array<Sample, kSteps> padded{};
     alignas(16) std::array<Sample, kSteps> spectrum{};
@@ -95,6 +132,7 @@ class Follower {
     point.power = 4 * most * bin_ * bin_;
     const double level = std::max(noise_.level_during(point.time, point.time), 1.0);
     point.ratio = kHannEfficiency * point.power / (bin_ * noise_.track_floor_at(frequency) * level);
+    if (point.ratio <= least_ratio) return point;
     std::array<float, 2 * kContrastBins> flanks{};
     for (int64_t i = 0; i < kContrastBins; ++i) {
       flanks[i] = static_cast<float>(power(best - (kPeakBins + i) * kStepsABin));
@@ -117,21 +155,23 @@ class Follower {
   void extend(int64_t start, int direction, double first_drift, std::vector<PathPoint>& points) {
     const int64_t last_start = band_.size() - length_;
     int misses = 0;
+    Path line;
     size_t sure_points = points.size();
     double usual_power = points.back().power;
     while (start != (direction > 0 ? last_start : 0)) {
       start = std::clamp(start + direction * length_ / 2, int64_t{0}, last_start);
       const bool paused = misses >= kMostMisses;
       if (misses == kMostMisses) points.resize(sure_points);
-      const Path line = paused ? line_across_pause(points) : recent_line(points, first_drift);
+      if (misses == 0) line = recent_line(points, first_drift);
+      if (misses == kMostMisses) line = line_across_pause(points);
       const double frequency = line.frequency_at(middle_of(start));
       if (paused && std::abs(frequency - points.back().frequency) > kMostSweepInPause) break;
+      const double least_ratio = paused ? kLeastRatioAfterPause : kLeastNextRatio;
       const PathPoint next = peak_in(zoom(start, frequency, line.drift_at(0)), start, frequency,
-                                     paused ? kGateBinsAfterPause : kGateBins);
+                                     paused ? kGateBinsAfterPause : kGateBins, least_ratio);
       const double change = std::max(next.power / usual_power, usual_power / next.power);
       const bool found =
-          paused ? next.contrast > kLeastRatioAfterPause && change < kMostChangeOverPause
-                 : next.contrast > kLeastNextRatio && change < kMostFade;
+          next.contrast > least_ratio && change < (paused ? kMostChangeOverPause : kMostFade);
       misses = found ? 0 : misses + 1;
       if (!found) continue;
       points.push_back(next);
@@ -195,7 +235,10 @@ class Follower {
   const NoiseMap& noise_;
   int64_t length_;
   double bin_;
-  std::vector<Sample> turned_;
+  std::vector<Sample> phasors_;
+  double turned_frequency_ = INFINITY;  // These two are the line of the phasors.
+  double turned_drift_ = 0;
+  std::vector<Sample> blanked_;
 };
 
 }  // namespace
@@ -208,11 +251,7 @@ Foothold remeasure(const Band& band, const Peak& peak) {
   // A drift must fit clearly better than none.
   double to_beat = 1.05 * best.point.ratio + 4;
   for (int sweep_bins = -kMostSweepBins; sweep_bins <= kMostSweepBins; ++sweep_bins) {
-    Zoom turned{};
-    Path(kZoomBlocks / 2.0, 0, 1.0 * sweep_bins / (kZoomBlocks * kZoomBlocks))
-        .make_phasors(0, turned);
-    for (int64_t i = 0; i < kZoomBlocks; ++i) turned[i] = sums[i] * std::conj(turned[i]);
-    const PathPoint point = follower.peak_in(turned, peak.start, peak.frequency, 2);
+    const PathPoint point = follower.peak_in(turned(sums, 0, sweep_bins), peak.start, peak.frequency, 2, to_beat);
     if (point.ratio <= to_beat) continue;
     to_beat = point.ratio;
     best = {point, sweep_bins / std::pow(static_cast<double>(peak.length), 2)};

@@ -16,24 +16,6 @@ constexpr double kSuitedShare = 0.7;
 constexpr double kLeastSuitedRatio = 30;
 constexpr int64_t kBlocksASpectrum = 8;  // Of the shortest.
 
-// The means of blocks of samples, turned so that the path stands still.
-std::vector<Sample> still_blocks(const Band& band, const Path& path, SampleRange range,
-                                 int64_t block) {
-  std::vector<Sample> turned(range.count);
-  path.make_phasors(range.first, turned);
-  for (int64_t i = 0; i < range.count; ++i)
-    turned[i] = band.samples[range.first + i] * std::conj(turned[i]);
-  for_each_overlap(band.impulses, range, [&](SampleRange impulse) {
-    std::fill_n(turned.begin() + (impulse.first - range.first), impulse.count, 0);
-  });
-  std::vector<Sample> blocks(range.count / block);
-  for (int64_t i = 0; i < std::ssize(blocks); ++i) {
-    blocks[i] =
-        std::reduce(&turned[i * block], &turned[i * block] + block) / static_cast<float>(block);
-  }
-  return blocks;
-}
-
 // What the path's bin holds in spectra of so many blocks.
 struct PathPowers {
   PathPowers(std::span<const Sample> blocks, int64_t blocks_a_spectrum) {

@@ -176,6 +176,7 @@ std::optional<Comb> find_comb(const Baseband& baseband, double rate_hz) {
   Comb comb;
   double mirrored = 0;
   double paired = 0;
+  double beside = 0;
   double total = carrier;
   for (int line = 1, missed = 0; missed < 3 && line * spacing < spectrum.size() / 3.0; ++line) {
     const int64_t place = spectrum.best_pair_near(line * spacing, 1);
@@ -189,13 +190,14 @@ std::optional<Comb> find_comb(const Baseband& baseband, double rate_hz) {
     mirrored += (above * below * std::conj(twice_carrier)).real();
     paired += (std::norm(above) + std::norm(below)) / 2;
     total += std::norm(above) + std::norm(below);
+    beside += std::max(spectrum.weaker_of_pair(std::llround((line - 0.5) * spacing)) - 3 * noise, 0.0F);
     comb.center += (std::norm(above) - std::norm(below)) * static_cast<double>(place) * bin;
     comb.half_width = static_cast<double>(place) * bin;
   }
-  // A carrier that fades has as much between its lines as on them.
+  // A carrier that fades, or whose frequency is modulated, has as much between these lines as on them.
   const int64_t between = std::llround(spacing / 2);
-  const float beside = std::norm(spectrum.at(between)) + std::norm(spectrum.at(-between));
-  if (mirrored < kLeastCombSymmetry * paired || beside > carrier / 4 + 8 * noise)
+  const float innermost = std::norm(spectrum.at(between)) + std::norm(spectrum.at(-between));
+  if (mirrored < kLeastCombSymmetry * paired || innermost > carrier / 4 + 8 * noise || beside > paired / 4)
     return std::nullopt;
   comb.spacing = spacing * bin;
   comb.center /= total;

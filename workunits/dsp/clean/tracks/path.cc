@@ -17,6 +17,8 @@ constexpr double kLeastTermSize = 0.05;  // Of the resolution.
 // Spectra overlap by half, so neighbouring points share some of their error.
 constexpr double kOverlapVariance = 1.5;
 constexpr int64_t kPhasorRun = 32;
+constexpr int64_t kRunsAtOnce = 8;
+constexpr int64_t kSteadyRun = 256;
 
 double value_of(std::span<const double> polynomial, double x) {
   double value = 0;
@@ -84,12 +86,13 @@ inline void turn_to_phasor(float turns, float& real, float& imag) {
   const float x = (turns - ((turns + kRounder) - kRounder)) * std::numbers::pi_v<float>;
   const float s = x * x;
   const float sine =
-      x * (1 + s * (-1.0F / 6 +
-                    s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880 - s / 39916800)))));
+      x *
+      (1 + s * (-1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 +
+                                                   s * (1.0F / 362880 - s * (1.0F / 39916800))))));
   const float cosine =
-      1 + s * (-0.5F +
-               s * (1.0F / 24 + s * (-1.0F / 720 +
-                                     s * (1.0F / 40320 + s * (-1.0F / 3628800 + s / 479001600)))));
+      1 + s * (-0.5F + s * (1.0F / 24 +
+                            s * (-1.0F / 720 + s * (1.0F / 40320 + s * (-1.0F / 3628800 +
+                                                                        s * (1.0F / 479001600))))));
   real = (cosine - sine) * (cosine + sine);
   imag = 2 * sine * cosine;
 }
@@ -157,26 +160,57 @@ double Path::drift_error_at(double time) const {
 
 // The phase reaches a million turns, so it is float64 at the middle of each short run, and float32
 // only within it.
-CHIRPGRID_WIDE_VECTORS void Path::make_phasors(int64_t first, std::span<Sample> phasors) const {
-  Polynomial phase{0};
+CHIRPGRID_WIDE_VECTORS void Path::evaluate_phasors(int64_t first, std::span<Sample> phasors) const {
+  using ByRun = std::array<double, kRunsAtOnce>;
+  std::array<double, kMostPathDegree + 1> integral{};
   for (size_t k = 0; k < frequency_.size(); ++k) {
-    phase.push_back(frequency_[k] * half_span_ / static_cast<double>(k + 1));
+    integral[k] = frequency_[k] * half_span_ / static_cast<double>(k + 1);
   }
-  auto* parts = reinterpret_cast<float*>(phasors.data());
-  for (int64_t done = 0; done < std::ssize(phasors); done += kPhasorRun) {
-    const double middle = static_cast<double>(first + done) + kPhasorRun / 2.0 + 0.5;
-    const double turns = value_of(phase, scaled(middle));
-    const double step = frequency_at(middle);
-    const auto start = static_cast<float>(turns - std::floor(turns));
-    const auto frequency = static_cast<float>(step - std::floor(step + 0.5));
-    const auto half_drift = static_cast<float>(drift_at(middle) / 2);
-    const auto count = static_cast<int>(std::min(kPhasorRun, std::ssize(phasors) - done));
-    float* run = parts + 2 * done;
-    for (int i = 0; i < count; ++i) {
-      const auto offset = static_cast<float>(i) - static_cast<float>(kPhasorRun) / 2;
-      turn_to_phasor(start + offset * (frequency + offset * half_drift), run[2 * i],
-                     run[2 * i + 1]);
+  const double scale = 1 / half_span_;
+  std::array<float, 2 * kPhasorRun> last_run{};
+  for (int64_t done = 0; done < std::ssize(phasors);) {
+    ByRun times;
+    ByRun turns{};
+    ByRun steps{};
+    ByRun drifts{};
+    const double middle = static_cast<double>(first + done) + kPhasorRun / 2.0 + 0.5 - middle_;
+    for (int run = 0; run < kRunsAtOnce; ++run) times[run] = (middle + run * kPhasorRun) * scale;
+    for (size_t k = frequency_.size(); k-- > 0;) {
+      for (int run = 0; run < kRunsAtOnce; ++run) {
+        turns[run] = (turns[run] + integral[k]) * times[run];
+        drifts[run] = drifts[run] * times[run] + steps[run];
+        steps[run] = steps[run] * times[run] + frequency_[k];
+      }
     }
+    for (int run = 0; run < kRunsAtOnce && done < std::ssize(phasors); ++run, done += kPhasorRun) {
+      const auto start = static_cast<float>(turns[run] - std::floor(turns[run]));
+      const auto frequency = static_cast<float>(steps[run] - std::floor(steps[run] + 0.5));
+      const auto half_drift = static_cast<float>(drifts[run] * scale / 2);
+      const int64_t left = std::ssize(phasors) - done;
+      auto* parts = reinterpret_cast<float*>(&phasors[done]);
+      float* out = left < kPhasorRun ? last_run.data() : parts;
+      for (int i = 0; i < kPhasorRun; ++i) {
+        const auto offset = static_cast<float>(i) - static_cast<float>(kPhasorRun) / 2;
+        turn_to_phasor(start + offset * (frequency + offset * half_drift), out[2 * i],
+                       out[2 * i + 1]);
+      }
+      if (left < kPhasorRun) std::copy_n(out, 2 * left, parts);
+    }
+  }
+}
+
+// On a steady path, each run is the first one turned.
+CHIRPGRID_WIDE_VECTORS void Path::make_phasors(int64_t first, std::span<Sample> phasors) const {
+  const int64_t size = std::ssize(phasors);
+  const int64_t run = is_steady() ? std::min(kSteadyRun, size) : size;
+  evaluate_phasors(first, phasors.first(run));
+  for (int64_t done = run; done < size; done += run) {
+    const double turns = frequency_[0] * static_cast<double>(done);
+    float real = 0;
+    float imag = 0;
+    turn_to_phasor(static_cast<float>(turns - std::floor(turns)), real, imag);
+    const int64_t count = std::min(run, size - done);
+    for (int64_t i = 0; i < count; ++i) phasors[done + i] = phasors[i] * Sample(real, imag);
   }
 }
 

@@ -53,6 +53,7 @@ class Path {
   using Polynomial = std::vector<double>;
 
   [[nodiscard]] double scaled(double time) const { return (time - middle_) / half_span_; }
+  void evaluate_phasors(int64_t first, std::span<Sample> phasors) const;
 
   double middle_ = 0;
   double half_span_ = 1;

@@ -19,6 +19,8 @@ struct Track {
   SampleRange range;         // Where it may have an envelope.
   std::optional<Beat> beat;  // If it was found as a train of bursts.
 
+  bool keeps_phase = false;  // From its first point to its last, so that it can have no drift.
+
   int fits = 0;
   double least_fitted_power = 0;
   SampleRanges edges;

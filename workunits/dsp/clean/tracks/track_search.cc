@@ -8,6 +8,7 @@
 #include "workunits/dsp/clean/statistics.h"
 #include "workunits/dsp/clean/tracks/burst_drift.h"
 #include "workunits/dsp/clean/tracks/follow.h"
+#include "workunits/dsp/clean/tracks/steady_line.h"
 #include "workunits/dsp/clean/tracks/trains.h"
 
 namespace chirpgrid::clean {
@@ -39,6 +40,7 @@ constexpr double kMostRemains = 0.05;
 constexpr double kLeastBurstContrast = 17;
 // A path can be followed through the chance peaks of any wide signal, but they are lower.
 constexpr float kLeastUsualProminence = 5;
+constexpr double kFaintLineSigmas = 4.5;
 constexpr double kSidebandReachHz = 300;
 constexpr double kMostSidebandShare = 0.7;  // Of its carrier's power.
 
@@ -98,6 +100,24 @@ class TrackSearch {
     }
     if (changed) measure_again();
     return changed || some_wait;
+  }
+
+  // They are too faint to follow from one spectrum to the next, but show in the mean of all.
+  void take_faint_keyed_carriers() {
+    const std::vector<float>& means = screen_.mean_ratios();
+    const int64_t bins = screen_.length();
+    const double least = limit_of_mean(std::max(0.9 * screen_.recorded_frames(), 1.0), kFaintLineSigmas);
+    const int64_t length = std::min<int64_t>(longest_length(), std::bit_floor(static_cast<uint64_t>(band_.size() / 6)));
+    for (int64_t bin = 0; bin < bins && tracks_.size() < kMostTracks; ++bin) {
+      if (means[bin] < least || means[bin] < means[(bin + 1) % bins] || means[bin] <= means[(bin + bins - 1) % bins]) continue;
+      const Peak whole{band_.size(), 0, screen_.frequency_of(bin), means[bin], nullptr};
+      const auto is_near = [&](const Track& track) { return distance_to(track, whole) * bins < 2; };
+      if (!band_.is_usable(whole.frequency) || std::ranges::any_of(tracks_, is_near)) continue;
+      std::optional<Track> track = find_keyed_carrier(band_, screen_.noise(), whole.frequency, 0.5 / bins, length);
+      if (!track) continue;
+      subtractor_.refit(*track, screen_.noise(), 0);
+      tracks_.push_back(*std::move(track));
+    }
   }
 
   void measure_again() {
@@ -165,6 +185,7 @@ class TrackSearch {
         some_wait = true;
         continue;
       }
+      train->keeps_phase = keeps_its_phase(band_, *train);
       subtractor_.refit(*train, screen_.noise(), least_power_);
       tracks_.push_back(*std::move(train));
     }
@@ -357,9 +378,9 @@ std::vector<MeasuredTrack> remove_tracks(Band& band, const CleaningSettings& set
                                          Bursts bursts, Spectrogram& screen,
                                          std::mt19937_64& random) {
   TrackSearch search(band, settings, bursts, screen);
-  band.impulses = find_loud_impulses(band);
-  if (band.impulses != band.gaps) search.measure_again();
+  if (find_loud_impulses(band) != band.impulses) search.measure_again();
   for (int round = 0; round < kMostRounds && search.run_round();) ++round;
+  search.take_faint_keyed_carriers();
   std::vector<MeasuredTrack> tracks = search.finish(random);
   if (!tracks.empty()) search.measure_again();
   return tracks;

@@ -25,7 +25,7 @@ struct MeasuredTrack {
 
 enum class Bursts : uint8_t { kTake, kLeave };
 
-// `screen` is the band's spectrogram at screening_length, before and after.
+// `screen` is the band's spectrogram at screening_length, without its impulses, before and after.
 std::vector<MeasuredTrack> remove_tracks(Band& band, const CleaningSettings& settings,
                                          Bursts bursts, Spectrogram& screen,
                                          std::mt19937_64& random);

@@ -95,7 +95,7 @@ std::vector<double> beats_of(std::span<const Blip> blips, double period) {
   return beats;
 }
 
-std::vector<double> thinned_out(std::span<const double> values) {
+std::vector<double> some_to_fold(std::span<const double> values) {
   std::vector<double> some(std::min(values.size(), kMostFoldedBursts));
   for (size_t i = 0; i < some.size(); ++i)
     some[i] = values[i * (values.size() - 1) / (some.size() - 1)];
@@ -175,7 +175,7 @@ std::optional<Track> measure_train(const Band& band, const TrainGuess& guess,
                                    const NoiseMap& noise) {
   const std::vector<double> beats = beats_of(guess.blips, guess.period);
   if (beats.size() < 3) return std::nullopt;
-  const std::vector<double> middles = thinned_out(beats);
+  const std::vector<double> middles = some_to_fold(beats);
   const Path path = rough_path(guess);
   const int64_t reach = std::min<int64_t>(std::llround(guess.period / 2), 3 * guess.length);
   const Fold fold(band, path, middles, reach);

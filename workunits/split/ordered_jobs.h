@@ -11,41 +11,42 @@ namespace chirpgrid {
 
 // Runs jobs on other threads, each with a workspace that is used again, and ends them in order.
 template <class Work>
-class Lanes {
+class OrderedJobs {
  public:
   using Step = std::function<void(Work&)>;
 
-  explicit Lanes(size_t count) : lanes_(count) {}
+  explicit OrderedJobs(size_t count) : workers_(count) {}
 
   // Calls `begin` here, `job` on another thread, and `end` here again during a later call.
   void start(const Step& begin, Step job, Step end = nullptr) {
-    Lane& lane = lanes_[started_++ % lanes_.size()];
-    end_job(lane);
-    begin(lane.work);
-    lane.end = std::move(end);
-    lane.job = lane.thread.start(
-        std::packaged_task<void()>([&lane, job = std::move(job)] { job(lane.work); }));
+    Worker& worker = workers_[started_++ % workers_.size()];
+    end_job(worker);
+    begin(worker.work);
+    worker.end = std::move(end);
+    worker.job = worker.thread.start(
+        std::packaged_task<void()>([&worker, job = std::move(job)] { job(worker.work); }));
   }
 
   void finish() {
-    for (size_t i = 0; i < lanes_.size(); ++i) end_job(lanes_[(started_ + i) % lanes_.size()]);
+    for (size_t i = 0; i < workers_.size(); ++i)
+      end_job(workers_[(started_ + i) % workers_.size()]);
   }
 
  private:
-  struct Lane {
+  struct Worker {
     Work work;
     Step end;
     std::future<void> job;
     JobThread thread;  // Last, so that it is waited for before the rest goes.
   };
 
-  static void end_job(Lane& lane) {
-    if (!lane.job.valid()) return;
-    lane.job.get();
-    if (lane.end) lane.end(lane.work);
+  static void end_job(Worker& worker) {
+    if (!worker.job.valid()) return;
+    worker.job.get();
+    if (worker.end) worker.end(worker.work);
   }
 
-  std::vector<Lane> lanes_;
+  std::vector<Worker> workers_;
   size_t started_ = 0;
 };
 

@@ -1,0 +1,114 @@
+#include "workunits/dsp/clean/tracks/steady_line.h"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "workunits/dsp/clean/statistics.h"
+#include "workunits/dsp/fft.h"
+
+namespace chirpgrid::clean {
+namespace {
+
+constexpr size_t kLinePadding = 8;
+constexpr double kLeastSteadyLineRatio = 20;  // Noise within a few Hz hardly passes 10.
+constexpr double kLeastKeyingSigmas = 4.5;
+constexpr double kMostShareAcross = 0.2;  // Of the changes along the carrier.
+constexpr size_t kLeastKeyingBlocks = 8;
+constexpr double kLeastSeenRatio = 4;
+// Ten bursts of random phases reach this share of their power in about one train of 500.
+constexpr double kLeastShareInPhase = 0.7;
+constexpr size_t kLeastBurstsInPhase = 10;
+
+struct Line {
+  double frequency = 0;  // In cycles a block.
+  Sample amplitude;
+  double prominence = 0;  // Its power over the mean of noise as high as the rest of the spectrum.
+};
+
+Line strongest_line(std::span<const Sample> blocks) {
+  std::vector<Sample> padded(kLinePadding * std::bit_ceil(blocks.size()));
+  std::vector<Sample> spectrum(padded.size());
+  std::ranges::copy(blocks, padded.begin());
+  fourier_transform(padded, ExponentSign::kNegative, spectrum);
+  std::vector<float> powers;
+  for (const Sample bin : spectrum) powers.push_back(std::norm(bin));
+  const auto best = std::ranges::max_element(powers) - powers.begin();
+  return {std::remainder(static_cast<double>(best) / std::ssize(spectrum), 1),
+          spectrum[best] / static_cast<float>(blocks.size()),
+          std::norm(spectrum[best]) * std::numbers::ln2 / median_of(powers)};
+}
+
+// For blocks whose mean is real, and whose noise has this power. Slower keying shows best in longer
+// blocks.
+bool changes_only_in_amplitude(std::vector<Sample> blocks, double noise) {
+  const Sample mean = std::reduce(blocks.begin(), blocks.end()) / static_cast<float>(blocks.size());
+  for (; blocks.size() >= kLeastKeyingBlocks; noise /= 2) {
+    const auto count = static_cast<double>(blocks.size());
+    double along = -noise / 2;
+    double across = -noise / 2;
+    for (const Sample block : blocks) {
+      along += std::pow(block.real() - mean.real(), 2) / count;
+      across += std::pow(block.imag(), 2) / count;
+    }
+    const double sigma = noise / std::sqrt(2 * count);
+    if (along - across > kLeastKeyingSigmas * std::numbers::sqrt2 * sigma)
+      return across < kMostShareAcross * along + 2 * sigma;
+    for (size_t i = 0; i < blocks.size() / 2; ++i)
+      blocks[i] = (blocks[2 * i] + blocks[2 * i + 1]) / 2.0F;
+    blocks.resize(blocks.size() / 2);
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Track> find_keyed_carrier(const Band& band, const NoiseMap& noise, double frequency,
+                                        double reach, int64_t length) {
+  const auto block = static_cast<int64_t>(0.25 / reach);
+  const auto size = static_cast<double>(band.size());
+  const Path guess(0, frequency, 0);
+  std::vector<Sample> blocks = still_blocks(band, guess, {0, band.size()}, block);
+  const double density = noise_beside(noise, guess, 0, size);
+  const Line line = strongest_line(blocks);
+  if (std::min(std::norm(line.amplitude) * size / density, line.prominence) < kLeastSteadyLineRatio) return std::nullopt;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const double angle = 2 * std::numbers::pi * line.frequency * static_cast<double>(i);
+    blocks[i] *= Sample(std::polar(1.0, -angle - std::arg(line.amplitude)));
+  }
+  if (!changes_only_in_amplitude(blocks, density / static_cast<double>(block))) return std::nullopt;
+
+  std::vector<PathPoint> points;
+  const int64_t run = std::max<int64_t>(length / block, 2);
+  for (int64_t first = 0; first + run <= std::ssize(blocks); first += run / 2) {
+    const double power =
+        std::norm(std::reduce(&blocks[first], &blocks[first] + run) / static_cast<float>(run));
+    const double ratio = power * static_cast<double>(run * block) / density;
+    if (ratio < kLeastSeenRatio) continue;
+    points.push_back({.time = static_cast<double>((2 * first + run) * block) / 2,
+                      .frequency = frequency + line.frequency / static_cast<double>(block),
+                      .error = 0.5 / (std::sqrt(ratio) * static_cast<double>(length)),
+                      .ratio = ratio,
+                      .power = power});
+  }
+  if (points.empty()) return std::nullopt;
+  Track track =
+      make_track(band, length, {.width = 1.0 / static_cast<double>(length), .better_peak = {}},
+                 std::move(points));
+  track.keeps_phase = true;
+  return track;
+}
+
+bool keeps_its_phase(const Band& band, const Track& train) {
+  const std::vector<Burst>& bursts = train.beat.value().bursts;
+  if (bursts.size() < kLeastBurstsInPhase || !train.path.is_steady()) return false;
+  const double length = bursts.front().length;
+  const double duty =
+      length * static_cast<double>(bursts.size()) / static_cast<double>(train.range.count);
+  const Line line =
+      strongest_line(still_blocks(band, train.path, train.range, std::llround(length)));
+  return std::norm(line.amplitude) > kLeastShareInPhase * duty * duty * train.beat->on_power;
+}
+
+}  // namespace chirpgrid::clean
