@@ -20,7 +20,8 @@ namespace {
 // Empty if it passes.
 std::string known_answer_failure(const Device& device) {
   try {
-    check_known_answer(device, *open_searcher(device));
+    std::unique_ptr<Searcher> searcher;
+    check_known_answer(device, [&]() -> Searcher& { return *(searcher = open_searcher(device)); });
     return "";
   } catch (const DeviceError& error) {
     return error.what();

@@ -34,7 +34,7 @@ struct Surroundings {
   ProbePrograms probe_programs;
   std::filesystem::path system_root = "/";
   std::function<std::unique_ptr<Searcher>(const Device&)> open_searcher = chirpgrid::open_searcher;
-  std::function<void(const Device&, Searcher&)> check_device = check_known_answer;
+  std::function<void(const Device&, const OpenSearcher&)> check_device = check_known_answer;
   std::function<std::chrono::system_clock::time_point()> date = std::chrono::system_clock::now;
   std::function<Duration()> uptime = uptime_with_sleep;
   Timings timings;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <sstream>
 #include <system_error>
 
@@ -152,11 +153,12 @@ int oldest_driver_for(int cuda_runtime) { return cuda_runtime / 1000 == 12 ? 525
 
 Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& stop) {
   Hardware hardware;
+  auto driver = std::async(std::launch::async, [&] { return probe_driver(programs, stop); });
   hardware.cpu = probe_cpu();
   for (const auto& program : {programs.worker, programs.cuda12_worker}) {
     if (path_exists(program)) hardware.workers.push_back(probe_worker(program, programs, stop));
   }
-  hardware.driver = probe_driver(programs, stop);
+  hardware.driver = driver.get();
   if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
     hardware.cuda_visible_devices = visible;
   }

@@ -213,8 +213,8 @@ TEST_F(Devices, TheKnownAnswerIsAskedAtFirstAndAfterADriverChange) {
 }
 
 TEST_F(Devices, ACardThatFailsTheKnownAnswerGetsNoWork) {
-  surroundings.check_device = [](const Device&, Searcher& searcher) {
-    check_known_answer(cpu_device({}, 1), searcher);
+  surroundings.check_device = [](const Device&, const OpenSearcher& open) {
+    check_known_answer(cpu_device({}, 1), open);
   };
   settings.preferences.devices = "gpu";
   settings.exit_when_idle = true;

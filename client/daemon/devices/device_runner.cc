@@ -80,7 +80,7 @@ Searcher& DeviceRunner::open() {
 }
 
 void DeviceRunner::test_device() {
-  shared_.surroundings.check_device(slot_.device, open());
+  shared_.surroundings.check_device(slot_.device, [this]() -> Searcher& { return open(); });
   spdlog::info("{} passed the known-answer unit", slot_.label());
   shared_.store.put_fact(proof_fact(slot_.device), proof_of(slot_.device));
   view_.change([](RunnerView& view) {
