@@ -12,6 +12,7 @@ namespace chirpgrid::clean {
 namespace {
 
 constexpr size_t kLinePadding = 8;
+constexpr size_t kLinesTried = 3;  // Short marks make the next line on each side nearly as high.
 constexpr double kLeastSteadyLineRatio = 20;  // Noise within a few Hz hardly passes 10.
 constexpr double kLeastKeyingSigmas = 4.5;
 constexpr double kMostShareAcross = 0.2;  // Of the changes along the carrier.
@@ -27,17 +28,36 @@ struct Line {
   double prominence = 0;  // Its power over the mean of noise as high as the rest of the spectrum.
 };
 
-Line strongest_line(std::span<const Sample> blocks) {
+// The highest first.
+std::vector<Line> strongest_lines(std::span<const Sample> blocks) {
   std::vector<Sample> padded(kLinePadding * std::bit_ceil(blocks.size()));
   std::vector<Sample> spectrum(padded.size());
   std::ranges::copy(blocks, padded.begin());
   fourier_transform(padded, ExponentSign::kNegative, spectrum);
   std::vector<float> powers;
   for (const Sample bin : spectrum) powers.push_back(std::norm(bin));
-  const auto best = std::ranges::max_element(powers) - powers.begin();
-  return {std::remainder(static_cast<double>(best) / std::ssize(spectrum), 1),
-          spectrum[best] / static_cast<float>(blocks.size()),
-          std::norm(spectrum[best]) * std::numbers::ln2 / median_of(powers)};
+  std::vector<float> sorted = powers;
+  const double noise = median_of(sorted) / std::numbers::ln2;
+  const size_t bins = powers.size();
+  std::vector<Line> lines;
+  for (size_t bin = 0; bin < bins; ++bin) {
+    if (powers[bin] < std::max(powers[(bin + 1) % bins], powers[(bin + bins - 1) % bins])) continue;
+    lines.push_back({std::remainder(static_cast<double>(bin) / static_cast<double>(bins), 1),
+                     spectrum[bin] / static_cast<float>(blocks.size()), powers[bin] / noise});
+  }
+  std::ranges::stable_sort(lines, std::greater(),
+                           [](const Line& line) { return std::norm(line.amplitude); });
+  lines.resize(std::min(lines.size(), kLinesTried));
+  return lines;
+}
+
+// So that the line stands still, and is real.
+std::vector<Sample> turned_to(const Line& line, std::vector<Sample> blocks) {
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const double angle = 2 * std::numbers::pi * line.frequency * static_cast<double>(i);
+    blocks[i] *= Sample(std::polar(1.0, -angle - std::arg(line.amplitude)));
+  }
+  return blocks;
 }
 
 // For blocks whose mean is real, and whose noise has this power. Slower keying shows best in longer
@@ -71,13 +91,14 @@ std::optional<Track> find_keyed_carrier(const Band& band, const NoiseMap& noise,
   const Path guess(0, frequency, 0);
   std::vector<Sample> blocks = still_blocks(band, guess, {0, band.size()}, block);
   const double density = noise_beside(noise, guess, 0, size);
-  const Line line = strongest_line(blocks);
-  if (std::min(std::norm(line.amplitude) * size / density, line.prominence) < kLeastSteadyLineRatio) return std::nullopt;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    const double angle = 2 * std::numbers::pi * line.frequency * static_cast<double>(i);
-    blocks[i] *= Sample(std::polar(1.0, -angle - std::arg(line.amplitude)));
-  }
-  if (!changes_only_in_amplitude(blocks, density / static_cast<double>(block))) return std::nullopt;
+  const std::vector<Line> lines = strongest_lines(blocks);
+  const auto line = std::ranges::find_if(lines, [&](const Line& one) {
+    return std::min(std::norm(one.amplitude) * size / density, one.prominence) >
+               kLeastSteadyLineRatio &&
+           changes_only_in_amplitude(turned_to(one, blocks), density / static_cast<double>(block));
+  });
+  if (line == lines.end()) return std::nullopt;
+  blocks = turned_to(*line, blocks);
 
   std::vector<PathPoint> points;
   const int64_t run = std::max<int64_t>(length / block, 2);
@@ -87,7 +108,7 @@ std::optional<Track> find_keyed_carrier(const Band& band, const NoiseMap& noise,
     const double ratio = power * static_cast<double>(run * block) / density;
     if (ratio < kLeastSeenRatio) continue;
     points.push_back({.time = static_cast<double>((2 * first + run) * block) / 2,
-                      .frequency = frequency + line.frequency / static_cast<double>(block),
+                      .frequency = frequency + line->frequency / static_cast<double>(block),
                       .error = 0.5 / (std::sqrt(ratio) * static_cast<double>(length)),
                       .ratio = ratio,
                       .power = power});
@@ -107,7 +128,7 @@ bool keeps_its_phase(const Band& band, const Track& train) {
   const double duty =
       length * static_cast<double>(bursts.size()) / static_cast<double>(train.range.count);
   const Line line =
-      strongest_line(still_blocks(band, train.path, train.range, std::llround(length)));
+      strongest_lines(still_blocks(band, train.path, train.range, std::llround(length))).front();
   return std::norm(line.amplitude) > kLeastShareInPhase * duty * duty * train.beat->on_power;
 }
 
