@@ -2,10 +2,17 @@
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-# From version 22, only protobuf's own package file knows that it needs Abseil. Debian 12 has none.
+# From version 22, only protobuf's own package file knows that it needs Abseil, and pkg-config takes
+# many minutes to go through the Abseil of such a gRPC. Debian 12's protobuf has no package file.
 find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
+if(Protobuf_FOUND)
+  find_package(gRPC CONFIG REQUIRED)
+  # Without this, its headers call a check that a release build of Abseil lacks.
+  target_compile_definitions(gRPC::grpc++ INTERFACE NDEBUG)
+else()
   find_package(Protobuf REQUIRED)
+  pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+  add_library(gRPC::grpc++ ALIAS PkgConfig::GRPC)
 endif()
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)

@@ -41,7 +41,7 @@ set(common_headers
   fmt/core.h google/protobuf/generated_message_reflection.h google/protobuf/message.h
   google/protobuf/reflection_ops.h google/protobuf/wire_format.h)
 set(program_headers ${common_headers}
-  filesystem fstream sstream variant google/protobuf/map_field_inl.h
+  filesystem fstream sstream variant google/protobuf/map_field.h
   nlohmann/json.hpp spdlog/spdlog.h ${CMAKE_CURRENT_LIST_DIR}/extern_templates.h)
 
 chirpgrid_precompile(chirpgrid_optimized_headers HEADERS ${common_headers}

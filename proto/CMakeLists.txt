@@ -36,12 +36,11 @@ chirpgrid_proto_library(chirpgrid_cleaning_proto PROTOS chirpgrid/v1/cleaning.pr
 chirpgrid_proto_library(chirpgrid_worker_proto PROTOS chirpgrid/v1/worker.proto PUBLIC chirpgrid_proto)
 
 # The services' messages are a library of their own, for code that needs no gRPC.
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 chirpgrid_proto_library(chirpgrid_message_proto
   PROTOS chirpgrid/v1/accounts.proto chirpgrid/v1/stats.proto chirpgrid/v1/work.proto
   PUBLIC chirpgrid_proto)
 chirpgrid_proto_library(chirpgrid_rpc_proto GRPC PROTOS chirpgrid/v1/service.proto
-  PUBLIC chirpgrid_message_proto PkgConfig::GRPC)
+  PUBLIC chirpgrid_message_proto gRPC::grpc++)
 chirpgrid_proto_library(chirpgrid_client_proto PROTOS chirpgrid/v1/client.proto
   PUBLIC chirpgrid_message_proto)
 chirpgrid_proto_library(chirpgrid_site_proto

@@ -14,7 +14,8 @@ bin=$folder/build/bin
 [[ -d $libraries/conda-meta ]] || micromamba create --yes --prefix "$libraries" \
   --override-channels --channel conda-forge libgrpc libprotobuf fmt 'spdlog>=1.15'
 cmake -S "$root" -B "$folder/build" --preset release -DCHIRPGRID_CUDA=OFF -DCHIRPGRID_TESTS=OFF \
-  -DCMAKE_BUILD_TYPE=None -DCMAKE_PREFIX_PATH="$libraries"
+  -DCMAKE_BUILD_TYPE=None -DCMAKE_PREFIX_PATH="$libraries" \
+  -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib"  # They need the newer libstdc++ that lies there.
 cmake --build "$folder/build" --target chirpgrid_programs
 
 work=$(mktemp -d)

@@ -120,13 +120,15 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
     parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
   }
 
-  parts_->acceptor.emplace(
-      std::move(sockets), limits, [parts = parts_.get(), &handlers](int socket, bool secure) {
-        handlers.anonymous_traffic().watch(socket);
-        grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
-        connection.fd = socket;
-        (secure ? parts->tls_port : parts->plain_port)->HandleNewConnection(&connection);
-      });
+  const auto admit = [parts = parts_.get(), &handlers, listener = sockets.at(0).get()](
+                         int socket, bool secure) {
+    handlers.anonymous_traffic().watch(socket);
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.listener_fd = listener;  // Current gRPC ignores a connection that names none.
+    connection.fd = socket;
+    (secure ? parts->tls_port : parts->plain_port)->HandleNewConnection(&connection);
+  };
+  parts_->acceptor.emplace(std::move(sockets), limits, admit);
 }
 
 RpcServer::~RpcServer() {
