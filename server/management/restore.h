@@ -1,9 +1,9 @@
 // Keeps the restore of a backup from undoing what was revoked after the backup was made.
 //
-// Only the old data folder knows what that was. If it can be read, the restored database catches up
-// with its accounts, hosts, keys, bans, invitations and privacy, and everybody goes on as before.
-// If not, the server assumes the worst: it closes all that is public, and holds every host, whose
-// results it takes but which gets no work until the operator admits it.
+// Only the old data folder knows what that was, with the folders that were restored from it before.
+// The restored database catches up with all of them that can be read. If one cannot, the server
+// also assumes the worst: it closes all that is public, and holds every host, whose results it
+// takes but which gets no work until the operator admits it.
 
 #pragma once
 

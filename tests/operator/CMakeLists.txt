@@ -1,5 +1,5 @@
 chirpgrid_test(operator_test
-  SOURCES data_folder_test.cc restore_test.cc sign_up_test.cc strangers_test.cc
+  SOURCES catch_up_test.cc data_folder_test.cc restore_test.cc sign_up_test.cc strangers_test.cc
   LIBRARIES chirpgrid_server_testing chirpgrid_formats nlohmann_json::nlohmann_json)
 
 if(CHIRPGRID_BENCHMARKS)

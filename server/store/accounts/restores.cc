@@ -7,33 +7,84 @@
 namespace chirpgrid::server::store {
 namespace {
 
-// The old database went on from the backup, so an id means the same in both.
+// The old database went on from the backup, so an id means the same in both. Accounts and hosts
+// take no upsert, because its conflict policy would override the OR REPLACE in their triggers.
+// Teams first give up their names, which may have passed from one to another.
 constexpr const char* kCatchUpAccess = R"sql(
-INSERT INTO main.teams (id, name, created_at) SELECT id, name, created_at FROM origin.teams
+UPDATE main.teams SET name = char(10) || id WHERE id IN (SELECT id FROM other.teams);
+INSERT INTO main.teams (id, name, created_at) SELECT id, name, created_at FROM other.teams
   WHERE true ON CONFLICT (id) DO UPDATE SET name = excluded.name;
 
+UPDATE main.accounts AS a SET name = o.name, team_id = o.team_id, key_hash = o.key_hash,
+    rig_key_hash = o.rig_key_hash, banned = o.banned, held = o.held, shares_stats = o.shares_stats,
+    stats_withdrawn_at = o.stats_withdrawn_at
+  FROM other.accounts o WHERE o.id = a.id;
 INSERT INTO main.accounts (id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned, held,
                            shares_stats, stats_withdrawn_at)
   SELECT id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned, held, shares_stats,
-    stats_withdrawn_at FROM origin.accounts
-  WHERE true ON CONFLICT (id) DO UPDATE SET name = excluded.name, team_id = excluded.team_id,
-    key_hash = excluded.key_hash, rig_key_hash = excluded.rig_key_hash, banned = excluded.banned,
-    held = excluded.held, shares_stats = excluded.shares_stats,
-    stats_withdrawn_at = excluded.stats_withdrawn_at;
+    stats_withdrawn_at FROM other.accounts WHERE id NOT IN (SELECT id FROM main.accounts);
 
+UPDATE main.hosts AS h SET revoked = o.revoked, banned = o.banned, held = o.held
+  FROM other.hosts o WHERE o.id = h.id;
 INSERT INTO main.hosts (id, account_id, token_hash, cloned_from, name, created_at, seen_at, revoked,
                         banned, held)
   SELECT id, account_id, token_hash, cloned_from, name, created_at, seen_at, revoked, banned, held
-  FROM origin.hosts
-  WHERE true ON CONFLICT (id) DO UPDATE SET revoked = excluded.revoked, banned = excluded.banned,
-    held = excluded.held;
+  FROM other.hosts WHERE id NOT IN (SELECT id FROM main.hosts);
 
-REPLACE INTO main.invitations SELECT * FROM origin.invitations;
-REPLACE INTO main.blocks SELECT * FROM origin.blocks;
-UPDATE main.server_secrets SET site_token = (SELECT site_token FROM origin.server_secrets);
-UPDATE main.projects SET private_signals = 1
-  WHERE id IN (SELECT id FROM origin.projects WHERE private_signals OR removed);
+REPLACE INTO main.invitations SELECT * FROM other.invitations;
+DELETE FROM main.blocks;
+INSERT INTO main.blocks SELECT * FROM other.blocks;
+UPDATE main.server_secrets SET site_token = (SELECT site_token FROM other.server_secrets);
+UPDATE main.projects AS p SET paused = o.paused,
+    private_signals = p.private_signals OR o.private_signals OR o.removed
+  FROM other.projects o WHERE o.id = p.id;
 )sql";
+
+// The two databases have given out ids independently, so rows are matched by uid, hash or name.
+// Nothing tells which of two keys is the newer, so an account whose keys differ is held.
+constexpr const char* kAddRevocations = R"sql(
+INSERT OR IGNORE INTO main.teams (name, created_at) SELECT name, created_at FROM other.teams
+  WHERE id IN (SELECT team_id FROM other.accounts WHERE uid NOT IN (SELECT uid FROM main.accounts));
+INSERT INTO main.accounts (uid, created_at, name, team_id, key_hash, rig_key_hash, held,
+                           shares_stats, stats_withdrawn_at)
+  SELECT uid, o.created_at, o.name, (SELECT id FROM main.teams WHERE name = t.name), key_hash,
+    rig_key_hash, held, shares_stats, stats_withdrawn_at
+  FROM other.accounts o LEFT JOIN other.teams t ON t.id = team_id
+  WHERE uid NOT IN (SELECT uid FROM main.accounts);
+INSERT INTO main.hosts (account_id, token_hash, name, created_at, seen_at, held)
+  SELECT a.id, h.token_hash, h.name, h.created_at, h.seen_at, h.held OR a.held
+  FROM other.hosts h JOIN other.accounts o ON o.id = h.account_id JOIN main.accounts a USING (uid)
+  WHERE h.token_hash NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM main.hosts WHERE token_hash = h.token_hash);
+
+UPDATE main.accounts SET banned = 1 WHERE uid IN (SELECT uid FROM other.accounts WHERE banned);
+UPDATE main.accounts SET key_hash = NULL
+  WHERE uid IN (SELECT uid FROM other.accounts WHERE key_hash IS NULL);
+UPDATE main.accounts AS a SET shares_stats = 0,
+    stats_withdrawn_at = coalesce(o.stats_withdrawn_at, strftime('%s') + 0)
+  FROM other.accounts o WHERE o.uid = a.uid AND a.shares_stats AND NOT o.shares_stats;
+CREATE TEMP TABLE rekeyed AS SELECT a.id FROM main.accounts a JOIN other.accounts o USING (uid)
+  WHERE a.key_hash NOT NULL AND (a.key_hash, a.rig_key_hash) IS NOT (o.key_hash, o.rig_key_hash);
+UPDATE main.accounts SET held = 1 WHERE id IN rekeyed;
+UPDATE main.hosts SET held = 1 WHERE account_id IN rekeyed;
+UPDATE main.hosts AS h SET revoked = h.revoked OR o.revoked, banned = h.banned OR o.banned
+  FROM other.hosts o WHERE o.token_hash = h.token_hash AND (o.revoked OR o.banned);
+
+UPDATE main.invitations AS i SET uses_left = o.uses_left FROM other.invitations o
+  WHERE o.code_hash = i.code_hash AND (i.uses_left IS NULL OR o.uses_left < i.uses_left);
+INSERT OR IGNORE INTO main.blocks SELECT * FROM other.blocks;
+UPDATE main.projects SET paused = 1 WHERE name IN (SELECT name FROM other.projects WHERE paused);
+UPDATE main.projects SET private_signals = 1
+  WHERE name IN (SELECT name FROM other.projects WHERE private_signals)
+    OR id IN (SELECT id FROM other.projects WHERE removed);
+)sql";
+
+void attach_other_database(sqlite::Database& db, const std::filesystem::path& database) {
+  db.run("ATTACH ? AS other", database.string());
+  if (db.exists("SELECT 1 FROM other.backup_moment WHERE state = ?", RestoreState::kUnusedBackup)) {
+    throw sqlite::Error(SQLITE_ERROR, "a backup has taken the place of its database");
+  }
+}
 
 }  // namespace
 
@@ -60,13 +111,21 @@ void note_serving(sqlite::Database& db, Time now) {
 }
 
 void catch_up_access(sqlite::Database& db, const std::filesystem::path& origin_database) {
-  db.run("ATTACH ? AS origin", origin_database.string());
-  if (db.integer("SELECT 1 FROM origin.backup_moment WHERE state = ?",
-                 RestoreState::kUnusedBackup)) {
-    throw sqlite::Error(SQLITE_ERROR, "a backup has taken the place of its database");
-  }
+  attach_other_database(db, origin_database);
   db.execute(kCatchUpAccess);
-  db.run("UPDATE main.backup_moment SET state = ?", RestoreState::kCaughtUp);
+}
+
+void add_revocations(sqlite::Database& db, const std::filesystem::path& successor_database) {
+  attach_other_database(db, successor_database);
+  db.execute(kAddRevocations);
+  if (db.exists("SELECT site_token FROM other.server_secrets "
+                "EXCEPT SELECT site_token FROM main.server_secrets")) {
+    replace_site_token(db);
+  }
+}
+
+void mark_caught_up(sqlite::Database& db) {
+  db.run("UPDATE backup_moment SET state = ?", RestoreState::kCaughtUp);
 }
 
 void lock_down(sqlite::Database& db, Time now) {

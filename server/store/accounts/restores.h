@@ -38,6 +38,10 @@ void note_serving(sqlite::Database& db, Time now);
 // Copies who may do what from the database that the backup was made of, which stays attached to
 // this connection. Throws sqlite::Error if that is damaged, or has been overwritten by a backup.
 void catch_up_access(sqlite::Database& db, const std::filesystem::path& origin_database);
+// The same for a database that was restored from that one. Neither is simply the later of the two,
+// so this closes whatever is closed there, and opens nothing.
+void add_revocations(sqlite::Database& db, const std::filesystem::path& successor_database);
+void mark_caught_up(sqlite::Database& db);
 // Holds every account and host, and ends every consent, invitation and publication.
 void lock_down(sqlite::Database& db, Time now);
 

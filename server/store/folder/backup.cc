@@ -4,13 +4,12 @@
 
 #include <map>
 
-#include <fmt/core.h>
-#include <sys/stat.h>
-#include <fstream>
 #include "common/files.h"
 #include "common/open_file.h"
 #include "server/base/refusal.h"
+#include "server/store/accounts/restores.h"
 #include "server/store/folder/database_file.h"
+#include "server/store/folder/lineage.h"
 #include "server/store/work/results.h"
 #include "server/store/writer.h"
 
@@ -40,14 +39,6 @@ void copy_segment(const OpenFile& from, const std::filesystem::path& path) {
   }
 }
 
-// The marker's inode and time of creation. They stay when its folder is renamed, and no copy of the
-// folder has them, so a stale copy is never taken for the original. Empty if there is no marker.
-std::string origin_stamp(const DataFolder& folder) {
-  struct stat marker {};
-  if (::stat(folder.origin_marker().c_str(), &marker) != 0) return "";
-  return fmt::format("{} {}.{:09}", marker.st_ino, marker.st_ctim.tv_sec, marker.st_ctim.tv_nsec);
-}
-
 // Copies the database and the uploads that it refers to, as they were at one moment.
 void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::Database& copy) {
   sqlite::Database db = source.open();
@@ -59,8 +50,8 @@ void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::D
   Writer(source, Writer::OnFullDisk::kFail).transact([&] { segments = open_segments(db, source); });
   for (const auto& [name, file] : segments) copy_segment(file, target.uploads() / name);
   copy_database(db, copy);
-  std::ofstream(source.origin_marker(), std::ios::app).close();
-  mark_as_backup(copy, moment, std::filesystem::canonical(source.root()), origin_stamp(source));
+  const StampedFolder origin = stamp_folder(source);
+  mark_as_backup(copy, moment, origin.path, origin.stamp);
   empty_wal(copy);
 }
 
@@ -147,18 +138,6 @@ std::vector<std::string> back_up(const DataFolder& source,
   std::filesystem::rename(unfinished_database(target), target.database());
   root.sync();
   return faults;
-}
-
-std::optional<DataFolder> find_origin(const Restore& restore) {
-  if (restore.origin_stamp.empty()) return std::nullopt;
-  const DataFolder origin(restore.origin);
-  if (origin_stamp(origin) == restore.origin_stamp) return origin;
-  std::error_code gone;
-  for (const auto& entry : std::filesystem::directory_iterator(origin.root().parent_path(), gone)) {
-    const DataFolder sibling(entry.path());
-    if (origin_stamp(sibling) == restore.origin_stamp) return sibling;
-  }
-  return std::nullopt;
 }
 
 }  // namespace chirpgrid::server::store

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <optional>
-#include "server/store/accounts/restores.h"
 #include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server::store {
@@ -16,9 +14,5 @@ namespace chirpgrid::server::store {
 // next. Returns a line for each sample file that could not be copied.
 std::vector<std::string> back_up(const DataFolder& source,
                                  const std::filesystem::path& destination);
-
-// The data folder that a backup was made of, where it was or under another name beside that.
-// Nothing if it is gone, or if another of its backups has taken over from it.
-std::optional<DataFolder> find_origin(const Restore& restore);
 
 }  // namespace chirpgrid::server::store
