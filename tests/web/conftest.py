@@ -31,6 +31,8 @@ def site(programs: Path, tmp_path_factory: Any) -> Iterator[FilledSite]:
 @pytest.fixture
 def copy(programs: Path, site: FilledSite, tmp_path: Path) -> Iterator[Server]:
     site.server.command("backup", tmp_path / "data")
+    # Otherwise the restore would find the copies of earlier tests, and take over their changes.
+    (site.server.folder / "data" / "backed-up").unlink()
     with Server(programs, tmp_path) as server:
         yield server
 
