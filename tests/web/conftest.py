@@ -1,5 +1,7 @@
 import shutil
+import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +33,9 @@ def site(programs: Path, tmp_path_factory: Any) -> Iterator[FilledSite]:
 @pytest.fixture
 def copy(programs: Path, site: FilledSite, tmp_path: Path) -> Iterator[Server]:
     site.server.command("backup", tmp_path / "data")
-    # Otherwise the restore would find the copies of earlier tests, and take over their changes.
-    (site.server.folder / "data" / "backed-up").unlink()
+    # As a restore it would lock down, and take over the changes of earlier tests' copies.
+    with closing(sqlite3.connect(tmp_path / "data/chirpgrid.db")) as db, db:
+        db.execute("DELETE FROM backup_moment")
     with Server(programs, tmp_path) as server:
         yield server
 
