@@ -197,6 +197,20 @@ TEST_F(Interference, S14FaintSlowlyKeyedCarriersClaimNoDrift) {
   }
 }
 
+TEST_F(Interference, S14PhaseKeyedSignalsKeepTheirDrift) {
+  Draws draws(1);
+  std::vector<Carrier> carriers{{-700, 2, 28}, {-200, -2, 35}, {500, 2, 45}};
+  for (Carrier& carrier : carriers) {
+    carrier.marks = periodic_marks(0, 0.25, 0.25, 8);
+    for (Mark& mark : carrier.marks) mark.phase_rad = draws.one_in(2) ? std::numbers::pi : 0;
+  }
+  const auto drifts_as = [](const Carrier& carrier) {
+    return AllOf(is_on({carrier.start_hz, carrier.drift_hz_per_s}, 2, 0.4), has_no_flag());
+  };
+  EXPECT_THAT(rows_in({scene_of(carriers, 1, kRateHz, 8)})[0],
+              ElementsAre(drifts_as(carriers[0]), drifts_as(carriers[1]), drifts_as(carriers[2])));
+}
+
 TEST_F(Interference, S14ModulationLeavesACarrierItsOneRow) {
   const Carrier swinging{.start_hz = 700, .cn0_db_hz = 45, .wander_hz = {10, 1}};
   const Carrier voiced{.start_hz = -500, .cn0_db_hz = 75};

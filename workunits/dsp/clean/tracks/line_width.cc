@@ -12,6 +12,7 @@ namespace {
 constexpr double kWidestCarrierHz = 30;
 // Of the power within that width. Keying leaves a line about half of it.
 constexpr double kLeastLineShare = 0.35;
+constexpr size_t kLeastLinePoints = 4;
 constexpr double kSuitedShare = 0.7;
 constexpr double kLeastSuitedRatio = 30;
 constexpr int64_t kBlocksASpectrum = 8;  // Of the shortest.
@@ -64,7 +65,9 @@ LineWidth measure_line_width(const Band& band, const Peak& peak,
   for (const PathPoint& point : points)
     in_line += point.power / (2.0 * range.count / peak.length - 1);
   line.line_share = in_line / std::max(whole, in_line);
-  if (line.line_share > kLeastLineShare) return line;
+  // A few peaks of a wider signal may hold as much by chance.
+  if (line.line_share > (points.size() < kLeastLinePoints ? kPureLineShare : kLeastLineShare))
+    return line;
 
   for (int64_t length = peak.length / 2; length >= shortest; length /= 2) {
     const PathPowers powers(blocks, length / block);

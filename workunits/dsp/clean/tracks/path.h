@@ -24,6 +24,7 @@ class Path {
  public:
   enum class Shape : uint8_t {
     kAny,
+    kStraight,
     kSteadyInDoubt,  // Its error takes in the drift that the points seem to have.
     kSteady,
   };
