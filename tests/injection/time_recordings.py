@@ -77,6 +77,7 @@ def main() -> None:
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--runs", type=int, default=3, help="the medians are printed")
     arguments = parser.parse_args()
+    builds = (arguments.baseline, arguments.programs)
     with tempfile.TemporaryDirectory() as folder:
         made_up = {
             Path(folder, "noise_1420MHz_250ksps.cs16"): (250e3, 109, False),
@@ -89,9 +90,9 @@ def main() -> None:
         for recording in [*made_up, *arguments.recordings]:
             runs: list[list[list[float]]] = [[], []]
             for _ in range(arguments.runs):
-                for own, programs in zip(runs, (arguments.baseline, arguments.programs)):
+                for own, programs in zip(runs, builds, strict=True):
                     own.append(time_recording(programs, recording, arguments.device))
-            medians = [[statistics.median(step) for step in zip(*own)] for own in runs]
+            medians = [[statistics.median(step) for step in zip(*own, strict=True)] for own in runs]
             steps = " | ".join(" ".join(f"{s:5.2f}" for s in median) for median in medians)
             print(f"{steps} | {sum(medians[1]) / sum(medians[0]):.2f} {recording.name}", flush=True)
 
