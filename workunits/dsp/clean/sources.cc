@@ -246,6 +246,7 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
   // Tracks were found the clearest first, which a carrier is, rather than its sidebands.
   std::vector<Carrier> carriers;
   std::vector<Patch> loose;
+  std::vector<Patch> brief;
   for (const MeasuredTrack& track : tracks) {
     if (track.history.on_ratio <= 0)
       continue;  // It went with another, once that was fitted in full.
@@ -253,8 +254,10 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
       return is_part_of(band, carrier, track, tracks);
     };
     if (std::ranges::any_of(carriers, takes_it)) continue;
-    if (is_scrap_of_a_wide_signal(band, track, patches)) continue;
-    if (is_rough(track)) {
+    if (is_scrap_of_a_wide_signal(band, track, patches)) {
+      brief.push_back(as_patch(track.track));
+    } else if (is_rough(track)) {
+      brief.push_back(as_patch(track.track));
       loose.push_back(as_patch(track.track));
       loose.back().is_rough = true;
     } else {
@@ -273,7 +276,6 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
   std::ranges::sort(sources.broadband, {}, &Patch::time);
 
   // Speech and the like show as many tracks, none of which lasts.
-  std::vector<Patch> brief;
   for (const Carrier& carrier : carriers) {
     if (is_brief(band, carrier.main->track)) brief.push_back(as_patch(carrier.main->track));
   }
