@@ -203,6 +203,15 @@ bool is_residue_of(const Hit& strong, const Hit& other) {
          std::abs(strong.frequency_at(other.time_s) - other.frequency_hz) < other.bin_hz();
 }
 
+// A sideband keeps its distance from its carrier, so a sharp line that drifts past is none.
+bool drifts_past(const Hit& line, const Hit& carrier) {
+  return line.is_strong() && line.half_width_hz < kWidestSidebandHz / 4 && carrier.is_strong() &&
+         carrier.half_width_hz >= kWidestSidebandHz && carrier.drift_hz_per_s == 0 &&
+         std::abs(line.drift_hz_per_s) > 2 * kSigmas * line.drift_error_hz_per_s &&
+         std::abs(line.drift_hz_per_s) * line.span_s > kWanderHz / 2 &&
+         std::abs(line.frequency_hz - carrier.frequency_hz) > 3 * line.half_width_hz;
+}
+
 // As a share of what is allowed: how far the other hit lies from the strong one's track.
 double miss_of_track(const Hit& strong, const Hit& other) {
   const double elapsed_s = other.time_s - strong.time_s;
@@ -254,6 +263,7 @@ std::optional<double> strong_hit_cost(const Hit& strong, const Hit& other) {
                           is_within_broadband(strong, other) || is_within_broadband(other, strong);
     return is_match ? std::optional(kLooseCost) : std::nullopt;
   }
+  if (drifts_past(strong, other) || drifts_past(other, strong)) return std::nullopt;
   if (is_left_by_keying(strong, other) || is_comb_line(strong, other) ||
       is_residue_of(strong, other))
     return kLooseCost;

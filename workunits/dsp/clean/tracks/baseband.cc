@@ -1,22 +1,27 @@
 #include "workunits/dsp/clean/tracks/baseband.h"
 
-#include <numeric>
+#include "workunits/dsp/clean/vectors.h"
 
 namespace chirpgrid::clean {
 
-std::vector<Sample> still_blocks(const Band& band, const Path& path, SampleRange range,
-                                 int64_t block) {
-  std::vector<Sample> turned(range.count);
-  path.make_phasors(range.first, turned);
-  for (int64_t i = 0; i < range.count; ++i)
-    turned[i] = band.samples[range.first + i] * std::conj(turned[i]);
-  for_each_overlap(band.impulses, range, [&](SampleRange impulse) {
-    std::fill_n(turned.begin() + (impulse.first - range.first), impulse.count, 0);
-  });
+constexpr int64_t kStillRun = 16384;
+
+CHIRPGRID_WIDE_VECTORS std::vector<Sample> still_blocks(const Band& band, const Path& path,
+                                                        SampleRange range, int64_t block) {
+  // Phasors are made for many blocks at a time, but for no more than stay in the cache.
+  const int64_t run = block * (1 + kStillRun / block);
   std::vector<Sample> blocks(range.count / block);
+  std::vector<Sample> phasors(std::min(run, range.count));
   for (int64_t i = 0; i < std::ssize(blocks); ++i) {
+    const int64_t first = range.first + i * block;
+    const int64_t place = i * block % run;
+    if (place == 0)
+      path.make_phasors(first, std::span(phasors).first(std::min(run, range.end() - first)));
+    for_each_overlap(band.impulses, {first, block}, [&](SampleRange impulse) {
+      std::fill_n(&phasors[place + impulse.first - first], impulse.count, 0);
+    });
     blocks[i] =
-        std::reduce(&turned[i * block], &turned[i * block] + block) / static_cast<float>(block);
+        turned_sum(&band.samples[first], &phasors[place], block) / static_cast<float>(block);
   }
   return blocks;
 }

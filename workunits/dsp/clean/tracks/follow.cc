@@ -35,31 +35,11 @@ constexpr size_t kPointsBeforePause = 200;
 
 using Zoom = std::array<Sample, kZoomBlocks>;
 
-// The sum of the samples, each times the conjugate of its phasor.
-[[gnu::always_inline]] inline Sample turned_sum(const Sample* samples, const Sample* phasors,
-                                                int64_t count) {
-  Sample sum;
-  if (2 * count < kLanes) {
-    for (int64_t i = 0; i < count; ++i) sum += samples[i] * std::conj(phasors[i]);
-    return sum;
-  }
-  Floats alike{};
-  Floats crossed{};
-  for (int64_t i = 0; i < 2 * count / kLanes; ++i) {
-    const Floats parts = as_vectors(samples)[i];
-    alike += parts * as_vectors(phasors)[i];
-    crossed +=
-        __builtin_shufflevector(parts, parts, 1, 0, 3, 2, 5, 4, 7, 6) * as_vectors(phasors)[i];
-  }
-  for (int i = 0; i < kLanes; i += 2)
-    sum += Sample(alike[i] + alike[i + 1], crossed[i] - crossed[i + 1]);
-  return sum;
-}
-
 // So that a tone stands still which lies so many bins up, and sweeps so many during the spectrum.
 Zoom turned(Zoom sums, double bins, double sweep_bins) {
   Zoom phasors;
-  Path(kZoomBlocks / 2.0, bins / kZoomBlocks, sweep_bins / (kZoomBlocks * kZoomBlocks)).make_phasors(0, phasors);
+  Path(kZoomBlocks / 2.0, bins / kZoomBlocks, sweep_bins / (kZoomBlocks * kZoomBlocks))
+      .make_phasors(0, phasors);
   for (int64_t i = 0; i < kZoomBlocks; ++i) sums[i] *= std::conj(phasors[i]);
   return sums;
 }
@@ -81,7 +61,8 @@ class Follower {
   // serve while it is near, since the rest of the turn can be given to the blocks' sums.
   CHIRPGRID_WIDE_VECTORS Zoom zoom(int64_t start, double frequency, double drift) {
     const auto length = static_cast<double>(length_);
-    if (!(std::abs(frequency - turned_frequency_) + std::abs(drift - turned_drift_) * length / 2 < kMostTurnLeftBins * bin_)) {
+    if (!(std::abs(frequency - turned_frequency_) + std::abs(drift - turned_drift_) * length / 2 <
+          kMostTurnLeftBins * bin_)) {
       turned_frequency_ = frequency;
       turned_drift_ = drift;
       Path(length / 2, frequency, drift).make_phasors(0, phasors_);
@@ -98,7 +79,8 @@ class Follower {
     for (int64_t i = 0; i < kZoomBlocks; ++i) {
       sums[i] = window[i] * turned_sum(samples + i * block, &phasors_[i * block], block);
     }
-    return turned(sums, (frequency - turned_frequency_) * length, (drift - turned_drift_) * length * length);
+    return turned(sums, (frequency - turned_frequency_) * length,
+                  (drift - turned_drift_) * length * length);
   }
 
   // The highest peak within the gate, or one with no power. One whose ratio is not over
@@ -198,21 +180,23 @@ class Follower {
     const auto weight_of = [&](const PathPoint& point) {
       return 1 / (point.error * point.error + 0.01 * bin_ * bin_);
     };
+    std::array<double, kPointsBeforePause> weights;
+    for (size_t i = 0; i < points.size(); ++i) weights[i] = weight_of(points[i]);
     double weight = 0;
     double time = 0;
     double frequency = 0;
-    for (const PathPoint& point : points) {
-      weight += weight_of(point);
-      time += weight_of(point) * point.time;
-      frequency += weight_of(point) * point.frequency;
+    for (size_t i = 0; i < points.size(); ++i) {
+      weight += weights[i];
+      time += weights[i] * points[i].time;
+      frequency += weights[i] * points[i].frequency;
     }
     time /= weight;
     frequency /= weight;
     double spread = guess_weight;
     double trend = guess_weight * guess;
-    for (const PathPoint& point : points) {
-      spread += weight_of(point) * (point.time - time) * (point.time - time);
-      trend += weight_of(point) * (point.time - time) * (point.frequency - frequency);
+    for (size_t i = 0; i < points.size(); ++i) {
+      spread += weights[i] * (points[i].time - time) * (points[i].time - time);
+      trend += weights[i] * (points[i].time - time) * (points[i].frequency - frequency);
     }
     return {time, frequency, trend / spread};
   }
@@ -251,7 +235,8 @@ Foothold remeasure(const Band& band, const Peak& peak) {
   // A drift must fit clearly better than none.
   double to_beat = 1.05 * best.point.ratio + 4;
   for (int sweep_bins = -kMostSweepBins; sweep_bins <= kMostSweepBins; ++sweep_bins) {
-    const PathPoint point = follower.peak_in(turned(sums, 0, sweep_bins), peak.start, peak.frequency, 2, to_beat);
+    const PathPoint point =
+        follower.peak_in(turned(sums, 0, sweep_bins), peak.start, peak.frequency, 2, to_beat);
     if (point.ratio <= to_beat) continue;
     to_beat = point.ratio;
     best = {point, sweep_bins / std::pow(static_cast<double>(peak.length), 2)};

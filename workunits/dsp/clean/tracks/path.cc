@@ -19,6 +19,7 @@ constexpr double kOverlapVariance = 1.5;
 constexpr int64_t kPhasorRun = 32;
 constexpr int64_t kRunsAtOnce = 8;
 constexpr int64_t kSteadyRun = 256;
+constexpr int64_t kLeastSteadyRuns = 64;  // Or the first would cost more than the rest save.
 
 double value_of(std::span<const double> polynomial, double x) {
   double value = 0;
@@ -199,18 +200,19 @@ CHIRPGRID_WIDE_VECTORS void Path::evaluate_phasors(int64_t first, std::span<Samp
   }
 }
 
-// On a steady path, each run is the first one turned.
+// On a steady path, each run is the first one turned. Its errors would repeat, and so make spurs.
 CHIRPGRID_WIDE_VECTORS void Path::make_phasors(int64_t first, std::span<Sample> phasors) const {
   const int64_t size = std::ssize(phasors);
-  const int64_t run = is_steady() ? std::min(kSteadyRun, size) : size;
-  evaluate_phasors(first, phasors.first(run));
-  for (int64_t done = run; done < size; done += run) {
-    const double turns = frequency_[0] * static_cast<double>(done);
-    float real = 0;
-    float imag = 0;
-    turn_to_phasor(static_cast<float>(turns - std::floor(turns)), real, imag);
-    const int64_t count = std::min(run, size - done);
-    for (int64_t i = 0; i < count; ++i) phasors[done + i] = phasors[i] * Sample(real, imag);
+  if (!is_steady() || size < kLeastSteadyRuns * kSteadyRun) return evaluate_phasors(first, phasors);
+  const auto exact_phasor = [&](double time) {
+    return Sample(std::polar(1.0, 2 * std::numbers::pi * std::remainder(frequency_[0] * time, 1)));
+  };
+  for (int64_t i = 0; i < kSteadyRun; ++i)
+    phasors[i] = exact_phasor(static_cast<double>(first + i) + 0.5 - middle_);
+  for (int64_t done = kSteadyRun; done < size; done += kSteadyRun) {
+    const Sample turn = exact_phasor(static_cast<double>(done));
+    const int64_t count = std::min(kSteadyRun, size - done);
+    for (int64_t i = 0; i < count; ++i) phasors[done + i] = phasors[i] * turn;
   }
 }
 
