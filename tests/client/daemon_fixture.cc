@@ -35,7 +35,10 @@ DaemonTest::DaemonTest() : log_(std::make_shared<LogLines>()) {
     if (!device.is_gpu()) return open_searcher(device);
     return open_worker_searcher({rig.programs().worker, {"--gpu", device.id}});
   };
-  surroundings.check_device = [this](const Device&, const OpenSearcher& open) { open(); ++known_answer_runs; };
+  surroundings.check_device = [this](const Device&, const OpenSearcher& open) {
+    open();
+    ++known_answer_runs;
+  };
   surroundings.date = [this] {
     return std::chrono::system_clock::now() + std::chrono::hours(date_shift_h);
   };

@@ -110,7 +110,8 @@ bool UnitFinisher::clean_unit(UnitWorkspace& work, clean::Band& band, double str
   std::vector<float> floor = work.screen.noise().floor;
   std::vector<clean::Sample> recorded;
   work.band.unpack(recorded);
-  finished.recorded = encode_recorded_samples(recorded, layout_.unit_samples, clean::median_of(floor));
+  finished.recorded =
+      encode_recorded_samples(recorded, layout_.unit_samples, clean::median_of(floor));
   work.band.pack(band.samples, gain);
   return true;
 }
@@ -132,7 +133,8 @@ FinishedUnit UnitFinisher::finish(UnitWorkspace& work, double stream_power) cons
   band.gaps = work.band.gaps();
   band.masked_shares = work.band.masked_shares();
   clean::BlindMap blind(band);
-  const BandShape& shape = clean_unit(work, band, stream_power, blind, finished) ? lifted_ : as_filtered_;
+  const BandShape& shape =
+      clean_unit(work, band, stream_power, blind, finished) ? lifted_ : as_filtered_;
 
   const NoiseSurvey survey = shape.surveyor.survey(work.band);
   const Whitening whitening =
@@ -143,7 +145,8 @@ FinishedUnit UnitFinisher::finish(UnitWorkspace& work, double stream_power) cons
   note_stop_bands(whitening, static_cast<double>(band.size()), blind);
   report_blinded(blind, center_hz, rate_hz, finished.cleaning);
   const uint64_t seed = seed_of(layout_.stream, work.place, survey.mean_power);
-  finished.data = WhitenedUnit(filter_, work.band, whitening, layout_.unit_samples, seed).quantise();
+  finished.data =
+      WhitenedUnit(filter_, work.band, whitening, layout_.unit_samples, seed).quantise();
   work.unpacked = std::move(band.samples);
   return finished;
 }

@@ -120,6 +120,18 @@ std::string outlook_text(const Coverage& coverage) {
   return fmt::format("{}", fmt::join(clauses, "; "));
 }
 
+std::string range_text(const Json& range) {
+  using Limit = std::array<const char*, 3>;
+  std::vector<std::string> limits;
+  for (const auto& [key, side, unit] :
+       {Limit{"low_hz", "above", "Hz"}, Limit{"high_hz", "below", "Hz"},
+        Limit{"from_s", "after", "s"}, Limit{"to_s", "before", "s"}}) {
+    if (range.contains(key))
+      limits.push_back(fmt::format("{} {} {}", side, range[key].get<double>(), unit));
+  }
+  return fmt::format("what lies {}", fmt::join(limits, " and "));
+}
+
 std::string search_text(const SearchCoverage& coverage) {
   std::string text = search_title(coverage) + ": ";
   if (coverage.depth) {
@@ -127,7 +139,7 @@ std::string search_text(const SearchCoverage& coverage) {
                         depth_text(*coverage.depth));
   }
   for (const std::string& range : coverage.ranges) {
-    if (range != "{}") text += fmt::format("Asked for {}. ", range);
+    if (range != "{}") text += fmt::format("Asked for {}. ", range_text(Json::parse(range)));
   }
   return text + share_and_gaps_text(coverage) + ".";
 }

@@ -121,8 +121,9 @@ bool ImageFinder::follows(const Signal& moved, const NumberedSignal& source) {
     return false;
   }
   // A source is measured at least as well as its faint copy. A vague one would fit anything.
+  const double most_error_hz = std::max(kWidestSourceErrorHz, moved.resolution_hz);
   if ((may_be_steady(signal) && !may_be_steady(moved)) ||
-      signal.frequency_error_hz > std::max(kWidestSourceErrorHz, moved.resolution_hz)) {
+      signal.frequency_error_hz > most_error_hz) {
     return false;
   }
   // Any line of the comb that bursts make may be the one that is found.
@@ -130,7 +131,7 @@ bool ImageFinder::follows(const Signal& moved, const NumberedSignal& source) {
   if (lies_at(moved, point_on_line(signal, moved.time_s), slack_hz)) return true;
   const std::optional<TrackPoint> point =
       point_on_curve(catalogue_.hits_around(source.id, moved.time_s), moved.time_s);
-  return point && lies_at(moved, *point, slack_hz);
+  return point && point->frequency_error_hz <= most_error_hz && lies_at(moved, *point, slack_hz);
 }
 
 std::optional<NumberedSignal> ImageFinder::strongest_like(RecordingId recording,

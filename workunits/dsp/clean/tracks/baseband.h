@@ -18,7 +18,8 @@ inline double noise_beside(const NoiseMap& noise, const Path& path, double first
 }
 
 // The means of blocks of samples, turned so that the path stands still. Impulses count as zero.
-std::vector<Sample> still_blocks(const Band& band, const Path& path, SampleRange range, int64_t block);
+std::vector<Sample> still_blocks(const Band& band, const Path& path, SampleRange range,
+                                 int64_t block);
 
 struct Baseband {
   SampleRange range;

@@ -190,14 +190,17 @@ std::optional<Comb> find_comb(const Baseband& baseband, double rate_hz) {
     mirrored += (above * below * std::conj(twice_carrier)).real();
     paired += (std::norm(above) + std::norm(below)) / 2;
     total += std::norm(above) + std::norm(below);
-    beside += std::max(spectrum.weaker_of_pair(std::llround((line - 0.5) * spacing)) - 3 * noise, 0.0F);
+    beside +=
+        std::max(spectrum.weaker_of_pair(std::llround((line - 0.5) * spacing)) - 3 * noise, 0.0F);
     comb.center += (std::norm(above) - std::norm(below)) * static_cast<double>(place) * bin;
     comb.half_width = static_cast<double>(place) * bin;
   }
-  // A carrier that fades, or whose frequency is modulated, has as much between these lines as on them.
+  // A carrier that fades, or whose frequency is modulated, has as much between these lines as on
+  // them.
   const int64_t between = std::llround(spacing / 2);
   const float innermost = std::norm(spectrum.at(between)) + std::norm(spectrum.at(-between));
-  if (mirrored < kLeastCombSymmetry * paired || innermost > carrier / 4 + 8 * noise || beside > paired / 4)
+  if (mirrored < kLeastCombSymmetry * paired || innermost > carrier / 4 + 8 * noise ||
+      beside > paired / 4)
     return std::nullopt;
   comb.spacing = spacing * bin;
   comb.center /= total;

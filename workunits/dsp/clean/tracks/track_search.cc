@@ -106,14 +106,19 @@ class TrackSearch {
   void take_faint_keyed_carriers() {
     const std::vector<float>& means = screen_.mean_ratios();
     const int64_t bins = screen_.length();
-    const double least = limit_of_mean(std::max(0.9 * screen_.recorded_frames(), 1.0), kFaintLineSigmas);
-    const int64_t length = std::min<int64_t>(longest_length(), std::bit_floor(static_cast<uint64_t>(band_.size() / 6)));
+    const double least =
+        limit_of_mean(std::max(0.9 * screen_.recorded_frames(), 1.0), kFaintLineSigmas);
+    const int64_t length = std::min<int64_t>(
+        longest_length(), std::bit_floor(static_cast<uint64_t>(band_.size() / 6)));
     for (int64_t bin = 0; bin < bins && tracks_.size() < kMostTracks; ++bin) {
-      if (means[bin] < least || means[bin] < means[(bin + 1) % bins] || means[bin] <= means[(bin + bins - 1) % bins]) continue;
+      if (means[bin] < least || means[bin] < means[(bin + 1) % bins] ||
+          means[bin] <= means[(bin + bins - 1) % bins])
+        continue;
       const Peak whole{band_.size(), 0, screen_.frequency_of(bin), means[bin], nullptr};
       const auto is_near = [&](const Track& track) { return distance_to(track, whole) * bins < 2; };
       if (!band_.is_usable(whole.frequency) || std::ranges::any_of(tracks_, is_near)) continue;
-      std::optional<Track> track = find_keyed_carrier(band_, screen_.noise(), whole.frequency, 0.5 / bins, length);
+      std::optional<Track> track =
+          find_keyed_carrier(band_, screen_.noise(), whole.frequency, 0.5 / bins, length);
       if (!track) continue;
       subtractor_.refit(*track, screen_.noise(), 0);
       tracks_.push_back(*std::move(track));
