@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <span>
@@ -38,6 +39,11 @@ inline SampleRanges joined_ranges(SampleRanges ranges) {
   SampleRanges joined;
   for (const SampleRange range : ranges) append_range(joined, range);
   return joined;
+}
+
+// From -0.5 to 0.5. std::remainder takes twenty times as long.
+inline double wrapped_frequency(double frequency) {
+  return frequency - std::floor(frequency + 0.5);
 }
 
 struct Band {

@@ -4,7 +4,7 @@
 
 namespace chirpgrid::clean {
 
-constexpr int64_t kStillRun = 16384;
+constexpr int64_t kStillRun = 32768;
 
 CHIRPGRID_WIDE_VECTORS std::vector<Sample> still_blocks(const Band& band, const Path& path,
                                                         SampleRange range, int64_t block) {
@@ -12,16 +12,17 @@ CHIRPGRID_WIDE_VECTORS std::vector<Sample> still_blocks(const Band& band, const 
   const int64_t run = block * (1 + kStillRun / block);
   std::vector<Sample> blocks(range.count / block);
   std::vector<Sample> phasors(std::min(run, range.count));
-  for (int64_t i = 0; i < std::ssize(blocks); ++i) {
-    const int64_t first = range.first + i * block;
-    const int64_t place = i * block % run;
-    if (place == 0)
-      path.make_phasors(first, std::span(phasors).first(std::min(run, range.end() - first)));
-    for_each_overlap(band.impulses, {first, block}, [&](SampleRange impulse) {
-      std::fill_n(&phasors[place + impulse.first - first], impulse.count, 0);
+  for (int64_t done = 0; done < range.count; done += run) {
+    const SampleRange part{range.first + done, std::min(run, range.count - done)};
+    path.make_phasors(part.first, std::span(phasors).first(part.count));
+    for_each_overlap(band.impulses, part, [&](SampleRange impulse) {
+      std::fill_n(&phasors[impulse.first - part.first], impulse.count, 0);
     });
-    blocks[i] =
-        turned_sum(&band.samples[first], &phasors[place], block) / static_cast<float>(block);
+    Sample* mean = blocks.data() + done / block;
+    for (int64_t i = 0; i + block <= part.count; i += block) {
+      *mean++ =
+          turned_sum(&band.samples[part.first + i], &phasors[i], block) / static_cast<float>(block);
+    }
   }
   return blocks;
 }

@@ -62,7 +62,7 @@ std::vector<Blip> take_chain(std::span<Blip> blips, int64_t seed, double length)
   for (const int64_t step : {-1, 1}) {
     double frequency = blips[seed].frequency;
     for (int64_t i = seed + step; i >= 0 && i < std::ssize(blips); i += step) {
-      const double miss = std::remainder(blips[i].frequency - frequency, 1);
+      const double miss = wrapped_frequency(blips[i].frequency - frequency);
       if (blips[i].ratio < least || std::abs(miss) * length > kChainBins) continue;
       if (std::abs(blips[i].time - chain.back().time) > length) {
         chain.push_back({blips[i].time, frequency + miss, blips[i].ratio});

@@ -79,6 +79,7 @@ class Follower {
     for (int64_t i = 0; i < kZoomBlocks; ++i) {
       sums[i] = window[i] * turned_sum(samples + i * block, &phasors_[i * block], block);
     }
+    if (frequency == turned_frequency_ && drift == turned_drift_) return sums;
     return turned(sums, (frequency - turned_frequency_) * length,
                   (drift - turned_drift_) * length * length);
   }

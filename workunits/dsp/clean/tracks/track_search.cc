@@ -54,7 +54,7 @@ double distance_to(const Track& track, const Peak& peak) {
     return 1;
   const double near = std::clamp<double>(time, track.range.first, track.range.end());
   const double sweep = std::abs(track.path.drift_at(near)) * peak.length;
-  return std::abs(std::remainder(track.path.frequency_at(near) - peak.frequency, 1)) - sweep / 2;
+  return std::abs(wrapped_frequency(track.path.frequency_at(near) - peak.frequency)) - sweep / 2;
 }
 
 // The noise that a track was followed in still held its own skirts, and other tracks.
@@ -83,7 +83,8 @@ class TrackSearch {
   bool run_round() {
     const size_t earlier = tracks_.size();
     const bool has_lines = may_hold_tracks(band_, screen_);
-    const std::vector<Peak> peaks = has_lines ? all_peaks() : std::vector<Peak>();
+    if (!peaks_) peaks_ = has_lines ? all_peaks() : std::vector<Peak>();
+    const std::vector<Peak>& peaks = *peaks_;
     double strongest = 0;
     for (const Peak& peak : peaks) strongest = std::max(strongest, carrier_power(peak));
     // With nothing left that shows as a peak, only noise is left to fit.
@@ -126,6 +127,7 @@ class TrackSearch {
   }
 
   void measure_again() {
+    peaks_.reset();
     band_.zero_gaps();
     band_.impulses = find_loud_impulses(band_);
     screen_.measure(band_, screen_.length(), Spectrogram::Impulses::kLeaveOut);
@@ -366,6 +368,7 @@ class TrackSearch {
   Spectrogram work_;
   TrackSubtractor subtractor_;
   std::vector<Track> tracks_;
+  std::optional<std::vector<Peak>> peaks_;  // They hold until the band changes.
   std::vector<Track> left_;
   double least_power_ = INFINITY;
   int attempts_ = 0;
