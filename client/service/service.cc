@@ -23,6 +23,7 @@ namespace chirpgrid {
 namespace {
 
 constexpr int kEndingCheckMs = 200;
+constexpr int kBatchEndingCheckMs = 10;  // Somebody waits for a client that exits when idle.
 // Slurm and Kubernetes both allow 30 s between SIGTERM and SIGKILL.
 constexpr std::chrono::seconds kHandBackPatience{20};
 
@@ -83,14 +84,14 @@ void reload(Daemon& daemon, const std::function<Preferences()>& reread) {
 
 // Returns nothing if a signal asks for the end.
 std::optional<Ending> serve_until_ended(Daemon& daemon, const ControlSocket& control, int signals,
-                                        const std::function<Preferences()>& reread) {
+                                        int check_ms, const std::function<Preferences()>& reread) {
   uint64_t watchdog_us = 0;
   const bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
   Instant next_sign_of_life;
   sd_notify(0, "READY=1");
   while (true) {
     std::array<pollfd, 2> sources{{{signals, POLLIN, 0}, {control.descriptor(), POLLIN, 0}}};
-    poll(sources.data(), sources.size(), kEndingCheckMs);
+    poll(sources.data(), sources.size(), check_ms);
     if (signalfd_siginfo caught{};
         sources[0].revents != 0 && read(signals, &caught, sizeof caught) > 0) {
       if (caught.ssi_signo != SIGHUP) return std::nullopt;
@@ -144,7 +145,9 @@ void run_service(const Settings& settings, const std::function<Preferences()>& r
     metrics.emplace(settings.metrics_address, [&] { return daemon.status(); });
   }
 
-  std::optional<Ending> own_ending = serve_until_ended(daemon, control, signals.get(), reread);
+  const int check_ms = settings.exit_when_idle ? kBatchEndingCheckMs : kEndingCheckMs;
+  std::optional<Ending> own_ending =
+      serve_until_ended(daemon, control, signals.get(), check_ms, reread);
   if (!own_ending && settings.hand_back_on_stop) own_ending = hand_back_units(daemon);
   const Ending ending = own_ending.value_or(Ending{false, "stopping, with the work saved"});
   if (!ending.failed) spdlog::info("{}", ending.reason);
