@@ -66,7 +66,7 @@ class LocalSearch : public Observatory {
     search();
     const ProcessResult local = search_here(words + Words{"--json"});
     EXPECT_EQ(local.exit_code, 0) << local.err;
-    const Rows rows = renumbered(Rows::parse(local.out));
+    Rows rows = renumbered(Rows::parse(local.out));
     EXPECT_THAT(Rows::diff(renumbered(signals()), rows), IsEmpty());
     const std::string searches = output({"export", "--searches", "--format", "table"});
     const size_t sentences = searches.find("Search 1 of");
