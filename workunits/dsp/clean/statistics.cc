@@ -24,8 +24,8 @@ CHIRPGRID_WIDE_VECTORS float median_by_counting(std::span<const float> values) {
     Integers under{};
 #pragma GCC unroll 4
     for (const float value : values) under -= value < own;
-    lower = (under <= (count - 1) / 2) & (own > lower) ? own : lower;
-    upper = (under <= count / 2) & (own > upper) ? own : upper;
+    lower = ((under <= (count - 1) / 2) & (own > lower)) ? own : lower;
+    upper = ((under <= count / 2) & (own > upper)) ? own : upper;
   }
   return (highest_lane(lower) + highest_lane(upper)) / 2;
 }
