@@ -22,7 +22,7 @@ namespace chirpgrid::server {
 namespace {
 
 constexpr Seconds kProgressInterval{60};
-constexpr Seconds kVerdictInterval{0.25};
+constexpr Seconds kVerdictInterval{0.05};
 constexpr double kChecksPerSecond = 20;  // A guess, for how soon to ask about a verdict.
 
 // Only the copy of a data folder that spoke last knows the server's session for it.
