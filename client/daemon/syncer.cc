@@ -7,6 +7,7 @@
 
 #include <future>
 #include "client/daemon/health_report.h"
+#include "client/daemon/rules/rest_rules.h"
 #include "client/daemon/transfers.h"
 #include "common/version.h"
 #include "workunits/analysis.h"
@@ -67,7 +68,8 @@ bool means_no_work(const v1::Wait& wait) {
 bool may_suit_another(const v1::Wait& wait, const std::vector<RunnerView>& workers) {
   return wait.reason() == v1::Wait::UNSUPPORTED &&
          std::ranges::any_of(workers, [](const RunnerView& worker) {
-           return !worker.proven && !worker.failing && worker.state != RunnerView::State::kResting;
+           if (worker.state == RunnerView::State::kResting) return worker.reason == kGpusStartFirst;
+           return !worker.proven && !worker.failing;
          });
 }
 

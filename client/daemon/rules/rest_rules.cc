@@ -63,7 +63,7 @@ std::string reason_to_rest_beside_gpus(std::span<const RunnerView> workers) {
       gpus_are_starting |= worker.state == RunnerView::State::kStarting;
     }
   }
-  if (gained_units_per_s == 0) return gpus_are_starting ? "the GPUs start first" : "";
+  if (gained_units_per_s == 0) return gpus_are_starting ? kGpusStartFirst : "";
   return gained_units_per_s > lost_units_per_s ? "" : "it would slow the GPUs by more than it adds";
 }
 

@@ -16,6 +16,7 @@
 namespace chirpgrid {
 
 inline constexpr double kCoolingMarginC = 8;
+inline constexpr const char* kGpusStartFirst = "the GPUs start first";
 
 struct RestConditions {
   bool paused = false;
