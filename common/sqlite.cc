@@ -55,6 +55,7 @@ bool Rows::next() {
   return code == SQLITE_ROW;
 }
 
+int Rows::column_count() const { return sqlite3_column_count(statement_.get()); }
 bool Rows::is_null(int column) const {
   return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
 }

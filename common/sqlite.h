@@ -50,6 +50,7 @@ class Rows {
   // Moves to the first row, then to each next one. Must not be called again once it says false.
   bool next();
 
+  [[nodiscard]] int column_count() const;
   [[nodiscard]] bool is_null(int column) const;
   [[nodiscard]] int64_t integer(int column) const;
   [[nodiscard]] double real(int column) const;

@@ -10,7 +10,7 @@
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/management/management.h"
-#include "server/store/accounts/restores.h"
+#include "server/management/restore.h"
 #include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
@@ -87,11 +87,12 @@ void add_secret_commands(CLI::App& app, const ChosenFolder& folder) {
   token.add_flag("--replace", flags->replace, "Make a new one; the old one stops working at once");
   token.add_flag("--json", flags->json, "Print JSON");
   token.callback([flags, folder] {
-    if (flags->replace) {
-      Operator(folder()).run([](const Context& context) { store::replace_site_token(context.db); });
-    }
-    sqlite::Database db = folder().open();
-    print_secret("token", store::site_token(db), flags->json);
+    std::string secret;
+    Operator(folder()).run([&](const Context& context) {
+      if (flags->replace) store::replace_site_token(context.db);
+      secret = store::site_token(context.db);
+    });
+    print_secret("token", secret, flags->json);
   });
 
   CLI::App& reset =
@@ -118,9 +119,16 @@ void add_admit_command(CLI::App& app, const ChosenFolder& folder) {
   CLI::Option* account =
       admit.add_option("--account", flags->account, "Only this one, with its hosts");
   admit.add_flag("--all", flags->all, "All that are held now; bans stay")->excludes(account);
-  admit.callback([flags, folder, account] {
+  add_yes_flag(admit);
+  admit.callback([flags, folder, account, &admit] {
     if (!flags->all && account->empty()) throw CLI::RequiredError("--all or --account");
-    Operator(folder()).run([&](const Context& context) {
+    Operator operate(folder());
+    sqlite::Database db = folder().open();
+    if (const std::optional<store::Restore> restore = store::find_restore(db)) {
+      fmt::print(stderr, "{}\n", describe_restore(*restore));
+      confirm(admit, "Whoever you have not shut out again will get samples.", Unattended::kRefuse);
+    }
+    operate.run([&](const Context& context) {
       std::optional<AccountId> chosen;
       if (!flags->all) chosen = existing_account(context.db, AccountId{flags->account}).id;
       const int64_t held = store::count_held_hosts(context.db);

@@ -8,10 +8,10 @@
 #include "common/utc.h"
 #include "server/commands/operate.h"
 #include "server/leaderboard/stats.h"
+#include "server/management/restore.h"
 #include "server/scheduler/rules.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/devices.h"
-#include "server/store/accounts/restores.h"
 #include "server/store/trust/confirmation.h"
 #include "server/store/trust/failures.h"
 #include "server/store/work/projects.h"
@@ -53,13 +53,6 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
 }
 
 }  // namespace
-
-std::string held_hosts_notice(int64_t held_hosts) {
-  return fmt::format(
-      "Hosts held since a backup was restored: {}. Where sign-up needs an invitation, they get no "
-      "work. Redo your bans and revocations, then run `gpuserver admit --all`",
-      held_hosts);
-}
 
 void print_status(sqlite::Database& db, bool json) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);

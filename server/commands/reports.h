@@ -11,9 +11,6 @@
 
 namespace chirpgrid::server {
 
-// What the operator must do about them, as one line.
-std::string held_hosts_notice(int64_t held_hosts);
-
 void print_status(sqlite::Database& db, bool json);
 void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json);
 void print_parked(sqlite::Database& db, const std::string& project, bool json);

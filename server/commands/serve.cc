@@ -13,37 +13,20 @@
 #include "common/cores.h"
 #include "common/net/listening_socket.h"
 #include "common/open_file.h"
-#include "common/utc.h"
 #include "common/version.h"
 #include "server/base/context.h"
 #include "server/base/throttled_log.h"
-#include "server/commands/reports.h"
 #include "server/management/housekeeper.h"
 #include "server/management/restore.h"
 #include "server/rpc/rpc_server.h"
 #include "server/signals/upkeep.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/accounts/restores.h"
 #include "server/store/accounts/secrets.h"
 #include "server/validation/test_stock.h"
 #include "server/web/site.h"
 
 namespace chirpgrid::server {
 namespace {
-
-// A restart must not hide the warning from an operator who has not read it yet.
-constexpr Seconds kRestoreWarningTime = std::chrono::days(7);
-
-const char* what_to_redo(store::RestoreState state) {
-  if (state == store::RestoreState::kCaughtUp) {
-    return "Bans, revocations, deletions, keys, invitations, blocks and privacy were carried over "
-           "from the old data folder. Redo what you did after that moment with recall, add and "
-           "remove";
-  }
-  return "Redo what you did after that moment: ban, revoke, recall, block, delete-account, "
-         "reset-key, add and remove. Ask volunteers to redo their changes of keys, names and "
-         "consent, and their deletions";
-}
 
 // With no --project, a client works for every project that there is or will be.
 // Secrets go to standard output, apart from the log. `invitation` is empty if none is needed.
@@ -55,27 +38,6 @@ void print_join_command(const std::string& join_address, const std::string& invi
 void print_private_link(const ListeningSockets& http, const std::string& site_token) {
   fmt::print("See private signals at: http://{}:{}/signals?token={}\n",
              http.all_interfaces ? "localhost" : http.host, http.port, site_token);
-}
-
-// For a week from the first start on a backup, it logs what the restore has undone. It also logs
-// that hosts are held, for as long as any are.
-void warn_if_restored(const Context& context) {
-  store::note_serving(context.db, context.now);
-  const std::optional<store::Restore> restore = store::find_restore(context.db);
-  if (restore && context.now - restore->first_served_at.value() <= kRestoreWarningTime) {
-    spdlog::warn(
-        "this server was restored from a backup, and went back to {}. Rigs rejoin by themselves. "
-        "{}",
-        utc_text(unix_s(restore->backup_made_at)), what_to_redo(restore->state));
-    if (restore->state == store::RestoreState::kLockedDown) {
-      spdlog::warn(
-          "the restore made every project private, cancelled all invitations, replaced the site's "
-          "token and withdrew every consent to --share-stats. Redo `project public` and `invite`");
-    }
-  }
-  if (const int64_t held = store::count_held_hosts(context.db)) {
-    spdlog::warn("{}", held_hosts_notice(held));
-  }
 }
 
 constexpr Seconds kCheckDrainTime{5};
@@ -139,7 +101,7 @@ StartSecrets prepare_start(Core& core, Caller joiners) {
   StartSecrets secrets;
   core.committer().transact([&](sqlite::Database& db) {
     const Context context = live_context(db, core.policy());
-    warn_if_restored(context);
+    warn_if_restored(db, context.now);
     if (needs_invitation(context.policy, joiners)) {
       secrets.invitation = join_command_invitation(context);
     }

@@ -4,109 +4,73 @@
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
-#include <functional>
 #include <optional>
-#include <set>
 #include <stdexcept>
-#include <string>
-#include <utility>
 
+#include "common/files.h"
+#include "common/utc.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/accounts/restores.h"
 #include "server/store/core.h"
-#include "server/store/folder/lineage.h"
+#include "server/store/folder/disk.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {
 namespace {
 
-std::optional<store::Restore> unused_backup(sqlite::Database& db) {
-  std::optional<store::Restore> restore = store::find_restore(db);
-  return restore && restore->state == store::RestoreState::kUnusedBackup ? restore : std::nullopt;
+// A restart must not hide the warning from an operator who has not read it yet.
+constexpr Seconds kRestoreWarningTime = std::chrono::days(7);
+
+// It looks beside the backup's origin and beside the copy, since the original may be renamed.
+std::optional<store::DataFolder> find_original(sqlite::Database& db,
+                                               const store::DataFolder& copy) {
+  const std::filesystem::path here = std::filesystem::canonical(copy.root());
+  const std::filesystem::path origin = store::find_restore(db).value().origin;
+  const std::string stamp = store::stamp_of_original(db);
+  for (const std::filesystem::path& parent : {origin.parent_path(), here.parent_path()}) {
+    for (const std::filesystem::path& path : folder_entries(parent)) {
+      const store::DataFolder found(path);
+      if (store::file_stamp(found.database()) == stamp) return found;
+    }
+  }
+  return std::nullopt;
 }
 
-// Carries over to a restored folder what can be read of its origin and of the origin's successors.
-class RestoreCatchUp {
- public:
-  explicit RestoreCatchUp(store::DataFolder folder)
-      : folder_(std::move(folder)), self_(store::stamp_folder(folder_)), seen_{self_.stamp} {}
-
-  // Returns false if a revocation may have been missed.
-  bool run(const store::StampedFolder& origin) {
-    if (const std::optional<store::DataFolder> found = store::find_stamped_folder(origin)) {
-      take_over_from(*found, store::catch_up_access);
-    } else {
-      note_gap(origin.path, "it is gone");
+store::RestoreState take_over(const store::DataFolder& original, const store::DataFolder& copy) {
+  auto state = store::RestoreState::kBackupOnly;
+  try {
+    store::Writer writer(copy);
+    writer.transact([&] { store::carry_over_access(writer.db(), original.database()); });
+    state = store::RestoreState::kCarriedOver;
+    // An original that is still served is not being replaced: this is a rehearsal.
+    if (OpenFile(original.server_lock(), O_RDONLY | O_CREAT).try_lock()) {
+      store::Writer old(original);
+      old.transact([&] { store::mark_as_replaced(old.db()); });
     }
-    return complete_;
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("cannot take over from {}: {}", original.root().string(), error.what());
   }
-
- private:
-  using Copy = void (&)(sqlite::Database&, const std::filesystem::path&);
-
-  void take_over_from(const store::DataFolder& source, Copy copy) {
-    // The source's backups must hear of what is revoked here, even if this folder locks down.
-    attempt(source, [&] { store::record_successor(source, self_); });
-    attempt(source, [&] { carry_over(source, copy); });
-    attempt(source, [&] { follow_successors(source); });
-  }
-
-  void carry_over(const store::DataFolder& source, Copy copy) {
-    static_cast<void>(source.open());  // This refuses an emptied database, and upgrades an old one.
-    const OpenFile lock(source.server_lock(), O_RDONLY | O_CREAT);
-    if (!lock.try_lock()) note_gap(source.root(), "a server is running on it");
-    store::Writer writer(folder_);
-    writer.transact([&] { copy(writer.db(), source.database()); });
-  }
-
-  void follow_successors(const store::DataFolder& source) {
-    for (const store::StampedFolder& successor : store::successors_of(source)) {
-      if (!seen_.insert(successor.stamp).second) continue;
-      if (const std::optional<store::DataFolder> found = store::find_stamped_folder(successor)) {
-        spdlog::warn("{} was restored earlier, so what is closed there is closed here too",
-                     found->root().string());
-        take_over_from(*found, store::add_revocations);
-      } else {
-        note_gap(successor.path, "it took over from " + source.root().string() + ", and is gone");
-      }
-    }
-  }
-
-  void attempt(const store::DataFolder& source, const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const std::runtime_error& obstacle) {
-      note_gap(source.root(), obstacle.what());
-    }
-  }
-
-  void note_gap(const std::filesystem::path& path, const std::string& reason) {
-    spdlog::warn("the data folder {} cannot tell all that was revoked: {}", path.string(), reason);
-    complete_ = false;
-  }
-
-  store::DataFolder folder_;
-  store::StampedFolder self_;
-  std::set<std::string> seen_;
-  bool complete_ = true;
-};
+  return state;
+}
 
 }  // namespace
 
 void finish_restore(const store::DataFolder& folder) {
   sqlite::Database db = folder.open_or_create();
-  if (!unused_backup(db)) return;
+  const std::string stamp = store::file_stamp(folder.database());
+  if (!store::is_unfinished_restore(db, stamp)) return;
   // Another program may finish the restore while this one waits for the lock.
   const OpenFile root(folder.root(), O_RDONLY | O_DIRECTORY);
   root.lock();
-  const std::optional<store::Restore> restore = unused_backup(db);
-  if (!restore) return;
-  // The backup may have been copied over a folder, which is then no longer what its backups knew.
-  store::forget_lineage(folder);
-  const bool caught_up = RestoreCatchUp(folder).run({restore->origin, restore->origin_stamp});
+  if (!store::is_unfinished_restore(db, stamp)) return;
 
   store::Writer writer(folder);
+  const std::optional<store::Restore> backup = store::find_restore(db);
+  if (!backup || backup->state != store::RestoreState::kUnusedBackup) {
+    writer.transact([&] { store::mark_as_backup(writer.db(), std::nullopt, ""); });
+  }
+  const std::optional<store::DataFolder> original = find_original(db, folder);
+  const auto state = original ? take_over(*original, folder) : store::RestoreState::kBackupOnly;
   const Policy policy;
   writer.transact([&] {
     const Context context = live_context(writer.db(), policy);
@@ -114,12 +78,39 @@ void finish_restore(const store::DataFolder& folder) {
       store::erase_person(context.db, account);
     }
     for (const HostId host : store::banned_hosts(context.db)) undo_effects_of(context, host);
-    if (caught_up) {
-      store::mark_caught_up(context.db);
-    } else {
-      store::lock_down(context.db, context.now);
-    }
+    store::lock_down(context.db, stamp, state);
   });
+}
+
+std::string describe_restore(const store::Restore& restore) {
+  return fmt::format(
+      "This server was restored from a backup or a copy, and went back to {}. Later bans, "
+      "revocations, deletions, new keys, withdrawals of consent, blocks and pauses {}. Redo any "
+      "later recall, add and remove.",
+      utc_text(unix_s(restore.went_back_to)),
+      restore.state == store::RestoreState::kCarriedOver
+          ? "were carried over from the original data folder. Any made in another folder are lost "
+            "unless you redo them"
+          : "are lost unless you redo them");
+}
+
+std::string held_hosts_notice(int64_t held_hosts) {
+  return fmt::format(
+      "Hosts held since a backup was restored: {}. Where sign-up needs an invitation, they get no "
+      "work. Redo your bans and revocations, then run `gpuserver admit --all`",
+      held_hosts);
+}
+
+void warn_if_restored(sqlite::Database& db, Time now) {
+  store::note_serving(db, now);
+  const std::optional<store::Restore> restore = store::find_restore(db);
+  const int64_t held = store::count_held_hosts(db);
+  if (!restore || (held == 0 && now - restore->first_served_at > kRestoreWarningTime)) return;
+  spdlog::warn("{}", describe_restore(*restore));
+  spdlog::warn(
+      "The restore made every project private, cancelled all invitations and replaced the site's "
+      "token. Rigs rejoin by themselves.");
+  if (held > 0) spdlog::warn("{}.", held_hosts_notice(held));
 }
 
 }  // namespace chirpgrid::server

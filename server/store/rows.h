@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/assert.h"
 #include "common/sqlite.h"
 #include "server/base/records.h"
 
@@ -38,9 +39,47 @@ void read_columns(const sqlite::Rows& rows, Values&... values) {
   (read_column(rows, column++, values), ...);
 }
 
+// Converts to any field of a record, and reads it from the next column, or from the next few.
+struct NextField {
+  template <class T>
+  operator T() &&;  // NOLINT(google-explicit-constructor): a record's braces convert it.
+
+  const sqlite::Rows* rows;
+  int* column;
+};
+
+// It adds initialisers for as long as the record has fields. Braces evaluate them in order.
+template <class T, class... Fields>
+T make_record(NextField next, Fields... fields) {
+  if constexpr (requires { T{Fields(fields)..., NextField(next)}; }) {
+    return make_record<T>(next, fields..., next);
+  } else {
+    return T{Fields(fields)...};
+  }
+}
+
+template <class T>
+NextField::operator T() && {
+  if constexpr (std::is_aggregate_v<T>) {
+    return make_record<T>(*this);
+  } else {
+    T value{};
+    read_column(*rows, (*column)++, value);
+    return value;
+  }
+}
+
+// Reads a single value, or a record whose fields are all the row's columns in their order. A record
+// with an optional field needs a RowReader of its own.
 template <class T>
 void read_value(const sqlite::Rows& rows, T& value) {
-  read_column(rows, 0, value);
+  if constexpr (std::is_aggregate_v<T>) {
+    int column = 0;
+    value = make_record<T>({&rows, &column});
+    CHIRPGRID_ASSERT(column == rows.column_count());
+  } else {
+    read_column(rows, 0, value);
+  }
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // A server that goes back to a backup, and the hosts that knew it later.
 
 #include "server/accounts/accounts.h"
+#include "server/store/site/site_profiles.h"
 #include "tests/operator/restore_fixture.h"
 
 namespace chirpgrid::server {
@@ -88,7 +89,7 @@ TEST_F(Restore, R19NobodyGetsInByAForgeryOrPastABanOrADeletion) {
   EXPECT_EQ(send(connection, late.token, report), grpc::UNAUTHENTICATED);
 }
 
-TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevokedAndNobodyElseWaits) {
+TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevoked) {
   v1::RegisterRequest sharing = register_request("shy");
   sharing.set_share_stats(true);
   const TestHost shy = join(sharing);
@@ -120,6 +121,8 @@ TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevokedAndNobodyElseWaits) {
   fs::rename(copy.root(), folder.root());
   copy = folder;
   const LiveServer restored(copy.root(), {"--limit-loopback"});
+  for (const TestHost& host : {shy, late}) EXPECT_EQ(answer_to(restored, host), kAwaitsAdmission);
+  EXPECT_EQ(output({"admit", "--all", "--yes"}), "Hosts admitted: 2.\n");
   for (const TestHost& host : {shy, late}) EXPECT_EQ(answer_to(restored, host), "work");
   for (const TestHost& host : {banned, late_and_banned}) {
     EXPECT_THAT(answer_to(restored, host), HasSubstr("banned"));
@@ -133,7 +136,7 @@ TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevokedAndNobodyElseWaits) {
   EXPECT_EQ(manage(restored, shy.key), grpc::UNAUTHENTICATED);
   EXPECT_EQ(manage(restored, new_key), grpc::OK);
   EXPECT_EQ(sign_up(restored, invitation), grpc::PERMISSION_DENIED);
-  EXPECT_EQ(output({"site-token"}), site_token);
+  EXPECT_NE(output({"site-token"}), site_token);
   EXPECT_EQ(json({"blocks"}).size(), 1);
   EXPECT_EQ(json({"status"})["held_hosts"], 0);
   EXPECT_EQ(count_in_copy("projects WHERE NOT private_signals"), 0);
@@ -171,20 +174,23 @@ TEST_F(Restore, R19WithoutTheOldFolderAllIsClosedAndHostsWaitToBeAdmitted) {
   EXPECT_EQ(sign_up(restored, invitation), grpc::PERMISSION_DENIED);
   EXPECT_NE(output_of_copy({"site-token"}), site_token);
   EXPECT_EQ(count_in_copy("projects WHERE NOT private_signals"), 0);
-  EXPECT_EQ(count_in_copy("accounts WHERE shares_stats"), 0);
-  EXPECT_THAT(restored.process.err(),
-              testing::AllOf(HasSubstr("ban, revoke"), HasSubstr("every project private"),
-                             HasSubstr("`gpuserver admit --all`")));
+  sqlite::Database restored_db = copy.open();
+  EXPECT_FALSE(store::shows_hardware(restored_db, early.account, store::Audience::kPublic));
+  EXPECT_THAT(restored.process.err(), testing::AllOf(HasSubstr("blocks and pauses are lost"),
+                                                     HasSubstr("every project private"),
+                                                     HasSubstr("`gpuserver admit --all`")));
   EXPECT_THAT(output_of_copy({"status"}),
               testing::ContainsRegex("restored: 3\\..*`gpuserver admit --all`"));
   EXPECT_THAT(output_of_copy({"hosts"}), HasSubstr(" held "));
 
-  EXPECT_EQ(output_of_copy({"admit", "--account", "1"}), "Hosts admitted: 2.\n");
+  expect_failure(run_command(copy.root(), {"admit", "--all"}), "are lost unless you redo them");
+  EXPECT_EQ(output_of_copy({"admit", "--account", "1", "--yes"}), "Hosts admitted: 2.\n");
+  EXPECT_TRUE(store::shows_hardware(restored_db, early.account, store::Audience::kPublic));
   EXPECT_TRUE(connection.call(early.token, request, samples).ok());
   EXPECT_EQ(manage(restored, early.key, takeover), grpc::OK);
   EXPECT_EQ(answer_to(restored, by_old_key), "work");
   EXPECT_EQ(answer_to(restored, late), kAwaitsAdmission);
-  output_of_copy({"admit", "--all"});
+  output_of_copy({"admit", "--all", "--yes"});
   EXPECT_EQ(answer_to(restored, late), "work");
   // The operator has not seen this one yet.
   EXPECT_EQ(answer_to(restored, last_back), kAwaitsAdmission);

@@ -33,9 +33,10 @@ def site(programs: Path, tmp_path_factory: Any) -> Iterator[FilledSite]:
 @pytest.fixture
 def copy(programs: Path, site: FilledSite, tmp_path: Path) -> Iterator[Server]:
     site.server.command("backup", tmp_path / "data")
-    # As a restore it would lock down, and take over the changes of earlier tests' copies.
+    # As a restore, it would make every project private.
     with closing(sqlite3.connect(tmp_path / "data/chirpgrid.db")) as db, db:
         db.execute("DELETE FROM backup_moment")
+        db.execute("DELETE FROM folder_identity")
     with Server(programs, tmp_path) as server:
         yield server
 

@@ -1,141 +1,96 @@
 #include "server/store/accounts/restores.h"
 
 #include <sqlite3.h>
+
 #include "server/store/accounts/secrets.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
 namespace {
 
-// The old database went on from the backup, so an id means the same in both. Accounts and hosts
+// The original went on from the backup, so an id means the same in both. Accounts and hosts
 // take no upsert, because its conflict policy would override the OR REPLACE in their triggers.
 // Teams first give up their names, which may have passed from one to another.
-constexpr const char* kCatchUpAccess = R"sql(
+constexpr const char* kCarryOverAccess = R"sql(
 UPDATE main.teams SET name = char(10) || id WHERE id IN (SELECT id FROM other.teams);
 INSERT INTO main.teams (id, name, created_at) SELECT id, name, created_at FROM other.teams
   WHERE true ON CONFLICT (id) DO UPDATE SET name = excluded.name;
 
 UPDATE main.accounts AS a SET name = o.name, team_id = o.team_id, key_hash = o.key_hash,
-    rig_key_hash = o.rig_key_hash, banned = o.banned, held = o.held, shares_stats = o.shares_stats,
+    rig_key_hash = o.rig_key_hash, banned = o.banned, shares_stats = o.shares_stats,
     stats_withdrawn_at = o.stats_withdrawn_at
   FROM other.accounts o WHERE o.id = a.id;
-INSERT INTO main.accounts (id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned, held,
+INSERT INTO main.accounts (id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned,
                            shares_stats, stats_withdrawn_at)
-  SELECT id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned, held, shares_stats,
+  SELECT id, uid, created_at, name, team_id, key_hash, rig_key_hash, banned, shares_stats,
     stats_withdrawn_at FROM other.accounts WHERE id NOT IN (SELECT id FROM main.accounts);
 
-UPDATE main.hosts AS h SET revoked = o.revoked, banned = o.banned, held = o.held
+UPDATE main.hosts AS h SET revoked = o.revoked, banned = o.banned
   FROM other.hosts o WHERE o.id = h.id;
 INSERT INTO main.hosts (id, account_id, token_hash, cloned_from, name, created_at, seen_at, revoked,
-                        banned, held)
-  SELECT id, account_id, token_hash, cloned_from, name, created_at, seen_at, revoked, banned, held
+                        banned)
+  SELECT id, account_id, token_hash, cloned_from, name, created_at, seen_at, revoked, banned
   FROM other.hosts WHERE id NOT IN (SELECT id FROM main.hosts);
 
-REPLACE INTO main.invitations SELECT * FROM other.invitations;
 DELETE FROM main.blocks;
 INSERT INTO main.blocks SELECT * FROM other.blocks;
-UPDATE main.server_secrets SET site_token = (SELECT site_token FROM other.server_secrets);
-UPDATE main.projects AS p SET paused = o.paused,
-    private_signals = p.private_signals OR o.private_signals OR o.removed
-  FROM other.projects o WHERE o.id = p.id;
+UPDATE main.projects AS p SET paused = o.paused FROM other.projects o WHERE o.id = p.id;
 )sql";
-
-// The two databases have given out ids independently, so rows are matched by uid, hash or name.
-// Nothing tells which of two keys is the newer, so an account whose keys differ is held.
-constexpr const char* kAddRevocations = R"sql(
-INSERT OR IGNORE INTO main.teams (name, created_at) SELECT name, created_at FROM other.teams
-  WHERE id IN (SELECT team_id FROM other.accounts WHERE uid NOT IN (SELECT uid FROM main.accounts));
-INSERT INTO main.accounts (uid, created_at, name, team_id, key_hash, rig_key_hash, held,
-                           shares_stats, stats_withdrawn_at)
-  SELECT uid, o.created_at, o.name, (SELECT id FROM main.teams WHERE name = t.name), key_hash,
-    rig_key_hash, held, shares_stats, stats_withdrawn_at
-  FROM other.accounts o LEFT JOIN other.teams t ON t.id = team_id
-  WHERE uid NOT IN (SELECT uid FROM main.accounts);
-INSERT INTO main.hosts (account_id, token_hash, name, created_at, seen_at, held)
-  SELECT a.id, h.token_hash, h.name, h.created_at, h.seen_at, h.held OR a.held
-  FROM other.hosts h JOIN other.accounts o ON o.id = h.account_id JOIN main.accounts a USING (uid)
-  WHERE h.token_hash NOT NULL
-    AND NOT EXISTS (SELECT 1 FROM main.hosts WHERE token_hash = h.token_hash);
-
-UPDATE main.accounts SET banned = 1 WHERE uid IN (SELECT uid FROM other.accounts WHERE banned);
-UPDATE main.accounts SET key_hash = NULL
-  WHERE uid IN (SELECT uid FROM other.accounts WHERE key_hash IS NULL);
-UPDATE main.accounts AS a SET shares_stats = 0,
-    stats_withdrawn_at = coalesce(o.stats_withdrawn_at, strftime('%s') + 0)
-  FROM other.accounts o WHERE o.uid = a.uid AND a.shares_stats AND NOT o.shares_stats;
-CREATE TEMP TABLE rekeyed AS SELECT a.id FROM main.accounts a JOIN other.accounts o USING (uid)
-  WHERE a.key_hash NOT NULL AND (a.key_hash, a.rig_key_hash) IS NOT (o.key_hash, o.rig_key_hash);
-UPDATE main.accounts SET held = 1 WHERE id IN rekeyed;
-UPDATE main.hosts SET held = 1 WHERE account_id IN rekeyed;
-UPDATE main.hosts AS h SET revoked = h.revoked OR o.revoked, banned = h.banned OR o.banned
-  FROM other.hosts o WHERE o.token_hash = h.token_hash AND (o.revoked OR o.banned);
-
-UPDATE main.invitations AS i SET uses_left = o.uses_left FROM other.invitations o
-  WHERE o.code_hash = i.code_hash AND (i.uses_left IS NULL OR o.uses_left < i.uses_left);
-INSERT OR IGNORE INTO main.blocks SELECT * FROM other.blocks;
-UPDATE main.projects SET paused = 1 WHERE name IN (SELECT name FROM other.projects WHERE paused);
-UPDATE main.projects SET private_signals = 1
-  WHERE name IN (SELECT name FROM other.projects WHERE private_signals)
-    OR id IN (SELECT id FROM other.projects WHERE removed);
-)sql";
-
-void attach_other_database(sqlite::Database& db, const std::filesystem::path& database) {
-  db.run("ATTACH ? AS other", database.string());
-  if (db.exists("SELECT 1 FROM other.backup_moment WHERE state = ?", RestoreState::kUnusedBackup)) {
-    throw sqlite::Error(SQLITE_ERROR, "a backup has taken the place of its database");
-  }
-}
 
 }  // namespace
 
-void mark_as_backup(sqlite::Database& copy, Time made_at, const std::string& origin,
-                    const std::string& origin_stamp) {
-  copy.run("DELETE FROM backup_moment");
-  copy.run("INSERT INTO backup_moment (made_at, origin, origin_stamp) VALUES (?, ?, ?)",
-           unix_s(made_at), origin, origin_stamp);
-  // Hosts will have moved on to later sessions, and must not be taken for clones.
-  copy.run("UPDATE hosts SET session = 0");
+bool is_unfinished_restore(sqlite::Database& db, const std::string& file_stamp) {
+  return db.exists(
+      "SELECT 1 FROM backup_moment WHERE state = ? UNION ALL "
+      "SELECT 1 FROM folder_identity WHERE file_stamp != ?",
+      RestoreState::kUnusedBackup, file_stamp);
+}
+
+// While anybody is held, what an earlier restore lost has not been redone, so its moment stays.
+void mark_as_backup(sqlite::Database& copy, std::optional<Time> moment, const std::string& origin) {
+  copy.run(
+      "REPLACE INTO backup_moment (rowid, origin, made_at) SELECT 1, ?, coalesce("
+      "(SELECT made_at FROM backup_moment WHERE EXISTS (SELECT 1 FROM accounts WHERE held)), "
+      "nullif(?, 0), (SELECT max(seen_at) FROM hosts), strftime('%s') + 0)",
+      origin, unix_s(moment.value_or(Time{})));
 }
 
 std::optional<Restore> find_restore(sqlite::Database& db) {
   return first_row<Restore>(
-      db.query("SELECT made_at, origin, origin_stamp, state, first_served_at FROM backup_moment"),
-      [](const sqlite::Rows& rows, Restore& restore) {
-        read_columns(rows, restore.backup_made_at, restore.origin, restore.origin_stamp,
-                     restore.state, restore.first_served_at);
-      });
+      db.query("SELECT made_at, origin, state, first_served_at FROM backup_moment"));
 }
 
 void note_serving(sqlite::Database& db, Time now) {
   db.run("UPDATE backup_moment SET first_served_at = ? WHERE first_served_at IS NULL", unix_s(now));
 }
 
-void catch_up_access(sqlite::Database& db, const std::filesystem::path& origin_database) {
-  attach_other_database(db, origin_database);
-  db.execute(kCatchUpAccess);
+std::string stamp_of_original(sqlite::Database& db) {
+  return only_row<std::string>(db.query("SELECT file_stamp FROM folder_identity"));
 }
 
-void add_revocations(sqlite::Database& db, const std::filesystem::path& successor_database) {
-  attach_other_database(db, successor_database);
-  db.execute(kAddRevocations);
-  if (db.exists("SELECT site_token FROM other.server_secrets "
-                "EXCEPT SELECT site_token FROM main.server_secrets")) {
-    replace_site_token(db);
+void carry_over_access(sqlite::Database& db, const std::filesystem::path& original) {
+  db.run("ATTACH ? AS other", original.string());
+  if (db.exists("SELECT epoch FROM main.folder_identity EXCEPT "
+                "SELECT epoch FROM other.folder_identity "
+                "UNION ALL SELECT 1 FROM other.backup_moment WHERE state = ?",
+                RestoreState::kUnusedBackup)) {
+    throw sqlite::Error(SQLITE_ERROR, "it has gone through a restore itself");
   }
+  db.execute(kCarryOverAccess);
 }
 
-void mark_caught_up(sqlite::Database& db) {
-  db.run("UPDATE backup_moment SET state = ?", RestoreState::kCaughtUp);
+void mark_as_replaced(sqlite::Database& db) {
+  db.run("UPDATE folder_identity SET file_stamp = 'replaced'");
 }
 
-void lock_down(sqlite::Database& db, Time now) {
+void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState state) {
+  // Hosts have moved on to later sessions, and must not be taken for clones.
   db.execute(
-      "UPDATE accounts SET held = 1; UPDATE hosts SET held = 1;"
+      "UPDATE accounts SET held = 1; UPDATE hosts SET held = 1, session = 0;"
       "UPDATE invitations SET uses_left = 0; UPDATE projects SET private_signals = 1");
-  db.run("UPDATE accounts SET shares_stats = 0, stats_withdrawn_at = ? WHERE shares_stats",
-         unix_s(now));
   replace_site_token(db);
-  db.run("UPDATE backup_moment SET state = ?", RestoreState::kLockedDown);
+  db.run("REPLACE INTO folder_identity (rowid, file_stamp) VALUES (1, ?)", file_stamp);
+  db.run("UPDATE backup_moment SET state = ?", state);
 }
 
 std::vector<AccountId> deleted_accounts(sqlite::Database& db) {
@@ -175,10 +130,7 @@ std::vector<DigestedUnit> units_with_samples(sqlite::Database& db, std::string_v
   return all_rows<DigestedUnit>(
       db.query("SELECT id, digest FROM unit_inputs JOIN units ON id = unit_id "
                "WHERE samples_sha256 = ? AND NOT cancelled",
-               sha256),
-      [](const sqlite::Rows& rows, DigestedUnit& unit) {
-        read_columns(rows, unit.id, unit.digest);
-      });
+               sha256));
 }
 
 bool is_lease_id_taken(sqlite::Database& db, LeaseId id) {

@@ -2,48 +2,48 @@
 
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <filesystem>
 #include "common/sqlite.h"
 #include "server/base/records.h"
 
 namespace chirpgrid::server::store {
 
-// The numbers are stored.
+// The numbers are stored. An earlier release left 3, which reads as kBackupOnly does.
 enum class RestoreState : uint8_t {
   kUnusedBackup = 0,
-  kCaughtUp = 1,    // The old data folder told what had been revoked since.
-  kLockedDown = 2,  // It could not tell, so all that can be revoked was closed or held.
-  kUnguarded = 3,   // An earlier release restored it, and did neither.
+  kCarriedOver = 1,  // It has what the original folder had revoked.
+  kBackupOnly = 2,
 };
 
 struct Restore {
-  Time backup_made_at;
+  Time went_back_to;
   std::string origin;  // The path of the data folder that the backup was made of.
-  std::string origin_stamp;
   RestoreState state = RestoreState::kUnusedBackup;
-  std::optional<Time> first_served_at;
+  Time first_served_at;  // 0 until then.
 };
 
-void mark_as_backup(sqlite::Database& copy, Time made_at, const std::string& origin,
-                    const std::string& origin_stamp);
-// Nothing unless this database began as a backup.
+// Whether the database is an unused backup, or was last live in a file with another stamp.
+bool is_unfinished_restore(sqlite::Database& db, const std::string& file_stamp);
+// With no `moment`, it takes the time when a host was last seen.
+void mark_as_backup(sqlite::Database& copy, std::optional<Time> moment, const std::string& origin);
+// Nothing unless this database began as a backup or a copy.
 std::optional<Restore> find_restore(sqlite::Database& db);
 void note_serving(sqlite::Database& db, Time now);
 
-// Copies who may do what from the database that the backup was made of, which stays attached to
-// this connection. Throws sqlite::Error if that is damaged, or has been overwritten by a backup.
-void catch_up_access(sqlite::Database& db, const std::filesystem::path& origin_database);
-// The same for a database that was restored from that one. Neither is simply the later of the two,
-// so this closes whatever is closed there, and opens nothing.
-void add_revocations(sqlite::Database& db, const std::filesystem::path& successor_database);
-void mark_caught_up(sqlite::Database& db);
-// Holds every account and host, and ends every consent, invitation and publication.
-void lock_down(sqlite::Database& db, Time now);
+// The stamp of the file that this database is a copy of.
+std::string stamp_of_original(sqlite::Database& db);
+// Copies who may do what from that file, which stays attached to this connection. Throws
+// sqlite::Error if it is damaged, or has itself gone back to a backup.
+void carry_over_access(sqlite::Database& db, const std::filesystem::path& original);
+// The database will take itself for a copy, and so hold everybody if it is used again.
+void mark_as_replaced(sqlite::Database& db);
+// Holds every account and host, and ends every invitation and publication. This ends the restore.
+void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState state);
 
 std::vector<AccountId> deleted_accounts(sqlite::Database& db);
 std::vector<HostId> banned_hosts(sqlite::Database& db);

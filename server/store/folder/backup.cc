@@ -9,7 +9,7 @@
 #include "server/base/refusal.h"
 #include "server/store/accounts/restores.h"
 #include "server/store/folder/database_file.h"
-#include "server/store/folder/lineage.h"
+#include "server/store/folder/disk.h"
 #include "server/store/work/results.h"
 #include "server/store/writer.h"
 
@@ -50,8 +50,10 @@ void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::D
   Writer(source, Writer::OnFullDisk::kFail).transact([&] { segments = open_segments(db, source); });
   for (const auto& [name, file] : segments) copy_segment(file, target.uploads() / name);
   copy_database(db, copy);
-  const StampedFolder origin = stamp_folder(source);
-  mark_as_backup(copy, moment, origin.path, origin.stamp);
+  // A restore that has not begun stays at its own moment.
+  if (!is_unfinished_restore(copy, file_stamp(source.database()))) {
+    mark_as_backup(copy, moment, std::filesystem::canonical(source.root()));
+  }
   empty_wal(copy);
 }
 

@@ -28,7 +28,6 @@ class DataFolder {
   [[nodiscard]] std::filesystem::path server_lock() const { return root_ / "server.lock"; }
   [[nodiscard]] std::filesystem::path writer_lock() const { return root_ / "writer.lock"; }
   [[nodiscard]] std::filesystem::path commit_lock() const { return root_ / "commit.lock"; }
-  [[nodiscard]] std::filesystem::path origin_marker() const { return root_ / "backed-up"; }
   [[nodiscard]] std::filesystem::path reserve() const { return root_ / "reserve"; }
   [[nodiscard]] std::filesystem::path database_before_upgrade() const {
     return root_ / "before-upgrade.db";

@@ -38,6 +38,17 @@ void write_database(const std::filesystem::path& file,
   sync_folder(file.parent_path());
 }
 
+// Renaming the file keeps its stamp. A database that has a stamp keeps it, since it may be a copy.
+void migrate_and_stamp(sqlite::Database& db) {
+  sqlite::Transaction transaction(db);
+  db.migrate(migrations());
+  db.run(
+      "INSERT INTO folder_identity (file_stamp) SELECT ? "
+      "WHERE NOT EXISTS (SELECT 1 FROM folder_identity)",
+      file_stamp(sqlite3_db_filename(db.handle(), "main")));
+  transaction.commit();
+}
+
 void upgrade(const DataFolder& folder, sqlite::Database& db) {
   const OpenFile commit_lock(folder.commit_lock(), O_RDONLY | O_CREAT);
   commit_lock.lock();
@@ -51,7 +62,7 @@ void upgrade(const DataFolder& folder, sqlite::Database& db) {
   }
   write_database(folder.database_before_upgrade(),
                  [&](sqlite::Database& copy) { copy_database(db, copy); });
-  db.migrate(migrations());
+  migrate_and_stamp(db);
   spdlog::info("upgraded the database. Its earlier form is in {}: delete that once all is well",
                folder.database_before_upgrade().string());
 }
@@ -61,6 +72,7 @@ void upgrade(const DataFolder& folder, sqlite::Database& db) {
 std::span<const std::string_view> migrations() {
   static constexpr auto kScripts = std::to_array<std::string_view>({
 #include "migrations.inc"
+#include "server/store/folder/disk.h"
   });
   return kScripts;
 }
@@ -77,7 +89,7 @@ void create_database(const DataFolder& folder) {
                     folder.root().string()));
   }
   write_database(folder.database(), [](sqlite::Database& db) {
-    db.migrate(migrations());
+    migrate_and_stamp(db);
     insert_project(db, kDefaultProject, 0);
   });
 }

@@ -1,6 +1,7 @@
 #include "server/store/folder/disk.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -44,6 +45,15 @@ void draw_on_reserve(const std::filesystem::path& reserve, int64_t wanted_bytes)
   if (lacking_bytes <= 0) return;
   std::ignore =
       ::truncate(reserve.c_str(), std::max<int64_t>(allocated_bytes(reserve) - lacking_bytes, 0));
+}
+
+// An inode's number may be used again, so its time of birth goes with it where that is kept.
+std::string file_stamp(const std::filesystem::path& file) {
+  struct statx status {};
+  if (::statx(AT_FDCWD, file.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) return "";
+  if ((status.stx_mask & STATX_BTIME) == 0) status.stx_btime = {};
+  return fmt::format("{} {}.{:09}", status.stx_ino, status.stx_btime.tv_sec,
+                     status.stx_btime.tv_nsec);
 }
 
 uint32_t file_system_type(const std::filesystem::path& path) {

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace chirpgrid::server::store {
@@ -17,6 +18,10 @@ void fill_reserve(const std::filesystem::path& reserve);
 
 // Gives back as much of the reserve as it takes for `wanted_bytes` to be free, or all that is left.
 void draw_on_reserve(const std::filesystem::path& reserve, int64_t wanted_bytes);
+
+// It stays when the file is changed, renamed or given to another owner, and no copy has it. It is
+// empty if there is no such file.
+std::string file_stamp(const std::filesystem::path& file);
 
 // Of the path, or of its nearest parent that exists: statfs(2)'s f_type.
 uint32_t file_system_type(const std::filesystem::path& path);

@@ -40,13 +40,15 @@ void in_id_batches(sqlite::Database& db, std::string_view table,
 
 void for_each_exported(sqlite::Database& db, Board board, Time now, const ExportVisitor& visit) {
   const ExportSql parts = export_sql(board);
+  // A held account may have withdrawn its consent since the backup.
   // Without the plus, SQLite walks the whole batch's totals for each subject.
   const std::string sql = fmt::format(
       "SELECT s.id, s.created_at, {}, sum(t.credit) AS total, "
       "sum(t.recent_credit * pow(0.5, max(?1 - t.recent_at, 0) / ?2)) "
       "FROM {} s {} CROSS JOIN totals t ON t.board = ?3 AND t.subject_id = +s.id "
-      "WHERE s.id > ?4 AND s.id <= ?5 AND {} GROUP BY s.id HAVING total > 0 ORDER BY s.id",
-      parts.columns, parts.table, parts.join, parts.is_exported);
+      "WHERE s.id > ?4 AND s.id <= ?5 AND {} AND {} GROUP BY s.id HAVING total > 0 ORDER BY s.id",
+      parts.columns, parts.table, parts.join, parts.is_exported,
+      board == Board::kTeam ? "1" : "NOT a.held");
   in_id_batches(db, parts.table, [&](int64_t above, int64_t up_to) {
     sqlite::Rows rows =
         db.query(sql, unix_s(now), kRecentCreditHalfLife.count(), board, above, up_to);

@@ -41,7 +41,7 @@ void load_site_results(sqlite::Database& db, const std::string& ids_sql, int64_t
   // A reason can say where a signal lies, and a unit's name where the telescope looked.
   sqlite::Rows rows = db.query(
       fmt::format("SELECT r.id, p.name, iif(private_signals AND ?3, '', i.name), iif({}, h.id, 0),"
-                  " iif(?3 AND NOT a.shares_stats, '', m.name), r.state,"
+                  " iif(?3 AND (a.held OR NOT a.shares_stats), '', m.name), r.state,"
                   " iif(private_signals AND ?3 AND r.state = 2, 'it failed a check', r.reason),"
                   " r.credit, r.elapsed_s, r.reported_at "
                   "FROM results r JOIN units u ON u.id = r.unit_id "
@@ -150,7 +150,7 @@ void load_rig(sqlite::Database& db, int64_t host, v1::Rig& rig) {
 
 bool shows_hardware(sqlite::Database& db, AccountId account, Audience audience) {
   return audience == Audience::kOperator ||
-         db.integer("SELECT shares_stats FROM accounts WHERE id = ?", account) == 1;
+         db.integer("SELECT shares_stats AND NOT held FROM accounts WHERE id = ?", account) == 1;
 }
 
 v1::Profile load_profile(sqlite::Database& db, Board board, int64_t subject, Audience audience) {
