@@ -12,23 +12,12 @@ std::string select_accounts(std::string_view where) {
          std::string(where);
 }
 
-void read_account(const sqlite::Rows& rows, Account& account) {
-  read_columns(rows, account.id, account.name, account.team, account.team_name, account.banned,
-               account.shares_stats, account.held);
-}
-
 std::string select_hosts(std::string_view where) {
   return "SELECT h.id, a.id, a.name, team_id, t.name, a.banned, shares_stats, a.held, session, "
-         "revoked, h.banned, h.held, seen_at FROM hosts h JOIN accounts a ON a.id = account_id "
+         "revoked, h.banned, h.held, seen_at, false FROM hosts h JOIN accounts a ON a.id = "
+         "account_id "
          "LEFT JOIN teams t ON t.id = team_id WHERE " +
          std::string(where);
-}
-
-void read_host(const sqlite::Rows& rows, Host& host) {
-  Account& account = host.account;
-  read_columns(rows, host.id, account.id, account.name, account.team, account.team_name,
-               account.banned, account.shares_stats, account.held, host.session, host.revoked,
-               host.banned, host.held, host.seen_at);
 }
 
 }  // namespace
@@ -43,10 +32,7 @@ AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, 
 
 AccountIdentity identity_of(sqlite::Database& db, AccountId account) {
   return only_row<AccountIdentity>(
-      db.query("SELECT uid, key_hash, rig_key_hash FROM accounts WHERE id = ?", account),
-      [](const sqlite::Rows& rows, AccountIdentity& identity) {
-        read_columns(rows, identity.uid, identity.key_hash, identity.rig_key_hash);
-      });
+      db.query("SELECT uid, key_hash, rig_key_hash FROM accounts WHERE id = ?", account));
 }
 
 std::optional<AccountId> account_with_uid(sqlite::Database& db, std::string_view uid) {
@@ -54,15 +40,15 @@ std::optional<AccountId> account_with_uid(sqlite::Database& db, std::string_view
 }
 
 std::optional<Account> find_account(sqlite::Database& db, AccountId id) {
-  return first_row<Account>(db.query(select_accounts("a.id = ?"), id), read_account);
+  return first_row<Account>(db.query(select_accounts("a.id = ?"), id));
 }
 
 std::optional<Account> find_account_by_key(sqlite::Database& db, std::string_view key_hash) {
-  return first_row<Account>(db.query(select_accounts("key_hash = ?"), key_hash), read_account);
+  return first_row<Account>(db.query(select_accounts("key_hash = ?"), key_hash));
 }
 
 std::optional<Account> find_account_by_rig_key(sqlite::Database& db, std::string_view key_hash) {
-  return first_row<Account>(db.query(select_accounts("rig_key_hash = ?"), key_hash), read_account);
+  return first_row<Account>(db.query(select_accounts("rig_key_hash = ?"), key_hash));
 }
 
 void set_account_key(sqlite::Database& db, AccountId account, std::string_view key_hash) {
@@ -147,11 +133,11 @@ HostId insert_host(sqlite::Database& db, AccountId account, std::string_view tok
 }
 
 std::optional<Host> find_host(sqlite::Database& db, HostId id) {
-  return first_row<Host>(db.query(select_hosts("h.id = ?"), id), read_host);
+  return first_row<Host>(db.query(select_hosts("h.id = ?"), id));
 }
 
 std::optional<Host> find_host_by_token(sqlite::Database& db, std::string_view token_hash) {
-  return first_row<Host>(db.query(select_hosts("token_hash = ?"), token_hash), read_host);
+  return first_row<Host>(db.query(select_hosts("token_hash = ?"), token_hash));
 }
 
 void describe_host(sqlite::Database& db, HostId host, const HostDescription& description) {
@@ -202,25 +188,18 @@ int64_t count_registrations(sqlite::Database& db) {
 std::vector<HostSummary> list_hosts(sqlite::Database& db, std::optional<AccountId> account,
                                     int limit) {
   // A range, so that one account's hosts are found by the index.
-  return all_rows<HostSummary>(
-      db.query(
-          "SELECT h.id, a.id, a.name, h.name, revoked, h.banned OR a.banned, h.held, "
-          "seen_at FROM accounts a JOIN hosts h ON account_id = a.id WHERE key_hash IS NOT NULL "
-          "AND a.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) "
-          "ORDER BY seen_at DESC LIMIT ?2",
-          account, limit),
-      [](const sqlite::Rows& rows, HostSummary& host) {
-        read_columns(rows, host.id, host.account, host.account_name, host.name, host.revoked,
-                     host.banned, host.held, host.seen_at);
-      });
+  return all_rows<HostSummary>(db.query(
+      "SELECT h.id, a.id, a.name, h.name, revoked, h.banned OR a.banned, h.held, "
+      "seen_at FROM accounts a JOIN hosts h ON account_id = a.id WHERE key_hash IS NOT NULL "
+      "AND a.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) "
+      "ORDER BY seen_at DESC LIMIT ?2",
+      account, limit));
 }
 
 Rig load_rig(sqlite::Database& db, HostId host) {
-  Rig rig;
-  sqlite::Rows rows =
-      db.query("SELECT chosen_name, health, reported_at FROM rigs WHERE host_id = ?", host);
-  if (rows.next()) read_columns(rows, rig.chosen_name, rig.health, rig.reported_at);
-  return rig;
+  return first_row<Rig>(
+             db.query("SELECT chosen_name, health, reported_at FROM rigs WHERE host_id = ?", host))
+      .value_or(Rig{});
 }
 
 void set_rig_name(sqlite::Database& db, HostId host, std::string_view name) {

@@ -7,19 +7,10 @@ namespace {
 
 std::string select_devices(std::string_view where) {
   return "SELECT d.id, account_id, host_id, model_id, uuid, measured_operations, measured_s, "
-         "accepted_results, good_replicas, strikes, rest_until, reported_at, d.seen_at, "
-         "reports, passed_tests, void_tests, awaits_test_since "
+         "accepted_results, good_replicas, reports, passed_tests, void_tests, awaits_test_since, "
+         "strikes, rest_until, reported_at, d.seen_at "
          "FROM devices d JOIN hosts h ON h.id = host_id WHERE " +
          std::string(where);
-}
-
-void read_device(const sqlite::Rows& rows, Device& device) {
-  DeviceIdentity& identity = device.identity;
-  read_columns(rows, device.id, identity.account, identity.host, identity.model, identity.uuid,
-               device.measured_operations, device.measured_time, device.accepted_results,
-               device.good_replicas, device.strikes, device.rest_until, device.reported_at,
-               device.seen_at, device.reports, device.passed_tests, device.void_tests,
-               device.awaits_test_since);
 }
 
 }  // namespace
@@ -29,8 +20,7 @@ std::optional<Device> find_device(sqlite::Database& db, HostId host,
   return first_row<Device>(
       db.query(select_devices("host_id = ? AND uuid = ? AND driver = ? "
                               "AND model_id = (SELECT id FROM models WHERE name = ?)"),
-               host, description.uuid, description.driver, description.model),
-      read_device);
+               host, description.uuid, description.driver, description.model));
 }
 
 Device insert_device(sqlite::Database& db, HostId host, const DeviceDescription& description,
@@ -45,7 +35,7 @@ Device insert_device(sqlite::Database& db, HostId host, const DeviceDescription&
 }
 
 Device load_device(sqlite::Database& db, DeviceId id) {
-  return only_row<Device>(db.query(select_devices("d.id = ?"), id), read_device);
+  return only_row<Device>(db.query(select_devices("d.id = ?"), id));
 }
 
 void update_device(sqlite::Database& db, const Device& device) {
@@ -74,7 +64,7 @@ bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
       "JOIN hosts h ON h.id = host_id WHERE d.seen_at >= ? ORDER BY d.seen_at DESC LIMIT ?",
       unix_s(since), limit);
   for (DeviceIdentity device; rows.next();) {
-    read_columns(rows, device.account, device.host, device.model, device.uuid);
+    read_value(rows, device);
     if (wanted(device)) return true;
   }
   return false;
@@ -109,11 +99,7 @@ bool delete_block(sqlite::Database& db, const DeviceFilter& filter) {
 }
 
 std::vector<DeviceFilter> all_blocks(sqlite::Database& db) {
-  return all_rows<DeviceFilter>(db.query("SELECT model, driver, client_version FROM blocks"),
-                                [](const sqlite::Rows& rows, DeviceFilter& block) {
-                                  read_columns(rows, block.model, block.driver,
-                                               block.client_version);
-                                });
+  return all_rows<DeviceFilter>(db.query("SELECT model, driver, client_version FROM blocks"));
 }
 
 bool is_blocked(sqlite::Database& db, const DeviceFilter& device) {

@@ -3,25 +3,13 @@
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
-namespace {
-
-void read_total(const sqlite::Rows& rows, Total& total) {
-  read_columns(rows, total.credit, total.units, total.recent_credit, total.recent_at);
-}
-
-}  // namespace
 
 LedgerEntry payees_of(sqlite::Database& db, const ResultRow& result) {
-  LedgerEntry entry;
-  entry.result = result.id;
-  entry.project =
-      only_row<ProjectId>(db.query("SELECT project_id FROM units WHERE id = ?", result.unit));
-  entry.account = result.origin.account;
-  entry.team =
-      only_row<TeamId>(db.query("SELECT team_id FROM accounts WHERE id = ?", entry.account));
-  entry.host = result.origin.host;
-  entry.model = result.origin.model;
-  return entry;
+  const DeviceIdentity& origin = result.origin;
+  return only_row<LedgerEntry>(
+      db.query("SELECT ?1, project_id, a.id, team_id, ?4, ?5, 0, 0 FROM units u, accounts a "
+               "WHERE u.id = ?2 AND a.id = ?3",
+               result.id, result.unit, origin.account, origin.host, origin.model));
 }
 
 void append_to_ledger(sqlite::Database& db, const LedgerEntry& entry) {
@@ -34,18 +22,13 @@ LedgerEntry grant_for(sqlite::Database& db, ResultId result) {
   return only_row<LedgerEntry>(
       db.query("SELECT result_id, project_id, account_id, team_id, host_id, model_id, credit, "
                "entered_at FROM ledger WHERE result_id = ? AND credit > 0",
-               result),
-      [](const sqlite::Rows& rows, LedgerEntry& entry) {
-        read_columns(rows, entry.result, entry.project, entry.account, entry.team, entry.host,
-                     entry.model, entry.credit, entry.entered_at);
-      });
+               result));
 }
 
 Total load_total(sqlite::Database& db, const TotalKey& key) {
   return first_row<Total>(db.query("SELECT credit, units, recent_credit, recent_at FROM totals "
                                    "WHERE board = ? AND subject_id = ? AND project_id = ?",
-                                   key.board, key.subject, key.project),
-                          read_total)
+                                   key.board, key.subject, key.project))
       .value_or(Total{});
 }
 
@@ -59,10 +42,10 @@ void save_total(sqlite::Database& db, const TotalKey& key, const Total& total) {
 
 std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject,
                              ProjectId project) {
-  return all_rows<Total>(db.query("SELECT credit, units, recent_credit, recent_at FROM totals "
-                                  "WHERE board = ? AND subject_id = ? AND ? IN (0, project_id)",
-                                  board, subject, project),
-                         read_total);
+  return all_rows<Total>(
+      db.query("SELECT credit, units, recent_credit, recent_at FROM totals "
+               "WHERE board = ? AND subject_id = ? AND ? IN (0, project_id)",
+               board, subject, project));
 }
 
 }  // namespace chirpgrid::server::store

@@ -15,11 +15,7 @@ std::string select_lines(std::string_view where) {
 }
 
 void visit_lines(sqlite::Rows rows, const LineVisitor& visit) {
-  for (LedgerLine line; rows.next(); visit(line)) {
-    auto& [account, team, host, model] = line.subjects;
-    read_columns(rows, line.id, line.grant_id, line.project, account, team, host, model,
-                 line.credit);
-  }
+  for (LedgerLine line; rows.next(); visit(line)) read_value(rows, line);
 }
 
 std::string_view table_of_names(Board board) {
@@ -103,12 +99,8 @@ int64_t last_listing_change(sqlite::Database& db) {
 }
 
 std::vector<ListingChange> listing_changes_after(sqlite::Database& db, int64_t after_id) {
-  return all_rows<ListingChange>(
-      db.query("SELECT id, board, subject_id FROM listing_changes WHERE id > ? ORDER BY id",
-               after_id),
-      [](const sqlite::Rows& rows, ListingChange& change) {
-        read_columns(rows, change.id, change.board, change.subject);
-      });
+  return all_rows<ListingChange>(db.query(
+      "SELECT id, board, subject_id FROM listing_changes WHERE id > ? ORDER BY id", after_id));
 }
 
 std::vector<int64_t> hidden_subjects(sqlite::Database& db, Board board) {
@@ -136,13 +128,8 @@ void for_each_owner_after(sqlite::Database& db, int64_t after_host,
 }
 
 Listing listing_of(sqlite::Database& db, Board board, int64_t subject) {
-  Listing listing;
-  listing.hidden = true;
-  if (sqlite::Rows rows = db.query(select_listing(board), subject); rows.next()) {
-    read_columns(rows, listing.name, listing.hidden, listing.owner, listing.team,
-                 listing.team_name);
-  }
-  return listing;
+  return first_row<Listing>(db.query(select_listing(board), subject))
+      .value_or(Listing{"", true, {}, {}, ""});
 }
 
 ModelId most_used_model(sqlite::Database& db, HostId host) {

@@ -52,12 +52,7 @@ void for_each_exported(sqlite::Database& db, Board board, Time now, const Export
   in_id_batches(db, parts.table, [&](int64_t above, int64_t up_to) {
     sqlite::Rows rows =
         db.query(sql, unix_s(now), kRecentCreditHalfLife.count(), board, above, up_to);
-    ExportedSubject row;
-    while (rows.next()) {
-      read_columns(rows, row.id, row.created_at, row.name, row.parent, row.operating_system,
-                   row.cpu_cores, row.credit, row.recent_credit);
-      visit(row);
-    }
+    for (ExportedSubject row; rows.next(); visit(row)) read_value(rows, row);
   });
 }
 
@@ -69,11 +64,7 @@ void for_each_withdrawn(sqlite::Database& db, Board board, const ExportVisitor& 
       parts.table, parts.join, parts.is_exported);
   in_id_batches(db, parts.table, [&](int64_t above, int64_t up_to) {
     sqlite::Rows rows = db.query(sql, above, up_to);
-    ExportedSubject row;
-    while (rows.next()) {
-      read_columns(rows, row.id, row.created_at);
-      visit(row);
-    }
+    for (ExportedSubject row; rows.next(); visit(row)) read_columns(rows, row.id, row.created_at);
   });
 }
 

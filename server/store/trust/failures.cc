@@ -16,10 +16,7 @@ FailureCounts count_failures(sqlite::Database& db, UnitId unit) {
   return only_row<FailureCounts>(
       db.query("SELECT count(*), count(DISTINCT host_id) FROM unit_failures "
                "WHERE unit_id = ? AND counts",
-               unit),
-      [](const sqlite::Rows& rows, FailureCounts& counts) {
-        read_columns(rows, counts.total, counts.hosts);
-      });
+               unit));
 }
 
 int64_t count_failures(sqlite::Database& db, AccountId account) {
@@ -31,10 +28,7 @@ OwnFailures own_failures(sqlite::Database& db, UnitId unit, const DeviceIdentity
   return only_row<OwnFailures>(
       db.query("SELECT count(*), max(host_id = ?), max(failed_at) FROM unit_failures "
                "WHERE unit_id = ? AND account_id = ?",
-               device.host, unit, device.account),
-      [](const sqlite::Rows& rows, OwnFailures& own) {
-        read_columns(rows, own.total, own.on_this_host, own.latest_at);
-      });
+               device.host, unit, device.account));
 }
 
 bool has_failed_on(sqlite::Database& db, UnitId unit, HostId host) {

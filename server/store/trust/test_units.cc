@@ -11,11 +11,6 @@ std::string select_tests(std::string_view where) {
          std::string(where);
 }
 
-void read_test(const sqlite::Rows& rows, TestUnit& test) {
-  read_columns(rows, test.id, test.unit, test.state, test.account, test.has_every_type,
-               test.samples_sha256, test.planted);
-}
-
 }  // namespace
 
 TestId insert_test(sqlite::Database& db, const TestUnit& test) {
@@ -27,7 +22,7 @@ TestId insert_test(sqlite::Database& db, const TestUnit& test) {
 }
 
 TestUnit load_test(sqlite::Database& db, TestId id) {
-  return only_row<TestUnit>(db.query(select_tests("t.id = ?"), id), read_test);
+  return only_row<TestUnit>(db.query(select_tests("t.id = ?"), id));
 }
 
 void set_test_state(sqlite::Database& db, TestId test, TestState state) {
@@ -43,19 +38,17 @@ void delete_test(sqlite::Database& db, TestId test) {
 }
 
 std::vector<TestUnit> tests_in_stock(sqlite::Database& db) {
-  return all_rows<TestUnit>(db.query(select_tests("t.state = 0")), read_test);
+  return all_rows<TestUnit>(db.query(select_tests("t.state = 0")));
 }
 
 std::vector<TestUnit> tests_in_stock(sqlite::Database& db, const Queue& queue) {
   return all_rows<TestUnit>(
       db.query(select_tests("t.state = 0 AND u.state = 0 AND project_id = ? AND analysis = ?"),
-               queue.project, queue.analysis),
-      read_test);
+               queue.project, queue.analysis));
 }
 
 std::vector<TestUnit> unspent_tests_of(sqlite::Database& db, UnitId unit) {
-  return all_rows<TestUnit>(db.query(select_tests("unit_id = ? AND t.state != 2"), unit),
-                            read_test);
+  return all_rows<TestUnit>(db.query(select_tests("unit_id = ? AND t.state != 2"), unit));
 }
 
 std::vector<TestUnit> needless_tests(sqlite::Database& db, int limit) {
@@ -65,8 +58,7 @@ std::vector<TestUnit> needless_tests(sqlite::Database& db, int limit) {
                             "  WHERE test_id = t.id AND test_id NOT NULL AND state <= 1) "
                             "AND NOT EXISTS (SELECT 1 FROM results "
                             "  WHERE unit_id = u.id AND test_id = t.id AND state = 0) LIMIT ?"),
-               limit),
-      read_test);
+               limit));
 }
 
 int64_t count_given_tests(sqlite::Database& db, AccountId account) {

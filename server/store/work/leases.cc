@@ -10,16 +10,10 @@ namespace {
 
 std::string select_leases(std::string_view where) {
   return "SELECT l.id, unit_id, l.host_id, device_id, uuid, purpose, l.state, issued_at, "
-         "progressed_at, deadline, fraction_done, operations, u.state, test_id, l.unearned "
-         "FROM leases l "
+         "progressed_at, deadline, fraction_done, operations, u.state, test_id, l.unearned FROM "
+         "leases l "
          "JOIN units u ON u.id = unit_id JOIN devices d ON d.id = device_id WHERE " +
          std::string(where);
-}
-
-void read_lease(const sqlite::Rows& rows, Lease& lease) {
-  read_columns(rows, lease.id, lease.unit, lease.host, lease.device, lease.device_uuid,
-               lease.purpose, lease.state, lease.issued_at, lease.progressed_at, lease.deadline,
-               lease.fraction_done, lease.operations, lease.unit_state, lease.test, lease.unearned);
 }
 
 std::string select_replicas(std::string_view where) {
@@ -27,12 +21,6 @@ std::string select_replicas(std::string_view where) {
          "FROM wanted_replicas r CROSS JOIN devices d ON d.id = device_id "
          "CROSS JOIN hosts h ON h.id = host_id WHERE " +
          std::string(where);
-}
-
-void read_replica(const sqlite::Rows& rows, WantedReplica& replica) {
-  DeviceIdentity& original = replica.original;
-  read_columns(rows, replica.unit, original.account, original.host, original.model, original.uuid,
-               replica.best_distance, replica.wanted_at);
 }
 
 int64_t first_lease_id_at(Time time) {
@@ -54,9 +42,8 @@ LeaseId insert_lease(sqlite::Database& db, const Lease& lease) {
 
 void update_lease(sqlite::Database& db, const Lease& lease) {
   db.run(
-      "UPDATE leases SET state = ?, progressed_at = ?, deadline = ?, fraction_done = ?, unearned = "
-      "? "
-      "WHERE id = ?",
+      "UPDATE leases SET state = ?, progressed_at = ?, deadline = ?, fraction_done = ?, "
+      "unearned = ? WHERE id = ?",
       lease.state, unix_s(lease.progressed_at), unix_s(lease.deadline), lease.fraction_done,
       lease.unearned, lease.id);
 }
@@ -66,19 +53,16 @@ void set_device_failed(sqlite::Database& db, LeaseId lease) {
 }
 
 std::optional<Lease> find_lease(sqlite::Database& db, HostId host, LeaseId id) {
-  return first_row<Lease>(db.query(select_leases("l.id = ? AND l.host_id = ?"), id, host),
-                          read_lease);
+  return first_row<Lease>(db.query(select_leases("l.id = ? AND l.host_id = ?"), id, host));
 }
 
 std::vector<Lease> active_leases_of(sqlite::Database& db, HostId host) {
-  return all_rows<Lease>(db.query(select_leases("l.host_id = ? AND l.state = 0"), host),
-                         read_lease);
+  return all_rows<Lease>(db.query(select_leases("l.host_id = ? AND l.state = 0"), host));
 }
 
 std::vector<Lease> overdue_leases(sqlite::Database& db, Time now, int limit) {
   return all_rows<Lease>(
-      db.query(select_leases("l.state = 0 AND deadline < ? LIMIT ?"), unix_s(now), limit),
-      read_lease);
+      db.query(select_leases("l.state = 0 AND deadline < ? LIMIT ?"), unix_s(now), limit));
 }
 
 std::vector<Lease> lone_leases(sqlite::Database& db, const Queue& queue, int limit) {
@@ -88,8 +72,7 @@ std::vector<Lease> lone_leases(sqlite::Database& db, const Queue& queue, int lim
                              "ORDER BY available_at, id LIMIT ?) "
                              "AND (SELECT count(*) FROM leases other "
                              "WHERE other.unit_id = l.unit_id AND other.state = 0) = 1"),
-               queue.project, queue.analysis, limit),
-      read_lease);
+               queue.project, queue.analysis, limit));
 }
 
 int64_t delete_finished_leases(sqlite::Database& db, Time issued_before, int limit) {
@@ -109,8 +92,8 @@ void insert_wanted_replica(sqlite::Database& db, UnitId unit, DeviceId original,
 
 void set_replica_taken(sqlite::Database& db, UnitId unit, bool taken, Time now) {
   db.run(
-      "UPDATE wanted_replicas SET taken = ?2, last_taken_at = ?3 WHERE unit_id = ?1 AND taken != "
-      "?2",
+      "UPDATE wanted_replicas SET taken = ?2, last_taken_at = ?3 "
+      "WHERE unit_id = ?1 AND taken != ?2",
       unit, taken, unix_s(now));
 }
 
@@ -124,7 +107,7 @@ void delete_open_replicas(sqlite::Database& db, Time wanted_before) {
 }
 
 std::optional<WantedReplica> wanted_replica(sqlite::Database& db, UnitId unit) {
-  return first_row<WantedReplica>(db.query(select_replicas("unit_id = ?"), unit), read_replica);
+  return first_row<WantedReplica>(db.query(select_replicas("unit_id = ?"), unit));
 }
 
 int count_wanted_replicas(sqlite::Database& db, DeviceId original, int limit) {
@@ -138,8 +121,7 @@ std::vector<WantedReplica> open_replicas(sqlite::Database& db, const Queue& queu
     return all_rows<WantedReplica>(
         db.query(select_replicas("project_id = ? AND analysis = ? AND taken = 0 ORDER BY r.id ") +
                      std::string(direction) + " LIMIT ?",
-                 queue.project, queue.analysis, limit),
-        read_replica);
+                 queue.project, queue.analysis, limit));
   };
   std::vector<WantedReplica> replicas = from_one_end("ASC");
   if (std::ssize(replicas) < limit) return replicas;
@@ -153,10 +135,7 @@ AccountRecord account_record(sqlite::Database& db, AccountId account) {
   return only_row<AccountRecord>(
       db.query("SELECT (SELECT sum(units) FROM totals WHERE board = ?1 AND subject_id = ?2), "
                "(SELECT units FROM holdings WHERE account_id = ?2)",
-               Board::kAccount, account),
-      [](const sqlite::Rows& rows, AccountRecord& record) {
-        read_columns(rows, record.paid_results, record.holds);
-      });
+               Board::kAccount, account));
 }
 
 int64_t count_unearned_units(sqlite::Database& db, ProjectId project) {
@@ -171,10 +150,7 @@ std::vector<UnearnedUnit> unearned_units(sqlite::Database& db, const Queue& queu
                "  SELECT 1 FROM leases CROSS JOIN hosts h ON h.id = host_id "
                "  WHERE unit_id = u.id AND state = 0 AND account_id = ?) "
                "ORDER BY unearned_since LIMIT ?",
-               queue.project, queue.analysis, account, limit),
-      [](const sqlite::Rows& rows, UnearnedUnit& unit) {
-        read_columns(rows, unit.unit, unit.since, unit.is_replica);
-      });
+               queue.project, queue.analysis, account, limit));
 }
 
 }  // namespace chirpgrid::server::store

@@ -24,10 +24,7 @@ void update_project(sqlite::Database& db, const Project& project) {
 std::vector<Project> all_projects(sqlite::Database& db) {
   return all_rows<Project>(
       db.query("SELECT id, name, priority, paused FROM projects WHERE NOT removed "
-               "ORDER BY priority DESC, id"),
-      [](const sqlite::Rows& rows, Project& project) {
-        read_columns(rows, project.id, project.name, project.priority, project.paused);
-      });
+               "ORDER BY priority DESC, id"));
 }
 
 std::vector<ProjectId> credited_projects(sqlite::Database& db) {

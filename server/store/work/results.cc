@@ -6,18 +6,10 @@ namespace chirpgrid::server::store {
 namespace {
 
 std::string select_results(std::string_view where) {
-  return "SELECT r.id, unit_id, device_id, account_id, host_id, model_id, uuid, is_replica, state, "
-         "confirmed, credit, worth, elapsed_s, reason, test_id FROM results r "
-         "JOIN devices d ON d.id = device_id "
-         "JOIN hosts h ON h.id = host_id WHERE " +
+  return "SELECT r.id, unit_id, device_id, account_id, host_id, model_id, uuid, is_replica, "
+         "test_id, state, confirmed, credit, worth, elapsed_s, reason FROM results r "
+         "JOIN devices d ON d.id = device_id JOIN hosts h ON h.id = host_id WHERE " +
          std::string(where);
-}
-
-void read_result(const sqlite::Rows& rows, ResultRow& result) {
-  DeviceIdentity& origin = result.origin;
-  read_columns(rows, result.id, result.unit, result.device, origin.account, origin.host,
-               origin.model, origin.uuid, result.is_replica, result.state, result.confirmed,
-               result.credit, result.worth, result.elapsed, result.reason, result.test);
 }
 
 }  // namespace
@@ -47,20 +39,18 @@ void update_checked_result(sqlite::Database& db, const ResultRow& result) {
 }
 
 ResultRow load_result(sqlite::Database& db, ResultId id) {
-  return only_row<ResultRow>(db.query(select_results("r.id = ?"), id), read_result);
+  return only_row<ResultRow>(db.query(select_results("r.id = ?"), id));
 }
 
 std::optional<ResultRow> find_result(sqlite::Database& db, HostId host, LeaseId lease) {
-  return first_row<ResultRow>(db.query(select_results("lease_id = ? AND host_id = ?"), lease, host),
-                              read_result);
+  return first_row<ResultRow>(
+      db.query(select_results("lease_id = ? AND host_id = ?"), lease, host));
 }
 
 std::vector<ResultRow> accepted_results(sqlite::Database& db, UnitId unit, TestId test) {
-  return all_rows<ResultRow>(
-      db.query(
-          select_results("unit_id = ? AND state = 1 AND test_id IS nullif(?, 0) ORDER BY r.id"),
-          unit, test),
-      read_result);
+  return all_rows<ResultRow>(db.query(
+      select_results("unit_id = ? AND state = 1 AND test_id IS nullif(?, 0) ORDER BY r.id"), unit,
+      test));
 }
 
 std::optional<DeviceId> leased_device(sqlite::Database& db, ResultId result) {
@@ -104,15 +94,10 @@ std::string load_records(sqlite::Database& db, ResultId result) {
 
 std::vector<WaitingCheck> waiting_checks(sqlite::Database& db, Time now, int limit) {
   return all_rows<WaitingCheck>(
-      db.query("SELECT result_id, unit_id, segment, start, size_bytes, sha256, test_id FROM checks "
+      db.query("SELECT result_id, unit_id, test_id, segment, start, size_bytes, sha256 FROM checks "
                "CROSS JOIN results ON id = result_id WHERE not_before <= ? "
                "ORDER BY result_id LIMIT ?",
-               unix_s(now), limit),
-      [](const sqlite::Rows& rows, WaitingCheck& check) {
-        UploadPlace& upload = check.upload;
-        read_columns(rows, check.result, check.unit, upload.segment, upload.offset,
-                     upload.size_bytes, upload.sha256, check.test);
-      });
+               unix_s(now), limit));
 }
 
 void postpone_check(sqlite::Database& db, ResultId result, Time until) {

@@ -30,28 +30,17 @@ UnitInput unit_input(sqlite::Database& db, UnitId unit, TestId test) {
                "samples_size_bytes, max_result_bytes, operations "
                "FROM units u JOIN unit_inputs i ON i.unit_id = u.id "
                "JOIN projects p ON p.id = u.project_id WHERE u.id = ?1",
-               unit, test),
-      [](const sqlite::Rows& rows, UnitInput& input) {
-        read_columns(rows, input.name, input.project, input.settings, input.samples_sha256,
-                     input.samples_size_bytes, input.max_result_bytes, input.operations);
-      });
+               unit, test));
 }
 
 UnitFacts unit_facts(sqlite::Database& db, UnitId unit) {
-  return only_row<UnitFacts>(
-      db.query(
-          "SELECT state, result_id IS NOT NULL, "
-          "EXISTS (SELECT 1 FROM results WHERE unit_id = ?1 AND state = 0), "
-          "EXISTS (SELECT 1 FROM leases WHERE unit_id = ?1 AND state = 0), parked, cancelled, "
-          "EXISTS (SELECT 1 FROM leases l WHERE unit_id = ?1 AND state = 0 AND NOT l.unearned), "
-          "unearned "
-          "FROM units WHERE id = ?1",
-          unit),
-      [](const sqlite::Rows& rows, UnitFacts& facts) {
-        read_columns(rows, facts.state, facts.has_result, facts.has_unchecked_result,
-                     facts.has_active_lease, facts.parked, facts.cancelled, facts.has_earned_lease,
-                     facts.is_unearned);
-      });
+  return only_row<UnitFacts>(db.query(
+      "SELECT state, result_id IS NOT NULL, "
+      "EXISTS (SELECT 1 FROM results WHERE unit_id = ?1 AND state = 0), "
+      "EXISTS (SELECT 1 FROM leases WHERE unit_id = ?1 AND state = 0), parked, cancelled, "
+      "EXISTS (SELECT 1 FROM leases l WHERE unit_id = ?1 AND state = 0 AND NOT l.unearned), "
+      "unearned FROM units WHERE id = ?1",
+      unit));
 }
 
 void set_unit_state(sqlite::Database& db, UnitId unit, UnitState state, bool is_unearned,
@@ -69,9 +58,8 @@ std::optional<ResultId> standing_result(sqlite::Database& db, UnitId unit) {
 
 void set_standing_result(sqlite::Database& db, UnitId unit, std::optional<ResultId> result) {
   db.run(
-      "UPDATE units SET result_id = ?, parked = 0, unearned_since = iif(unearned, unearned_since, "
-      "NULL) "
-      "WHERE id = ?",
+      "UPDATE units SET result_id = ?, parked = 0, "
+      "unearned_since = iif(unearned, unearned_since, NULL) WHERE id = ?",
       result, unit);
 }
 
@@ -103,9 +91,8 @@ std::optional<QueuedUnit> find_queued_unit(sqlite::Database& db, const Queue& qu
       "FROM units WHERE project_id = ? AND state = 0 AND state != 3 AND analysis = ? "
       "ORDER BY available_at, id LIMIT ? OFFSET ?",
       account, queue.project, queue.analysis, limit, skipped);
-  while (rows.next()) {
-    QueuedUnit unit;
-    read_columns(rows, unit.id, unit.available_at, unit.failed_for_this_account);
+  for (QueuedUnit unit; rows.next();) {
+    read_value(rows, unit);
     if (wanted(unit)) return unit;
   }
   return std::nullopt;
