@@ -10,13 +10,13 @@ add_subdirectory(web)
 
 # The rest that needs neither gRPC nor a command line.
 chirpgrid_library(chirpgrid_server
-  SOURCES leaderboard/*.cc management/*.cc rpc/acceptor.cc rpc/anonymous_traffic.cc rpc/handlers.cc
+  SOURCES leaderboard/*.cc management/*.cc rpc/acceptor.cc rpc/connections.cc rpc/handlers.cc
     rpc/peer.cc rpc/rate_limiter.cc
   PUBLIC chirpgrid_server_signals chirpgrid_validation
   PRIVATE Threads::Threads)
 
 # It needs the kernel's tcp.h, which clashes with the C library's.
-set_source_files_properties(rpc/anonymous_traffic.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(rpc/connections.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A search goes through every name and rank.
 set_source_files_properties(leaderboard/name_index.cc leaderboard/ranking.cc
@@ -24,7 +24,7 @@ set_source_files_properties(leaderboard/name_index.cc leaderboard/ranking.cc
 
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection REQUIRED)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
-add_executable(gpuserver main.cc rpc/grpc_calls.cc rpc/rpc_server.cc ${commands})
+add_executable(gpuserver main.cc rpc/rpc_server.cc ${commands})
 # No symbol refers to the services' descriptors, which are looked up by name.
 target_link_libraries(gpuserver PRIVATE
   -Wl,--undefined=descriptor_table_chirpgrid_2fv1_2fservice_2eproto chirpgrid_rpc_proto

@@ -7,7 +7,6 @@
 #include "server/management/restore.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/devices.h"
-#include "server/store/core.h"
 #include "server/store/work/projects.h"
 #include "server/validation/settlement.h"
 

@@ -14,7 +14,6 @@
 #include "common/net/listening_socket.h"
 #include "common/open_file.h"
 #include "common/version.h"
-#include "server/base/context.h"
 #include "server/base/throttled_log.h"
 #include "server/management/housekeeper.h"
 #include "server/management/restore.h"
@@ -97,15 +96,14 @@ struct StartSecrets {
 };
 
 // It writes only what is new, so that a server can start again on a full disk.
-StartSecrets prepare_start(Core& core, Caller joiners) {
+StartSecrets prepare_start(store::Committer& committer, Caller joiners) {
   StartSecrets secrets;
-  core.committer().transact([&](sqlite::Database& db) {
-    const Context context = live_context(db, core.policy());
-    warn_if_restored(db, context.now);
+  committer.submit_and_wait([&](const Context& context, store::UploadSpool&) {
+    warn_if_restored(context.db, context.now);
     if (needs_invitation(context.policy, joiners)) {
       secrets.invitation = join_command_invitation(context);
     }
-    secrets.site_token = store::site_token(db);
+    secrets.site_token = store::site_token(context.db);
   });
   return secrets;
 }
@@ -143,18 +141,18 @@ void serve(const store::DataFolder& folder, const ServeOptions& options) {
   finish_restore(folder);
   const TlsIdentity identity = chosen_identity(folder, options);
 
-  Core core(folder, options.policy);
+  store::Committer committer(folder, options.policy);
   const bool joiners_are_local = listening.loopback_only && !options.limits.limit_loopback;
   const StartSecrets secrets =
-      prepare_start(core, joiners_are_local ? Caller::kLocal : Caller::kRemote);
-  CheckPool checks(folder, core,
+      prepare_start(committer, joiners_are_local ? Caller::kLocal : Caller::kRemote);
+  CheckPool checks(folder, committer,
                    options.check_threads > 0 ? options.check_threads : usable_cores());
-  const std::jthread housekeeping = start_housekeeping(core, checks);
-  const TestStockKeeper tests(folder, core, !joiners_are_local);
+  const std::jthread housekeeping = start_housekeeping(committer, checks);
+  const std::jthread test_stock(keep_test_stock, folder, std::ref(committer), !joiners_are_local);
   Leaderboards leaderboards(folder);
   leaderboards.keep_ready();
-  const SignalKeeper signals(folder, core.committer(), log_recurring_error);
-  Handlers handlers(folder, core, checks, leaderboards, options.limits);
+  const SignalKeeper signals(folder, committer, log_recurring_error);
+  Handlers handlers(folder, committer, checks, leaderboards, options.limits);
   {
     const RpcServer server(std::move(listening.sockets), identity, options.limits, handlers);
     const std::string address = join_address(options, listening, identity);

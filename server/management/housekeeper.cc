@@ -1,6 +1,7 @@
 #include "server/management/housekeeper.h"
 
-#include <future>
+#include <algorithm>
+#include <vector>
 
 #include "common/sleep.h"
 #include "server/base/throttled_log.h"
@@ -12,42 +13,32 @@
 namespace chirpgrid::server {
 namespace {
 
-void keep_house(Core& core, bool expire) {
-  struct Round {
-    store::UploadSpool* spool = nullptr;
-    std::vector<int64_t> unused_segments;
-    std::promise<void> ended;
-  };
-  const auto round = std::make_shared<Round>();
-  core.submit(
-      [round, expire](const Context& context, store::UploadSpool& spool) {
-        if (expire) expire_leases(context);
-        purge_history(context);
-        withdraw_doubtful_results(context);
-        store::extend_history(context.db);
-        round->spool = &spool;
-        round->unused_segments = spool.retire_all_but(store::segments_in_use(context.db));
-      },
-      [round](const std::exception_ptr& failure) {
-        if (failure) {
-          log_recurring_error(describe_failure(failure));
-        } else {
-          round->spool->remove(round->unused_segments);  // Only now are the verdicts on disk.
-        }
-        round->ended.set_value();
-      });
-  round->ended.get_future().wait();
+void keep_house(store::Committer& committer, bool expire) try {
+  store::UploadSpool* uploads = nullptr;
+  std::vector<int64_t> unused_segments;
+  committer.submit_and_wait([&](const Context& context, store::UploadSpool& spool) {
+    if (expire) expire_leases(context);
+    purge_history(context);
+    withdraw_doubtful_results(context);
+    store::extend_history(context.db);
+    uploads = &spool;
+    unused_segments = spool.retire_all_but(store::segments_in_use(context.db));
+  });
+  uploads->remove(unused_segments);  // Only now are the verdicts on disk.
+} catch (const std::exception& error) {
+  log_recurring_error(error.what());
 }
 
 }  // namespace
 
-std::jthread start_housekeeping(Core& core, CheckPool& checks) {
-  return std::jthread([&core, &checks](const std::stop_token& stop) {
+std::jthread start_housekeeping(store::Committer& committer, CheckPool& checks) {
+  return std::jthread([&committer, &checks](const std::stop_token& stop) {
     // After an outage every lease looks overdue. Hosts get time to come back and renew them.
-    const Seconds grace = std::min(core.policy().max_retry_wait, core.policy().min_deadline);
+    const Seconds grace =
+        std::min(committer.policy().max_retry_wait, committer.policy().min_deadline);
     const auto start = std::chrono::steady_clock::now();
     while (sleep_unless_stopped(stop, std::chrono::seconds(1))) {
-      keep_house(core, std::chrono::steady_clock::now() - start >= grace);
+      keep_house(committer, std::chrono::steady_clock::now() - start >= grace);
       checks.wake();
     }
   });

@@ -9,9 +9,9 @@
 
 #include "common/files.h"
 #include "common/utc.h"
+#include "server/base/context.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/core.h"
 #include "server/store/folder/disk.h"
 #include "server/store/writer.h"
 

@@ -4,9 +4,9 @@
 
 #include <span>
 
+#include "server/base/context.h"
 #include "server/base/refusal.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/core.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searches.h"

@@ -1,8 +1,8 @@
 #include "server/recordings/unit_batch.h"
 
 #include "common/crypto.h"
+#include "server/base/context.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/core.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {

@@ -3,9 +3,9 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <cerrno>
+#include <limits>
 
 #include "server/base/throttled_log.h"
 
@@ -14,23 +14,15 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollTime{200};
 constexpr std::chrono::seconds kFirstByteTime{20};
-constexpr std::chrono::seconds kSweepInterval{60};
 constexpr char kTlsHandshakeRecord = 0x16;
-
-ino_t inode_of(int descriptor) {
-  struct stat status {};
-  return ::fstat(descriptor, &status) == 0 ? status.st_ino : 0;
-}
-
-void forget_closed(std::map<int, ino_t>& connections) {
-  std::erase_if(connections, [](const auto& open) { return inode_of(open.first) != open.second; });
-}
 
 }  // namespace
 
-Acceptor::Acceptor(std::vector<Socket> listening, const RateLimits& limits, Admit admit)
+Acceptor::Acceptor(std::vector<Socket> listening, const RateLimits& limits,
+                   Connections& connections, Admit admit)
     : listening_(std::move(listening)),
       limits_(limits),
+      connections_(connections),
       admit_(std::move(admit)),
       handshakes_(limits.connections / 10.0, Seconds(20)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
@@ -38,7 +30,6 @@ Acceptor::Acceptor(std::vector<Socket> listening, const RateLimits& limits, Admi
 void Acceptor::run(const std::stop_token& stop) {
   // Wakes the poll at once.
   const std::stop_callback on_stop(stop, [&] { ::shutdown(listening_[0].get(), SHUT_RD); });
-  auto next_sweep = std::chrono::steady_clock::now() + kSweepInterval;
   while (!stop.stop_requested()) {
     std::vector<pollfd> watched;
     for (const Undecided& waiting : undecided_)
@@ -54,10 +45,6 @@ void Acceptor::run(const std::stop_token& stop) {
       return waiting.socket.get() < 0 || now > waiting.deadline;
     });
     for (const Socket& socket : listening_) accept_from(socket);
-    if (now > next_sweep) {
-      forget_closed_connections();
-      next_sweep = now + kSweepInterval;
-    }
   }
 }
 
@@ -73,7 +60,10 @@ void Acceptor::accept_from(const Socket& listening) {
     return;
   }
   const Peer peer = peer_of(address);
-  if (!has_room_for(peer, socket)) return;
+  const bool limited = !peer.loopback || limits_.limit_loopback;
+  if (limited && !handshakes_.allow(peer.network, 1)) return;
+  const int most = limited ? limits_.connections : std::numeric_limits<int>::max();
+  if (!connections_.add(socket.get(), peer, most)) return;
   socket.switch_on(IPPROTO_TCP, TCP_NODELAY);
   if (peer.loopback) {
     undecided_.push_back({std::move(socket), std::chrono::steady_clock::now() + kFirstByteTime});
@@ -82,27 +72,12 @@ void Acceptor::accept_from(const Socket& listening) {
   }
 }
 
-bool Acceptor::has_room_for(const Peer& peer, const Socket& socket) {
-  if (peer.loopback && !limits_.limit_loopback) return true;
-  if (!handshakes_.allow(peer.network, 1)) return false;
-  std::map<int, ino_t>& open = connections_[peer.network];
-  if (std::ssize(open) >= limits_.connections) forget_closed(open);
-  if (std::ssize(open) >= limits_.connections) return false;
-  open[socket.get()] = inode_of(socket.get());
-  return true;
-}
-
 void Acceptor::decide(Undecided& connection) {
   Socket socket = std::move(connection.socket);
   char first = 0;
   if (::recv(socket.get(), &first, 1, MSG_PEEK) == 1) {
     admit_(socket.release(), first == kTlsHandshakeRecord);
   }
-}
-
-void Acceptor::forget_closed_connections() {
-  for (auto& [network, open] : connections_) forget_closed(open);
-  std::erase_if(connections_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 }  // namespace chirpgrid::server

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <functional>
-#include <map>
-#include <string>
 #include <thread>
 #include <vector>
 
 #include "common/net/listening_socket.h"
-#include "server/rpc/peer.h"
+#include "server/rpc/connections.h"
 #include "server/rpc/rate_limiter.h"
 
 namespace chirpgrid::server {
@@ -23,7 +19,8 @@ class Acceptor {
   // Takes the descriptor over.
   using Admit = std::function<void(int descriptor, bool tls)>;
 
-  Acceptor(std::vector<Socket> listening, const RateLimits& limits, Admit admit);
+  Acceptor(std::vector<Socket> listening, const RateLimits& limits, Connections& connections,
+           Admit admit);
 
  private:
   // A loopback connection whose first byte has not come.
@@ -34,17 +31,14 @@ class Acceptor {
 
   void run(const std::stop_token& stop);
   void accept_from(const Socket& listening);
-  bool has_room_for(const Peer& peer, const Socket& socket);
   void decide(Undecided& connection);
-  void forget_closed_connections();
 
   std::vector<Socket> listening_;
   RateLimits limits_;
+  Connections& connections_;
   Admit admit_;
   RateLimiter handshakes_;
   std::vector<Undecided> undecided_;
-  // By network. gRPC does not tell when it closes one, but then the descriptor's inode changes.
-  std::map<std::string, std::map<int, ino_t>> connections_;
   std::jthread thread_;
 };
 

@@ -41,10 +41,10 @@ double cost_by_size(const Call& call, double bytes_per_call) {
 
 }  // namespace
 
-Handlers::Handlers(const store::DataFolder& folder, Core& core, CheckPool& checks,
+Handlers::Handlers(const store::DataFolder& folder, store::Committer& committer, CheckPool& checks,
                    Leaderboards& leaderboards, const RateLimits& limits)
     : folder_(folder),
-      core_(core),
+      committer_(committer),
       checks_(checks),
       leaderboards_(leaderboards),
       limit_loopback_(limits.limit_loopback),
@@ -76,7 +76,7 @@ std::shared_ptr<Request> Handlers::admit(Call& call, size_t max_bytes, double co
                                                        call.request_bytes, max_bytes));
   }
   charge(address_calls_, call, call.peer.network, cost, "calls from this address");
-  anonymous_.note_request(call.peer.endpoint, call.request_bytes);
+  connections_.note_request(call.peer, call.request_bytes);
   auto request = std::make_shared<Request>();
   if (!call.parse(*request)) throw Refusal(Refusal::Kind::kInvalid, "the request is malformed");
   request->DiscardUnknownFields();
@@ -90,14 +90,16 @@ void Handlers::write(const CallPointer& call, Step step, bool queues_check) {
   waiting_bytes_ += bytes;
   const auto response =
       std::make_shared<std::invoke_result_t<Step, const Context&, store::UploadSpool&>>();
-  core_.submit([step, response](const Context& context,
-                                store::UploadSpool& spool) { *response = step(context, spool); },
-               [this, call, response, bytes, queues_check](const std::exception_ptr& failure) {
-                 CHIRPGRID_ASSERT(waiting_bytes_ >= bytes);
-                 waiting_bytes_ -= bytes;
-                 if (queues_check) checks_.wake();
-                 failure ? call->fail(failure) : call->reply(*response);
-               });
+  committer_.submit(
+      {[step, response](const Context& context, store::UploadSpool& spool) {
+         *response = step(context, spool);
+       },
+       [this, call, response, bytes, queues_check](const std::exception_ptr& failure) {
+         CHIRPGRID_ASSERT(waiting_bytes_ >= bytes);
+         waiting_bytes_ -= bytes;
+         if (queues_check) checks_.wake();
+         failure ? call->fail(failure) : call->reply(*response);
+       }});
 }
 
 template <class Query>
@@ -113,7 +115,7 @@ void Handlers::read(store::Reader& reader, const CallPointer& call, Query query)
 }
 
 void Handlers::charge_account(const Call& call, AccountId account, double cost) {
-  anonymous_.note_authenticated(call.peer.endpoint);
+  connections_.note_authenticated(call.peer);
   charge(account_calls_, call, std::to_string(number(account)), cost, "calls from this account");
 }
 
@@ -123,16 +125,8 @@ Host Handlers::admit_host(Host host, const Call& call, double cost) {
   return host;
 }
 
-Host Handlers::calling_host(sqlite::Database& db, const Call& call, double cost) {
-  return admit_host(authenticate_host(db, call.secret), call, cost);
-}
-
-Host Handlers::calling_host(const Context& context, const Call& call, double cost) {
-  return admit_host(authenticate_or_readmit_host(context, call.secret), call, cost);
-}
-
 void Handlers::check_token_first(const CallPointer& call, std::function<void()> read_request) {
-  if (!anonymous_.is_anonymous(call->peer.endpoint)) return read_request();
+  if (!connections_.is_anonymous(call->peer)) return read_request();
   charge(address_calls_, *call, call->peer.network, 1, "calls from this address");
   const auto check = [this, call, read_request = std::move(read_request)](sqlite::Database& db) {
     try {
@@ -140,7 +134,7 @@ void Handlers::check_token_first(const CallPointer& call, std::function<void()> 
     } catch (const std::exception&) {
       return call->fail(std::current_exception());
     }
-    anonymous_.note_authenticated(call->peer.endpoint);
+    connections_.note_authenticated(call->peer);
     read_request();
   };
   if (!token_reader_.submit(check)) throw busy_refusal();
@@ -159,7 +153,7 @@ void Handlers::register_host(const CallPointer& call) {
     // This limit is charged only after the invitation has passed, so that uninvited callers cannot
     // use it up. A refusal here rolls the sign-up back.
     if (signup) charge(all_signups_, *call, "", 1, "sign-ups at this server");
-    anonymous_.note_authenticated(call->peer.endpoint);
+    connections_.note_authenticated(call->peer);
     return response;
   });
 }
@@ -183,7 +177,8 @@ void Handlers::sync(const CallPointer& call) {
   // This comes before the request is queued, since empty items take far more memory than bytes.
   require_well_formed(*request);
   write(call, [this, call, request, cost](const Context& context, store::UploadSpool&) {
-    v1::SyncResponse response = sync_host(context, calling_host(context, *call, cost), *request);
+    const Host host = admit_host(authenticate_or_readmit_host(context, call->secret), *call, cost);
+    v1::SyncResponse response = sync_host(context, host, *request);
     add_receipts(context.db, call->secret, response);
     return response;
   });
@@ -192,8 +187,8 @@ void Handlers::sync(const CallPointer& call) {
 void Handlers::get_samples(const CallPointer& call) {
   const auto request = admit<v1::GetSamplesRequest>(*call, kMaxRequestBytes, kSamplesCost);
   read(samples_reader_, call, [this, call, request](sqlite::Database& db) {
-    const Host host = calling_host(db, *call, kSamplesCost);
-    if (awaits_admission(core_.policy(), host)) {
+    const Host host = admit_host(authenticate_host(db, call->secret), *call, kSamplesCost);
+    if (awaits_admission(committer_.policy(), host)) {
       throw Refusal(Refusal::Kind::kTryLater, kAwaitsAdmission);
     }
     v1::GetSamplesResponse response;
@@ -201,13 +196,10 @@ void Handlers::get_samples(const CallPointer& call) {
     try {
       response.set_data(folder_.load_samples(sha256));
     } catch (const Refusal& loss) {
-      const auto lease = static_cast<LeaseId>(request->lease_id());
-      core_.submit(
-          [host, lease, why = std::string(loss.what())](const Context& context,
-                                                        store::UploadSpool&) {
-            park_for_lost_samples(context, host.id, lease, why);
-          },
-          [](const std::exception_ptr&) {});
+      const std::string why = loss.what();
+      committer_.submit({[host, request, why](const Context& context, store::UploadSpool&) {
+        park_for_lost_samples(context, host.id, LeaseId(request->lease_id()), why);
+      }});
       throw;
     }
     return response;
@@ -218,7 +210,7 @@ void Handlers::report(const CallPointer& call) {
   const double cost = cost_by_size(*call, kReportBytesPerCall);
   const auto request = admit<v1::ReportRequest>(*call, kMaxReportBytes, cost);
   const auto step = [this, call, request, cost](const Context& context, store::UploadSpool& spool) {
-    const Host host = calling_host(context, *call, cost);
+    const Host host = admit_host(authenticate_or_readmit_host(context, call->secret), *call, cost);
     reinstate_lease(context, host.id, call->secret, *request);
     return receive_report(context, spool, host, *request);
   };
@@ -229,7 +221,7 @@ void Handlers::get_status(const CallPointer& call) {
   admit<v1::GetStatusRequest>(*call, kMaxRequestBytes, kQueryCost);
   read(status_reader_, call, [this, call](sqlite::Database& db) {
     v1::GetStatusResponse status = read_status(db, std::chrono::system_clock::now());
-    status.set_invitation_needed(needs_invitation(core_.policy(), caller_of(*call)));
+    status.set_invitation_needed(needs_invitation(committer_.policy(), caller_of(*call)));
     return status;
   });
 }
@@ -237,7 +229,10 @@ void Handlers::get_status(const CallPointer& call) {
 void Handlers::get_leaderboard(const CallPointer& call) {
   const auto request = admit<v1::GetLeaderboardRequest>(*call, kMaxRequestBytes, kQueryCost);
   read(board_reader_, call, [this, call, request](sqlite::Database& db) {
-    if (request->around_caller()) centre_on_host(db, calling_host(db, *call, kQueryCost), *request);
+    if (request->around_caller()) {
+      centre_on_host(db, admit_host(authenticate_host(db, call->secret), *call, kQueryCost),
+                     *request);
+    }
     return leaderboards_.read(*request, std::chrono::system_clock::now());
   });
 }

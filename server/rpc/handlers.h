@@ -10,10 +10,9 @@
 
 #include "server/accounts/invitations.h"
 #include "server/leaderboard/leaderboards.h"
-#include "server/rpc/anonymous_traffic.h"
-#include "server/rpc/peer.h"
+#include "server/rpc/connections.h"
 #include "server/rpc/rate_limiter.h"
-#include "server/store/core.h"
+#include "server/store/committer.h"
 #include "server/store/reader.h"
 #include "server/validation/check_pool.h"
 
@@ -44,7 +43,7 @@ class Handlers {
  public:
   using CallPointer = std::shared_ptr<Call>;
 
-  Handlers(const store::DataFolder& folder, Core& core, CheckPool& checks,
+  Handlers(const store::DataFolder& folder, store::Committer& committer, CheckPool& checks,
            Leaderboards& leaderboards, const RateLimits& limits);
 
   void register_host(const CallPointer& call);
@@ -61,7 +60,7 @@ class Handlers {
   void check_token_first(const CallPointer& call, std::function<void()> read_request);
 
   // Each new connection must be shown to it.
-  AnonymousTraffic& anonymous_traffic() { return anonymous_; }
+  Connections& connections() { return connections_; }
 
  private:
   template <class Request>
@@ -76,11 +75,9 @@ class Handlers {
   [[nodiscard]] Caller caller_of(const Call& call) const;
   void charge_account(const Call& call, AccountId account, double cost);
   Host admit_host(Host host, const Call& call, double cost);
-  Host calling_host(sqlite::Database& db, const Call& call, double cost);
-  Host calling_host(const Context& context, const Call& call, double cost);
 
   store::DataFolder folder_;
-  Core& core_;
+  store::Committer& committer_;
   CheckPool& checks_;
   Leaderboards& leaderboards_;
   bool limit_loopback_;
@@ -90,7 +87,7 @@ class Handlers {
   RateLimiter all_signups_;
   RateLimiter address_joins_;
   std::atomic<size_t> waiting_bytes_ = 0;
-  AnonymousTraffic anonymous_;
+  Connections connections_;
   store::Reader token_reader_;
   store::Reader samples_reader_;
   store::Reader status_reader_;  // It counts hosts, which is slow where there are millions.

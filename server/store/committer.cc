@@ -10,17 +10,18 @@ constexpr size_t kMaxGroupSize = 256;
 
 }  // namespace
 
-Committer::Committer(const DataFolder& folder)
-    : writer_(folder, Writer::OnFullDisk::kFail),
+Committer::Committer(const DataFolder& folder, Policy policy)
+    : policy_(std::move(policy)),
+      writer_(folder, Writer::OnFullDisk::kFail),
       spool_(folder.uploads()),
       queue_(kMaxGroupSize, std::bind_front(&Committer::run, this)) {
   writer_.tune_for_serving();
 }
 
-void Committer::transact(const std::function<void(sqlite::Database&)>& work) {
+void Committer::submit_and_wait(const Step& work) {
   const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
   std::future<std::exception_ptr> ended = outcome->get_future();
-  submit({[&work](sqlite::Database& db, UploadSpool&) { work(db); },
+  submit({std::cref(work),
           [outcome](const std::exception_ptr& failure) { outcome->set_value(failure); }});
   if (const std::exception_ptr failure = ended.get()) std::rethrow_exception(failure);
 }
@@ -37,7 +38,7 @@ std::vector<std::exception_ptr> Committer::commit(const std::vector<Job>& jobs) 
       for (size_t i = 0; i < jobs.size(); ++i) {
         try {
           sqlite::Transaction savepoint(writer_.db());
-          jobs[i].work(writer_.db(), spool_);
+          jobs[i].work(live_context(writer_.db(), policy_), spool_);
           savepoint.commit();
         } catch (const std::exception&) {
           // After some errors, such as a full disk, SQLite has rolled the whole group back.

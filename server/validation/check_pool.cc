@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <memory>
+#include <random>
 
 #include "server/base/throttled_log.h"
 #include "server/validation/settlement.h"
@@ -12,6 +13,12 @@ namespace {
 
 // Enough that the threads do not run dry during a commit, even with small units.
 constexpr size_t kSpareJobs = 128;
+
+void log_failure(std::string_view action, const std::exception_ptr& failure) try {
+  std::rethrow_exception(failure);
+} catch (const std::exception& error) {
+  log_recurring_error(fmt::format("cannot {}: {}", action, error.what()));
+}
 
 void log_outcome(const CheckJob& job, const CheckOutcome& outcome) {
   const std::string& unit = job.unit.name;
@@ -33,8 +40,8 @@ void log_outcome(const CheckJob& job, const CheckOutcome& outcome) {
 
 }  // namespace
 
-CheckPool::CheckPool(store::DataFolder folder, Core& core, unsigned threads)
-    : folder_(std::move(folder)), core_(core), capacity_(kSpareJobs + threads) {
+CheckPool::CheckPool(store::DataFolder folder, store::Committer& committer, unsigned threads)
+    : folder_(std::move(folder)), committer_(committer), capacity_(kSpareJobs + threads) {
   for (unsigned i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
   wake();
 }
@@ -60,28 +67,28 @@ void CheckPool::fetch_jobs(const std::unique_lock<std::mutex>& /*lock*/) {
   if (stopping_ || fetching_ || busy_.size() >= capacity_) return;
   fetching_ = true;
   const auto jobs = std::make_shared<std::vector<CheckJob>>();
-  core_.submit(
-      [this, jobs](const Context& context, store::UploadSpool&) {
-        std::unique_lock lock(mutex_);
-        const std::set<UnitId> busy = busy_;
-        lock.unlock();
-        *jobs = next_check_jobs(context, busy, static_cast<int>(capacity_ - busy.size()));
-      },
-      [this, jobs](const std::exception_ptr& failure) {
-        if (failure) {
-          log_recurring_error("cannot fetch the results to check: " + describe_failure(failure));
-          jobs->clear();
-        }
-        const std::unique_lock lock(mutex_);
-        fetching_ = false;
-        for (CheckJob& job : *jobs) {
-          busy_.insert(job.waiting.unit);
-          ready_.push_back(std::move(job));
-          job_ready_.notify_one();
-        }
-        if (fetch_again_) fetch_jobs(lock);
-        job_ended_.notify_all();
-      });
+  committer_.submit({[this, jobs](const Context& context, store::UploadSpool&) {
+                       std::unique_lock lock(mutex_);
+                       const std::set<UnitId> busy = busy_;
+                       lock.unlock();
+                       *jobs = next_check_jobs(context, busy,
+                                               static_cast<int>(capacity_ - busy.size()));
+                     },
+                     [this, jobs](const std::exception_ptr& failure) {
+                       if (failure) {
+                         log_failure("fetch the results to check", failure);
+                         jobs->clear();
+                       }
+                       const std::unique_lock lock(mutex_);
+                       fetching_ = false;
+                       for (CheckJob& job : *jobs) {
+                         busy_.insert(job.waiting.unit);
+                         ready_.push_back(std::move(job));
+                         job_ready_.notify_one();
+                       }
+                       if (fetch_again_) fetch_jobs(lock);
+                       job_ended_.notify_all();
+                     }});
 }
 
 void CheckPool::work() {
@@ -100,21 +107,17 @@ void CheckPool::work() {
 
 void CheckPool::settle(const CheckJob& job, CheckOutcome outcome) {
   const auto shared = std::make_shared<const CheckOutcome>(std::move(outcome));
-  core_.submit(
-      [shared, result = job.waiting.result](const Context& context, store::UploadSpool&) {
-        settle_check(context, result, *shared);
-      },
-      [this, shared, job](const std::exception_ptr& failure) {
-        if (failure) {
-          log_recurring_error("cannot store a verdict: " + describe_failure(failure));
-        } else {
-          log_outcome(job, *shared);
-        }
-        const std::unique_lock lock(mutex_);
-        busy_.erase(job.waiting.unit);
-        if (!failure) fetch_jobs(lock);
-        job_ended_.notify_all();
-      });
+  committer_.submit(
+      {[shared, result = job.waiting.result](const Context& context, store::UploadSpool&) {
+         settle_check(context, result, *shared);
+       },
+       [this, shared, job](const std::exception_ptr& failure) {
+         failure ? log_failure("store a verdict", failure) : log_outcome(job, *shared);
+         const std::unique_lock lock(mutex_);
+         busy_.erase(job.waiting.unit);
+         if (!failure) fetch_jobs(lock);
+         job_ended_.notify_all();
+       }});
 }
 
 }  // namespace chirpgrid::server

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/store/core.h"
+#include "server/store/committer.h"
 #include "server/validation/check.h"
 
 namespace chirpgrid::server {
@@ -16,7 +16,7 @@ namespace chirpgrid::server {
 // and a result leaves the queue with its verdict, so a crash loses nothing.
 class CheckPool {
  public:
-  CheckPool(store::DataFolder folder, Core& core, unsigned threads);
+  CheckPool(store::DataFolder folder, store::Committer& committer, unsigned threads);
   CheckPool(const CheckPool&) = delete;
   CheckPool& operator=(const CheckPool&) = delete;
   // Finishes and settles the checks that have begun.
@@ -34,7 +34,7 @@ class CheckPool {
   void settle(const CheckJob& job, CheckOutcome outcome);
 
   store::DataFolder folder_;
-  Core& core_;
+  store::Committer& committer_;
   size_t capacity_;
 
   std::mutex mutex_;

@@ -25,29 +25,6 @@ uint64_t unguessable_number() {
   return std::uniform_int_distribution<uint64_t>()(entropy);
 }
 
-void keep_test_stock(const std::stop_token& stop, const store::DataFolder& folder, Core& core,
-                     bool has_hosts_to_test) {
-  std::optional<sqlite::Database> reader;
-  for (auto next_clearing = std::chrono::steady_clock::now(); !stop.stop_requested();) {
-    Seconds rest = has_hosts_to_test ? Seconds(kStockInterval) : kClearingInterval;
-    try {
-      if (!reader) reader = folder.open();
-      TestStock stock(folder, *reader,
-                      std::bind_front(&store::Committer::transact, &core.committer()),
-                      unguessable_number);
-      if (std::chrono::steady_clock::now() >= next_clearing) {
-        stock.clear_out();
-        next_clearing = std::chrono::steady_clock::now() + kClearingInterval;
-      }
-      if (has_hosts_to_test && stock.replenish(core.policy())) continue;
-    } catch (const std::exception& error) {
-      log_recurring_error(std::string("cannot make test units: ") + error.what());
-      rest = kRestAfterError;
-    }
-    sleep_unless_stopped(stop, rest);
-  }
-}
-
 }  // namespace
 
 TestStock::TestStock(store::DataFolder folder, sqlite::Database& reader, Transact transact,
@@ -115,8 +92,26 @@ void TestStock::clear_out() {
   });
 }
 
-TestStockKeeper::TestStockKeeper(const store::DataFolder& folder, Core& core,
-                                 bool has_hosts_to_test)
-    : thread_(keep_test_stock, folder, std::ref(core), has_hosts_to_test) {}
+void keep_test_stock(const std::stop_token& stop, const store::DataFolder& folder,
+                     store::Committer& committer, bool has_hosts_to_test) {
+  std::optional<sqlite::Database> reader;
+  for (auto next_clearing = std::chrono::steady_clock::now(); !stop.stop_requested();) {
+    Seconds rest = has_hosts_to_test ? Seconds(kStockInterval) : kClearingInterval;
+    try {
+      if (!reader) reader = folder.open();
+      TestStock stock(folder, *reader, std::bind_front(&store::Committer::transact, &committer),
+                      unguessable_number);
+      if (std::chrono::steady_clock::now() >= next_clearing) {
+        stock.clear_out();
+        next_clearing = std::chrono::steady_clock::now() + kClearingInterval;
+      }
+      if (has_hosts_to_test && stock.replenish(committer.policy())) continue;
+    } catch (const std::exception& error) {
+      log_recurring_error(std::string("cannot make test units: ") + error.what());
+      rest = kRestAfterError;
+    }
+    sleep_unless_stopped(stop, rest);
+  }
+}
 
 }  // namespace chirpgrid::server

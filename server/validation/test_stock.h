@@ -5,9 +5,9 @@
 
 #include <functional>
 #include <random>
-#include <thread>
+#include <stop_token>
 
-#include "server/store/core.h"
+#include "server/store/committer.h"
 
 namespace chirpgrid::server {
 
@@ -34,14 +34,9 @@ class TestStock {
   Random random_;
 };
 
-// Does both on a thread of its own, until it is destroyed. A server that only its operator's
-// machine can reach has nobody to test, and only clears out.
-class TestStockKeeper {
- public:
-  TestStockKeeper(const store::DataFolder& folder, Core& core, bool has_hosts_to_test);
-
- private:
-  std::jthread thread_;
-};
+// Does both until it is stopped. A server that only its operator's machine can reach has nobody to
+// test, and only clears out.
+void keep_test_stock(const std::stop_token& stop, const store::DataFolder& folder,
+                     store::Committer& committer, bool has_hosts_to_test);
 
 }  // namespace chirpgrid::server

@@ -1,4 +1,4 @@
-// What a caller with no secret can make the server hold.
+// What a caller can make the server hold.
 
 #include <fstream>
 
@@ -40,6 +40,30 @@ TEST_F(Strangers, R23NothingLargeIsBufferedWithoutAToken) {
               grpc::UNAVAILABLE);
   }
   EXPECT_LT(peak_memory_mib(server) - before_mib, kRequestMib / 2);
+}
+
+TEST_F(Strangers, R23AGoodTokenBuysOnlyBoundedMemory) {
+  constexpr int kRequestMib = 320;
+  add_units(1);
+  TestHost host = join("ada");
+  const LiveServer server(folder.root());
+  const Connection connection(server.address);
+  v1::SyncResponse sync;
+  ASSERT_TRUE(connection.call(host.token, host.sync_request(0), sync).ok());
+  const int64_t before_mib = peak_memory_mib(server);
+
+  v1::ReportRequest report;
+  report.mutable_result()->assign(size_t{kRequestMib} << 20, 'x');
+  v1::ReportResponse reported;
+  EXPECT_EQ(connection.call(host.token, report, reported).error_code(), grpc::UNAVAILABLE);
+  EXPECT_LT(peak_memory_mib(server) - before_mib, kRequestMib * 2 / 3);
+
+  // The largest requests still arrive whole, one after another.
+  report.mutable_result()->resize(size_t{63} << 20);
+  const Connection again(server.address);
+  for (int call = 0; call < 3; ++call) {
+    EXPECT_EQ(again.call(host.token, report, reported).error_code(), grpc::NOT_FOUND);
+  }
 }
 
 TEST_F(Strangers, AHostsLargeReportIsReadOnANewConnectionAndManySmallCallsAreNoBurden) {

@@ -40,10 +40,12 @@ bool enter_private_network() {
 bool is_admitted_as_tls(const char* host, char first_byte) {
   ListeningSockets listening = listen_on("0.0.0.0:0");
   std::promise<bool> admitted;
-  const Acceptor acceptor(std::move(listening.sockets), {}, [&](int descriptor, bool tls) {
-    const Socket closed(descriptor);
-    admitted.set_value(tls);
-  });
+  Connections connections;
+  const Acceptor acceptor(std::move(listening.sockets), {}, connections,
+                          [&](int descriptor, bool tls) {
+                            const Socket closed(descriptor);
+                            admitted.set_value(tls);
+                          });
   const Socket caller(::socket(AF_INET, SOCK_STREAM, 0));
   const sockaddr_in address = socket_address(host, listening.port);
   if (::connect(caller.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {

@@ -121,8 +121,8 @@ TEST(Store, AFailingJobIsRolledBackAloneAndOthersAreAcknowledgedOnceCommitted) {
     std::promise<void> all_done;
     for (const std::string name : {"one", "bad", "two"}) {
       committer.submit(
-          {[name](sqlite::Database& db, store::UploadSpool&) {
-             create_project(db, name, 0);
+          {[name](const Context& context, store::UploadSpool&) {
+             create_project(context.db, name, 0);
              if (name == "bad") throw std::runtime_error("bad");
            },
            [&, name](const std::exception_ptr& failure) {

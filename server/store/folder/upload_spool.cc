@@ -66,7 +66,7 @@ std::vector<int64_t> UploadSpool::retire_all_but(const std::vector<int64_t>& in_
   return unused;
 }
 
-void UploadSpool::remove(const std::vector<int64_t>& segments) {
+void UploadSpool::remove(const std::vector<int64_t>& segments) const {
   std::error_code left_for_next_time;
   for (const int64_t segment : segments) {
     std::filesystem::remove(segment_path(folder_, segment), left_for_next_time);

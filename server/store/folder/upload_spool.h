@@ -24,7 +24,8 @@ class UploadSpool {
 
   // The segments that are not in use. Nothing more is appended to them.
   std::vector<int64_t> retire_all_but(const std::vector<int64_t>& in_use);
-  void remove(const std::vector<int64_t>& segments);
+  // This one may be called from any thread.
+  void remove(const std::vector<int64_t>& segments) const;
 
  private:
   void start_segment();

@@ -115,8 +115,8 @@ class BareService final : public v1::Work::CallbackService {
  private:
   grpc::ServerUnaryReactor* commit(grpc::CallbackServerContext& context, const std::string& bytes) {
     grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-    committer_.submit({[bytes](sqlite::Database& db, store::UploadSpool&) {
-                         db.run("INSERT INTO calls VALUES (?)", sqlite::Blob{bytes});
+    committer_.submit({[bytes](const Context& step, store::UploadSpool&) {
+                         step.db.run("INSERT INTO calls VALUES (?)", sqlite::Blob{bytes});
                        },
                        [reactor](const std::exception_ptr& failure) {
                          reactor->Finish(failure ? grpc::Status::CANCELLED : grpc::Status::OK);
