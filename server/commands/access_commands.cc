@@ -123,8 +123,7 @@ void add_admit_command(CLI::App& app, const ChosenFolder& folder) {
   admit.callback([flags, folder, account, &admit] {
     if (!flags->all && account->empty()) throw CLI::RequiredError("--all or --account");
     Operator operate(folder());
-    sqlite::Database db = folder().open();
-    if (const std::optional<store::Restore> restore = store::find_restore(db)) {
+    if (const std::optional<store::Restore> restore = store::find_restore(operate.db())) {
       fmt::print(stderr, "{}\n", describe_restore(*restore));
       confirm(admit, "Whoever you have not shut out again will get samples.", Unattended::kRefuse);
     }

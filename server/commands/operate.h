@@ -3,45 +3,36 @@
 
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "server/base/context.h"
+#include "server/management/restore.h"
+#include "server/store/work/projects.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {
 
-// One of the two is set.
-struct BanTarget {
-  std::optional<int64_t> account;
-  std::optional<int64_t> host;
-};
-
 class Operator {
  public:
-  explicit Operator(const store::DataFolder& folder);
+  explicit Operator(const store::DataFolder& folder) : writer_(folder) { finish_restore(folder); }
 
   // Runs `step` in a transaction of its own.
-  void run(const std::function<void(const Context&)>& step);
+  void run(const std::function<void(const Context&)>& step) {
+    const Policy policy;
+    writer_.transact([&] { step(live_context(db(), policy)); });
+  }
 
-  void change_project(const std::string& name, const std::function<void(Project&)>& change);
-  int64_t retry_parked(const std::string& project);
-
-  // These two return the number of results that they recalled.
-  int64_t recall(const DeviceFilter& filter, bool block);
-  int64_t ban(const BanTarget& target, bool recall_results);
-  void unban(const BanTarget& target);
+  sqlite::Database& db() { return writer_.db(); }
 
  private:
-  std::vector<HostId> set_banned(const BanTarget& target, bool banned);
-  int64_t recall_all(const std::vector<ResultId>& results);
-
   store::Writer writer_;
 };
 
 // One project, or all for an empty name. Throws Refusal.
-std::vector<Project> chosen_projects(sqlite::Database& db, const std::string& name);
+inline std::vector<Project> chosen_projects(sqlite::Database& db, const std::string& name) {
+  return name.empty() ? store::all_projects(db) : std::vector{store::project_named(db, name)};
+}
 
 }  // namespace chirpgrid::server

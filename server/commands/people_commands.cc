@@ -2,29 +2,117 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "common/cli/command_line.h"
+#include "common/cli/json_output.h"
 #include "common/cli/leaderboard_command.h"
+#include "common/json.h"
+#include "common/utc.h"
+#include "server/base/refusal.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
-#include "server/commands/reports.h"
 #include "server/leaderboard/leaderboards.h"
 #include "server/management/management.h"
+#include "server/scheduler/rules.h"
+#include "server/store/accounts/accounts.h"
 #include "server/store/accounts/devices.h"
+#include "server/validation/settlement.h"
 
 namespace chirpgrid::server {
 namespace {
+
+// Few enough that a running server hardly waits.
+constexpr size_t kRecallsPerCommit = 200;
 
 struct PeopleFlags {
   v1::GetLeaderboardRequest board;
   int limit = 100;
   int64_t id = 0;
   std::string name;
-  BanTarget target;
+  std::optional<int64_t> account;
+  std::optional<int64_t> host;
   DeviceFilter filter;
   bool recall = false;
   bool block = false;
   bool json = false;
 };
+
+Json host_row(const store::HostSummary& host, const store::DeviceSummary& summary, bool json) {
+  const Device& device = summary.device;
+  const std::optional<double> speed = measured_operations_per_s(device);
+  Json row{{"account", number(host.account)},
+           {"account_name", host.account_name},
+           {"host", number(host.id)},
+           {"host_name", host.name},
+           {"state", host.banned    ? "banned"
+                     : host.revoked ? "revoked"
+                     : host.held    ? "held"
+                                    : "ok"},
+           {"seen_utc", utc_text(unix_s(host.seen_at))},
+           {"model", summary.description.model},
+           {"driver", summary.description.driver},
+           {"client_version", summary.client_version},
+           {"gflops", speed ? Json(*speed / 1e9) : Json()},
+           {"results", device.accepted_results},
+           {"rejected", summary.rejected_results},
+           {"good_replicas", device.good_replicas},
+           {"passed_tests", device.passed_tests},
+           {"strikes", device.strikes}};
+  if (json) {
+    row["uuid"] = summary.description.uuid;
+    row["memory_bytes"] = summary.description.memory_bytes;
+  }
+  return row;
+}
+
+void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json) {
+  std::optional<AccountId> owner;
+  if (account) owner = existing_account(db, AccountId{*account}).id;
+  Json rows = Json::array();
+  for (const store::HostSummary& host : store::list_hosts(db, owner, limit)) {
+    std::vector<store::DeviceSummary> devices = store::list_devices(db, host.id);
+    if (devices.empty()) devices.emplace_back();
+    for (const store::DeviceSummary& device : devices) rows.push_back(host_row(host, device, json));
+  }
+  print_rows(rows, json, "No hosts.");
+}
+
+void print_blocks(sqlite::Database& db, bool json) {
+  Json rows = Json::array();
+  for (const DeviceFilter& block : store::all_blocks(db)) {
+    rows.push_back({{"model", block.model},
+                    {"driver", block.driver},
+                    {"client_version", block.client_version}});
+  }
+  print_rows(rows, json, "Nothing is blocked.");
+}
+
+void print_recalled(int64_t results, bool json) {
+  json ? print_json({{"recalled", results}}) : fmt::print("Results recalled: {}.\n", results);
+}
+
+int64_t recall_all(Operator& operate, const std::vector<ResultId>& results) {
+  int64_t recalled = 0;
+  for (std::span rest(results); !rest.empty();) {
+    const auto group = rest.first(std::min(rest.size(), kRecallsPerCommit));
+    operate.run([&](const Context& context) {
+      for (const ResultId result : group) recalled += recall_result(context, result) ? 1 : 0;
+    });
+    rest = rest.subspan(group.size());
+  }
+  return recalled;
+}
+
+// Returns the hosts that it concerns.
+std::vector<HostId> set_banned(Operator& operate, const PeopleFlags& flags, bool banned) {
+  std::vector<HostId> hosts;
+  operate.run([&](const Context& context) {
+    hosts = flags.account ? ban_account(context, AccountId{*flags.account}, banned)
+                          : ban_host(context, HostId{flags.host.value()}, banned);
+  });
+  return hosts;
+}
 
 void add_leaderboard_command(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<PeopleFlags>();
@@ -43,14 +131,13 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<PeopleFlags>();
   CLI::App& hosts = add_command(app, "hosts", "List hosts with their devices' speed and record",
                                 "hosts --account 7");
-  hosts.add_option("--account", flags->target.account, "Only this account's");
+  hosts.add_option("--account", flags->account, "Only this account's");
   hosts.add_option("--limit", flags->limit, "The most recently seen hosts (default: 100)")
       ->check(CLI::PositiveNumber);
   hosts.add_flag("--json", flags->json, "Print JSON");
   hosts.callback([flags, folder] {
     sqlite::Database db = folder().open();
-    if (flags->target.account) existing_account(db, AccountId{*flags->target.account});
-    print_hosts(db, flags->target.account, flags->limit, flags->json);
+    print_hosts(db, flags->account, flags->limit, flags->json);
   });
 
   CLI::App& revoke = add_command(app, "revoke", "Revoke a host's token for good", "revoke 12");
@@ -96,27 +183,31 @@ void add_ban_commands(CLI::App& app, const ChosenFolder& folder) {
       add_command(app, "ban", "Shut out an account or host", "ban --account 7 --recall");
   CLI::App& unban = add_command(app, "unban", "Lift a ban", "unban --host 12");
   for (CLI::App* command : {&ban, &unban}) {
-    CLI::Option* account = command->add_option("--account", flags->target.account, "Its id");
-    command->add_option("--host", flags->target.host, "Its id")->excludes(account);
+    CLI::Option* account = command->add_option("--account", flags->account, "Its id");
+    command->add_option("--host", flags->host, "Its id")->excludes(account);
   }
-  const auto target = [flags] {
-    if (!flags->target.account && !flags->target.host) {
-      throw CLI::RequiredError("--account or --host");
-    }
-    return flags->target;
+  const auto require_target = [flags] {
+    if (!flags->account && !flags->host) throw CLI::RequiredError("--account or --host");
   };
   ban.add_flag("--recall", flags->recall, "Also take back its results and credit");
   ban.add_flag("--json", flags->json, "Print JSON");
   add_yes_flag(ban);
-  ban.callback([flags, folder, target, &ban] {
-    const BanTarget chosen = target();
+  ban.callback([=, &ban] {
+    require_target();
     if (flags->recall)
       confirm(ban, "This takes back all its results and credit.", Unattended::kGoOn);
-    print_recalled(Operator(folder()).ban(chosen, flags->recall), flags->json);
+    Operator operate(folder());
+    int64_t recalled = 0;
+    for (const HostId host : set_banned(operate, *flags, true)) {
+      if (flags->recall)
+        recalled += recall_all(operate, store::live_results_of(operate.db(), host));
+    }
+    print_recalled(recalled, flags->json);
   });
-  unban.callback([folder, target] {
-    const BanTarget chosen = target();
-    Operator(folder()).unban(chosen);
+  unban.callback([=] {
+    require_target();
+    Operator operate(folder());
+    set_banned(operate, *flags, false);
   });
 }
 
@@ -147,7 +238,17 @@ void add_recall_commands(CLI::App& app, const ChosenFolder& folder) {
   recall.callback([flags, folder, filter, &recall] {
     const DeviceFilter chosen = filter();
     confirm(recall, "This takes back the matching results and their credit.", Unattended::kGoOn);
-    print_recalled(Operator(folder()).recall(chosen, flags->block), flags->json);
+    Operator operate(folder());
+    if (store::live_results_matching(operate.db(), chosen).empty()) {
+      throw Refusal(Refusal::Kind::kNotFound,
+                    "no result that stands matches that. `gpuserver hosts` shows the exact names, "
+                    "and `gpuserver block` shuts out devices that have none");
+    }
+    // The block comes first, so that no result slips in after the list is made.
+    if (flags->block)
+      operate.run([&](const Context& context) { store::insert_block(context.db, chosen); });
+    print_recalled(recall_all(operate, store::live_results_matching(operate.db(), chosen)),
+                   flags->json);
   });
   CLI::App& blocks = add_command(app, "blocks", "List what is blocked", "blocks");
   blocks.add_flag("--json", flags->json, "Print JSON");

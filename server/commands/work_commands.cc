@@ -3,15 +3,20 @@
 #include <fmt/core.h>
 
 #include "common/cli/command_line.h"
+#include "common/cli/json_output.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/recording_reports.h"
-#include "server/commands/reports.h"
+#include "server/leaderboard/stats.h"
 #include "server/scheduler/intake.h"
+#include "server/scheduler/lease_life.h"
 #include "server/store/folder/backup.h"
 #include "server/store/folder/integrity.h"
 #include "server/store/site/site_projects.h"
+#include "server/store/trust/confirmation.h"
+#include "server/store/trust/failures.h"
 #include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
@@ -25,6 +30,66 @@ struct WorkFlags {
   bool retry = false;
   bool json = false;
 };
+
+Json unit_counts_json(const v1::UnitCounts& units) {
+  return {{"total", units.total()},       {"queued", units.queued()}, {"leased", units.leased()},
+          {"checking", units.checking()}, {"done", units.done()},     {"parked", units.parked()}};
+}
+
+void print_status(sqlite::Database& db, bool json) {
+  const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+  const v1::GetStatusResponse status = read_status(db, std::chrono::system_clock::now());
+  std::map<ProjectId, int64_t> unconfirmed =
+      store::count_unconfirmed_units(db, Policy{}.probation_replicas);
+  Json projects = Json::array();
+  for (const v1::ProjectStatus& project : status.projects()) {
+    Json row{
+        {"name", project.name()}, {"priority", project.priority()}, {"paused", project.paused()}};
+    const Json units = unit_counts_json(project.units());
+    row.update(json ? Json{{"units", units}} : units);
+    row[json ? "unconfirmed_units" : "unconfirmed"] =
+        unconfirmed[store::project_named(db, project.name()).id];
+    row["credit"] = project.credit();
+    projects.push_back(row);
+  }
+  const int64_t held_hosts = store::count_held_hosts(db);
+  if (json) {
+    return print_json({{"projects", projects},
+                       {"accounts", status.accounts()},
+                       {"hosts", status.hosts()},
+                       {"active_hosts", status.active_hosts()},
+                       {"unchecked_results", status.unchecked_results()},
+                       {"held_hosts", held_hosts}});
+  }
+  print_table(projects, "");
+  fmt::print(
+      "\nAccounts: {}. Hosts: {}, of which {} seen in the last hour. Results to check: {}.\n",
+      status.accounts(), status.hosts(), status.active_hosts(), status.unchecked_results());
+  if (held_hosts > 0) fmt::print("{}.\n", held_hosts_notice(held_hosts));
+}
+
+void print_parked(sqlite::Database& db, const std::string& project, bool json) {
+  Json rows = Json::array();
+  int64_t failed_but_queued = 0;
+  for (const Project& chosen : chosen_projects(db, project)) {
+    failed_but_queued += store::count_queued_units_with_uncounted_failures(db, chosen.id);
+    for (const store::ParkedUnit& unit : store::parked_units(db, chosen)) {
+      if (json) {
+        rows.push_back({{"project", unit.project}, {"unit", unit.name}, {"reasons", unit.reasons}});
+        continue;
+      }
+      for (const std::string& reason : unit.reasons) {
+        rows.push_back({{"project", unit.project}, {"unit", unit.name}, {"reason", reason}});
+      }
+    }
+  }
+  print_rows(rows, json, "No unit is parked.");
+  if (json || failed_but_queued == 0) return;
+  fmt::print(
+      "Queued units that failed for accounts with too little accepted work to park them: {}. "
+      "--retry lets those accounts try again.\n",
+      failed_but_queued);
+}
 
 void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<WorkFlags>();
@@ -43,33 +108,14 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   parked.callback([flags, folder] {
     sqlite::Database db = folder().open();
     if (!flags->retry) return print_parked(db, flags->project, flags->json);
-    print_retried(Operator(folder()).retry_parked(flags->project), flags->json);
-  });
-}
-
-void add_site_actions(CLI::App& project, const ChosenFolder& folder) {
-  const auto flags = std::make_shared<WorkFlags>();
-  using Change = std::function<void(sqlite::Database&, ProjectId)>;
-  const auto add_action = [&](const std::string& name, const std::string& summary,
-                              const std::string& more, const Change& change) -> CLI::App& {
-    CLI::App& action = add_command(project, name, summary, "project " + name + " survey" + more);
-    action.add_option("name", flags->project, "The project")->required();
-    return *action.callback([=] {
-      Operator(folder()).run([&](const Context& context) {
-        change(context.db, store::project_named(context.db, flags->project).id);
-      });
+    int64_t units = 0;
+    Operator(folder()).run([&](const Context& context) {
+      for (const Project& chosen : chosen_projects(context.db, flags->project)) {
+        units += retry_parked_units(context, chosen);
+      }
     });
-  };
-  add_action("private", "Keep its signals off the site, as a new project does", "",
-             [](sqlite::Database& db, ProjectId id) { store::set_private_signals(db, id, true); });
-  add_action("public", "Show its signals and sources on the site", "",
-             [](sqlite::Database& db, ProjectId id) { store::set_private_signals(db, id, false); });
-  add_action("describe", "Say on the site what it searches", " 'Nearby stars at 1420 MHz'",
-             [flags](sqlite::Database& db, ProjectId id) {
-               store::set_project_description(db, id, flags->description);
-             })
-      .add_option("text", flags->description, "A line of plain text, of at most 1000 bytes")
-      ->required();
+    flags->json ? print_json({{"retried", units}}) : fmt::print("Units queued again: {}.\n", units);
+  });
 }
 
 void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
@@ -83,8 +129,15 @@ void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
     action.add_option("name", flags->project, "The project")->required();
     return action;
   };
-  const auto changing = [flags, folder](const std::function<void(Project&)>& change) {
-    return [=] { Operator(folder()).change_project(flags->project, change); };
+  using Change = std::function<void(sqlite::Database&, Project&)>;
+  const auto changing = [flags, folder](const Change& change) {
+    return [=] {
+      Operator(folder()).run([&](const Context& context) {
+        Project chosen = store::project_named(context.db, flags->project);
+        change(context.db, chosen);
+        store::update_project(context.db, chosen);
+      });
+    };
   };
 
   CLI::App& create = add_action("create", "Make a project", " --priority 5");
@@ -95,13 +148,13 @@ void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
     });
   });
   add_action("pause", "Lease no more of its units; those that are out still count")
-      .callback(changing([](Project& chosen) { chosen.paused = true; }));
-  add_action("resume", "Lease its units again").callback(changing([](Project& chosen) {
-    chosen.paused = false;
-  }));
+      .callback(changing([](sqlite::Database&, Project& chosen) { chosen.paused = true; }));
+  add_action("resume", "Lease its units again")
+      .callback(changing([](sqlite::Database&, Project& chosen) { chosen.paused = false; }));
   CLI::App& rank = add_action("priority", "Set its priority; equals share the fleet", " 5");
   rank.add_option("priority", flags->priority, "Higher ones are served first")->required();
-  rank.callback(changing([flags](Project& chosen) { chosen.priority = flags->priority; }));
+  rank.callback(
+      changing([flags](sqlite::Database&, Project& chosen) { chosen.priority = flags->priority; }));
   CLI::App& remove =
       add_action("remove", "Delete it with its recordings, units and signals; credit stays");
   remove.add_flag("--json", flags->json, "Print JSON");
@@ -113,7 +166,20 @@ void add_project_commands(CLI::App& app, const ChosenFolder& folder) {
             Unattended::kGoOn);
     print_removed(remove_project(folder(), writer, chosen), flags->json);
   });
-  add_site_actions(project, folder);
+  const auto set_private = [&](bool is_private) {
+    return changing([=](sqlite::Database& db, Project& chosen) {
+      store::set_private_signals(db, chosen.id, is_private);
+    });
+  };
+  add_action("private", "Keep its signals off the site, as a new project does")
+      .callback(set_private(true));
+  add_action("public", "Show its signals and sources on the site").callback(set_private(false));
+  add_action("describe", "Say on the site what it searches", " 'Nearby stars at 1420 MHz'")
+      .callback(changing([flags](sqlite::Database& db, Project& chosen) {
+        store::set_project_description(db, chosen.id, flags->description);
+      }))
+      ->add_option("text", flags->description, "A line of plain text, of at most 1000 bytes")
+      ->required();
 }
 
 void add_upkeep_commands(CLI::App& app, const ChosenFolder& folder) {
@@ -125,7 +191,13 @@ void add_upkeep_commands(CLI::App& app, const ChosenFolder& folder) {
   backup.add_flag("--json", flags->json, "Print JSON");
   backup.callback([flags, folder] {
     const std::vector<std::string> faults = store::back_up(folder(), flags->destination);
-    print_backup(flags->destination, faults, flags->json);
+    const std::string shown = printable(flags->destination);  // JSON must be UTF-8.
+    if (flags->json) {
+      print_json({{"folder", shown}, {"ok", faults.empty()}, {"faults", faults}});
+    } else {
+      for (const std::string& fault : faults) fmt::print(stderr, "gpuserver: {}\n", fault);
+      fmt::print("Backed up to {}.\n", shown);
+    }
     if (!faults.empty()) throw CLI::RuntimeError();
   });
 
@@ -134,7 +206,13 @@ void add_upkeep_commands(CLI::App& app, const ChosenFolder& folder) {
   check.add_flag("--json", flags->json, "Print JSON");
   check.callback([flags, folder] {
     const std::vector<std::string> faults = store::all_faults(folder());
-    print_faults(faults, flags->json);
+    if (flags->json) {
+      print_json({{"ok", faults.empty()}, {"faults", faults}});
+    } else {
+      for (const std::string& fault : faults) fmt::print("{}\n", printable(fault));
+      if (faults.empty())
+        fmt::print("The database, the ledger and the sample files are in order.\n");
+    }
     if (!faults.empty()) throw CLI::RuntimeError();
   });
 }

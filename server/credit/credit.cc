@@ -1,33 +1,32 @@
 #include "server/credit/credit.h"
 
-#include <vector>
+#include <utility>
 
 #include "server/credit/credit_rules.h"
 
 namespace chirpgrid::server {
 namespace {
 
-std::vector<store::TotalKey> totals_fed_by(const store::LedgerEntry& entry) {
-  std::vector<store::TotalKey> keys{{store::Board::kProject, number(entry.project), entry.project},
-                                    {store::Board::kAccount, number(entry.account), entry.project},
-                                    {store::Board::kHost, number(entry.host), entry.project},
-                                    {store::Board::kModel, number(entry.model), entry.project}};
-  if (entry.team != TeamId{})
-    keys.push_back({store::Board::kTeam, number(entry.team), entry.project});
-  return keys;
+// Appends it to the ledger, and puts each total that it feeds through `change`.
+void enter_in_ledger(sqlite::Database& db, const store::LedgerEntry& entry, const auto& change) {
+  store::append_to_ledger(db, entry);
+  for (const auto& [board, subject] : {std::pair{store::Board::kProject, number(entry.project)},
+                                       {store::Board::kAccount, number(entry.account)},
+                                       {store::Board::kTeam, number(entry.team)},
+                                       {store::Board::kHost, number(entry.host)},
+                                       {store::Board::kModel, number(entry.model)}}) {
+    if (subject == 0) continue;  // It has no team.
+    const store::TotalKey key{board, subject, entry.project};
+    store::save_total(db, key, change(store::load_total(db, key)));
+  }
 }
 
 }  // namespace
 
 void grant_credit(const Context& context, const ResultRow& result) {
-  store::LedgerEntry entry = store::payees_of(context.db, result);
-  entry.credit = result.credit;
-  entry.entered_at = context.now;
-  store::append_to_ledger(context.db, entry);
-  for (const store::TotalKey& key : totals_fed_by(entry)) {
-    const store::Total total = store::load_total(context.db, key);
-    store::save_total(context.db, key, with_grant(total, entry.credit, context.now));
-  }
+  enter_in_ledger(
+      context.db, store::new_grant(context.db, result, context.now),
+      [&](const store::Total& total) { return with_grant(total, result.credit, context.now); });
 }
 
 void reverse_credit(const Context& context, const ResultRow& result) {
@@ -35,12 +34,9 @@ void reverse_credit(const Context& context, const ResultRow& result) {
   store::LedgerEntry reversal = grant;
   reversal.credit = -grant.credit;
   reversal.entered_at = context.now;
-  store::append_to_ledger(context.db, reversal);
-  for (const store::TotalKey& key : totals_fed_by(grant)) {
-    const store::Total total = store::load_total(context.db, key);
-    store::save_total(context.db, key,
-                      with_reversal(total, grant.credit, grant.entered_at, context.now));
-  }
+  enter_in_ledger(context.db, reversal, [&](const store::Total& total) {
+    return with_reversal(total, grant.credit, grant.entered_at, context.now);
+  });
 }
 
 CreditSum credit_of(sqlite::Database& db, store::Board board, int64_t subject, Time now,

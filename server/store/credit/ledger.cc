@@ -4,12 +4,13 @@
 
 namespace chirpgrid::server::store {
 
-LedgerEntry payees_of(sqlite::Database& db, const ResultRow& result) {
+LedgerEntry new_grant(sqlite::Database& db, const ResultRow& result, Time now) {
   const DeviceIdentity& origin = result.origin;
   return only_row<LedgerEntry>(
-      db.query("SELECT ?1, project_id, a.id, team_id, ?4, ?5, 0, 0 FROM units u, accounts a "
+      db.query("SELECT ?1, project_id, a.id, team_id, ?4, ?5, ?6, ?7 FROM units u, accounts a "
                "WHERE u.id = ?2 AND a.id = ?3",
-               result.id, result.unit, origin.account, origin.host, origin.model));
+               result.id, result.unit, origin.account, origin.host, origin.model, result.credit,
+               unix_s(now)));
 }
 
 void append_to_ledger(sqlite::Database& db, const LedgerEntry& entry) {

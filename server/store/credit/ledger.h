@@ -38,8 +38,8 @@ struct Total {
   Time recent_at;
 };
 
-// Whom a result would pay today. The credit and time are left at 0.
-LedgerEntry payees_of(sqlite::Database& db, const ResultRow& result);
+// The entry that would pay the result's credit now.
+LedgerEntry new_grant(sqlite::Database& db, const ResultRow& result, Time now);
 void append_to_ledger(sqlite::Database& db, const LedgerEntry& entry);
 LedgerEntry grant_for(sqlite::Database& db, ResultId result);
 

@@ -29,16 +29,6 @@ OpenSegments open_segments(sqlite::Database& db, const DataFolder& folder) {
   return segments;
 }
 
-void copy_segment(const OpenFile& from, const std::filesystem::path& path) {
-  constexpr size_t kBlockBytes = size_t{1} << 20;
-  const OpenFile to(path, O_WRONLY | O_CREAT);
-  int64_t offset = 0;
-  for (std::string block; !(block = from.read_at(offset, kBlockBytes)).empty();) {
-    to.write_at(offset, block);
-    offset += std::ssize(block);
-  }
-}
-
 // Copies the database and the uploads that it refers to, as they were at one moment.
 void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::Database& copy) {
   sqlite::Database db = source.open();
@@ -48,7 +38,12 @@ void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::D
   // The snapshot starts with its first read. While no one else can commit, none of its segments
   // can fall out of use.
   Writer(source, Writer::OnFullDisk::kFail).transact([&] { segments = open_segments(db, source); });
-  for (const auto& [name, file] : segments) copy_segment(file, target.uploads() / name);
+  for (const auto& [name, file] : segments) {
+    std::string bytes;
+    while (file.read_more(bytes)) {
+    }
+    OpenFile(target.uploads() / name, O_WRONLY | O_CREAT).write_at(0, bytes);
+  }
   copy_database(db, copy);
   // A restore that has not begun stays at its own moment.
   if (!is_unfinished_restore(copy, file_stamp(source.database()))) {

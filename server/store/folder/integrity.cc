@@ -165,7 +165,7 @@ std::vector<std::string> all_faults(const DataFolder& folder) {
     note(database_faults(db));
     note(bookkeeping_faults(db));
     note(sample_faults(db, folder));
-    for (const UnitId unit : damaged_units(db)) {
+    for (const UnitId unit : damaged_units_where(db, "1")) {
       faults.push_back(describe_damage(db, unit) + ": restore a backup");
     }
   } catch (const sqlite::Error& error) {
@@ -174,8 +174,6 @@ std::vector<std::string> all_faults(const DataFolder& folder) {
   }
   return faults;
 }
-
-std::vector<UnitId> damaged_units(sqlite::Database& db) { return damaged_units_where(db, "1"); }
 
 std::vector<UnitId> damaged_unmerged_units(sqlite::Database& db) {
   return damaged_units_where(db, "u.id IN unmerged_units");

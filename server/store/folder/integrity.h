@@ -17,10 +17,8 @@ std::vector<std::string> bookkeeping_faults(sqlite::Database& db);
 // Also checks SQLite's own structures, the references between tables, and every sample file.
 std::vector<std::string> all_faults(const DataFolder& folder);
 
-// Units whose stored settings, cleaning or standing result can no longer be parsed.
-
-std::vector<UnitId> damaged_units(sqlite::Database& db);
-// Only those whose signals are still to be found.
+// Of the units whose signals are still to be found, those whose stored settings, cleaning or
+// standing result can no longer be parsed.
 std::vector<UnitId> damaged_unmerged_units(sqlite::Database& db);
 
 // One line for the operator.
