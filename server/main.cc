@@ -1,19 +1,44 @@
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <stdexcept>
 
 #include "common/cli/command_line.h"
 #include "server/commands/command_line.h"
 #include "server/commands/serve.h"
-#include "server/scheduler/mirror_urls.h"
 
 namespace chirpgrid::server {
 namespace {
 
+constexpr size_t kMaxMirrors = 8;
+constexpr size_t kMaxMirrorUrlBytes = 400;
+
+// Every volunteer sees the URL, so it may hold no password. A file's name is put after it, so it
+// may hold no query.
+bool is_plain_folder_url(const std::string& url) {
+  if (!url.starts_with("http://") && !url.starts_with("https://")) return false;
+  const size_t host = url.find("//") + 2;
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~' && c != '?' && c != '#'; };
+  return url.size() <= kMaxMirrorUrlBytes && url.find('/', host) > host &&
+         url.find('@') > url.find('/', host) && std::ranges::all_of(url, is_plain);
+}
+
 void add_mirror_option(CLI::App& app, Policy& policy) {
   const auto set = [&policy](const std::vector<std::string>& urls) {
-    try {
-      policy.sample_mirrors = checked_mirrors(urls);
-    } catch (const std::invalid_argument& error) {
-      throw CLI::ValidationError("--mirror", error.what());
+    if (urls.size() > kMaxMirrors) {
+      throw CLI::ValidationError("--mirror",
+                                 fmt::format("there can be at most {} mirrors", kMaxMirrors));
+    }
+    policy.sample_mirrors.clear();
+    for (const std::string& given : urls) {
+      const std::string url = given.ends_with('/') ? given : given + '/';
+      if (url.ends_with("://") || !is_plain_folder_url(url)) {
+        throw CLI::ValidationError("--mirror",
+                                   fmt::format("\"{}\" is not a folder's http:// or https:// URL: "
+                                               "ASCII, with no password or query",
+                                               given));
+      }
+      policy.sample_mirrors.push_back(url);
     }
   };
   as_setting(app.add_option_function<std::vector<std::string>>(

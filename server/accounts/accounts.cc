@@ -3,22 +3,61 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <limits>
+#include <sstream>
 
 #include "common/crypto.h"
 #include "common/text.h"
-#include "server/accounts/host_token.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
 #include "server/store/accounts/accounts.h"
-#include "server/store/accounts/restores.h"
+#include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
 namespace {
 
 constexpr size_t kRequestSecretBytes = 32;
 constexpr size_t kUidBytes = 16;
+
+// A host's token: its secret, and then what its account was, signed by the server.
+//
+//   SECRET.UID.KEY_HASH.RIG_KEY_HASH.NAME.TEAM.SIGNATURE      all in hexadecimal
+//
+// The secret alone finds the host. The rest is read only if that fails: a server that was restored
+// from a backup then knows that it made this host, and can make it again.
+struct SignedAccount {
+  store::AccountIdentity identity;
+  std::string name;
+  std::string team_name;
+};
+
+std::string token_signature(sqlite::Database& db, std::string_view body) {
+  return signature_hex(store::signing_key(db), fmt::format("host token\n{}", body));
+}
+
+std::string make_host_token(sqlite::Database& db, const std::string& secret,
+                            const Account& account) {
+  const store::AccountIdentity identity = store::identity_of(db, account.id);
+  const std::string body =
+      fmt::format("{}.{}.{}.{}.{}.{}", secret, identity.uid, identity.key_hash,
+                  identity.rig_key_hash, to_hex(account.name), to_hex(account.team_name));
+  return body + '.' + token_signature(db, body);
+}
+
+// Nothing unless this server signed the token.
+std::optional<SignedAccount> account_in_token(sqlite::Database& db, std::string_view token) {
+  const size_t last_dot = token.rfind('.');
+  if (last_dot == std::string_view::npos) return std::nullopt;
+  const std::string body(token.substr(0, last_dot));
+  if (!is_same_secret(token.substr(last_dot + 1), token_signature(db, body))) return std::nullopt;
+  std::istringstream text(body);
+  std::array<std::string, 6> fields;
+  for (std::string& field : fields) std::getline(text, field, '.');
+  const auto& [secret, uid, key_hash, rig_key_hash, name, team_name] = fields;
+  return SignedAccount{{uid, key_hash, rig_key_hash}, from_hex(name), from_hex(team_name)};
+}
 
 // Secrets are 256 random bits, so a plain hash is as good as a slow one.
 std::string derive_secret(std::string_view purpose, const v1::RegisterRequest& request) {
@@ -52,7 +91,7 @@ AccountId open_account(const Context& context, const v1::RegisterRequest& reques
       context.db,
       {random_hex(kUidBytes), sha256_hex(derive_secret("account key", request)),
        sha256_hex(derive_secret("rig key", request))},
-      context.now);
+      /*held=*/false, context.now);
   rename_account(context, account, request.account_name());
   join_team(context, account, request.team_name());
   store::set_shares_stats(context.db, account, request.share_stats(), context.now);
@@ -74,7 +113,8 @@ void add_host(const Context& context, const v1::RegisterRequest& request, Caller
   }
   require_at_most(static_cast<int>(store::count_hosts_of(context.db, account)) + 1,
                   context.policy.max_hosts_per_account, "hosts in one account");
-  const HostId host = store::insert_host(context.db, account, token_hash, origin, context.now);
+  const HostId host =
+      store::insert_host(context.db, account, token_hash, origin, /*held=*/false, context.now);
   record_host_info(context, host, request.host());
 }
 
@@ -103,14 +143,17 @@ std::optional<SignedAccount> account_of_lost_host(sqlite::Database& db, std::str
 AccountId find_or_reopen_account(const Context& context, const SignedAccount& signed_account) {
   const store::AccountIdentity& identity = signed_account.identity;
   if (const auto known = store::account_with_uid(context.db, identity.uid)) return *known;
-  const AccountId account = store::insert_account(context.db, identity, context.now);
-  store::hold_account(context.db, account);
+  const AccountId account = store::insert_account(context.db, identity, /*held=*/true, context.now);
   store::set_account_name(context.db, account, signed_account.name);
   store::set_account_team(context.db, account, signed_account.team_name, context.now);
   return account;
 }
 
 }  // namespace
+
+std::string host_token_hash(std::string_view token) {
+  return sha256_hex(token.substr(0, token.find('.')));
+}
 
 v1::RegisterResponse register_host(const Context& context, const v1::RegisterRequest& request,
                                    Caller caller) {
@@ -145,8 +188,8 @@ Host authenticate_or_readmit_host(const Context& context, std::string_view token
   if (host) return unless_shut_out(host);
   if (const std::optional<SignedAccount> lost = account_of_lost_host(context.db, token)) {
     const AccountId account = find_or_reopen_account(context, *lost);
-    const HostId id = store::insert_host(context.db, account, hash, std::nullopt, context.now);
-    store::hold_host(context.db, id);
+    const HostId id =
+        store::insert_host(context.db, account, hash, std::nullopt, /*held=*/true, context.now);
     host = store::find_host(context.db, id);
     spdlog::warn(
         "host {} of account {} ({}) joined after the backup, and is back. Unless it was banned or "

@@ -14,6 +14,9 @@ namespace chirpgrid::server {
 v1::RegisterResponse register_host(const Context& context, const v1::RegisterRequest& request,
                                    Caller caller);
 
+// What the database keeps of a token, or of its secret.
+std::string host_token_hash(std::string_view token);
+
 Host authenticate_host(sqlite::Database& db, std::string_view token);
 // It also makes again a host, and its account, that were lost when a backup was restored. They are
 // held, since they may have been shut out meanwhile.

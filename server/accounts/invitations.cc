@@ -31,24 +31,20 @@ void admit_new_account(const Context& context, Caller caller, std::string_view c
 }
 
 NewInvitation create_invitation(const Context& context, int uses, const std::string& note) {
-  store::Invitation row;
-  row.uses_left = uses;
-  row.note = cleaned(note, kMaxTextBytes);
-  row.created_at = context.now;
   const std::string code = random_hex(kInvitationBytes);
-  return {store::insert_invitation(context.db, invitation_hash(code), row), code};
+  return {store::insert_invitation(context.db, invitation_hash(code), std::nullopt, uses,
+                                   cleaned(note, kMaxTextBytes), context.now),
+          code};
 }
 
 std::string join_command_invitation(const Context& context) {
   for (const store::Invitation& live : store::live_invitations(context.db)) {
     if (live.printed_code) return *live.printed_code;
   }
-  store::Invitation row;
-  row.printed_code = random_hex(kInvitationBytes);
-  row.note = "in the join command";
-  row.created_at = context.now;
-  store::insert_invitation(context.db, invitation_hash(*row.printed_code), row);
-  return *row.printed_code;
+  std::string code = random_hex(kInvitationBytes);
+  store::insert_invitation(context.db, invitation_hash(code), code, std::nullopt,
+                           "in the join command", context.now);
+  return code;
 }
 
 void cancel_invitation(sqlite::Database& db, const std::string& id_or_code) {

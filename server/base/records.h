@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include "server/base/records.h"
 
 #include "workunits/signals/ids.h"
 

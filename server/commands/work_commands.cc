@@ -75,11 +75,11 @@ void print_parked(sqlite::Database& db, const std::string& project, bool json) {
     failed_but_queued += store::count_queued_units_with_uncounted_failures(db, chosen.id);
     for (const store::ParkedUnit& unit : store::parked_units(db, chosen)) {
       if (json) {
-        rows.push_back({{"project", unit.project}, {"unit", unit.name}, {"reasons", unit.reasons}});
+        rows.push_back({{"project", chosen.name}, {"unit", unit.name}, {"reasons", unit.reasons}});
         continue;
       }
       for (const std::string& reason : unit.reasons) {
-        rows.push_back({{"project", unit.project}, {"unit", unit.name}, {"reason", reason}});
+        rows.push_back({{"project", chosen.name}, {"unit", unit.name}, {"reason", reason}});
       }
     }
   }

@@ -7,7 +7,6 @@
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
 #include "server/credit/credit.h"
-#include "server/credit/credit_rules.h"
 #include "server/store/credit/history.h"
 #include "server/store/work/projects.h"
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -9,7 +9,6 @@
 #include "server/base/request_limits.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
-#include "server/scheduler/mirror_urls.h"
 #include "server/scheduler/rules.h"
 #include "server/scheduler/work_finder.h"
 #include "server/store/accounts/accounts.h"
@@ -221,9 +220,11 @@ class Dispatcher {
     sent.mutable_unit()->ParseFromString(input.settings);
     sent.set_samples_sha256(from_hex(input.samples_sha256));
     sent.set_samples_size_bytes(input.samples_size_bytes);
-    for (std::string& url :
-         mirror_urls(context_.policy.sample_mirrors, input.samples_sha256, number(lease.id))) {
-      sent.add_samples_urls(std::move(url));
+    // Each lease starts with another mirror, which spreads the load.
+    const std::vector<std::string>& mirrors = context_.policy.sample_mirrors;
+    for (size_t i = 0; i < mirrors.size(); ++i) {
+      sent.add_samples_urls(fmt::format("{}{:.2}/{}", mirrors[(sent.id() + i) % mirrors.size()],
+                                        input.samples_sha256, input.samples_sha256));
     }
     sent.set_operations(input.operations);
     sent.set_deadline_s(std::max((lease.deadline - context_.now).count(), 0.0));

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/crypto.h"
-#include "server/accounts/host_token.h"
+#include "server/accounts/accounts.h"
 #include "server/scheduler/devices.h"
 #include "server/store/accounts/restores.h"
 #include "server/store/accounts/secrets.h"

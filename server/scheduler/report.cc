@@ -7,7 +7,7 @@
 
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/trust/failures.h"

@@ -10,21 +10,21 @@
 
 namespace chirpgrid::server::store {
 
-// A thread that is handed the waiting jobs, oldest first, up to `max_group` at a time. Its
+// Threads that are handed the waiting jobs, oldest first, up to `max_group` at a time. Its
 // destructor finishes those that wait, so make it its owner's last member.
 template <class Job>
 class JobQueue {
  public:
   using Run = std::function<void(const std::vector<Job>&)>;  // It must not throw.
 
-  JobQueue(size_t max_group, Run run)
-      : thread_([this, max_group, run = std::move(run)](const std::stop_token& stop) {
-          while (true) {
-            const std::vector<Job> jobs = take(max_group, stop);
-            if (jobs.empty()) return;
-            run(jobs);
-          }
-        }) {}
+  JobQueue(size_t max_group, const Run& run, unsigned threads = 1) {
+    while (threads_.size() < threads) {
+      threads_.emplace_back([this, max_group, run](const std::stop_token& stop) {
+        for (std::vector<Job> jobs; !(jobs = take(max_group, stop)).empty(); jobs.clear())
+          run(jobs);
+      });
+    }
+  }
 
   // For any thread. Says no if `max_waiting` jobs wait already.
   bool submit(Job job, size_t max_waiting = std::numeric_limits<size_t>::max()) {
@@ -51,7 +51,7 @@ class JobQueue {
   std::mutex mutex_;
   std::condition_variable_any wake_;
   std::deque<Job> waiting_;
-  std::jthread thread_;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace chirpgrid::server::store

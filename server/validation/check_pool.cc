@@ -41,18 +41,18 @@ void log_outcome(const CheckJob& job, const CheckOutcome& outcome) {
 }  // namespace
 
 CheckPool::CheckPool(store::DataFolder folder, store::Committer& committer, unsigned threads)
-    : folder_(std::move(folder)), committer_(committer), capacity_(kSpareJobs + threads) {
-  for (unsigned i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
+    : folder_(std::move(folder)),
+      committer_(committer),
+      capacity_(kSpareJobs + threads),
+      ready_(
+          1, [this](const std::vector<CheckJob>& jobs) { check(jobs[0]); }, threads) {
   wake();
 }
 
 CheckPool::~CheckPool() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
-  job_ready_.notify_all();
-  job_ended_.wait(lock, [&] { return !fetching_ && busy_.size() == ready_.size(); });
-  lock.unlock();
-  for (std::thread& thread : threads_) thread.join();
+  job_ended_.wait(lock, [&] { return !fetching_ && busy_.empty(); });
 }
 
 void CheckPool::wake() { fetch_jobs(std::unique_lock(mutex_)); }
@@ -83,41 +83,33 @@ void CheckPool::fetch_jobs(const std::unique_lock<std::mutex>& /*lock*/) {
                        fetching_ = false;
                        for (CheckJob& job : *jobs) {
                          busy_.insert(job.waiting.unit);
-                         ready_.push_back(std::move(job));
-                         job_ready_.notify_one();
+                         ready_.submit(std::move(job));
                        }
                        if (fetch_again_) fetch_jobs(lock);
                        job_ended_.notify_all();
                      }});
 }
 
-void CheckPool::work() {
-  std::random_device entropy;
-  std::uniform_int_distribution<uint64_t> seeds;
-  while (true) {
-    std::unique_lock lock(mutex_);
-    job_ready_.wait(lock, [&] { return stopping_ || !ready_.empty(); });
-    if (stopping_) return;
-    const CheckJob job = std::move(ready_.front());
-    ready_.pop_front();
-    lock.unlock();
-    settle(job, run_check(folder_, job, seeds(entropy)));
-  }
+void CheckPool::check(const CheckJob& job) {
+  if (stopping_) return end_job(job.waiting.unit, false);
+  thread_local std::random_device entropy;
+  const auto outcome = std::make_shared<const CheckOutcome>(
+      run_check(folder_, job, std::uniform_int_distribution<uint64_t>()(entropy)));
+  committer_.submit(
+      {[outcome, result = job.waiting.result](const Context& context, store::UploadSpool&) {
+         settle_check(context, result, *outcome);
+       },
+       [this, outcome, job](const std::exception_ptr& failure) {
+         failure ? log_failure("store a verdict", failure) : log_outcome(job, *outcome);
+         end_job(job.waiting.unit, !failure);
+       }});
 }
 
-void CheckPool::settle(const CheckJob& job, CheckOutcome outcome) {
-  const auto shared = std::make_shared<const CheckOutcome>(std::move(outcome));
-  committer_.submit(
-      {[shared, result = job.waiting.result](const Context& context, store::UploadSpool&) {
-         settle_check(context, result, *shared);
-       },
-       [this, shared, job](const std::exception_ptr& failure) {
-         failure ? log_failure("store a verdict", failure) : log_outcome(job, *shared);
-         const std::unique_lock lock(mutex_);
-         busy_.erase(job.waiting.unit);
-         if (!failure) fetch_jobs(lock);
-         job_ended_.notify_all();
-       }});
+void CheckPool::end_job(UnitId unit, bool fetch_more) {
+  const std::unique_lock lock(mutex_);
+  busy_.erase(unit);
+  if (fetch_more) fetch_jobs(lock);
+  job_ended_.notify_all();
 }
 
 }  // namespace chirpgrid::server

@@ -1,11 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <set>
-#include <thread>
-#include <vector>
 
 #include "server/store/committer.h"
 #include "server/validation/check.h"
@@ -30,22 +28,20 @@ class CheckPool {
 
  private:
   void fetch_jobs(const std::unique_lock<std::mutex>& lock);
-  void work();
-  void settle(const CheckJob& job, CheckOutcome outcome);
+  void check(const CheckJob& job);
+  void end_job(UnitId unit, bool fetch_more);
 
   store::DataFolder folder_;
   store::Committer& committer_;
   size_t capacity_;
 
   std::mutex mutex_;
-  std::condition_variable job_ready_;
   std::condition_variable job_ended_;
-  std::deque<CheckJob> ready_;
   std::set<UnitId> busy_;  // Ready, being checked or being settled.
   bool fetching_ = false;
   bool fetch_again_ = false;
-  bool stopping_ = false;
-  std::vector<std::thread> threads_;
+  std::atomic<bool> stopping_ = false;
+  store::JobQueue<CheckJob> ready_;
 };
 
 }  // namespace chirpgrid::server

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "server/credit/credit.h"
-#include "server/credit/credit_rules.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/rules.h"

@@ -4,7 +4,6 @@
 
 #include "common/version.h"
 #include "server/base/refusal.h"
-#include "server/store/site/site_fleet.h"
 #include "server/store/site/site_profiles.h"
 #include "server/store/site/site_projects.h"
 

@@ -8,7 +8,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/base/refusal.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/store/site/site_export.h"
 #include "server/web/pages/html.h"
 

@@ -4,7 +4,7 @@
 
 #include "common/files.h"
 #include "server/base/request_limits.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/leaderboard/leaderboards.h"
 #include "server/management/management.h"
 #include "tests/server/expectations.h"

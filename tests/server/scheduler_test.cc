@@ -1,6 +1,6 @@
 #include <set>
 
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/rules.h"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "server/base/refusal.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/management/management.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"

@@ -1,6 +1,6 @@
 // Trust, replicas and reversal, with the real checker.
 
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/store/accounts/devices.h"
 #include "server/store/work/leases.h"
 #include "server/validation/settlement.h"

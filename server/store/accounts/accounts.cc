@@ -22,11 +22,12 @@ std::string select_hosts(std::string_view where) {
 
 }  // namespace
 
-AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, Time now) {
+AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, bool held,
+                         Time now) {
   db.run(
-      "INSERT INTO accounts (name, uid, key_hash, rig_key_hash, created_at) "
-      "VALUES ('', ?, ?, nullif(?, ''), ?)",
-      identity.uid, identity.key_hash, identity.rig_key_hash, unix_s(now));
+      "INSERT INTO accounts (name, uid, key_hash, rig_key_hash, held, created_at) "
+      "VALUES ('', ?, ?, nullif(?, ''), ?, ?)",
+      identity.uid, identity.key_hash, identity.rig_key_hash, held, unix_s(now));
   return AccountId{db.last_insert_id()};
 }
 
@@ -97,8 +98,8 @@ void set_shares_stats(sqlite::Database& db, AccountId account, bool shares, Time
 
 void erase_person(sqlite::Database& db, AccountId account) {
   db.run(
-      "UPDATE accounts SET name = '', key_hash = NULL, rig_key_hash = NULL, team_id = NULL WHERE "
-      "id = ?",
+      "UPDATE accounts SET name = '', key_hash = NULL, rig_key_hash = NULL, team_id = NULL "
+      "WHERE id = ?",
       account);
   db.run(
       "UPDATE hosts SET token_hash = NULL, revoked = 1, name = '', operating_system = '', "
@@ -123,12 +124,12 @@ int64_t count_accounts(sqlite::Database& db) {
 }
 
 HostId insert_host(sqlite::Database& db, AccountId account, std::string_view token_hash,
-                   std::optional<HostId> cloned_from, Time now) {
+                   std::optional<HostId> cloned_from, bool held, Time now) {
   db.run(
       "INSERT INTO hosts (account_id, token_hash, cloned_from, created_at, seen_at, held) "
-      "VALUES (?1, ?2, ?3, ?4, ?4, EXISTS (SELECT 1 FROM accounts WHERE id = ?1 AND held "
+      "VALUES (?1, ?2, ?3, ?4, ?4, ?5 OR EXISTS (SELECT 1 FROM accounts WHERE id = ?1 AND held "
       "UNION SELECT 1 FROM hosts WHERE id = ?3 AND held))",
-      account, token_hash, cloned_from, unix_s(now));
+      account, token_hash, cloned_from, unix_s(now), held);
   return HostId{db.last_insert_id()};
 }
 

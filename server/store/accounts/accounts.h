@@ -19,7 +19,8 @@ struct AccountIdentity {
   std::string rig_key_hash;  // Empty if it has none.
 };
 
-AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, Time now);
+AccountId insert_account(sqlite::Database& db, const AccountIdentity& identity, bool held,
+                         Time now);
 AccountIdentity identity_of(sqlite::Database& db, AccountId account);
 // Even if it is deleted.
 std::optional<AccountId> account_with_uid(sqlite::Database& db, std::string_view uid);
@@ -49,9 +50,9 @@ struct HostDescription {
   int64_t memory_bytes = 0;
 };
 
-// It starts held if its account is, or the host that it was cloned from.
+// It also starts held if its account is, or the host that it was cloned from.
 HostId insert_host(sqlite::Database& db, AccountId account, std::string_view token_hash,
-                   std::optional<HostId> cloned_from, Time now);
+                   std::optional<HostId> cloned_from, bool held, Time now);
 std::optional<Host> find_host(sqlite::Database& db, HostId id);
 std::optional<Host> find_host_by_token(sqlite::Database& db, std::string_view token_hash);
 void describe_host(sqlite::Database& db, HostId host, const HostDescription& description);
@@ -81,7 +82,6 @@ std::vector<HostSummary> list_hosts(sqlite::Database& db, std::optional<AccountI
                                     int limit);
 
 // The name that its owner gave a host, and the health that it last reported.
-
 struct Rig {
   std::string chosen_name;
   std::string health;  // A serialised v1::HostHealth.

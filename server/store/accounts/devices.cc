@@ -1,16 +1,21 @@
 #include "server/store/accounts/devices.h"
 
+#include <fmt/core.h>
+
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
 namespace {
 
+// These are the fields of a Device.
+constexpr std::string_view kDeviceColumns =
+    "d.id, account_id, host_id, model_id, uuid, measured_operations, measured_s, accepted_results, "
+    "good_replicas, reports, passed_tests, void_tests, awaits_test_since, strikes, rest_until, "
+    "reported_at, d.seen_at";
+
 std::string select_devices(std::string_view where) {
-  return "SELECT d.id, account_id, host_id, model_id, uuid, measured_operations, measured_s, "
-         "accepted_results, good_replicas, reports, passed_tests, void_tests, awaits_test_since, "
-         "strikes, rest_until, reported_at, d.seen_at "
-         "FROM devices d JOIN hosts h ON h.id = host_id WHERE " +
-         std::string(where);
+  return fmt::format("SELECT {} FROM devices d JOIN hosts h ON h.id = host_id WHERE {}",
+                     kDeviceColumns, where);
 }
 
 }  // namespace
@@ -71,21 +76,14 @@ bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
 }
 
 std::vector<DeviceSummary> list_devices(sqlite::Database& db, HostId host) {
-  std::vector<DeviceSummary> devices = all_rows<DeviceSummary>(
-      db.query("SELECT d.id, uuid, m.name, driver, kind, memory_bytes, "
-               "(SELECT count(*) FROM results WHERE device_id = d.id AND state = 2), "
-               "(SELECT client_version FROM results WHERE device_id = d.id ORDER BY id DESC) "
-               "FROM devices d "
-               "JOIN models m ON m.id = model_id WHERE host_id = ? ORDER BY d.id",
-               host),
-      [](const sqlite::Rows& rows, DeviceSummary& summary) {
-        DeviceDescription& description = summary.description;
-        read_columns(rows, summary.device.id, description.uuid, description.model,
-                     description.driver, description.kind, description.memory_bytes,
-                     summary.rejected_results, summary.client_version);
-      });
-  for (DeviceSummary& summary : devices) summary.device = load_device(db, summary.device.id);
-  return devices;
+  return all_rows<DeviceSummary>(db.query(
+      fmt::format("SELECT uuid, m.name, driver, kind, d.memory_bytes, {}, "
+                  "(SELECT count(*) FROM results WHERE device_id = d.id AND state = 2), "
+                  "(SELECT client_version FROM results WHERE device_id = d.id ORDER BY id DESC) "
+                  "FROM devices d JOIN hosts h ON h.id = host_id JOIN models m ON m.id = model_id "
+                  "WHERE host_id = ? ORDER BY d.id",
+                  kDeviceColumns),
+      host));
 }
 
 void insert_block(sqlite::Database& db, const DeviceFilter& filter) {

@@ -102,14 +102,6 @@ std::vector<HostId> banned_hosts(sqlite::Database& db) {
       "SELECT h.id FROM hosts h JOIN accounts a ON a.id = account_id WHERE h.banned OR a.banned"));
 }
 
-void hold_account(sqlite::Database& db, AccountId account) {
-  db.run("UPDATE accounts SET held = 1 WHERE id = ?", account);
-}
-
-void hold_host(sqlite::Database& db, HostId host) {
-  db.run("UPDATE hosts SET held = 1 WHERE id = ?", host);
-}
-
 int64_t count_held_hosts(sqlite::Database& db) {
   return only_row<int64_t>(
       db.query("SELECT count(*) FROM hosts h JOIN accounts a ON a.id = account_id "

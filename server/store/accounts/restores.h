@@ -48,8 +48,6 @@ void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState
 std::vector<AccountId> deleted_accounts(sqlite::Database& db);
 std::vector<HostId> banned_hosts(sqlite::Database& db);
 
-void hold_account(sqlite::Database& db, AccountId account);
-void hold_host(sqlite::Database& db, HostId host);
 // Leaves out those that are banned or revoked.
 int64_t count_held_hosts(sqlite::Database& db);
 // Ends the hold on one account and its hosts, or on all.

@@ -6,12 +6,12 @@
 namespace chirpgrid::server::store {
 
 int64_t insert_invitation(sqlite::Database& db, std::string_view code_hash,
-                          const Invitation& invitation) {
+                          const std::optional<std::string>& printed_code,
+                          std::optional<int64_t> uses, std::string_view note, Time now) {
   db.run(
       "INSERT INTO invitations (code_hash, printed_code, uses_left, note, created_at) "
       "VALUES (?, ?, ?, ?, ?)",
-      code_hash, invitation.printed_code, invitation.uses_left, invitation.note,
-      unix_s(invitation.created_at.value()));
+      code_hash, printed_code, uses, note, unix_s(now));
   return db.last_insert_id();
 }
 

@@ -23,7 +23,8 @@ struct Invitation {
 
 // Gives its id.
 int64_t insert_invitation(sqlite::Database& db, std::string_view code_hash,
-                          const Invitation& invitation);
+                          const std::optional<std::string>& printed_code,
+                          std::optional<int64_t> uses, std::string_view note, Time now);
 // Those that can still be used, the oldest first.
 std::vector<Invitation> live_invitations(sqlite::Database& db);
 

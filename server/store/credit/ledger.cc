@@ -26,18 +26,12 @@ LedgerEntry grant_for(sqlite::Database& db, ResultId result) {
                result));
 }
 
-Total load_total(sqlite::Database& db, const TotalKey& key) {
-  return first_row<Total>(db.query("SELECT credit, units, recent_credit, recent_at FROM totals "
-                                   "WHERE board = ? AND subject_id = ? AND project_id = ?",
-                                   key.board, key.subject, key.project))
-      .value_or(Total{});
-}
-
-void save_total(sqlite::Database& db, const TotalKey& key, const Total& total) {
+void save_total(sqlite::Database& db, Board board, int64_t subject, ProjectId project,
+                const Total& total) {
   db.run(
       "INSERT INTO totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
       "ON CONFLICT DO UPDATE SET credit = ?4, units = ?5, recent_credit = ?6, recent_at = ?7",
-      key.board, key.subject, key.project, total.credit, total.units, total.recent_credit,
+      board, subject, project, total.credit, total.units, total.recent_credit,
       unix_s(total.recent_at));
 }
 

@@ -25,12 +25,6 @@ struct LedgerEntry {
   Time entered_at;
 };
 
-struct TotalKey {
-  Board board = Board::kProject;
-  int64_t subject = 0;
-  ProjectId project{};
-};
-
 struct Total {
   Microcredits credit = 0;
   int64_t units = 0;
@@ -43,8 +37,8 @@ LedgerEntry new_grant(sqlite::Database& db, const ResultRow& result, Time now);
 void append_to_ledger(sqlite::Database& db, const LedgerEntry& entry);
 LedgerEntry grant_for(sqlite::Database& db, ResultId result);
 
-Total load_total(sqlite::Database& db, const TotalKey& key);
-void save_total(sqlite::Database& db, const TotalKey& key, const Total& total);
+void save_total(sqlite::Database& db, Board board, int64_t subject, ProjectId project,
+                const Total& total);
 // One for each project.
 std::vector<Total> totals_of(sqlite::Database& db, Board board, int64_t subject,
                              ProjectId project = kAllProjects);

@@ -1,4 +1,4 @@
-// What the site says of a user, team or host.
+// What the site says of a user, team or host, and of all devices together.
 
 #pragma once
 
@@ -18,5 +18,9 @@ v1::Profile load_profile(sqlite::Database& db, Board board, int64_t subject, Aud
 
 // Whether the account's hosts may be shown with their hardware.
 bool shows_hardware(sqlite::Database& db, AccountId account, Audience audience);
+
+void add_active_devices(sqlite::Database& db, Time now, v1::Overview& overview);
+void add_backlog(sqlite::Database& db, Time now, v1::SiteStatus& status);
+void add_device_errors(sqlite::Database& db, v1::SiteStatus& status);
 
 }  // namespace chirpgrid::server::store

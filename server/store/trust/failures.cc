@@ -84,7 +84,6 @@ std::vector<ParkedUnit> parked_units(sqlite::Database& db, const Project& projec
                project.id),
       [](const sqlite::Rows& rows, ParkedUnit& unit) { read_columns(rows, unit.id, unit.name); });
   for (ParkedUnit& unit : units) {
-    unit.project = project.name;
     unit.reasons = all_rows<std::string>(
         db.query("SELECT 'host ' || host_id || ': ' || reason FROM unit_failures "
                  "WHERE unit_id = ? AND counts ORDER BY rowid",

@@ -34,7 +34,6 @@ int64_t count_queued_units_with_uncounted_failures(sqlite::Database& db, Project
 
 struct ParkedUnit {
   UnitId id{};
-  std::string project;
   std::string name;
   std::vector<std::string> reasons;
 };
