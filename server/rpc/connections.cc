@@ -23,7 +23,7 @@ constexpr int64_t kMaxUnfinishedBytes = kMaxReportBytes + (size_t{32} << 20);
 constexpr int64_t kFramingBytesPerCall = 256;
 constexpr int64_t kRequestBytesPerFramingByte = 128;
 // Arrivals gather for this long, so that a busy server does not wake the thread for each packet.
-constexpr std::chrono::milliseconds kGatheringTime{1};
+constexpr std::chrono::milliseconds kGatheringTime{2};
 
 ino_t socket_inode(int socket) {
   struct stat status {};

@@ -88,6 +88,8 @@ void convict(const Context& context, const ResultRow& result, const std::string&
   if (result.test == TestId{}) {
     note_failure(context, result.unit, result.origin, "wrong result: " + reason);
   } else {
+    // Its replicas may have come from colluders who leave out the same.
+    store::discount_replicas_of(context.db, result.device);
     // Or an account could name a new device for each result, and lose only the tests.
     store::doubt_results_on_probation(context.db, result.origin.account,
                                       context.policy.probation_replicas);

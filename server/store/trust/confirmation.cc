@@ -51,6 +51,15 @@ void doubt_results(sqlite::Database& db, DeviceId device, ResultId fault) {
          device, fault);
 }
 
+void discount_replicas_of(sqlite::Database& db, DeviceId device) {
+  db.run(
+      fmt::format("UPDATE results AS r SET confirmed = 0 WHERE device_id = ?1 AND confirmed AND {} "
+                  "AND id > (SELECT coalesce(max(id), 0) FROM results "
+                  "WHERE device_id = ?1 AND confirmed AND test_id NOT NULL)",
+                  kCanBeRedoneSql),
+      device);
+}
+
 // A device's counts start again after a fault or a clone, so its results tell what it has proved.
 void doubt_results_on_probation(sqlite::Database& db, AccountId account, int probation_replicas) {
   db.run(fmt::format("WITH unproven AS MATERIALIZED ("

@@ -27,6 +27,8 @@ bool is_vouched_for(sqlite::Database& db, ResultId result);
 // Lists the device's accepted results that nothing vouches for, back to the last before `fault`
 // that something does.
 void doubt_results(sqlite::Database& db, DeviceId device, ResultId fault);
+// Takes back what replicas said for the device's results since it last passed a test unit.
+void discount_replicas_of(sqlite::Database& db, DeviceId device);
 // Lists those of the account's devices that have never passed a test unit, and too few replicas.
 void doubt_results_on_probation(sqlite::Database& db, AccountId account, int probation_replicas);
 // Takes some off that list.

@@ -158,6 +158,25 @@ TEST_F(Omissions, R16MadeUpDevicesNeitherConfirmNorShelterResults) {
   EXPECT_EQ(credit(cheat.host), 0);
 }
 
+TEST_F(Omissions, AFailedTestUndoesWhatColludersConfirmed) {
+  add_units(5, noise_unit());
+  const std::string agreed = search_exactly(prepare_unit(noise_unit())).SerializeAsString();
+  Volunteer cheat{join("cheat")};
+  TestHost colluder = join("colluder");
+  complete_one(cheat.host, agreed);
+  complete_one(colluder, agreed);
+  db().execute("UPDATE results SET is_local = 0");
+  ASSERT_EQ(count("SELECT count(*) FROM results WHERE confirmed"), 2);
+
+  cheat.host.is_local = false;
+  lease_a_test(cheat);
+  complete_one(cheat.host, "rubbish");
+  EXPECT_EQ(credit(cheat.host), 0);
+  EXPECT_EQ(count("SELECT count(*) FROM results WHERE confirmed"), 0);
+  EXPECT_EQ(count("SELECT count(*) FROM wanted_replicas"), 1);
+  EXPECT_THAT(store::all_faults(folder), IsEmpty());
+}
+
 TEST_F(Omissions, R16OnlyAnHonestResultSettlesAReplica) {
   add_units(10);
   TestHost first = join("cheat");
