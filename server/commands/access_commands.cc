@@ -26,7 +26,7 @@ struct AccessFlags {
   bool json = false;
 };
 
-void print_invitations(sqlite::Database& db, bool json) {
+void print_invitations(sqlite::Database db, bool json) {
   Json rows = Json::array();
   for (const store::Invitation& live : store::live_invitations(db)) {
     const Json unlimited = json ? Json() : Json("any");
@@ -62,10 +62,7 @@ void add_invite_commands(CLI::App& app, const ChosenFolder& folder) {
 
   CLI::App& list = add_command(invite, "list", "List those that can still be used", "invite list");
   list.add_flag("--json", flags->json, "Print JSON");
-  list.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    print_invitations(db, flags->json);
-  });
+  list.callback([flags, folder] { print_invitations(folder().open(), flags->json); });
 
   CLI::App& cancel =
       add_command(invite, "cancel", "End one; the accounts that it opened stay", "invite cancel 3");

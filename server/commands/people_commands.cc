@@ -66,7 +66,7 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
   return row;
 }
 
-void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit, bool json) {
+void print_hosts(sqlite::Database db, std::optional<int64_t> account, int limit, bool json) {
   std::optional<AccountId> owner;
   if (account) owner = existing_account(db, AccountId{*account}).id;
   Json rows = Json::array();
@@ -78,7 +78,7 @@ void print_hosts(sqlite::Database& db, std::optional<int64_t> account, int limit
   print_rows(rows, json, "No hosts.");
 }
 
-void print_blocks(sqlite::Database& db, bool json) {
+void print_blocks(sqlite::Database db, bool json) {
   Json rows = Json::array();
   for (const DeviceFilter& block : store::all_blocks(db)) {
     rows.push_back({{"model", block.model},
@@ -135,10 +135,8 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
   hosts.add_option("--limit", flags->limit, "The most recently seen hosts (default: 100)")
       ->check(CLI::PositiveNumber);
   hosts.add_flag("--json", flags->json, "Print JSON");
-  hosts.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    print_hosts(db, flags->account, flags->limit, flags->json);
-  });
+  hosts.callback(
+      [flags, folder] { print_hosts(folder().open(), flags->account, flags->limit, flags->json); });
 
   CLI::App& revoke = add_command(app, "revoke", "Revoke a host's token for good", "revoke 12");
   revoke.add_option("host", flags->id, "Its id, as `hosts` shows it")->required();
@@ -252,10 +250,7 @@ void add_recall_commands(CLI::App& app, const ChosenFolder& folder) {
   });
   CLI::App& blocks = add_command(app, "blocks", "List what is blocked", "blocks");
   blocks.add_flag("--json", flags->json, "Print JSON");
-  blocks.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    print_blocks(db, flags->json);
-  });
+  blocks.callback([flags, folder] { print_blocks(folder().open(), flags->json); });
   block.callback([folder, filter] {
     const DeviceFilter chosen = filter();
     Operator(folder()).run(

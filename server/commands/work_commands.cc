@@ -36,7 +36,7 @@ Json unit_counts_json(const v1::UnitCounts& units) {
           {"checking", units.checking()}, {"done", units.done()},     {"parked", units.parked()}};
 }
 
-void print_status(sqlite::Database& db, bool json) {
+void print_status(sqlite::Database db, bool json) {
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
   const v1::GetStatusResponse status = read_status(db, std::chrono::system_clock::now());
   std::map<ProjectId, int64_t> unconfirmed =
@@ -68,7 +68,7 @@ void print_status(sqlite::Database& db, bool json) {
   if (held_hosts > 0) fmt::print("{}.\n", held_hosts_notice(held_hosts));
 }
 
-void print_parked(sqlite::Database& db, const std::string& project, bool json) {
+void print_parked(sqlite::Database db, const std::string& project, bool json) {
   Json rows = Json::array();
   int64_t failed_but_queued = 0;
   for (const Project& chosen : chosen_projects(db, project)) {
@@ -95,10 +95,7 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<WorkFlags>();
   CLI::App& status = add_command(app, "status", "Show each project's progress", "status --json");
   status.add_flag("--json", flags->json, "Print JSON");
-  status.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    print_status(db, flags->json);
-  });
+  status.callback([flags, folder] { print_status(folder().open(), flags->json); });
 
   CLI::App& parked =
       add_command(app, "parked", "List the units that failed too often, and why", "parked --retry");
@@ -106,8 +103,7 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   parked.add_flag("--retry", flags->retry, "Queue them again instead");
   parked.add_flag("--json", flags->json, "Print JSON");
   parked.callback([flags, folder] {
-    sqlite::Database db = folder().open();
-    if (!flags->retry) return print_parked(db, flags->project, flags->json);
+    if (!flags->retry) return print_parked(folder().open(), flags->project, flags->json);
     int64_t units = 0;
     Operator(folder()).run([&](const Context& context) {
       for (const Project& chosen : chosen_projects(context.db, flags->project)) {

@@ -24,6 +24,7 @@ std::vector<HostId> existing_host_and_clones(sqlite::Database& db, HostId host) 
 // harmless.
 std::string hash_of_new_key(sqlite::Database& db, const std::string& key,
                             const std::string& present_hash) {
+  if (key.empty()) return present_hash;
   if (key.size() != 2 * kKeyBytes || key.find_first_not_of("0123456789abcdef") != key.npos) {
     throw Refusal(Refusal::Kind::kInvalid, "a new key must be 64 random hexadecimal digits");
   }
@@ -37,15 +38,13 @@ std::string hash_of_new_key(sqlite::Database& db, const std::string& key,
 
 void replace_keys(sqlite::Database& db, AccountId account,
                   const v1::ManageAccountRequest& request) {
+  if (request.new_account_key().empty() && request.new_rig_key().empty()) return;
   const store::AccountIdentity present = store::identity_of(db, account);
-  if (!request.new_account_key().empty()) {
-    store::set_account_key(db, account,
-                           hash_of_new_key(db, request.new_account_key(), present.key_hash));
-  }
-  if (!request.new_rig_key().empty()) {
-    store::set_rig_key(db, account,
-                       hash_of_new_key(db, request.new_rig_key(), present.rig_key_hash));
-  }
+  // The account key is stored first, so that the rig key cannot be the same.
+  const std::string key_hash = hash_of_new_key(db, request.new_account_key(), present.key_hash);
+  store::set_keys(db, account, key_hash, present.rig_key_hash);
+  store::set_keys(db, account, key_hash,
+                  hash_of_new_key(db, request.new_rig_key(), present.rig_key_hash));
 }
 
 }  // namespace
@@ -99,8 +98,7 @@ void rename_team(const Context& context, TeamId team, const std::string& name) {
 std::string reset_keys(sqlite::Database& db, AccountId account) {
   existing_account(db, account);
   std::string key = random_hex(kKeyBytes);
-  store::set_account_key(db, account, sha256_hex(key));
-  store::set_rig_key(db, account, std::nullopt);
+  store::set_keys(db, account, sha256_hex(key), "");
   return key;
 }
 

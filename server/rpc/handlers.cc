@@ -9,7 +9,6 @@
 #include "server/leaderboard/board_page.h"
 #include "server/leaderboard/stats.h"
 #include "server/management/management.h"
-#include "server/scheduler/lease_receipts.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
 

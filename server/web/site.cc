@@ -9,7 +9,6 @@
 #include "server/base/refusal.h"
 #include "server/base/throttled_log.h"
 #include "server/store/reader.h"
-#include "server/store/site/site_limits.h"
 #include "server/store/site/site_projects.h"
 #include "server/web/assets.h"
 #include "server/web/cache.h"

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "common/open_file.h"
-#include "server/store/site/site_limits.h"
+#include "server/store/reader.h"
 #include "server/web/cache.h"
 #include "server/web/http/connection_table.h"
 #include "server/web/pages/charts.h"

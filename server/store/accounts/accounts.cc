@@ -52,13 +52,10 @@ std::optional<Account> find_account_by_rig_key(sqlite::Database& db, std::string
   return first_row<Account>(db.query(select_accounts("rig_key_hash = ?"), key_hash));
 }
 
-void set_account_key(sqlite::Database& db, AccountId account, std::string_view key_hash) {
-  db.run("UPDATE accounts SET key_hash = ? WHERE id = ?", key_hash, account);
-}
-
-void set_rig_key(sqlite::Database& db, AccountId account,
-                 const std::optional<std::string>& key_hash) {
-  db.run("UPDATE accounts SET rig_key_hash = ? WHERE id = ?", key_hash, account);
+void set_keys(sqlite::Database& db, AccountId account, std::string_view key_hash,
+              std::string_view rig_key_hash) {
+  db.run("UPDATE accounts SET key_hash = ?, rig_key_hash = nullif(?, '') WHERE id = ?", key_hash,
+         rig_key_hash, account);
 }
 
 void set_account_name(sqlite::Database& db, AccountId account, std::string_view name) {

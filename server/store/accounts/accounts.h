@@ -27,9 +27,8 @@ std::optional<AccountId> account_with_uid(sqlite::Database& db, std::string_view
 std::optional<Account> find_account(sqlite::Database& db, AccountId id);  // Unless deleted.
 std::optional<Account> find_account_by_key(sqlite::Database& db, std::string_view key_hash);
 std::optional<Account> find_account_by_rig_key(sqlite::Database& db, std::string_view key_hash);
-void set_account_key(sqlite::Database& db, AccountId account, std::string_view key_hash);
-void set_rig_key(sqlite::Database& db, AccountId account,
-                 const std::optional<std::string>& key_hash);
+void set_keys(sqlite::Database& db, AccountId account, std::string_view key_hash,
+              std::string_view rig_key_hash);
 void set_account_name(sqlite::Database& db, AccountId account, std::string_view name);
 // Makes the team if it is new. An empty name is no team.
 void set_account_team(sqlite::Database& db, AccountId account, std::string_view team, Time now);

@@ -1,6 +1,7 @@
 #include "server/store/site/site_profiles.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/message.h>
 
 #include <algorithm>
 #include <map>
@@ -29,10 +30,10 @@ constexpr std::string_view kHostIsListed =
     "(NOT h.banned AND "
     " EXISTS (SELECT 1 FROM totals WHERE board = 3 AND subject_id = h.id AND credit > 0))";
 
-const char* device_kind_name(int64_t kind) {
-  if (kind == v1::Device::CUDA) return "cuda";
-  return kind == v1::Device::CPU ? "cpu" : "other";
-}
+// Of a device: v1::Device::Kind as a word.
+constexpr std::string_view kKindName =
+    "CASE kind WHEN 1 THEN 'cpu' WHEN 2 THEN 'cuda' ELSE 'other' END";
+static_assert(v1::Device::CPU == 1 && v1::Device::CUDA == 2 && kMicrocreditsPerCredit == 1e6);
 
 constexpr Seconds kActiveSpan = std::chrono::hours(1);
 constexpr int kModelsShown = 10;
@@ -51,6 +52,26 @@ void add_commonest(const DeviceCounts& counts,
     group.set_kind(key.first);
     group.set_model(key.second);
     group.set_devices(devices);
+  }
+}
+
+// The row's columns are the message's fields 1, 2, 3 and so on.
+void read_fields(const sqlite::Rows& rows, google::protobuf::Message& message) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  for (int column = 0; column < rows.column_count(); ++column) {
+    const Field* field = message.GetDescriptor()->FindFieldByNumber(column + 1);
+    if (field->cpp_type() == Field::CPPTYPE_STRING) {
+      fields.SetString(&message, field, rows.text(column));
+    } else if (field->cpp_type() == Field::CPPTYPE_DOUBLE) {
+      fields.SetDouble(&message, field, rows.real(column));
+    } else if (field->cpp_type() == Field::CPPTYPE_ENUM) {
+      fields.SetEnumValue(&message, field, static_cast<int>(rows.integer(column)));
+    } else if (field->cpp_type() == Field::CPPTYPE_UINT32) {
+      fields.SetUInt32(&message, field, rows.integer(column));
+    } else {
+      fields.SetUInt64(&message, field, rows.integer(column));
+    }
   }
 }
 
@@ -82,7 +103,7 @@ void load_site_results(sqlite::Database& db, const std::string& ids_sql, int64_t
       fmt::format("SELECT r.id, p.name, iif(private_signals AND ?3, '', i.name), iif({}, h.id, 0),"
                   " iif(?3 AND (a.held OR NOT a.shares_stats), '', m.name), r.state,"
                   " iif(private_signals AND ?3 AND r.state = 2, 'it failed a check', r.reason),"
-                  " r.credit, r.elapsed_s, r.reported_at "
+                  " r.credit / 1e6, r.elapsed_s, r.reported_at "
                   "FROM results r JOIN units u ON u.id = r.unit_id "
                   "JOIN unit_inputs i ON i.unit_id = u.id JOIN projects p ON p.id = u.project_id "
                   "JOIN devices d ON d.id = r.device_id JOIN hosts h ON h.id = d.host_id "
@@ -90,19 +111,7 @@ void load_site_results(sqlite::Database& db, const std::string& ids_sql, int64_t
                   "JOIN models m ON m.id = d.model_id WHERE r.id IN ({}) ORDER BY r.id DESC",
                   kHostIsListed, ids_sql),
       subject, limit, audience == Audience::kPublic);
-  while (rows.next()) {
-    v1::SiteResult& result = *results.Add();
-    result.set_id(rows.integer(0));
-    result.set_project(rows.text(1));
-    result.set_unit(rows.text(2));
-    result.set_host_id(rows.integer(3));
-    result.set_model(rows.text(4));
-    result.set_state(static_cast<v1::SiteResult::State>(rows.integer(5)));
-    result.set_reason(rows.text(6));
-    result.set_credit(in_credits(rows.integer(7)));
-    result.set_elapsed_s(rows.real(8));
-    result.set_reported_unix_s(rows.real(9));
-  }
+  while (rows.next()) read_fields(rows, *results.Add());
 }
 
 // The N latest results are among the N latest of each of the N devices that reported last. So the
@@ -121,19 +130,14 @@ std::string latest_results_sql(Board board, std::string_view condition) {
 void load_project_credits(sqlite::Database& db, Board board, int64_t subject,
                           v1::Profile& profile) {
   sqlite::Rows rows = db.query(
-      "SELECT name, credit, units FROM totals JOIN projects ON id = project_id "
+      "SELECT name, credit / 1e6, units FROM totals JOIN projects ON id = project_id "
       "WHERE board = ? AND subject_id = ? AND credit > 0 ORDER BY credit DESC",
       board, subject);
-  while (rows.next()) {
-    v1::ProjectCredit& share = *profile.add_projects();
-    share.set_project(rows.text(0));
-    share.set_credit(in_credits(rows.integer(1)));
-    share.set_units(rows.integer(2));
-  }
+  while (rows.next()) read_fields(rows, *profile.add_projects());
 }
 
 constexpr std::string_view kTeamUsersSql =
-    "SELECT a.id, a.name, sum(credit) AS total, sum(units) "
+    "SELECT a.id, a.name, sum(credit) / 1e6 AS total, sum(units) "
     "FROM accounts a CROSS JOIN totals ON board = 1 AND subject_id = a.id "
     "WHERE a.team_id = ? AND a.key_hash IS NOT NULL AND NOT a.banned "
     "GROUP BY a.id HAVING total > 0 ORDER BY total DESC, a.id LIMIT ?";
@@ -141,48 +145,26 @@ constexpr std::string_view kTeamUsersSql =
 constexpr std::string_view kUserHostsSql =
     "SELECT id, (SELECT name FROM devices JOIN models m ON m.id = model_id "
     "            WHERE host_id = best.id ORDER BY reported_at DESC LIMIT 1), total, units "
-    "FROM (SELECT h.id, sum(credit) AS total, sum(units) AS units "
+    "FROM (SELECT h.id, sum(credit) / 1e6 AS total, sum(units) AS units "
     "      FROM hosts h CROSS JOIN totals ON board = 3 AND subject_id = h.id "
     "      WHERE h.account_id = ? AND NOT h.banned "
     "      GROUP BY h.id HAVING total > 0 ORDER BY total DESC, h.id LIMIT ?) best "
     "ORDER BY total DESC, id";
-
-void load_members(sqlite::Rows rows, v1::Profile& profile) {
-  while (rows.next()) {
-    v1::Member& member = *profile.add_members();
-    member.set_id(rows.integer(0));
-    member.set_name(rows.text(1));
-    member.set_credit(in_credits(rows.integer(2)));
-    member.set_units(rows.integer(3));
-  }
-}
 
 void load_rig(sqlite::Database& db, int64_t host, v1::Rig& rig) {
   sqlite::Rows own = db.query(
       "SELECT operating_system, cpu_model, cpu_cores, memory_bytes, seen_at FROM hosts "
       "WHERE id = ?",
       host);
-  if (!own.next()) return;
-  rig.set_operating_system(own.text(0));
-  rig.set_cpu_model(own.text(1));
-  rig.set_cpu_cores(own.integer(2));
-  rig.set_memory_bytes(own.integer(3));
-  rig.set_seen_unix_s(own.real(4));
+  if (own.next()) read_fields(own, rig);
 
-  sqlite::Rows rows = db.query(
-      "SELECT kind, name, driver, memory_bytes, accepted_results, seen_at "
-      "FROM devices d JOIN models m ON m.id = model_id WHERE host_id = ? "
-      "ORDER BY seen_at DESC, d.id LIMIT ?",
-      host, kDevicesShown);
-  while (rows.next()) {
-    v1::Rig::Device& device = *rig.add_devices();
-    device.set_kind(device_kind_name(rows.integer(0)));
-    device.set_model(rows.text(1));
-    device.set_driver(rows.text(2));
-    device.set_memory_bytes(rows.integer(3));
-    device.set_accepted_results(rows.integer(4));
-    device.set_seen_unix_s(rows.real(5));
-  }
+  sqlite::Rows rows =
+      db.query(fmt::format("SELECT {}, name, driver, memory_bytes, accepted_results, seen_at "
+                           "FROM devices d JOIN models m ON m.id = model_id WHERE host_id = ? "
+                           "ORDER BY seen_at DESC, d.id LIMIT ?",
+                           kKindName),
+               host, kDevicesShown);
+  while (rows.next()) read_fields(rows, *rig.add_devices());
 }
 
 }  // namespace
@@ -204,7 +186,8 @@ v1::Profile load_profile(sqlite::Database& db, Board board, int64_t subject, Aud
     if (shows_hardware(db, owner, audience)) load_rig(db, subject, *profile.mutable_rig());
   } else {
     const std::string_view sql = board == Board::kTeam ? kTeamUsersSql : kUserHostsSql;
-    load_members(db.query(sql, subject, kMembersShown), profile);
+    sqlite::Rows rows = db.query(sql, subject, kMembersShown);
+    while (rows.next()) read_fields(rows, *profile.add_members());
   }
   if (board == Board::kAccount && !shows_hardware(db, AccountId{subject}, audience)) {
     for (v1::Member& host : *profile.mutable_members()) host.clear_name();
@@ -218,16 +201,18 @@ v1::Profile load_profile(sqlite::Database& db, Board board, int64_t subject, Aud
 
 void add_active_devices(sqlite::Database& db, Time now, v1::Overview& overview) {
   sqlite::Rows rows = db.query(
-      "SELECT kind, (SELECT name FROM models WHERE id = model_id), count(*), "
-      "  sum(accepted_results > 0) FROM devices WHERE seen_at >= ? AND host_id NOT IN ("
-      "  SELECT id FROM hosts WHERE banned UNION ALL SELECT id FROM hosts WHERE account_id IN "
-      "    (SELECT id FROM accounts WHERE banned OR key_hash IS NULL)) "
-      "GROUP BY kind, model_id",
+      fmt::format(
+          "SELECT {}, (SELECT name FROM models WHERE id = model_id), count(*), "
+          "  sum(accepted_results > 0) FROM devices WHERE seen_at >= ? AND host_id NOT IN ("
+          "  SELECT id FROM hosts WHERE banned UNION ALL SELECT id FROM hosts WHERE account_id IN "
+          "    (SELECT id FROM accounts WHERE banned OR key_hash IS NULL)) "
+          "GROUP BY kind, model_id",
+          kKindName),
       unix_s(now - kActiveSpan));
   DeviceCounts kinds;
   DeviceCounts models;
   while (rows.next()) {
-    const char* kind = device_kind_name(rows.integer(0));
+    const std::string kind = rows.text(0);
     kinds[{kind, ""}] += rows.integer(2);
     if (rows.integer(3) > 0) models[{kind, rows.text(1)}] += rows.integer(3);
   }
@@ -263,16 +248,7 @@ void add_device_errors(sqlite::Database& db, v1::SiteStatus& status) {
           "GROUP BY 1, 2 ORDER BY sum(wrong + failed) DESC, sum(good) DESC LIMIT ?",
           kAccountIsListed),
       kLeasesForErrorRates, kErrorRowsShown);
-  while (rows.next()) {
-    v1::DeviceErrors& errors = *status.add_device_errors();
-    errors.set_model(rows.text(0));
-    errors.set_driver(rows.text(1));
-    errors.set_accepted(rows.integer(2));
-    errors.set_rejected(rows.integer(3));
-    errors.set_withdrawn(rows.integer(4));
-    errors.set_failed(rows.integer(5));
-    errors.set_error_rate(rows.real(6));
-  }
+  while (rows.next()) read_fields(rows, *status.add_device_errors());
 }
 
 }  // namespace chirpgrid::server::store

@@ -1,4 +1,4 @@
-#include "server/store/site/site_limits.h"
+#include "server/store/reader.h"
 
 #include <sqlite3.h>
 
