@@ -17,8 +17,8 @@ namespace {
 
 using ListedHost = v1::ManageAccountResponse::Host;
 
-// A daemon that runs is heard from every minute, and within ten minutes of an outage's end.
-constexpr double kSilentAfterS = 15 * 60;
+// A daemon that runs is heard from every minute, so this allows for a lost call or two.
+constexpr double kSilentAfterS = 3 * 60;
 
 std::string age_text(double seconds) { return duration_text(seconds) + " ago"; }
 
