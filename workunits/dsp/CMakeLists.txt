@@ -1,7 +1,7 @@
 chirpgrid_library(chirpgrid_fft OPTIMIZED
   SOURCES *.cc
   PRIVATE fmt::fmt PkgConfig::FFTW PkgConfig::FFTW_FLOAT PkgConfig::HIGHWAY Threads::Threads)
-chirpgrid_highway_sources(fft_split.cc)
+chirpgrid_highway_sources(dechirp.cc fft_split.cc)
 
 chirpgrid_library(chirpgrid_filters OPTIMIZED
   SOURCES filters/*.cc

@@ -9,7 +9,7 @@
 
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/recordings/stream.h"
-#include "workunits/split/search_settings.h"
+#include "workunits/seti/split/search_settings.h"
 
 namespace chirpgrid {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "tests/support/temp_folder.h"
+#include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
-#include "workunits/seti/exact/dechirp.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {

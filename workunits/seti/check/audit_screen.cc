@@ -4,9 +4,9 @@
 #include <cmath>
 #include <span>
 
+#include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/seti/check/spectrum_scan.h"
-#include "workunits/seti/exact/dechirp.h"
 #include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid {

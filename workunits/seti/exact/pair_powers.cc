@@ -5,8 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
-#include "workunits/seti/exact/dechirp.h"
 #include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid {

@@ -8,7 +8,7 @@
 
 #include "chirpgrid/v1/result.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
-#include "workunits/split/search_settings.h"
+#include "workunits/seti/split/search_settings.h"
 
 namespace chirpgrid {
 

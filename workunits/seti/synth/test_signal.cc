@@ -5,9 +5,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/seti/check/recheck_record.h"
-#include "workunits/seti/exact/dechirp.h"
 
 namespace chirpgrid {
 namespace {

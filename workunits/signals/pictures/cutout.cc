@@ -3,9 +3,9 @@
 #include <bit>
 #include <numbers>
 
+#include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/input_error.h"
-#include "workunits/seti/exact/dechirp.h"
 #include "workunits/seti/exact/prepared_unit.h"
 #include "workunits/split/recorded_samples.h"
 

@@ -1,4 +1,4 @@
-#include "workunits/split/search_settings.h"
+#include "workunits/seti/split/search_settings.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // Sines are the cost of confirming, so they are taken only at the head of each stretch. Within it a
 // phasor advances by a step, and the step by a constant, since the phase is quadratic.
 
-#include "workunits/seti/exact/dechirp.h"
+#include "workunits/dsp/dechirp.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "workunits/seti/exact/dechirp.cc"
+#define HWY_TARGET_INCLUDE "workunits/dsp/dechirp.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
