@@ -49,7 +49,7 @@ v1::Result exported_signals(const nlohmann::json& rows, const std::string& unit,
     const auto number_or_0 = [&](const char* key) {
       return row.contains(key) && row[key].is_number() ? row[key].get<double>() : 0;
     };
-    v1::Detection& found = *result.add_detections();
+    v1::SetiRecord& found = *result.add_detections();
     found.set_type(type);
     found.set_fft_length(planted.fft_length);
     found.set_detection_frequency_hz(row.at("frequency_hz"));
@@ -62,8 +62,8 @@ v1::Result exported_signals(const nlohmann::json& rows, const std::string& unit,
   return result;
 }
 
-v1::Detection as_detection(const PlantedSignal& signal) {
-  v1::Detection planted;
+v1::SetiRecord as_detection(const PlantedSignal& signal) {
+  v1::SetiRecord planted;
   planted.set_detection_frequency_hz(signal.start_frequency_hz +
                                      signal.chirp_rate_hz_per_s * signal.time_s);
   planted.set_chirp_rate_hz_per_s(signal.chirp_rate_hz_per_s);
@@ -72,7 +72,8 @@ v1::Detection as_detection(const PlantedSignal& signal) {
   return planted;
 }
 
-void add_signal_row(TextTable& table, std::vector<std::string> cells, const v1::Detection& signal) {
+void add_signal_row(TextTable& table, std::vector<std::string> cells,
+                    const v1::SetiRecord& signal) {
   const double period_s = signal.period_s() + signal.delay_s();  // No type has both.
   cells.insert(cells.end(), {fmt::format("{:.2f}", signal.detection_frequency_hz()),
                              fmt::format("{:.3f}", signal.chirp_rate_hz_per_s()),

@@ -30,7 +30,7 @@ endfunction()
 
 list(TRANSFORM CHIRPGRID_ANALYSES REPLACE ".+" "chirpgrid/v1/\\0.proto" OUTPUT_VARIABLE of_analyses)
 chirpgrid_proto_library(chirpgrid_proto
-  PROTOS chirpgrid/v1/unit.proto chirpgrid/v1/result.proto ${of_analyses})
+  PROTOS chirpgrid/v1/detection.proto chirpgrid/v1/unit.proto ${of_analyses})
 chirpgrid_proto_library(chirpgrid_cleaning_proto PROTOS chirpgrid/v1/cleaning.proto
   PUBLIC chirpgrid_proto)
 chirpgrid_proto_library(chirpgrid_worker_proto PROTOS chirpgrid/v1/worker.proto PUBLIC chirpgrid_proto)

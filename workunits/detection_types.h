@@ -6,14 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/detection.pb.h"
 
 namespace chirpgrid {
 
+// In the order in which reports list them.
 inline std::vector<v1::Detection::Type> detection_types() {
+  const google::protobuf::EnumDescriptor& all = *v1::Detection::Type_descriptor();
   std::vector<v1::Detection::Type> types;
-  for (int type = 1; type <= v1::Detection::Type_MAX; ++type) {
-    types.push_back(static_cast<v1::Detection::Type>(type));
+  for (int i = 1; i < all.value_count(); ++i) {
+    types.push_back(static_cast<v1::Detection::Type>(all.value(i)->number()));
   }
   return types;
 }

@@ -62,7 +62,7 @@ const v1::Result& exact_result(const PreparedUnit& unit) {
 using TypeCounts = std::array<int, v1::Detection::Type_ARRAYSIZE>;
 
 void count_types(const v1::Result& result, TypeCounts& counts) {
-  for (const v1::Detection& detection : result.detections()) ++counts[detection.type()];
+  for (const v1::SetiRecord& detection : result.detections()) ++counts[detection.type()];
 }
 
 v1::Unit planted_unit(const UnitRecipe& recipe) {
@@ -82,7 +82,7 @@ PreparedUnit with_carrier(const v1::Unit& unit, double bin, double decibels) {
 }
 
 // The setting of pulse_thresh at which this pulse lies exactly on its threshold.
-double pulse_threshold_at(const v1::Detection& pulse) {
+double pulse_threshold_at(const v1::SetiRecord& pulse) {
   const uint32_t summed = pulse.fold().base_folds() << pulse.fold().level();
   double low = 1;
   double high = 1e4;
@@ -97,7 +97,7 @@ double pulse_threshold_at(const v1::Detection& pulse) {
 // Moves one threshold to `strictness` times where the detection lies: above 1, it fails.
 struct Straddle {
   v1::Detection::Type type;
-  void (*move)(v1::NarrowbandSearch&, const v1::Detection&, double strictness);
+  void (*move)(v1::NarrowbandSearch&, const v1::SetiRecord&, double strictness);
 };
 
 constexpr std::array<Straddle, 7> kStraddles{{
@@ -129,7 +129,7 @@ constexpr std::array<Straddle, 7> kStraddles{{
 }};
 
 // The weakest of a triplet's three powers, over the mean.
-double triplet_floor(const PreparedUnit& unit, const v1::Detection& triplet) {
+double triplet_floor(const PreparedUnit& unit, const v1::SetiRecord& triplet) {
   PairPowers powers(unit, triplet.pair());
   const Chunk chunk(powers, triplet.bin(), triplet.position());
   return std::min({chunk.powers[triplet.triplet().first()],
@@ -138,8 +138,8 @@ double triplet_floor(const PreparedUnit& unit, const v1::Detection& triplet) {
          chunk.mean;
 }
 
-bool holds(const v1::Result& result, const v1::Detection& wanted) {
-  return std::ranges::any_of(result.detections(), [&](const v1::Detection& detection) {
+bool holds(const v1::Result& result, const v1::SetiRecord& wanted) {
+  return std::ranges::any_of(result.detections(), [&](const v1::SetiRecord& detection) {
     return detection.type() == wanted.type() && !found_before(detection, wanted) &&
            !found_before(wanted, detection);
   });
@@ -217,7 +217,7 @@ TEST_P(EngineConformance, TellsJustAboveFromJustBelowEachThreshold) {
   const PreparedUnit unit = prepare_unit(planted);
   const v1::Result usual = exact_result(unit);
   for (const Straddle& straddle : kStraddles) {
-    const auto signal = std::ranges::find(usual.detections(), straddle.type, &v1::Detection::type);
+    const auto signal = std::ranges::find(usual.detections(), straddle.type, &v1::SetiRecord::type);
     ASSERT_NE(signal, usual.detections().end()) << straddle.type;
     for (const double strictness : {1 - 1e-8, 1 + 1e-8}) {
       v1::Unit moved = planted;
@@ -338,7 +338,7 @@ TEST_P(FullSizeConformance, KeepsTheStrongestExactlyUnderALongBurst) {
       sample *= 1 + 0.03 * std::sqrt(fft_length);
     }
     EXPECT_GT(std::ranges::count(expect_exact_result(prepared).detections(), v1::Detection::PULSE,
-                                 &v1::Detection::type),
+                                 &v1::SetiRecord::type),
               5);
   }
 }

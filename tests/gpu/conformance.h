@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "gpu/seti/engine.h"
 #include "workunits/seti/exact/prepared_unit.h"
 

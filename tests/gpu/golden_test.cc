@@ -102,7 +102,7 @@ TEST(GoldenResults, CoverEveryTypeAndTheOverflow) {
   for (const GoldenUnit& golden : golden_units()) {
     const v1::Result result = recorded_result(golden.recipe.name);
     std::set<v1::Detection::Type> types;
-    for (const v1::Detection& detection : result.detections()) types.insert(detection.type());
+    for (const v1::SetiRecord& detection : result.detections()) types.insert(detection.type());
     EXPECT_EQ(types.size(), golden.types) << golden.recipe.name;
     EXPECT_EQ(result.overflow(), golden.overflows) << golden.recipe.name;
   }

@@ -68,7 +68,7 @@ double time_search(const std::string& name, const v1::Unit& unit, Searcher& sear
              prepared.plan.sample_count, prepared.plan.pair_count(), search_s,
              baseline_s > 0 ? search_s / baseline_s : 1, 1e3 * check_s);
   for (const auto type : {v1::Detection::SPIKE, v1::Detection::PULSE, v1::Detection::TRIPLET}) {
-    fmt::print(" {} {}", std::ranges::count(result.detections(), type, &v1::Detection::type),
+    fmt::print(" {} {}", std::ranges::count(result.detections(), type, &v1::SetiRecord::type),
                v1::Detection::Type_Name(type));
   }
   fmt::print("\n");

@@ -9,7 +9,7 @@
 
 #include "tests/support/temp_folder.h"
 #include "tests/workunits/split/made_up_stream.h"
-#include "workunits/seti/split/search_settings.h"
+#include "workunits/seti/split/unit_search.h"
 
 namespace chirpgrid {
 

@@ -62,8 +62,8 @@ std::vector<Injection> choose_injections(const BenchRun& run, const Trial& trial
     do {
       next.tone = draw_track(trial, at_edge, random);
     } while (++tries < 20 && std::ranges::any_of(injections, meets));
-    next.tone.power = next.strength * layout.search.spikes().threshold() / trial.longest_fft() /
-                      layout.decimation;
+    next.tone.power = next.strength * layout.unit.narrowband().spikes().threshold() /
+                      trial.longest_fft() / layout.decimation;
     injections.push_back(next);
   }
   return injections;
@@ -113,7 +113,7 @@ void describe_miss(const Injection& missed, const ExportedSignals& signals) {
 }  // namespace
 
 bool measure_recovery(const BenchRun& run, const Trial& trial) {
-  fmt::print("threshold {:g}\n", trial.layout.search.spikes().threshold());
+  fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().spikes().threshold());
   const std::vector<Injection> injections = choose_injections(run, trial);
   const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);
   std::map<double, Tally> by_strength;

@@ -25,11 +25,13 @@ struct Trial {
 
   [[nodiscard]] double rate_hz() const { return layout.stream.sample_rate_hz; }
   [[nodiscard]] double duration_s() const { return layout.stream.duration_s(); }
-  [[nodiscard]] uint32_t longest_fft() const { return std::bit_floor(layout.search.fft_lengths()); }
+  [[nodiscard]] uint32_t longest_fft() const {
+    return std::bit_floor(layout.unit.narrowband().fft_lengths());
+  }
   [[nodiscard]] double bin_hz() const { return layout.band_rate_hz() / longest_fft(); }
   // A tone of this power over the noise in 1 Hz just reaches the threshold in the middle of a bin.
   [[nodiscard]] double threshold_cn0_hz() const {
-    return layout.search.spikes().threshold() * bin_hz();
+    return layout.unit.narrowband().spikes().threshold() * bin_hz();
   }
   // A slower tone may rightly be flagged as steady: it sweeps under three bins in the longest FFT,
   // or is within what oscillators wander.

@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {

@@ -45,7 +45,7 @@ void expect_both_right(const PreparedUnit& unit, const v1::Result& a, const v1::
 }
 
 // Moves the threshold that decides on a record to just where the record lies.
-void put_threshold_at(const v1::Detection& record, double share, Plan& plan) {
+void put_threshold_at(const v1::SetiRecord& record, double share, Plan& plan) {
   switch (record.type()) {
     case v1::Detection::SPIKE:
       plan.spikes.threshold = share * record.peak_power();
@@ -109,12 +109,12 @@ TEST(Checker, SilentAndConstantUnitsPass) {
 
 TEST(Checker, AlteringAnyFieldOfAnyTypeOfRecordIsCaught) {
   const auto& [unit, prepared, honest] = planted_unit();
-  const auto* fields = v1::Detection::descriptor();
+  const auto* fields = v1::SetiRecord::descriptor();
   const auto* reflection = v1::Detection::GetReflection();
   for (int i = 0; i < fields->field_count() * 10; ++i) {
     const FieldDescriptor* field = fields->field(i / 10);
     v1::Result altered = honest;
-    v1::Detection* record =
+    v1::SetiRecord* record =
         i % 10 < 5 ? altered.mutable_detections(index_of_first(honest, kAllTypes[i % 5]))
                    : altered.mutable_best(i % 5);
     if (field->type() == FieldDescriptor::TYPE_DOUBLE) {
@@ -139,14 +139,14 @@ TEST(Checker, AlteringAnyFieldOfAnyTypeOfRecordIsCaught) {
 TEST(Checker, AnInventedDetectionFailsEvenWithTrueValues) {
   const auto& [unit, prepared, honest] = planted_unit();
   std::set<RecordKey> real;
-  for (const v1::Detection& record : honest.detections()) real.insert(record_key(record));
+  for (const v1::SetiRecord& record : honest.detections()) real.insert(record_key(record));
   std::mt19937_64 random(1);
   RecordChecker forger(prepared);
   int tried = 0;
   for (int i = 0; i < 300; ++i) {
-    v1::Detection claim = honest.detections(index_of_first(honest, kAllTypes[i % 5]));
+    v1::SetiRecord claim = honest.detections(index_of_first(honest, kAllTypes[i % 5]));
     claim.set_bin(1 + random() % (claim.fft_length() - 1));
-    const std::optional<v1::Detection> invented = forger.recompute(claim);
+    const std::optional<v1::SetiRecord> invented = forger.recompute(claim);
     if (!invented || real.contains(record_key(*invented))) continue;
     v1::Result forged = honest;
     *forged.add_detections() = *invented;
@@ -191,7 +191,7 @@ TEST(Checker, AMillionRecordsAreRefusedUnparsed) {
 TEST(Checker, WhateverPassesAfterRandomDamageHoldsOnlyTrueDetections) {
   const PlantedUnit& planted = planted_unit();
   std::set<RecordKey> real;
-  for (const v1::Detection& record : planted.result.detections()) real.insert(record_key(record));
+  for (const v1::SetiRecord& record : planted.result.detections()) real.insert(record_key(record));
   const std::string honest = planted.result.SerializeAsString();
   int passed = 0;
   for (uint64_t seed = 0; seed < 300; ++seed) {
@@ -204,7 +204,7 @@ TEST(Checker, WhateverPassesAfterRandomDamageHoldsOnlyTrueDetections) {
     const Recheck recheck = recheck_result(planted.prepared, *result);
     if (recheck.fault) continue;
     ++passed;
-    for (const v1::Detection& record : recheck.exact.detections()) {
+    for (const v1::SetiRecord& record : recheck.exact.detections()) {
       ASSERT_TRUE(real.contains(record_key(record))) << "seed " << seed;
     }
   }
@@ -216,7 +216,7 @@ TEST(Checker, ARecordAtItsThresholdIsRightEitherWayAndSoIsTheCut) {
   const PlantedUnit& planted = planted_unit();
   for (const Type type : kAllTypes) {
     SCOPED_TRACE(v1::Detection::Type_Name(type));
-    const v1::Detection& record = planted.result.detections(index_of_first(planted.result, type));
+    const v1::SetiRecord& record = planted.result.detections(index_of_first(planted.result, type));
     PreparedUnit unit = planted.prepared;
     const auto search_at = [&](double share) {
       put_threshold_at(record, share, unit.plan);
@@ -263,7 +263,7 @@ TEST(Checker, EitherOfTwoTiedPeaksIsRight) {
   RecordChecker checker(unit);
   int twins = 0;
   for (auto* records : {mirrored.mutable_detections(), mirrored.mutable_best()}) {
-    for (v1::Detection& record : *records) {
+    for (v1::SetiRecord& record : *records) {
       if (record.type() != v1::Detection::SPIKE) continue;
       record.set_bin(record.fft_length() - record.bin());
       record = checker.recompute(record).value();
@@ -353,7 +353,7 @@ TEST(Checker, ALongAuditFindsAMissingDetectionOfAnyType) {
   for (const Type type : kAllTypes) {
     v1::Result lazy = honest;
     lazy.clear_detections();
-    for (const v1::Detection& record : honest.detections()) {
+    for (const v1::SetiRecord& record : honest.detections()) {
       if (record.type() != type) *lazy.add_detections() = record;
     }
     EXPECT_THAT(audit_result(prepared, lazy, 1, 30000).value_or(""), HasSubstr("leaves out"))

@@ -32,7 +32,7 @@ v1::Result result_without_search(PreparedUnit unit, v1::Detection::Type type) {
 }
 
 v1::Result result_omitting(v1::Result result, v1::Detection::Type type) {
-  const auto rank = [&](const v1::Detection& record) {
+  const auto rank = [&](const v1::SetiRecord& record) {
     return record.type() == type ? record.score() : std::numeric_limits<double>::infinity();
   };
   auto& detections = *result.mutable_detections();

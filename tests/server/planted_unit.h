@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid::server {

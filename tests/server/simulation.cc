@@ -45,7 +45,7 @@ const std::string& right_records() {
   static const std::string records = [] {
     v1::Result result;
     *result.add_detections() = *std::ranges::find(planted_unit().result.detections(),
-                                                  v1::Detection::SPIKE, &v1::Detection::type);
+                                                  v1::Detection::SPIKE, &v1::SetiRecord::type);
     return result.SerializeAsString();
   }();
   return records;

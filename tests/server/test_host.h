@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "chirpgrid/v1/work.pb.h"
 #include "server/base/records.h"
 #include "server/store/writer.h"

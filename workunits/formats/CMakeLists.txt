@@ -4,4 +4,7 @@ chirpgrid_library(chirpgrid_formats
   PRIVATE chirpgrid_common)
 
 # Apart, because the analyses use it.
-chirpgrid_library(chirpgrid_sky_position SOURCES sky_position.cc PUBLIC chirpgrid_proto)
+chirpgrid_library(chirpgrid_unit_fields OPTIMIZED
+  SOURCES sky_position.cc unit_samples.cc
+  PUBLIC chirpgrid_proto
+  PRIVATE fmt::fmt)

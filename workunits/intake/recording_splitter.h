@@ -39,6 +39,26 @@ struct RecordingSplit {
   std::vector<std::string> warnings{};
 };
 
+// For an analysis whose units are cleaned bands of voltages, as workunits/split makes them.
+inline RecordingSplit split_by_layout(const RecordingLayout& all) {
+  RecordingSplit split{{}, all.units, all.size_bytes, all.scratch_bytes, all.operations};
+  for (const StreamLayout& layout : all.streams) {
+    StreamSplit& stream = split.streams.emplace_back();
+    if (layout.units() == 0) continue;
+    // A layout leaves no gaps between its bands, nor between its slots.
+    const UnitPlace first = layout.place(0, 0);
+    const UnitPlace last = layout.place(layout.bands - 1, layout.slots - 1);
+    const double duration_s = last.start_s + last.duration_s - first.start_s;
+    stream = {layout.units(),
+              layout.blank_unit(0),
+              {{}, first.start_s, duration_s, first.usable.low_hz, last.usable.high_hz},
+              [layout](StreamReader& reader, const SplitOptions& options, const UnitSink& sink) {
+                split_stream(reader, layout, options, sink);
+              }};
+  }
+  return split;
+}
+
 // Analysis::splitter gives it. It has no state, and its methods throw InputError.
 class RecordingSplitter {
  public:

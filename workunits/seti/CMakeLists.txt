@@ -5,9 +5,9 @@ chirpgrid_library(chirpgrid_plan OPTIMIZED
   PRIVATE fmt::fmt)
 
 chirpgrid_library(chirpgrid_search OPTIMIZED
-  SOURCES exact/*.cc
-  PUBLIC chirpgrid_fft chirpgrid_plan
-  PRIVATE fmt::fmt PkgConfig::HIGHWAY Threads::Threads)
+  SOURCES exact/*.cc split/*.cc
+  PUBLIC chirpgrid_fft chirpgrid_plan chirpgrid_split chirpgrid_unit_fields
+  PRIVATE fmt::fmt Threads::Threads)
 
 chirpgrid_library(chirpgrid_check OPTIMIZED
   SOURCES check/*.cc
@@ -20,5 +20,5 @@ add_subdirectory(synth)
 
 chirpgrid_library(chirpgrid_seti_analysis
   SOURCES *.cc formats/*.cc signals/*.cc
-  PUBLIC chirpgrid_signals chirpgrid_sky_position chirpgrid_test_units
-  PRIVATE chirpgrid_common chirpgrid_split)
+  PUBLIC chirpgrid_signals chirpgrid_test_units
+  PRIVATE chirpgrid_common)

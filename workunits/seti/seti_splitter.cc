@@ -10,6 +10,7 @@
 #include "workunits/input_error.h"
 #include "workunits/intake/json_fields.h"
 #include "workunits/seti/split/noise_model.h"
+#include "workunits/seti/split/unit_search.h"
 
 namespace chirpgrid {
 namespace {
@@ -95,22 +96,6 @@ void check_beam_fits(const SearchSettings& settings, const RecordingLayout& layo
   }
 }
 
-StreamSplit split_of(const StreamLayout& layout) {
-  if (layout.units() == 0) return {};
-  // A layout leaves no gaps between its bands, nor between its slots.
-  const UnitPlace first = layout.place(0, 0);
-  const UnitPlace last = layout.place(layout.bands - 1, layout.slots - 1);
-  return {layout.units(),
-          layout.blank_unit(0),
-          {.start_s = first.start_s,
-           .duration_s = last.start_s + last.duration_s - first.start_s,
-           .low_hz = first.usable.low_hz,
-           .high_hz = last.usable.high_hz},
-          [layout](StreamReader& reader, const SplitOptions& options, const UnitSink& sink) {
-            split_stream(reader, layout, options, sink);
-          }};
-}
-
 }  // namespace
 
 std::span<const SettingName> SetiSplitter::setting_names() const { return kSettingNames; }
@@ -130,10 +115,8 @@ RecordingSplit SetiSplitter::plan_split(std::span<const Stream> streams, const s
                                         FrequencyRange range) const {
   const SearchSettings settings = parse_settings(json);
   const RecordingLayout layout = lay_out(streams, settings, range);
-  RecordingSplit split{
-      {}, layout.units, layout.size_bytes, layout.scratch_bytes, layout.operations};
+  RecordingSplit split = split_by_layout(layout);
   check_beam_fits(settings, layout, split.warnings);
-  for (const StreamLayout& stream : layout.streams) split.streams.push_back(split_of(stream));
   return split;
 }
 

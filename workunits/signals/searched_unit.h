@@ -30,13 +30,11 @@ struct SignalToDraw {
   std::string recorded_samples{};  // If it was cleaned. These and the unit's may be gone.
 };
 
-// Analysis::signals gives it. It has no state, so any thread may call it.
+// Analysis::result_reader gives it. It has no state, so any thread may call it.
 class ResultReader {
  public:
   virtual ~ResultReader() = default;
 
-  // Each needs only its type, time_s, detection_frequency_hz, chirp_rate_hz_per_s, peak_power and
-  // fft_length, and its period_s or delay_s if it has one.
   [[nodiscard]] virtual std::vector<v1::Detection> candidates(const std::string& records) const = 0;
   // Sorts the candidates into signals, each with its most evident hit first. Unless an analysis
   // knows better, each candidate is a signal.

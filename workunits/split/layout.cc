@@ -5,18 +5,17 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <map>
 
 #include "workunits/dsp/filters/band_filter.h"
 #include "workunits/input_error.h"
-#include "workunits/seti/plan/limits.h"
-#include "workunits/seti/plan/plan.h"
-#include "workunits/seti/split/unit_search.h"
 #include "workunits/split/scratch_file.h"
 
 namespace chirpgrid {
 namespace {
 
+constexpr double kMaxStreamRateHz = 1e9;
+constexpr uint32_t kLeastUnitSamples = 1U << 12;
+constexpr uint32_t kMostUnitSamples = 1U << 20;
 constexpr double kDefaultLongestFftS = 14;
 constexpr uint32_t kDefaultLongestFft = 1U << 17;
 constexpr double kLeastBandRateHz = 9375;  // At which that FFT just fits that time.
@@ -32,14 +31,14 @@ uint32_t power_of_two_within(double value, uint32_t least, uint32_t most) {
   return std::bit_floor(static_cast<uint32_t>(std::clamp<double>(value, least, most)));
 }
 
-UnitShape choose_shape(const SearchSettings& settings, const StreamLayout& layout) {
+UnitShape choose_shape(const LayoutSettings& settings, const StreamLayout& layout) {
   const double rate_hz = layout.band_rate_hz();
   const auto frames = static_cast<double>(layout.frames);
   uint32_t longest = power_of_two_within(
       std::min(settings.longest_fft_s.value_or(kDefaultLongestFftS) * rate_hz, frames), 64,
-      settings.longest_fft_s ? kMaxSamples / 4 : kDefaultLongestFft);
+      settings.longest_fft_s ? kMostUnitSamples / 4 : kDefaultLongestFft);
   const uint32_t samples = power_of_two_within(
-      std::min(8.0 * longest, frames / kLeastRecordedShare), kMinSamples, kMaxSamples);
+      std::min(8.0 * longest, frames / kLeastRecordedShare), kLeastUnitSamples, kMostUnitSamples);
   // An FFT of half a unit takes four times the work of a quarter, which only short units afford.
   const bool cheap = settings.longest_fft_s || samples / rate_hz <= 10;
   longest = std::min(longest, samples / (cheap ? 2 : 4));
@@ -55,9 +54,9 @@ void set_decimation(int decimation, StreamLayout& layout) {
 
 // A stream of up to about two minutes gets the rate at which it just fills one unit. Otherwise it
 // would need two or three that mostly overlap.
-void fit_one_unit(const SearchSettings& settings, StreamLayout& layout) {
+void fit_one_unit(const LayoutSettings& settings, StreamLayout& layout) {
   if (layout.passes_through()) return;
-  for (int64_t samples = kMinSamples; samples <= kMaxSamples; samples *= 2) {
+  for (int64_t samples = kLeastUnitSamples; samples <= kMostUnitSamples; samples *= 2) {
     const int64_t decimation = (layout.stream.samples - 1) / (samples + kFilterFrames) + 1;
     const double rate_hz = layout.stream.sample_rate_hz / static_cast<double>(decimation);
     if (decimation < 2 || rate_hz < kLeastFittedRateHz || rate_hz > kMostFittedRateHz) continue;
@@ -76,7 +75,7 @@ bool is_quick_fft_length(int length) {
 }
 
 // Neighbours overlap by the sweep of the fastest drift in the longest FFT.
-void choose_bands(const SearchSettings& settings, const UnitShape& shape, StreamLayout& layout) {
+void choose_bands(const LayoutSettings& settings, const UnitShape& shape, StreamLayout& layout) {
   layout.bands = 1;
   if (layout.passes_through()) return;
   const double rate_hz = layout.stream.sample_rate_hz;
@@ -118,12 +117,6 @@ StreamLayout measure_stream(const Stream& stream, FrequencyRange range) {
   return layout;
 }
 
-// Where bands overlap, they hold the same noise and give the same false alarms.
-double independent_units(const StreamLayout& layout) {
-  return static_cast<double>(layout.slots) * (layout.selected.high_hz - layout.selected.low_hz) /
-         layout.band_rate_hz();
-}
-
 }  // namespace
 
 double StreamLayout::band_center_hz(int band) const {
@@ -149,47 +142,44 @@ UnitPlace StreamLayout::place(int band, int64_t slot) const {
 }
 
 v1::Unit StreamLayout::blank_unit(int band) const {
-  return make_blank_unit(search, unit_samples, band_rate_hz(), band_center_hz(band));
+  return make_blank_unit(shape, band_center_hz(band), unit);
 }
 
-RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
-                        FrequencyRange range) {
-  check_search_settings(settings);
+RecordingLayout lay_out_units(std::span<const Stream> streams, const LayoutSettings& settings,
+                              FrequencyRange range) {
   if (!(range.low_hz < range.high_hz)) {
     throw InputError("the range of frequencies must end above its start");
   }
   RecordingLayout recording;
-  std::map<UnitShape, std::vector<size_t>> streams_by_shape;
-  double units_of_noise = 0;
   for (const Stream& stream : streams) {
     StreamLayout& layout = recording.streams.emplace_back(measure_stream(stream, range));
     if (layout.frames < kLeastFrames || layout.selected.low_hz >= layout.selected.high_hz) continue;
     fit_one_unit(settings, layout);
-    const UnitShape shape = choose_shape(settings, layout);
+    const UnitShape& shape = layout.shape = choose_shape(settings, layout);
     choose_bands(settings, shape, layout);
     layout.unit_samples = shape.samples;
     const int64_t stride = shape.samples - shape.longest_fft;
     layout.slots = 1 + (std::max<int64_t>(layout.frames - shape.samples, 0) + stride - 1) / stride;
-    streams_by_shape[shape].push_back(recording.streams.size() - 1);
+    layout.cleaning.longest_fft = shape.longest_fft;
+    layout.cleaning.max_drift_hz_per_s = settings.max_drift_hz_per_s;
 
-    units_of_noise += independent_units(layout);
     recording.units += layout.units();
     recording.size_bytes += layout.units() * (2 * int64_t{shape.samples} + kUnitHeaderBytes);
     recording.scratch_bytes = std::max(recording.scratch_bytes, Tiling(layout).scratch_bytes());
   }
-  for (const auto& [shape, indices] : streams_by_shape) {
-    const v1::NarrowbandSearch search =
-        make_unit_search(settings, shape, settings.false_alarms / units_of_noise);
-    const double operations =
-        make_plan(make_blank_unit(search, shape.samples, shape.rate_hz, 0)).total_operations();
-    for (const size_t index : indices) {
-      StreamLayout& layout = recording.streams[index];
-      layout.settings = settings;
-      layout.search = search;
-      recording.operations += operations * static_cast<double>(layout.units());
-    }
-  }
   return recording;
+}
+
+v1::Unit make_blank_unit(const UnitShape& shape, double center_hz, v1::Unit settings) {
+  settings.set_format_version(1);
+  settings.mutable_samples()->set_encoding(v1::Samples::COMPLEX_INT8);
+  settings.mutable_samples()->set_count(shape.samples);
+  v1::Band& band = *settings.mutable_band();
+  band.set_sample_rate_hz(shape.rate_hz);
+  band.set_center_frequency_hz(center_hz);
+  band.set_base_frequency_hz(center_hz - shape.rate_hz / 2);
+  band.set_edge_divisor(kMostUnitSamples);  // No bin lies below the base.
+  return settings;
 }
 
 }  // namespace chirpgrid

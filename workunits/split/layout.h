@@ -7,18 +7,35 @@
 #include <span>
 #include <vector>
 
+#include <compare>
+#include <optional>
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/dsp/clean/settings.h"
 #include "workunits/recordings/stream.h"
-#include "workunits/seti/split/search_settings.h"
 
 namespace chirpgrid {
 
-inline constexpr double kMaxStreamRateHz = 1e9;
+// What a layout needs to know of the search that its units are for.
+struct LayoutSettings {
+  double max_drift_hz_per_s = 10;  // Either way.
+  // No FFT lasts longer. Without it, 14 s, or less in a short recording. The work goes with its
+  // square, and the weakest tone that can be found with its inverse.
+  std::optional<double> longest_fft_s;
+};
 
 // On the sky, as Stream::center_frequency_hz is.
 struct FrequencyRange {
   double low_hz = -std::numeric_limits<double>::infinity();
   double high_hz = std::numeric_limits<double>::infinity();
+};
+
+struct UnitShape {
+  double rate_hz = 0;
+  uint32_t samples = 0;
+  uint32_t longest_fft = 0;
+  double max_sweep_hz = 0;  // An FFT is not searched at drifts that sweep further while it lasts.
+
+  friend auto operator<=>(const UnitShape&, const UnitShape&) = default;
 };
 
 struct UnitPlace {
@@ -47,8 +64,11 @@ struct StreamLayout {
   uint32_t unit_samples = 0;
   int64_t slots = 0;
 
-  SearchSettings settings;
-  v1::NarrowbandSearch search;
+  UnitShape shape;
+
+  // The analysis adds its own settings to these two.
+  clean::CleaningSettings cleaning;  // But for the centre, which is each band's.
+  v1::Unit unit;
 
   [[nodiscard]] bool passes_through() const { return decimation == 1; }
   [[nodiscard]] double band_rate_hz() const { return stream.sample_rate_hz / decimation; }
@@ -66,12 +86,15 @@ struct RecordingLayout {
   int64_t units = 0;
   int64_t size_bytes = 0;     // Of all units.
   int64_t scratch_bytes = 0;  // Of disk, needed besides while splitting.
-  double operations = 0;
+  double operations = 0;      // The analysis counts these.
 };
 
-// Give it all of a recording's streams, since they share its false alarms. To select a range of
-// time, give it shortened streams. Throws InputError for settings or rates past the limits.
-RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
-                        FrequencyRange range = {});
+// To select a range of time, give it shortened streams. Throws InputError for rates past the
+// limits.
+RecordingLayout lay_out_units(std::span<const Stream> streams, const LayoutSettings& settings,
+                              FrequencyRange range);
+
+// A unit without its samples' data. Its bin 0 is the band's lower edge.
+v1::Unit make_blank_unit(const UnitShape& shape, double center_hz, v1::Unit settings = {});
 
 }  // namespace chirpgrid

@@ -36,15 +36,8 @@ uint64_t seed_of(const Stream& stream, const UnitPlace& place, double mean_power
 }
 
 clean::CleaningSettings cleaning_settings(const StreamLayout& layout, int band) {
-  const v1::NarrowbandSearch& search = layout.search;
-  clean::CleaningSettings settings{.center_hz = layout.band_center_hz(band),
-                                   .longest_fft = std::bit_floor(search.fft_lengths()),
-                                   .max_drift_hz_per_s = layout.settings.max_drift_hz_per_s,
-                                   .pulses = layout.settings.pulses,
-                                   .triplets = layout.settings.triplets,
-                                   .beam_crossing_s = {}};
-  if (search.max_slew_degrees_per_s() > 0)
-    settings.beam_crossing_s = layout.settings.beam_crossing_s;
+  clean::CleaningSettings settings = layout.cleaning;
+  settings.center_hz = layout.band_center_hz(band);
   return settings;
 }
 

@@ -24,9 +24,9 @@ std::optional<v1::Result> fuzzed_result(std::string_view input) {
   v1::Result result = honest;
   const int index =
       static_cast<uint8_t>(input[0]) % (honest.detections_size() + honest.best_size());
-  v1::Detection& record = index < honest.best_size()
-                              ? *result.mutable_best(index)
-                              : *result.mutable_detections(index - honest.best_size());
+  v1::SetiRecord& record = index < honest.best_size()
+                               ? *result.mutable_best(index)
+                               : *result.mutable_detections(index - honest.best_size());
   if (!record.MergeFromString(std::string(input.substr(2)))) return std::nullopt;
   if (input[1] % 2 != 0) record = RecordChecker(prepared).recompute(record).value_or(record);
   return result;
@@ -43,8 +43,8 @@ void check_fuzzed(std::string_view input) {
   find_omission(prepared, recheck.exact, honest);
 
   std::set<RecordKey> real;
-  for (const v1::Detection& record : honest.detections()) real.insert(record_key(record));
-  for (const v1::Detection& record : recheck.exact.detections()) {
+  for (const v1::SetiRecord& record : honest.detections()) real.insert(record_key(record));
+  for (const v1::SetiRecord& record : recheck.exact.detections()) {
     // A pulse may be a weaker fold than its chunk's strongest, and still a true one.
     const bool true_pulse = record.type() == v1::Detection::PULSE && record.score() > 1;
     if (!true_pulse && !real.contains(record_key(record))) std::abort();

@@ -19,15 +19,15 @@ Search dropping(Type type) {
   return [type](const PreparedUnit& unit) {
     static const v1::Result of_noise = search_exactly(prepare_unit(noise_unit()));
     v1::Result honest = search_exactly(unit);
-    if (std::ranges::count(honest.detections(), type, &v1::Detection::type) == 0) return honest;
+    if (std::ranges::count(honest.detections(), type, &v1::SetiRecord::type) == 0) return honest;
     v1::Result result = honest;
     result.clear_detections();
     result.clear_best();
-    for (const v1::Detection& record : honest.detections()) {
+    for (const v1::SetiRecord& record : honest.detections()) {
       if (record.type() != type) *result.add_detections() = record;
     }
-    for (const v1::Detection& best : honest.best()) {
-      const auto stand_in = std::ranges::find(of_noise.best(), type, &v1::Detection::type);
+    for (const v1::SetiRecord& best : honest.best()) {
+      const auto stand_in = std::ranges::find(of_noise.best(), type, &v1::SetiRecord::type);
       if (best.type() != type) {
         *result.add_best() = best;
       } else if (stand_in != of_noise.best().end()) {

@@ -23,7 +23,7 @@ v1::Unit unit_with_pointings() {
 
 v1::Result result_with_a_pulse() {
   v1::Result result;
-  v1::Detection& pulse = *result.add_detections();
+  v1::SetiRecord& pulse = *result.add_detections();
   pulse.set_type(v1::Detection::PULSE);
   pulse.set_time_s(21600);
   pulse.set_peak_power(1.0 / 3);

@@ -112,7 +112,7 @@ TEST(ExactSearch, NoiseGivesSpikesAtThePredictedRate) {
   search.mutable_spikes()->set_per_spectrum(100);
   const v1::Result result = search_exactly(prepare_unit(settings));
   const double expected = 3 * (1 << 18) * std::exp(-7);
-  EXPECT_NEAR(std::ranges::count(result.detections(), v1::Detection::SPIKE, &v1::Detection::type),
+  EXPECT_NEAR(std::ranges::count(result.detections(), v1::Detection::SPIKE, &v1::SetiRecord::type),
               expected, 4 * std::sqrt(expected));
 }
 
@@ -128,7 +128,7 @@ TEST(ExactSearch, AnOverflowKeepsTheFirstDetectionsAndTheTraceBeforeThem) {
   EXPECT_TRUE(cut.overflow());
   EXPECT_EQ(cut.best_size(), 0);
   ASSERT_EQ(cut.detections_size(), recipe.max_signals);
-  const v1::Detection& last = whole.detections(cut.detections_size() - 1);
+  const v1::SetiRecord& last = whole.detections(cut.detections_size() - 1);
   EXPECT_EQ(cut.detections().rbegin()->DebugString(), last.DebugString());
   EXPECT_EQ(cut.trace(), whole.trace().substr(0, last.pair()));
 }

@@ -58,7 +58,7 @@ void add_tone(PreparedUnit& unit, double offset_hz, double drift_hz_per_s, doubl
 int count_on_track(const Plan& plan, const v1::Result& result, double offset_hz,
                    double drift_hz_per_s) {
   int count = 0;
-  for (const v1::Detection& record : result.detections()) {
+  for (const v1::SetiRecord& record : result.detections()) {
     const double expected_hz =
         plan.band.base_frequency_hz + offset_hz + drift_hz_per_s * record.time_s();
     const bool near = std::abs(record.detection_frequency_hz() - expected_hz) < 0.1 &&
@@ -142,7 +142,7 @@ TEST(StrongestRule, FindsEachTypeAndReportsItAFewTimesAtMost) {
   const v1::Result& result = one_of_each_type().result;
   for (const PlantedSignal& signal : one_signal_of_each_type(strongest_recipe())) {
     const auto& found = result.detections();
-    EXPECT_TRUE(std::any_of(found.begin(), found.end(), [&](const v1::Detection& record) {
+    EXPECT_TRUE(std::any_of(found.begin(), found.end(), [&](const v1::SetiRecord& record) {
       const double bin_hz = unit.plan.band.sample_rate_hz / signal.fft_length;
       return record.type() == signal.type &&
              (signal.type == v1::Detection::AUTOCORRELATION ||
@@ -161,7 +161,7 @@ TEST(StrongestRule, ACarriersSweepMakesFewPulsesOrTriplets) {
     PreparedUnit prepared = prepare_unit(unit);
     add_tone(prepared, -100, 2, 20'000);
     const v1::Result result = search_exactly(prepared);
-    return std::ranges::count_if(result.detections(), [](const v1::Detection& record) {
+    return std::ranges::count_if(result.detections(), [](const v1::SetiRecord& record) {
       return record.type() == v1::Detection::PULSE || record.type() == v1::Detection::TRIPLET;
     });
   };
@@ -179,7 +179,7 @@ TEST(StrongestRule, ASpikeAtItsThresholdIsRightEitherWay) {
   unit.plan.spikes.threshold = 14;
   const v1::Result with = search_exactly(unit);
   unit.plan.spikes.threshold =
-      std::ranges::min(with.detections(), {}, &v1::Detection::score).score() * (1 + 1e-9);
+      std::ranges::min(with.detections(), {}, &v1::SetiRecord::score).score() * (1 + 1e-9);
   const v1::Result less = search_exactly(unit);
   ASSERT_EQ(less.detections_size() + 1, with.detections_size());
   expect_passes_checks(unit, with, less);
@@ -196,7 +196,7 @@ TEST(StrongestRule, AReplicaShowsAnyOmission) {
 
 TEST(StrongestRule, TheAuditFindsAMissingSpikeBesideACarrier) {
   const auto& [unit, result] = carrier_and_chirp();
-  const auto weakest = std::ranges::min_element(result.detections(), {}, &v1::Detection::score);
+  const auto weakest = std::ranges::min_element(result.detections(), {}, &v1::SetiRecord::score);
   const v1::Result lacking =
       without(result, static_cast<int>(weakest - result.detections().begin()));
   EXPECT_EQ(recheck_result(unit, lacking).fault.value_or(""), "");
@@ -206,7 +206,7 @@ TEST(StrongestRule, TheAuditFindsAMissingSpikeBesideACarrier) {
 
 TEST(StrongestRule, TheRecheckRefusesSkirtsAlteredValuesAndOverflows) {
   const auto& [unit, result] = carrier_and_chirp();
-  const v1::Detection& carrier = result.best(0);
+  const v1::SetiRecord& carrier = result.best(0);
   PairPowers powers(unit, unit.plan.pair_count() - 1);
   const uint32_t spectrum = carrier.position() * carrier.fft_length() / powers.length().fft_length;
   const SpectrumPeaks smeared(powers, v1::Detection::SPIKE, spectrum);

@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 double longest_fft_s(const StreamLayout& layout) {
-  return std::bit_floor(layout.search.fft_lengths()) / layout.band_rate_hz();
+  return std::bit_floor(layout.unit.narrowband().fft_lengths()) / layout.band_rate_hz();
 }
 
 // Any sweep lies in one band if the bands reach both ends and neighbours share that much.
@@ -64,7 +64,7 @@ TEST(Layout, AnySignalWithinTheDriftLimitLiesWholeInSomeUnit) {
     expect_bands_to_hold(layout, settings.max_drift_hz_per_s * longest_fft_s(layout));
     expect_slots_to_hold(layout, longest_fft_s(layout));
     // Only a sweep across more than the whole stream goes unsearched.
-    EXPECT_GE(layout.search.chirp_ranges(0).limit_hz_per_s(),
+    EXPECT_GE(layout.unit.narrowband().chirp_ranges(0).limit_hz_per_s(),
               std::min(settings.max_drift_hz_per_s,
                        0.999 * stream.sample_rate_hz / longest_fft_s(layout)));
   }
@@ -125,7 +125,7 @@ TEST(Layout, TheFastestDriftsAreSearchedWithShorterFfts) {
   SearchSettings settings;
   settings.max_drift_hz_per_s = kMaxDriftHzPerS;
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 120), settings);
-  const auto& ranges = layout.search.chirp_ranges();
+  const auto& ranges = layout.unit.narrowband().chirp_ranges();
   EXPECT_GT(ranges.begin()->limit_hz_per_s(), 200);
   EXPECT_EQ(ranges.rbegin()->limit_hz_per_s(), kMaxDriftHzPerS);
   expect_bands_to_hold(layout, ranges.begin()->limit_hz_per_s() * longest_fft_s(layout));
@@ -167,10 +167,10 @@ TEST(SearchSettings, ThresholdsFollowTheFalseAlarmsUnlessGiven) {
     EXPECT_NEAR(expected_false_alarms(plan, type), 0.1, 0.003);
   }
   const std::vector<Stream> many(100, stream);
-  EXPECT_NEAR(lay_out(many, settings).streams[0].search.spikes().threshold(),
+  EXPECT_NEAR(lay_out(many, settings).streams[0].unit.narrowband().spikes().threshold(),
               plan.spikes.threshold + std::log(100), 0.1);
   settings.spike_threshold = 24;
-  EXPECT_EQ(lay_out_one(stream, settings).search.spikes().threshold(), 24);
+  EXPECT_EQ(lay_out_one(stream, settings).unit.narrowband().spikes().threshold(), 24);
 }
 
 TEST(SearchSettings, NonsenseIsNamed) {

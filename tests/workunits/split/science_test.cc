@@ -17,13 +17,13 @@ namespace {
 
 // Those of the search and of cleaning in the units' usable bands, with times from the stream's
 // start.
-std::vector<v1::Detection> search_samples(const IqSamples& samples, const StreamLayout& layout) {
+std::vector<v1::SetiRecord> search_samples(const IqSamples& samples, const StreamLayout& layout) {
   const std::unique_ptr<Engine> engine = make_cpu_engine(1);
-  std::vector<v1::Detection> detections;
+  std::vector<v1::SetiRecord> detections;
   for (const PlacedUnit& placed : split_samples(samples, layout)) {
     v1::Result result = search_unit(prepare_unit(placed.unit), *engine).value();
     result.mutable_detections()->MergeFrom(placed.cleaning.detections());
-    for (v1::Detection detection : result.detections()) {
+    for (v1::SetiRecord detection : result.detections()) {
       detection.set_time_s(detection.time_s() + placed.place.start_s);
       if (placed.covers(detection.detection_frequency_hz())) detections.push_back(detection);
     }
@@ -31,19 +31,19 @@ std::vector<v1::Detection> search_samples(const IqSamples& samples, const Stream
   return detections;
 }
 
-v1::Detection strongest_detection(const MadeUpTone& tone, const StreamLayout& layout) {
+v1::SetiRecord strongest_detection(const MadeUpTone& tone, const StreamLayout& layout) {
   IqSamples samples = white_noise(layout.stream.samples, 1);
   add_tone(tone, layout.stream.sample_rate_hz, samples);
-  const std::vector<v1::Detection> detections = search_samples(samples, layout);
+  const std::vector<v1::SetiRecord> detections = search_samples(samples, layout);
   if (detections.empty()) return {};
-  return std::ranges::max(detections, {}, &v1::Detection::peak_power);
+  return std::ranges::max(detections, {}, &v1::SetiRecord::peak_power);
 }
 
 TEST(SplitAndSearch, ASteadyToneAtABandsCentreHasNoDrift) {
   for (const double rate_hz : {12001, 24000}) {
     const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 2, 77500));
     const double center_hz = layout.band_center_hz(std::min(1, layout.bands - 1));
-    const v1::Detection found = strongest_detection(
+    const v1::SetiRecord found = strongest_detection(
         {.start_hz = center_hz - 77500, .power = 1.3 * weak_power(layout)}, layout);
     EXPECT_EQ(found.type(), v1::Detection::SPIKE);
     EXPECT_NEAR(found.detection_frequency_hz(), center_hz, 1e-6);
@@ -58,8 +58,9 @@ TEST(SplitAndSearch, AChirpInOneSecondComesBackWithinHalfABin) {
     const MadeUpTone tone{
         .start_hz = 0.31 * rate_hz, .drift_hz_per_s = -170, .power = 1000 / rate_hz};
     const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 1), settings);
-    const v1::Detection found = strongest_detection(tone, layout);
-    const double bin_hz = layout.band_rate_hz() / std::bit_floor(layout.search.fft_lengths());
+    const v1::SetiRecord found = strongest_detection(tone, layout);
+    const double bin_hz =
+        layout.band_rate_hz() / std::bit_floor(layout.unit.narrowband().fft_lengths());
     EXPECT_NEAR(found.detection_frequency_hz(), tone.frequency_hz(found.time_s()), bin_hz / 2);
     EXPECT_NEAR(found.chirp_rate_hz_per_s(), tone.drift_hz_per_s, bin_hz * bin_hz);
   }
@@ -73,7 +74,8 @@ TEST(SplitAndSearch, NoiseGivesThePredictedFalseAlarms) {
   const NoiseModel model(plan);
   std::map<v1::Detection::Type, int> counts;
   int unlikely = 0;
-  for (const v1::Detection& found : search_samples(white_noise(layout.stream.samples, 2), layout)) {
+  for (const v1::SetiRecord& found :
+       search_samples(white_noise(layout.stream.samples, 2), layout)) {
     ++counts[found.type()];
     if (model.chance(found, static_cast<double>(layout.units())) < 0.01) ++unlikely;
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tests/workunits/split/made_up_stream.h"
+#include "workunits/seti/split/unit_search.h"
 #include "workunits/split/split.h"
 
 namespace chirpgrid {

@@ -61,7 +61,7 @@ class SpikeAudit {
       }
       if (!unit_.plan.rule.every_bin_competes && std::ranges::count(candidates, spike.bin) == 0)
         continue;
-      const v1::Detection record = peaks->detection(spike.bin);
+      const v1::SetiRecord record = peaks->detection(spike.bin);
       if (clearly_beats(v1::Detection::SPIKE, record.score(), best_)) {
         return describe_record(record) + " beats its best signal";
       }
@@ -133,7 +133,7 @@ class SearchSampler {
 
   [[nodiscard]] bool lacks_best(v1::Detection::Type type) const {
     return !result_.overflow() &&
-           std::ranges::count(result_.best(), type, &v1::Detection::type) == 0;
+           std::ranges::count(result_.best(), type, &v1::SetiRecord::type) == 0;
   }
 
   [[nodiscard]] bool beats_best(v1::Detection::Type type, double score) const {
@@ -141,11 +141,11 @@ class SearchSampler {
                                                    best_score(unit_.plan, found_, type));
   }
 
-  void note(const v1::Detection& record, bool passes) {
+  void note(const v1::SetiRecord& record, bool passes) {
     if (passes) *found_.add_detections() = record;
     if (!beats_best(record.type(), record.score())) return;
     const auto held =
-        std::ranges::find(*found_.mutable_best(), record.type(), &v1::Detection::type);
+        std::ranges::find(*found_.mutable_best(), record.type(), &v1::SetiRecord::type);
     (held == found_.mutable_best()->end() ? *found_.add_best() : *held) = record;
   }
 
@@ -198,7 +198,7 @@ class SearchSampler {
 
   void sample_triplets(PairPowers& powers) {
     for (uint32_t i = 0; i < kUsualPieces; ++i) {
-      for (const v1::Detection& triplet : find_triplets(draw_chunk(powers), 1)) {
+      for (const v1::SetiRecord& triplet : find_triplets(draw_chunk(powers), 1)) {
         *found_.add_detections() = triplet;
       }
     }
@@ -215,7 +215,7 @@ class SearchSampler {
 Fault coordinates_fault(const Plan& plan, const v1::Result& result) {
   if (result.trace().size() > plan.pair_count()) return "its trace is longer than the plan";
   if (result.overflow() && result.detections().empty()) return "it overflows with no detection";
-  for (const v1::Detection& record : result.detections()) {
+  for (const v1::SetiRecord& record : result.detections()) {
     if (!is_searched(plan, record.type(), place_of(record)) ||
         record.fold().level() >= fold_levels(kMaxPulseChunkLength)) {
       return describe_record(record) + " is not there";

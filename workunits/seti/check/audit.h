@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {

@@ -22,28 +22,28 @@ constexpr uint32_t kFieldsBesideDetections = 64;  // With room for fields still 
 
 struct ValueTolerance {
   std::string_view name;
-  double (v1::Detection::*value)() const;
+  double (v1::SetiRecord::*value)() const;
   double relative;
   double absolute;
 };
 
 // Normalised powers are around 1 or more, so below that they are compared absolutely.
 constexpr std::array<ValueTolerance, 14> kTolerances{{
-    {"chirp rate", &v1::Detection::chirp_rate_hz_per_s, 1e-12, 0},
-    {"time", &v1::Detection::time_s, 1e-12, 0},
-    {"start frequency", &v1::Detection::start_frequency_hz, 1e-15, 1e-8},
-    {"detection frequency", &v1::Detection::detection_frequency_hz, 1e-15, 1e-8},
-    {"delay", &v1::Detection::delay_s, 1e-12, 0},
-    {"period", &v1::Detection::period_s, 1e-12, 0},
-    {"peak power", &v1::Detection::peak_power, kRecheckSlack, kRecheckSlack},
-    {"mean power", &v1::Detection::mean_power, kRecheckSlack, 0},
-    {"max power", &v1::Detection::max_power, kRecheckSlack, 0},
-    {"sigma", &v1::Detection::sigma, kRecheckSlack, 0},
-    {"signal-to-noise ratio", &v1::Detection::snr, kRecheckSlack, kRecheckSlack},
-    {"threshold", &v1::Detection::snr_threshold, kRecheckSlack, 0},
+    {"chirp rate", &v1::SetiRecord::chirp_rate_hz_per_s, 1e-12, 0},
+    {"time", &v1::SetiRecord::time_s, 1e-12, 0},
+    {"start frequency", &v1::SetiRecord::start_frequency_hz, 1e-15, 1e-8},
+    {"detection frequency", &v1::SetiRecord::detection_frequency_hz, 1e-15, 1e-8},
+    {"delay", &v1::SetiRecord::delay_s, 1e-12, 0},
+    {"period", &v1::SetiRecord::period_s, 1e-12, 0},
+    {"peak power", &v1::SetiRecord::peak_power, kRecheckSlack, kRecheckSlack},
+    {"mean power", &v1::SetiRecord::mean_power, kRecheckSlack, 0},
+    {"max power", &v1::SetiRecord::max_power, kRecheckSlack, 0},
+    {"sigma", &v1::SetiRecord::sigma, kRecheckSlack, 0},
+    {"signal-to-noise ratio", &v1::SetiRecord::snr, kRecheckSlack, kRecheckSlack},
+    {"threshold", &v1::SetiRecord::snr_threshold, kRecheckSlack, 0},
     // These hold roundings to float32, which the last bit of an input can tip.
-    {"chi-square", &v1::Detection::chi_square, 1e-5, 0},
-    {"null chi-square", &v1::Detection::null_chi_square, 1e-5, 0},
+    {"chi-square", &v1::SetiRecord::chi_square, 1e-5, 0},
+    {"null chi-square", &v1::SetiRecord::null_chi_square, 1e-5, 0},
 }};
 
 bool profiles_agree(const std::string& a, const std::string& b) {
@@ -53,8 +53,8 @@ bool profiles_agree(const std::string& a, const std::string& b) {
 }
 
 // The name of a field that differs.
-std::optional<std::string_view> wrong_field(const v1::Detection& claim,
-                                            const v1::Detection& exact) {
+std::optional<std::string_view> wrong_field(const v1::SetiRecord& claim,
+                                            const v1::SetiRecord& exact) {
   for (const auto& [name, value, relative, absolute] : kTolerances) {
     const double truth = (exact.*value)();
     // Written so that a NaN fails.
@@ -102,8 +102,8 @@ Fault shape_fault(const Plan& plan, const v1::Result& result) {
   return std::nullopt;
 }
 
-Fault match_into(std::optional<v1::Detection> recomputed, const v1::Detection& claim,
-                 v1::Detection& exact) {
+Fault match_into(std::optional<v1::SetiRecord> recomputed, const v1::SetiRecord& claim,
+                 v1::SetiRecord& exact) {
   if (!recomputed) return describe_record(claim) + " is not there";
   if (const auto field = wrong_field(claim, *recomputed)) {
     return fmt::format("{} has the wrong {}", describe_record(claim), *field);
@@ -112,18 +112,18 @@ Fault match_into(std::optional<v1::Detection> recomputed, const v1::Detection& c
   return std::nullopt;
 }
 
-std::optional<v1::Detection> recompute_best(RecordChecker& checker, const v1::Detection& claim,
-                                            const v1::Result& exact) {
-  for (const v1::Detection& record : exact.detections()) {
+std::optional<v1::SetiRecord> recompute_best(RecordChecker& checker, const v1::SetiRecord& claim,
+                                             const v1::Result& exact) {
+  for (const v1::SetiRecord& record : exact.detections()) {
     if (record_key(record) == record_key(claim)) return record;
   }
   return checker.recompute(claim);
 }
 
 // A chunk's best pulse need not be the fold that it reports.
-bool reports_place_of(const v1::Result& result, const v1::Detection& best) {
+bool reports_place_of(const v1::Result& result, const v1::SetiRecord& best) {
   const auto& detections = result.detections();
-  return std::any_of(detections.begin(), detections.end(), [&](const v1::Detection& record) {
+  return std::any_of(detections.begin(), detections.end(), [&](const v1::SetiRecord& record) {
     if (best.type() != v1::Detection::PULSE) return record_key(record) == record_key(best);
     return record.type() == best.type() && record.pair() == best.pair() &&
            record.bin() == best.bin() && record.position() == best.position();
@@ -131,7 +131,7 @@ bool reports_place_of(const v1::Result& result, const v1::Detection& best) {
 }
 
 Fault best_fault(const Plan& plan, const Selection& selection, RecordChecker& checker,
-                 const v1::Detection& best, const v1::Result& exact) {
+                 const v1::SetiRecord& best, const v1::Result& exact) {
   const v1::Detection::Type type = best.type();
   const bool reported = reports_place_of(exact, best);
   if (clearly_beats(type, best_score(plan, {}, type), best.score()) ||
@@ -147,20 +147,20 @@ Fault best_fault(const Plan& plan, const Selection& selection, RecordChecker& ch
 
 Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Result& exact) {
   RecordChecker checker(unit);
-  for (const v1::Detection& claim : result.detections()) {
-    v1::Detection& record = *exact.add_detections();
+  for (const v1::SetiRecord& claim : result.detections()) {
+    v1::SetiRecord& record = *exact.add_detections();
     if (Fault fault = match_into(checker.recompute(claim), claim, record)) return fault;
     if (!checker.may_be_reported(record)) return describe_record(claim) + " is no detection";
   }
   const auto selection = Selection::of(unit.plan, exact);
   if (Fault fault = selection->surplus()) return fault;
-  for (const v1::Detection& claim : result.best()) {
-    v1::Detection& best = *exact.add_best();
+  for (const v1::SetiRecord& claim : result.best()) {
+    v1::SetiRecord& best = *exact.add_best();
     if (Fault fault = match_into(recompute_best(checker, claim, exact), claim, best)) return fault;
     if (Fault fault = best_fault(unit.plan, *selection, checker, best, exact)) return fault;
   }
   if (result.overflow()) return std::nullopt;
-  for (const v1::Detection& record : exact.detections()) {
+  for (const v1::SetiRecord& record : exact.detections()) {
     if (clearly_beats(record.type(), record.score(), best_score(unit.plan, exact, record.type()))) {
       return describe_record(record) + " beats the best signal";
     }
@@ -209,7 +209,7 @@ std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_v
   return result;
 }
 
-std::string describe_record(const v1::Detection& record) {
+std::string describe_record(const v1::SetiRecord& record) {
   std::string type = v1::Detection::Type_Name(record.type());
   for (char& letter : type) letter = static_cast<char>(std::tolower(letter));
   return fmt::format("the {} at pair {}, bin {}, position {}", type.empty() ? "record" : type,

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
@@ -27,6 +27,6 @@ size_t max_result_bytes(const Plan& plan);
 std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_view bytes);
 
 // As "the spike at pair 12, bin 345, position 6".
-std::string describe_record(const v1::Detection& record);
+std::string describe_record(const v1::SetiRecord& record);
 
 }  // namespace chirpgrid

@@ -6,7 +6,7 @@
 namespace chirpgrid {
 namespace {
 
-Standing lacks_best(const Plan& plan, const v1::Result& suspect, const v1::Detection& best,
+Standing lacks_best(const Plan& plan, const v1::Result& suspect, const v1::SetiRecord& best,
                     RecordChecker& checker) {
   // The best triplet follows from the reported ones.
   if (suspect.overflow() || best.type() == v1::Detection::TRIPLET ||
@@ -24,12 +24,12 @@ Omission find_omission(const PreparedUnit& unit, const v1::Result& suspect,
   const auto selection = Selection::of(unit.plan, suspect);
   RecordChecker checker(unit);
   bool undecided = false;
-  for (const v1::Detection& record : witness.detections()) {
+  for (const v1::SetiRecord& record : witness.detections()) {
     const Standing standing = selection->lacks(record, checker);
     if (standing == Standing::kYes) return {"it leaves out " + describe_record(record)};
     undecided |= standing == Standing::kUnknown;
   }
-  for (const v1::Detection& best : witness.best()) {
+  for (const v1::SetiRecord& best : witness.best()) {
     const Standing standing = lacks_best(unit.plan, suspect, best, checker);
     if (standing == Standing::kYes) return {describe_record(best) + " beats its best signal"};
     undecided |= standing == Standing::kUnknown;

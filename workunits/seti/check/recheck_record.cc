@@ -51,7 +51,7 @@ Standing candidacy(const SpectrumPeaks& peaks, uint32_t bin, uint32_t bins) {
   return standing_from(static_cast<size_t>(distinct_end - stronger.begin()) < wanted, false);
 }
 
-Standing gaussian_thresholds(const GaussianPlan& plan, const v1::Detection& gaussian) {
+Standing gaussian_thresholds(const GaussianPlan& plan, const v1::SetiRecord& gaussian) {
   return std::min(
       {standing_over(-gaussian.chi_square(), -plan.chi_square_threshold),
        standing_over(gaussian.peak_power(), plan.peak_power_threshold * gaussian.mean_power()),
@@ -59,7 +59,7 @@ Standing gaussian_thresholds(const GaussianPlan& plan, const v1::Detection& gaus
 }
 
 // What eligibility asks of a fit, besides passing the screens.
-Standing gaussian_claim_to_best(const Plan& plan, const v1::Detection& gaussian,
+Standing gaussian_claim_to_best(const Plan& plan, const v1::SetiRecord& gaussian,
                                 const v1::Result& result) {
   const auto& detections = result.detections();
   const auto first = std::find_if(detections.begin(), detections.end(), [](const auto& other) {
@@ -81,7 +81,7 @@ Standing both(Standing a, Standing b) { return std::min(a, b); }
 
 }  // namespace
 
-RecordKey record_key(const v1::Detection& record) {
+RecordKey record_key(const v1::SetiRecord& record) {
   const auto key = [&](uint32_t a, uint32_t b, uint32_t c) {
     return RecordKey(record.type(), record.pair(), record.bin(), record.position(), a, b, c);
   };
@@ -104,7 +104,7 @@ PairPowers& RecordChecker::powers(uint32_t pair) {
   return *powers_;
 }
 
-const SpectrumPeaks& RecordChecker::peaks(const v1::Detection& record) {
+const SpectrumPeaks& RecordChecker::peaks(const v1::SetiRecord& record) {
   const decltype(peaks_place_) place(record.type(), record.pair(), record.position());
   if (!peaks_ || peaks_place_ != place) {
     peaks_.emplace(powers(record.pair()), record.type(), record.position());
@@ -113,7 +113,7 @@ const SpectrumPeaks& RecordChecker::peaks(const v1::Detection& record) {
   return *peaks_;
 }
 
-const Chunk& RecordChecker::chunk(const v1::Detection& record) {
+const Chunk& RecordChecker::chunk(const v1::SetiRecord& record) {
   if (!chunk_ || chunk_->place.pair != record.pair() || chunk_->place.bin != record.bin() ||
       chunk_->place.position != record.position()) {
     chunk_.emplace(powers(record.pair()), record.bin(), record.position());
@@ -121,7 +121,7 @@ const Chunk& RecordChecker::chunk(const v1::Detection& record) {
   return *chunk_;
 }
 
-const GaussianSeries& RecordChecker::series(const v1::Detection& record) {
+const GaussianSeries& RecordChecker::series(const v1::SetiRecord& record) {
   const SeriesPlace place(record.pair(), record.bin());
   if (!series_ || series_place_ != place) {
     series_.emplace(powers(record.pair()), record.bin());
@@ -130,7 +130,7 @@ const GaussianSeries& RecordChecker::series(const v1::Detection& record) {
   return *series_;
 }
 
-std::optional<FoldPeak> RecordChecker::fold(const v1::Detection& record) {
+std::optional<FoldPeak> RecordChecker::fold(const v1::SetiRecord& record) {
   const Period period{record.fold().base_folds(), record.fold().period_steps()};
   const Chunk& folded = chunk(record);
   if (folded.silent() || !is_trial_period(folded.length(), period) ||
@@ -140,7 +140,7 @@ std::optional<FoldPeak> RecordChecker::fold(const v1::Detection& record) {
   return folder_.fold(folded, period)[record.fold().level()];
 }
 
-std::optional<v1::Detection> RecordChecker::recompute(const v1::Detection& claim) {
+std::optional<v1::SetiRecord> RecordChecker::recompute(const v1::SetiRecord& claim) {
   if (!is_searched(unit_.plan, claim.type(), {claim.pair(), claim.bin(), claim.position()})) {
     return std::nullopt;
   }
@@ -164,7 +164,7 @@ std::optional<v1::Detection> RecordChecker::recompute(const v1::Detection& claim
   }
 }
 
-Standing RecordChecker::standing(const v1::Detection& record) {
+Standing RecordChecker::standing(const v1::SetiRecord& record) {
   switch (record.type()) {
     case v1::Detection::GAUSSIAN: {
       const Standing thresholds = gaussian_thresholds(unit_.plan.gaussians, record);
@@ -190,33 +190,33 @@ Standing RecordChecker::standing(const v1::Detection& record) {
 }
 
 // Float32 nearly always shows this, at a third of the cost.
-bool RecordChecker::is_surely_strongest(const v1::Detection& spike) const {
+bool RecordChecker::is_surely_strongest(const v1::SetiRecord& spike) const {
   const auto rivals = screen_spikes(unit_, spike.pair(), spike.position(), spike.peak_power());
   return rivals.size() == 1 && rivals[0].bin == spike.bin();
 }
 
-bool RecordChecker::may_be_reported(const v1::Detection& record) {
+bool RecordChecker::may_be_reported(const v1::SetiRecord& record) {
   if (record.type() == v1::Detection::GAUSSIAN && is_fitted_as_usual(record)) {
     return gaussian_thresholds(unit_.plan.gaussians, record) != Standing::kNo;
   }
   return standing(record) != Standing::kNo;
 }
 
-Standing RecordChecker::eligibility(const v1::Detection& gaussian, const v1::Result& result) {
+Standing RecordChecker::eligibility(const v1::SetiRecord& gaussian, const v1::Result& result) {
   return both(gaussian_claim_to_best(unit_.plan, gaussian, result), fitted(gaussian));
 }
 
-bool RecordChecker::may_be_eligible(const v1::Detection& gaussian, const v1::Result& result) {
+bool RecordChecker::may_be_eligible(const v1::SetiRecord& gaussian, const v1::Result& result) {
   return gaussian_claim_to_best(unit_.plan, gaussian, result) != Standing::kNo &&
          (is_fitted_as_usual(gaussian) || fitted(gaussian) != Standing::kNo);
 }
 
-bool RecordChecker::is_fitted_as_usual(const v1::Detection& gaussian) {
+bool RecordChecker::is_fitted_as_usual(const v1::SetiRecord& gaussian) {
   return has_fit_at(series(gaussian).fits(true), gaussian.position());
 }
 
 // Whether the three screens leave the fit. This is slow, and seldom needed.
-Standing RecordChecker::fitted(const v1::Detection& gaussian) {
+Standing RecordChecker::fitted(const v1::SetiRecord& gaussian) {
   const auto passes = [&](double slack, bool unit_has_a_fit) {
     PairPowers shifted(with_shifted_screens(slack), gaussian.pair());
     return has_fit_at(GaussianSeries(shifted, gaussian.bin()).fits(unit_has_a_fit),

@@ -27,7 +27,7 @@ enum class Standing : uint8_t {
 
 // All of a record's coordinates, to compare and sort by.
 using RecordKey = std::tuple<int, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t>;
-RecordKey record_key(const v1::Detection& record);
+RecordKey record_key(const v1::SetiRecord& record);
 
 // The share by which honest searches may differ in a score.
 double score_slack(v1::Detection::Type type);
@@ -41,28 +41,28 @@ class RecordChecker {
   explicit RecordChecker(const PreparedUnit& unit) : unit_(unit) {}
 
   // The coordinates may be anything. There is no record where nothing is searched for.
-  std::optional<v1::Detection> recompute(const v1::Detection& claim);
+  std::optional<v1::SetiRecord> recompute(const v1::SetiRecord& claim);
 
   // The rest take what recompute gave. A pulse is judged by its own fold alone.
-  bool may_be_reported(const v1::Detection& record);
-  Standing standing(const v1::Detection& record);
+  bool may_be_reported(const v1::SetiRecord& record);
+  Standing standing(const v1::SetiRecord& record);
 
   // Whether a Gaussian competes for best signal in a search that reported these detections.
-  bool may_be_eligible(const v1::Detection& gaussian, const v1::Result& result);
-  Standing eligibility(const v1::Detection& gaussian, const v1::Result& result);
+  bool may_be_eligible(const v1::SetiRecord& gaussian, const v1::Result& result);
+  Standing eligibility(const v1::SetiRecord& gaussian, const v1::Result& result);
 
  private:
   using SeriesPlace = std::pair<uint32_t, uint32_t>;  // Pair and bin.
 
   PairPowers& powers(uint32_t pair);
-  const SpectrumPeaks& peaks(const v1::Detection& record);
-  const Chunk& chunk(const v1::Detection& record);
-  const GaussianSeries& series(const v1::Detection& record);
-  std::optional<FoldPeak> fold(const v1::Detection& record);
+  const SpectrumPeaks& peaks(const v1::SetiRecord& record);
+  const Chunk& chunk(const v1::SetiRecord& record);
+  const GaussianSeries& series(const v1::SetiRecord& record);
+  std::optional<FoldPeak> fold(const v1::SetiRecord& record);
 
-  [[nodiscard]] bool is_surely_strongest(const v1::Detection& spike) const;
-  bool is_fitted_as_usual(const v1::Detection& gaussian);
-  Standing fitted(const v1::Detection& gaussian);
+  [[nodiscard]] bool is_surely_strongest(const v1::SetiRecord& spike) const;
+  bool is_fitted_as_usual(const v1::SetiRecord& gaussian);
+  Standing fitted(const v1::SetiRecord& gaussian);
   SeriesPlace first_fitted_series();
   const PreparedUnit& with_shifted_screens(double slack);
 

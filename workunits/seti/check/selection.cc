@@ -11,7 +11,7 @@ namespace chirpgrid {
 namespace {
 
 // FoldPeak::excess, which a chunk's pulse is chosen by.
-double excess_of(const v1::Detection& pulse) {
+double excess_of(const v1::SetiRecord& pulse) {
   return (pulse.snr() - pulse.snr_threshold()) /
          std::sqrt(pulse.fold().base_folds() << pulse.fold().level());
 }
@@ -20,8 +20,8 @@ double excess_of(const v1::Detection& pulse) {
 class FirstSelection final : public Selection {
  public:
   FirstSelection(const Plan& plan, const v1::Result& result) : result_(result) {
-    for (const v1::Detection& record : result.detections()) {
-      std::vector<const v1::Detection*>& rivals = by_piece_[piece_of(record)];
+    for (const v1::SetiRecord& record : result.detections()) {
+      std::vector<const v1::SetiRecord*>& rivals = by_piece_[piece_of(record)];
       rivals.push_back(&record);
       if (!reported_.insert(record_key(record)).second) {
         surplus_ = describe_record(record) + " is there twice";
@@ -34,10 +34,10 @@ class FirstSelection final : public Selection {
   [[nodiscard]] std::optional<std::string> surplus() const override { return surplus_; }
   [[nodiscard]] bool may_hide(const Nomination&, double, double) const override { return false; }
 
-  Standing lacks(const v1::Detection& record, RecordChecker& checker) const override {
+  Standing lacks(const v1::SetiRecord& record, RecordChecker& checker) const override {
     if (reported_.contains(record_key(record))) return Standing::kNo;
     if (record.type() == v1::Detection::PULSE && by_piece_.contains(piece_of(record))) {
-      const v1::Detection& rival = *by_piece_.at(piece_of(record)).back();
+      const v1::SetiRecord& rival = *by_piece_.at(piece_of(record)).back();
       const double slack = kRecheckSlack * (1 + record.peak_power());
       return excess_of(record) > excess_of(rival) + slack ? Standing::kYes : Standing::kNo;
     }
@@ -51,7 +51,7 @@ class FirstSelection final : public Selection {
  private:
   using Piece = std::tuple<int, uint32_t, uint32_t, uint32_t>;
 
-  static Piece piece_of(const v1::Detection& record) {
+  static Piece piece_of(const v1::SetiRecord& record) {
     const bool pulse = record.type() == v1::Detection::PULSE;
     return {record.type(), record.pair(), record.position(), pulse ? record.bin() : 0};
   }
@@ -64,7 +64,7 @@ class FirstSelection final : public Selection {
 
   const v1::Result& result_;
   std::set<RecordKey> reported_;
-  std::map<Piece, std::vector<const v1::Detection*>> by_piece_;
+  std::map<Piece, std::vector<const v1::SetiRecord*>> by_piece_;
   std::optional<std::string> surplus_;
 };
 
@@ -77,7 +77,7 @@ class StrongestSelection final : public Selection {
   [[nodiscard]] std::optional<std::string> surplus() const override {
     std::set<uint32_t> cells;
     std::map<uint32_t, uint32_t> row_sizes;
-    for (const v1::Detection& record : result_.detections()) {
+    for (const v1::SetiRecord& record : result_.detections()) {
       const uint32_t cell = cell_of(plan_, record);
       if (!cells.insert(cell).second || ++row_sizes[plan_.cells.row_of(cell)] > plan_.max_signals ||
           skirts_.hide(nomination_at(record), record.score(), -score_slack(record.type()))) {
@@ -91,7 +91,7 @@ class StrongestSelection final : public Selection {
     return skirts_.may_hide(plan_.cell_of(place), score, slack);
   }
 
-  Standing lacks(const v1::Detection& record, RecordChecker& checker) const override {
+  Standing lacks(const v1::SetiRecord& record, RecordChecker& checker) const override {
     return Selection::may_hide(record) ? Standing::kNo : checker.standing(record);
   }
 

@@ -22,12 +22,12 @@ class Selection {
   // Whether stronger records may keep out a detection of this score. See Skirts::may_hide.
   [[nodiscard]] virtual bool may_hide(const Nomination& place, double score,
                                       double slack) const = 0;
-  [[nodiscard]] bool may_hide(const v1::Detection& record) const {
+  [[nodiscard]] bool may_hide(const v1::SetiRecord& record) const {
     return may_hide(nomination_at(record), record.score(), score_slack(record.type()));
   }
 
   // Whether the result lacks a recomputed record that a correct search would have added to it.
-  virtual Standing lacks(const v1::Detection& record, RecordChecker& checker) const = 0;
+  virtual Standing lacks(const v1::SetiRecord& record, RecordChecker& checker) const = 0;
 };
 
 }  // namespace chirpgrid

@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMostContendersInCell = 32;
 
 // Its interval is wide enough for two float64 ways to the same value.
-Nomination as_contender(const v1::Detection& detection) {
+Nomination as_contender(const v1::SetiRecord& detection) {
   const double share = detection.type() == v1::Detection::GAUSSIAN ? 1e-4 : 1e-6;
   const double margin = share * std::max(std::abs(detection.score()), 1.0);
   Nomination contender = nomination_at(detection);
@@ -27,7 +27,7 @@ Nomination as_contender(const v1::Detection& detection) {
   return contender;
 }
 
-bool wins_over(const v1::Detection& a, const v1::Detection& b) {
+bool wins_over(const v1::SetiRecord& a, const v1::SetiRecord& b) {
   return a.score() != b.score() ? a.score() > b.score() : found_before(a, b);
 }
 
@@ -35,7 +35,7 @@ bool wins_over(const v1::Detection& a, const v1::Detection& b) {
 struct Turn {
   double score;
   uint32_t cell;
-  std::optional<v1::Detection> winner;
+  std::optional<v1::SetiRecord> winner;
 
   bool operator<(const Turn& other) const {
     if (winner && other.winner) return wins_over(*other.winner, *winner);
@@ -83,7 +83,7 @@ void CellTable::enter(Nomination nomination) {
   add(nomination);
 }
 
-void CellTable::enter(const v1::Detection& detection) { add(as_contender(detection)); }
+void CellTable::enter(const v1::SetiRecord& detection) { add(as_contender(detection)); }
 
 void CellTable::add(const Nomination& contender) {
   Contenders& rivals = cells_[unit_.plan.cell_of(contender)];
@@ -95,7 +95,7 @@ void CellTable::add(const Nomination& contender) {
   if (rivals.size() > kMostContendersInCell) decide(rivals);
 }
 
-std::optional<v1::Detection> CellTable::compute(const Nomination& contender) {
+std::optional<v1::SetiRecord> CellTable::compute(const Nomination& contender) {
   PairPowers powers(unit_, contender.pair);
   const v1::Detection::Type type = type_of(contender.kind);
   if (type == v1::Detection::SPIKE || type == v1::Detection::AUTOCORRELATION) {
@@ -119,7 +119,7 @@ std::optional<v1::Detection> CellTable::compute(const Nomination& contender) {
   const Chunk chunk(powers, contender.bin, contender.position);
   if (chunk.silent()) return std::nullopt;
   if (type == v1::Detection::TRIPLET) {
-    const std::vector<v1::Detection> first = find_triplets(chunk, 1);
+    const std::vector<v1::SetiRecord> first = find_triplets(chunk, 1);
     return first.empty() ? std::nullopt : std::optional(first[0]);
   }
   const FoldPeak peak =
@@ -127,8 +127,8 @@ std::optional<v1::Detection> CellTable::compute(const Nomination& contender) {
   return peak.passes() ? std::optional(folder_.detection(chunk, peak)) : std::nullopt;
 }
 
-std::optional<v1::Detection> CellTable::confirm(const Nomination& contender) {
-  std::optional<v1::Detection> detection = compute(contender);
+std::optional<v1::SetiRecord> CellTable::confirm(const Nomination& contender) {
+  std::optional<v1::SetiRecord> detection = compute(contender);
   try {
     check_value(contender, detection ? detection->score() : -INFINITY);
   } catch (const WrongScreening& error) {
@@ -139,12 +139,12 @@ std::optional<v1::Detection> CellTable::confirm(const Nomination& contender) {
 }
 
 // Leaves only the winner.
-std::optional<v1::Detection> CellTable::decide(Contenders& contenders) {
+std::optional<v1::SetiRecord> CellTable::decide(Contenders& contenders) {
   std::ranges::sort(contenders, std::greater<>(), &Nomination::high);
-  std::optional<v1::Detection> winner;
+  std::optional<v1::SetiRecord> winner;
   for (const Nomination& contender : contenders) {
     if (winner && contender.high < winner->score()) break;
-    std::optional<v1::Detection> detection = confirm(contender);
+    std::optional<v1::SetiRecord> detection = confirm(contender);
     if (detection && (!winner || wins_over(*detection, *winner))) winner = std::move(detection);
   }
   contenders.clear();
@@ -153,7 +153,7 @@ std::optional<v1::Detection> CellTable::decide(Contenders& contenders) {
 }
 
 // From the strongest down, so that all that can hide a cell is known by its turn.
-std::vector<v1::Detection> CellTable::choose_strongest() {
+std::vector<v1::SetiRecord> CellTable::choose_strongest() {
   std::priority_queue<Turn> turns;
   for (const auto& [cell, contenders] : cells_) {
     if (contenders.empty()) continue;
@@ -161,7 +161,7 @@ std::vector<v1::Detection> CellTable::choose_strongest() {
   }
   Skirts skirts(unit_.plan);
   const auto is_hidden = [&](const Nomination& n) { return skirts.hide(n, n.high); };
-  std::vector<v1::Detection> chosen;
+  std::vector<v1::SetiRecord> chosen;
   while (!turns.empty()) {
     const Turn turn = turns.top();
     turns.pop();

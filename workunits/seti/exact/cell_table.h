@@ -21,10 +21,10 @@ class CellTable {
 
   // These take a spike, autocorrelation, Gaussian, triplet or pulse that may be reported.
   void enter(Nomination nomination);
-  void enter(const v1::Detection& detection);
+  void enter(const v1::SetiRecord& detection);
 
   // What the search reports, in plan order. It empties the table.
-  std::vector<v1::Detection> choose_strongest();
+  std::vector<v1::SetiRecord> choose_strongest();
 
   void save(v1::Checkpoint& checkpoint) const;
 
@@ -33,9 +33,9 @@ class CellTable {
   using Contenders = std::vector<Nomination>;
 
   void add(const Nomination& contender);
-  std::optional<v1::Detection> compute(const Nomination& contender);
-  std::optional<v1::Detection> confirm(const Nomination& contender);
-  std::optional<v1::Detection> decide(Contenders& contenders);
+  std::optional<v1::SetiRecord> compute(const Nomination& contender);
+  std::optional<v1::SetiRecord> confirm(const Nomination& contender);
+  std::optional<v1::SetiRecord> decide(Contenders& contenders);
 
   const PreparedUnit& unit_;
   uint32_t inherited_pairs_;

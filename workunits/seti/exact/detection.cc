@@ -22,7 +22,7 @@ double wrap_into_band(const BandPlan& band, double frequency_hz) {
 }
 
 // A pair is searched spectrum by spectrum, then for Gaussians, then chunk by chunk of each bin.
-std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_of(const v1::Detection& d) {
+std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_of(const v1::SetiRecord& d) {
   switch (d.type()) {
     case v1::Detection::SPIKE:
     case v1::Detection::AUTOCORRELATION:
@@ -34,7 +34,7 @@ std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_of(const v1::Detection
   }
 }
 
-std::tuple<double, double, double> order_in_piece(const v1::Detection& d) {
+std::tuple<double, double, double> order_in_piece(const v1::SetiRecord& d) {
   switch (d.type()) {
     case v1::Detection::TRIPLET:
       return {d.triplet().first(), d.triplet().last(), d.triplet().middle()};
@@ -75,25 +75,25 @@ Nomination::Kind kind_of(v1::Detection::Type type) {
   return Nomination::Kind::kWholePair;
 }
 
-Nomination nomination_at(const v1::Detection& record) {
+Nomination nomination_at(const v1::SetiRecord& record) {
   return {kind_of(record.type()), true,
           record.pair(),          record.bin(),
           record.position(),      {record.fold().base_folds(), record.fold().period_steps()}};
 }
 
-uint32_t cell_of(const Plan& plan, const v1::Detection& record) {
+uint32_t cell_of(const Plan& plan, const v1::SetiRecord& record) {
   CHIRPGRID_ASSERT(plan.rule.uses_cells);
   return plan.cell_of(nomination_at(record));
 }
 
-v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
-                               double time_s) {
+v1::SetiRecord locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
+                                double time_s) {
   const uint32_t fft_length = plan.length_of(place.pair).fft_length;
   const double rate_hz_per_s = plan.chirp_rate_hz_per_s(place.pair);
   const double frequency_hz = type == v1::Detection::AUTOCORRELATION
                                   ? plan.band.center_frequency_hz
                                   : bin_frequency_hz(plan.band, fft_length, place.bin);
-  v1::Detection detection;
+  v1::SetiRecord detection;
   detection.set_type(type);
   detection.set_pair(place.pair);
   detection.set_bin(place.bin);
@@ -111,7 +111,7 @@ double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum) {
   return (spectrum + 0.5) * plan.length_of(pair).fft_length / plan.band.sample_rate_hz;
 }
 
-bool found_before(const v1::Detection& a, const v1::Detection& b) {
+bool found_before(const v1::SetiRecord& a, const v1::SetiRecord& b) {
   return std::pair(piece_of(a), order_in_piece(a)) < std::pair(piece_of(b), order_in_piece(b));
 }
 

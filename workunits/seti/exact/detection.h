@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
@@ -15,7 +15,7 @@ struct Place {
   uint32_t position = 0;
 };
 
-inline Place place_of(const v1::Detection& record) {
+inline Place place_of(const v1::SetiRecord& record) {
   return {record.pair(), record.bin(), record.position()};
 }
 
@@ -24,21 +24,21 @@ v1::Detection::Type type_of(Nomination::Kind kind);
 Nomination::Kind kind_of(v1::Detection::Type type);
 
 // The record's coordinates, with no value.
-Nomination nomination_at(const v1::Detection& record);
+Nomination nomination_at(const v1::SetiRecord& record);
 
 // The plan must have cells, and must search the record's place.
-uint32_t cell_of(const Plan& plan, const v1::Detection& record);
+uint32_t cell_of(const Plan& plan, const v1::SetiRecord& record);
 
 // A detection with its coordinates, FFT length, chirp rate, time and frequencies filled in.
-v1::Detection locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
-                               double time_s);
+v1::SetiRecord locate_detection(const Plan& plan, v1::Detection::Type type, Place place,
+                                double time_s);
 
 // The time of the middle of a spectrum, which may lie between two.
 double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum);
 
 // Whether the search comes to `a` before `b`, by their coordinates. Within one spectrum, the
 // stronger of two spikes or autocorrelations comes first.
-bool found_before(const v1::Detection& a, const v1::Detection& b);
+bool found_before(const v1::SetiRecord& a, const v1::SetiRecord& b);
 
 // Whether the plan searches for this type at this place, so that it is safe to compute there.
 bool is_searched(const Plan& plan, v1::Detection::Type type, Place place);

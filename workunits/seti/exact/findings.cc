@@ -25,7 +25,7 @@ class FirstFindings final : public Findings {
     require_own_checkpoint(checkpoint_.cell_contenders().empty());
   }
 
-  void report(const v1::Detection& detection) override {
+  void report(const v1::SetiRecord& detection) override {
     if (overflowed()) return;
     if (detection.type() == v1::Detection::GAUSSIAN && first_gaussian_ < 0) {
       first_gaussian_ = result().detections_size();
@@ -46,7 +46,7 @@ class FirstFindings final : public Findings {
   void report_triplets(const Chunk& chunk) override {
     if (overflowed()) return;
     const size_t room = plan_.max_signals - result().detections_size();
-    for (const v1::Detection& triplet : find_triplets(chunk, room)) {
+    for (const v1::SetiRecord& triplet : find_triplets(chunk, room)) {
       contend(triplet);
       report(triplet);
     }
@@ -61,7 +61,7 @@ class StrongestFindings final : public Findings {
     require_own_checkpoint(result().detections().empty() || finished());
   }
 
-  void report(const v1::Detection& detection) override { cells_.enter(detection); }
+  void report(const v1::SetiRecord& detection) override { cells_.enter(detection); }
 
   void report_peaks(const SpectrumPeaks& spectrum) override {
     const auto enter = [&](uint32_t bin) {
@@ -75,7 +75,7 @@ class StrongestFindings final : public Findings {
 
   // A chunk's triplets tie, so the first wins.
   void report_triplets(const Chunk& chunk) override {
-    for (const v1::Detection& triplet : find_triplets(chunk, 1)) report(triplet);
+    for (const v1::SetiRecord& triplet : find_triplets(chunk, 1)) report(triplet);
   }
 
   // What is left contends for best signal, or is a whole pair.
@@ -91,7 +91,7 @@ class StrongestFindings final : public Findings {
 
   void settle() override {
     if (finished()) {
-      for (const v1::Detection& detection : cells_.choose_strongest()) {
+      for (const v1::SetiRecord& detection : cells_.choose_strongest()) {
         *result().add_detections() = detection;
         if (detection.type() == v1::Detection::TRIPLET) contend(detection);
       }
@@ -126,7 +126,7 @@ Findings::Findings(const Plan& plan, v1::Checkpoint checkpoint)
 }
 
 double best_score(const Plan& plan, const v1::Result& result, v1::Detection::Type type) {
-  for (const v1::Detection& best : result.best()) {
+  for (const v1::SetiRecord& best : result.best()) {
     if (best.type() == type) return best.score();
   }
   if (type == v1::Detection::GAUSSIAN) return kLeastBestGaussianScore;
@@ -137,11 +137,11 @@ bool Findings::could_be_best(v1::Detection::Type type, double score) const {
   return !overflowed() && score >= best_score(plan_, checkpoint_.partial(), type);
 }
 
-void Findings::contend(const v1::Detection& detection) {
+void Findings::contend(const v1::SetiRecord& detection) {
   if (!could_be_best(detection.type(), detection.score())) return;
   const bool tie = detection.score() == best_score(plan_, result(), detection.type());
   auto& best = *result().mutable_best();
-  const auto holder = std::find_if(best.begin(), best.end(), [&](const v1::Detection& other) {
+  const auto holder = std::find_if(best.begin(), best.end(), [&](const v1::SetiRecord& other) {
     return other.type() == detection.type();
   });
   if (holder != best.end()) {
@@ -149,13 +149,13 @@ void Findings::contend(const v1::Detection& detection) {
   } else if (!tie) {
     *best.Add() = detection;
     std::sort(best.begin(), best.end(),
-              [](const v1::Detection& a, const v1::Detection& b) { return a.type() < b.type(); });
+              [](const v1::SetiRecord& a, const v1::SetiRecord& b) { return a.type() < b.type(); });
   }
 }
 
 bool Findings::precedes_reported_gaussians(uint32_t pair, uint32_t bin, uint32_t position) const {
   if (first_gaussian_ < 0) return true;
-  const v1::Detection& first = checkpoint_.partial().detections(first_gaussian_);
+  const v1::SetiRecord& first = checkpoint_.partial().detections(first_gaussian_);
   return std::tuple(pair, bin, position) < std::tuple(first.pair(), first.bin(), first.position());
 }
 

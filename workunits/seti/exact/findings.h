@@ -19,7 +19,7 @@ class Findings {
   virtual ~Findings() = default;
 
   // These take what passes the thresholds, in plan order.
-  virtual void report(const v1::Detection& detection) = 0;
+  virtual void report(const v1::SetiRecord& detection) = 0;
   virtual void report_peaks(const SpectrumPeaks& spectrum) = 0;
   virtual void report_triplets(const Chunk& chunk) = 0;
 
@@ -32,7 +32,7 @@ class Findings {
   // Contenders for best signal may come in any order; the earliest wins a tie. `could_be_best`
   // saves making a record.
   [[nodiscard]] bool could_be_best(v1::Detection::Type type, double score) const;
-  void contend(const v1::Detection& detection);
+  void contend(const v1::SetiRecord& detection);
 
   // A Gaussian that is not reported may be the best only if this holds for it.
   [[nodiscard]] bool precedes_reported_gaussians(uint32_t pair, uint32_t bin,

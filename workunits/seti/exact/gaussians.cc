@@ -117,9 +117,9 @@ std::vector<GaussianFit> GaussianSeries::fits(bool unit_has_a_fit) const {
   return fits;
 }
 
-v1::Detection GaussianSeries::detection(const GaussianFit& fit) const {
+v1::SetiRecord GaussianSeries::detection(const GaussianFit& fit) const {
   const double duration_s = as_float32(plan_.sample_count / plan_.band.sample_rate_hz);
-  v1::Detection detection =
+  v1::SetiRecord detection =
       locate_detection(plan_, v1::Detection::GAUSSIAN, {pair_, bin_, fit.position},
                        (fit.position + 0.5) * duration_s / shape_.series_length);
   detection.set_peak_power(fit.height);

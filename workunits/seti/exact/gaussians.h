@@ -39,7 +39,7 @@ class GaussianSeries {
   // The fit at a trial position, whatever the screens say. There is none without a baseline.
   [[nodiscard]] std::optional<GaussianFit> fit_at(uint32_t position) const;
 
-  [[nodiscard]] v1::Detection detection(const GaussianFit& fit) const;
+  [[nodiscard]] v1::SetiRecord detection(const GaussianFit& fit) const;
 
  private:
   // Height and baseline only.

@@ -4,7 +4,7 @@
 
 namespace chirpgrid {
 
-void Judge::report(const v1::Detection& detection) {
+void Judge::report(const v1::SetiRecord& detection) {
   if (scope_ == Scope::kDetectionsAndBest) findings_.report(detection);
 }
 

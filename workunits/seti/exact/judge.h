@@ -27,7 +27,7 @@ class Judge {
   void whole_pair(PairPowers& powers);
 
  private:
-  void report(const v1::Detection& detection);
+  void report(const v1::SetiRecord& detection);
   void whole_chunk(const Chunk& chunk, std::span<const Period> periods);
 
   const Plan& plan_;

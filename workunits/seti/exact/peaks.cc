@@ -62,9 +62,9 @@ std::vector<uint32_t> SpectrumPeaks::candidates() const {
   return bins;
 }
 
-v1::Detection SpectrumPeaks::detection(uint32_t bin) const {
-  v1::Detection detection = locate_detection(plan_, type_, {pair_, bin, spectrum_},
-                                             spectrum_time_s(plan_, pair_, spectrum_));
+v1::SetiRecord SpectrumPeaks::detection(uint32_t bin) const {
+  v1::SetiRecord detection = locate_detection(plan_, type_, {pair_, bin, spectrum_},
+                                              spectrum_time_s(plan_, pair_, spectrum_));
   detection.set_peak_power(powers_[bin]);
   detection.set_mean_power(1);
   detection.set_score(powers_[bin]);

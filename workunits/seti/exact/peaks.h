@@ -30,7 +30,7 @@ class SpectrumPeaks {
   // The bins of the settings().per_spectrum largest distinct powers, largest first. Those over
   // settings().threshold are reported.
   [[nodiscard]] std::vector<uint32_t> candidates() const;
-  [[nodiscard]] v1::Detection detection(uint32_t bin) const;
+  [[nodiscard]] v1::SetiRecord detection(uint32_t bin) const;
 
  private:
   const Plan& plan_;

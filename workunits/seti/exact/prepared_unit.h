@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/formats/unit_samples.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
@@ -17,11 +18,6 @@ struct PreparedUnit {
 
 // Plans, decodes and smooths. Throws InputError.
 PreparedUnit prepare_unit(v1::Unit unit);
-
-// Throws InputError unless the data has the size that encoding and count call for.
-void check_samples(const v1::Samples& samples);
-
-std::vector<std::complex<double>> decode_samples(const v1::Samples& samples);
 
 // Flattens the spectrum of each block of the samples, in place.
 void smooth_baseline(const v1::NarrowbandSearch& search,

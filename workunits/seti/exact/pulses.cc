@@ -52,10 +52,11 @@ std::vector<FoldPeak> PulseFolder::fold(const Chunk& chunk, Period period) {
   return peaks;
 }
 
-v1::Detection PulseFolder::detection(const Chunk& chunk, const FoldPeak& peak) {
+v1::SetiRecord PulseFolder::detection(const Chunk& chunk, const FoldPeak& peak) {
   const uint32_t middle = chunk.first_spectrum + chunk.length() / 2;
-  v1::Detection detection = locate_detection(chunk.plan, v1::Detection::PULSE, chunk.place,
-                                             spectrum_time_s(chunk.plan, chunk.place.pair, middle));
+  v1::SetiRecord detection =
+      locate_detection(chunk.plan, v1::Detection::PULSE, chunk.place,
+                       spectrum_time_s(chunk.plan, chunk.place.pair, middle));
   detection.mutable_fold()->set_base_folds(peak.period.base_folds);
   detection.mutable_fold()->set_period_steps(peak.period.steps);
   detection.mutable_fold()->set_level(peak.level);

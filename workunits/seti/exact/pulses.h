@@ -36,7 +36,7 @@ class PulseFolder {
  public:
   // A peak for each level of a trial period, in a chunk that is not silent.
   std::vector<FoldPeak> fold(const Chunk& chunk, Period period);
-  v1::Detection detection(const Chunk& chunk, const FoldPeak& peak);
+  v1::SetiRecord detection(const Chunk& chunk, const FoldPeak& peak);
 
  private:
   void fold_base(const Chunk& chunk, Period period);

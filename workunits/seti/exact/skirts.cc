@@ -32,7 +32,7 @@ double bands_between(uint64_t from, uint64_t to) {
 }  // namespace
 
 Skirts::Skirts(const Plan& plan, const v1::Result& result) : plan_(plan) {
-  for (const v1::Detection& record : result.detections()) add(record);
+  for (const v1::SetiRecord& record : result.detections()) add(record);
 }
 
 Skirts::Source Skirts::source_at(const Nomination& place, double score) const {
@@ -44,7 +44,7 @@ Skirts::Source Skirts::source_at(const Nomination& place, double score) const {
           score};
 }
 
-void Skirts::add(const v1::Detection& record) {
+void Skirts::add(const v1::SetiRecord& record) {
   const Source source = source_at(nomination_at(record), record.score());
   rows_[plan_.cells.row_of(source.cell)].push_back(source);
 }

@@ -18,7 +18,7 @@ class Skirts {
   // The records' coordinates must be in the plan.
   Skirts(const Plan& plan, const v1::Result& result);
 
-  void add(const v1::Detection& record);
+  void add(const v1::SetiRecord& record);
 
   // Whether the records stronger than `score` may hide it: by holding its cell, by their skirts, or
   // by filling the row. That depends only on the cell, so a check can ask it of any detection

@@ -34,9 +34,9 @@ bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double sl
          has_low_between(first, centre) && has_low_between(centre, last);
 }
 
-v1::Detection triplet_detection(const Chunk& chunk, const v1::TripletIndices& indices) {
+v1::SetiRecord triplet_detection(const Chunk& chunk, const v1::TripletIndices& indices) {
   const double middle = (indices.first() + indices.last()) / 2.0;
-  v1::Detection detection = locate_detection(
+  v1::SetiRecord detection = locate_detection(
       chunk.plan, v1::Detection::TRIPLET, chunk.place,
       spectrum_time_s(chunk.plan, chunk.place.pair, chunk.first_spectrum + middle));
   *detection.mutable_triplet() = indices;
@@ -51,14 +51,14 @@ v1::Detection triplet_detection(const Chunk& chunk, const v1::TripletIndices& in
   return detection;
 }
 
-std::vector<v1::Detection> find_triplets(const Chunk& chunk, size_t most) {
+std::vector<v1::SetiRecord> find_triplets(const Chunk& chunk, size_t most) {
   if (chunk.silent()) return {};
   std::vector<uint32_t> highs;
   for (uint32_t i = 0; i < chunk.length(); ++i) {
     if (chunk.powers[i] >= least_high_power(chunk)) highs.push_back(i);
   }
 
-  std::vector<v1::Detection> triplets;
+  std::vector<v1::SetiRecord> triplets;
   v1::TripletIndices indices;
   for (size_t a = 0; a < highs.size(); ++a) {
     // Skipping highs with no low between them keeps one long burst from costing its length cubed.

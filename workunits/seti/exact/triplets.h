@@ -10,12 +10,12 @@
 namespace chirpgrid {
 
 // The first `most` triplets, in the order of reporting.
-std::vector<v1::Detection> find_triplets(const Chunk& chunk, size_t most);
+std::vector<v1::SetiRecord> find_triplets(const Chunk& chunk, size_t most);
 
 // Whether these indices, which may be anything, are a triplet. With a `slack`, a power within that
 // fraction of the threshold counts as both high and low; with a negative one, as neither.
 bool is_triplet(const Chunk& chunk, const v1::TripletIndices& indices, double slack = 0);
 
-v1::Detection triplet_detection(const Chunk& chunk, const v1::TripletIndices& indices);
+v1::SetiRecord triplet_detection(const Chunk& chunk, const v1::TripletIndices& indices);
 
 }  // namespace chirpgrid

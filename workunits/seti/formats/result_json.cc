@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kResultJsonVersion = 1;
 
-void add_fields_of_type(const v1::Detection& signal, Json& json) {
+void add_fields_of_type(const v1::SetiRecord& signal, Json& json) {
   const std::vector<uint8_t> profile(signal.profile().begin(), signal.profile().end());
   if (signal.type() == v1::Detection::AUTOCORRELATION) {
     json["delay_s"] = signal.delay_s();
@@ -35,7 +35,7 @@ void add_fields_of_type(const v1::Detection& signal, Json& json) {
   }
 }
 
-Json detection_json(const v1::Unit& unit, const v1::Detection& signal) {
+Json detection_json(const v1::Unit& unit, const v1::SetiRecord& signal) {
   const v1::Pointing pointing = pointing_at(unit, signal.time_s());
   const auto if_pointed = [&](double value) {
     return unit.pointings().empty() ? Json() : Json(value);
@@ -65,7 +65,7 @@ Json detection_json(const v1::Unit& unit, const v1::Detection& signal) {
 std::string format_result_json(const v1::Unit& unit, const v1::Result& result) {
   const auto list = [&](const auto& signals) {
     Json json = Json::array();
-    for (const v1::Detection& signal : signals) json.push_back(detection_json(unit, signal));
+    for (const v1::SetiRecord& signal : signals) json.push_back(detection_json(unit, signal));
     return json;
   };
   Json json;

@@ -25,7 +25,7 @@ std::string sah_profile(const std::string& profile) {
   return fmt::format("  <pot length={} encoding=\"x-csv\">{}</pot>\n", text.size(), text);
 }
 
-std::string sah_fields_of_type(const v1::Detection& signal) {
+std::string sah_fields_of_type(const v1::SetiRecord& signal) {
   switch (signal.type()) {
     case v1::Detection::GAUSSIAN:
       return sah_field("sigma", signal.sigma()) + sah_field("chisqr", signal.chi_square()) +
@@ -42,7 +42,7 @@ std::string sah_fields_of_type(const v1::Detection& signal) {
   }
 }
 
-std::string sah_record(std::string_view prefix, const v1::Detection& signal,
+std::string sah_record(std::string_view prefix, const v1::SetiRecord& signal,
                        const v1::Pointing& pointing) {
   const bool autocorrelation = signal.type() == v1::Detection::AUTOCORRELATION;
   const std::string fields =
@@ -70,7 +70,7 @@ std::string sah_best_records(const v1::Unit& unit, const v1::Result& result) {
       text += sah_record("best_", *best, pointing_at(unit, best->time_s()));
     } else if (type == v1::Detection::GAUSSIAN) {
       // SETI@home writes this one even where there is none, with every field 0.
-      v1::Detection none;
+      v1::SetiRecord none;
       none.set_type(type);
       text += sah_record("best_", none, v1::Pointing());
     }
@@ -84,7 +84,7 @@ std::string format_result_sah(const v1::Unit& unit, const v1::Result& result) {
   std::string text = "<result>\n";
   text += unit.sah_header().empty() ? "<workunit_header>\n</workunit_header>" : unit.sah_header();
   text += '\n';
-  for (const v1::Detection& signal : result.detections()) {
+  for (const v1::SetiRecord& signal : result.detections()) {
     text += sah_record("", signal, pointing_at(unit, signal.time_s()));
   }
   if (result.overflow()) return text;  // SETI@home's file just ends there.

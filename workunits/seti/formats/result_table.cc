@@ -8,9 +8,9 @@
 namespace chirpgrid {
 namespace {
 
-using Detections = google::protobuf::RepeatedPtrField<v1::Detection>;
+using Detections = google::protobuf::RepeatedPtrField<v1::SetiRecord>;
 
-std::string details_of(const v1::Detection& signal) {
+std::string details_of(const v1::SetiRecord& signal) {
   switch (signal.type()) {
     case v1::Detection::AUTOCORRELATION:
       return fmt::format("delay {:.4f} s", signal.delay_s());
@@ -34,7 +34,7 @@ std::string signal_table(const Detections& signals) {
                    {"FFT", kRight},
                    {"Power", kRight},
                    {""}});
-  for (const v1::Detection& signal : signals) {
+  for (const v1::SetiRecord& signal : signals) {
     table.add_row({detection_type_name(signal.type()),
                    fmt::format("{:.2f}", signal.detection_frequency_hz()),
                    fmt::format("{:.4f}", signal.chirp_rate_hz_per_s()),
@@ -46,7 +46,7 @@ std::string signal_table(const Detections& signals) {
 
 std::string counts_by_type(const Detections& signals) {
   std::map<v1::Detection::Type, int> counts;
-  for (const v1::Detection& signal : signals) ++counts[signal.type()];
+  for (const v1::SetiRecord& signal : signals) ++counts[signal.type()];
   std::string text;
   for (const auto& [type, count] : counts) {
     text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", count, detection_type_name(type),

@@ -78,7 +78,7 @@ bool SetiResultReader::is_full(const SearchedUnit& unit) const {
   if (static_cast<uint32_t>(result.detections_size()) < search.max_signals()) return false;
   const Plan& plan = plan_with_cells_of(unit.settings);
   std::map<uint32_t, uint32_t> by_row;
-  return std::ranges::any_of(result.detections(), [&](const v1::Detection& detection) {
+  return std::ranges::any_of(result.detections(), [&](const v1::SetiRecord& detection) {
     return ++by_row[plan.cells.row_of(cell_of(plan, detection))] >= search.max_signals();
   });
 }

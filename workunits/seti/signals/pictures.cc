@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "workunits/analysis.h"
 #include "workunits/seti/signals/profiles.h"
 #include "workunits/seti/signals/result_reader.h"
 
@@ -8,7 +9,7 @@ namespace {
 
 // The spectra that the search made the detection from.
 std::vector<uint32_t> spectra_of_detection(const SetiCutout& cutout) {
-  const v1::Detection& d = cutout.detection;
+  const v1::SetiRecord& d = cutout.record;
   const LengthPlan& length = cutout.plan.length_of(d.pair());
   uint32_t first = d.position();
   uint32_t count = 1;
@@ -41,7 +42,11 @@ std::vector<uint32_t> starts_of_spectra(const SetiCutout& cutout) {
 
 SignalPictures SetiResultReader::draw(const SignalToDraw& source) const {
   const v1::Unit& settings = source.unit.settings;
-  const SetiCutout cutout{make_cutout(*this, source), settings, make_plan(settings)};
+  SetiCutout cutout{make_cutout(*this, source), settings, make_plan(settings), {}};
+  if (!cutout.is_strong) {
+    cutout.record = parse_message<v1::Result>(source.unit.records)
+                        .detections(static_cast<int>(source.detection));
+  }
   SignalPictures pictures{.why_missing = "", .profile = draw_profile(cutout)};
   if (cutout.samples.empty()) return pictures;
   pictures.waterfall = draw_waterfall(cutout);

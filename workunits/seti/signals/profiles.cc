@@ -101,8 +101,8 @@ double gaussian_share(double from_middle, double half_width) {
 }
 
 // As the result holds it.
-Profile reported_gaussian(const Cutout& cutout) {
-  const v1::Detection& d = cutout.detection;
+Profile reported_gaussian(const SetiCutout& cutout) {
+  const v1::SetiRecord& d = cutout.record;
   const auto points = static_cast<int>(d.profile().size());
   const double point_s = cutout.sample_count / cutout.rate_hz() / points;
   const auto time_at = [&](double point) { return cutout.frame.start_s + (point + 0.5) * point_s; };
@@ -122,9 +122,9 @@ Profile reported_gaussian(const Cutout& cutout) {
 Profile gaussian_in_samples(const SetiCutout& cutout) {
   const v1::Detection& d = cutout.detection;
   const double unit_s = cutout.sample_count / cutout.rate_hz();
-  const double half_width_s = cutout.is_strong
-                                  ? cutout.measured_s / 2
-                                  : d.sigma() * unit_s / cutout.plan.gaussians.series_length;
+  const double half_width_s =
+      cutout.is_strong ? cutout.measured_s / 2
+                       : cutout.record.sigma() * unit_s / cutout.plan.gaussians.series_length;
   const TimeSpan span = cutout.span_in_band();
   const auto point_samples =
       static_cast<uint32_t>(span.length_s() * cutout.rate_hz() / kGaussianPoints);
@@ -155,7 +155,7 @@ PreparedUnit prepared_unit_of(const SetiCutout& cutout) {
 
 // A result leaves long profiles out.
 std::string refolded(const SetiCutout& cutout) {
-  const v1::Detection& d = cutout.detection;
+  const v1::SetiRecord& d = cutout.record;
   PreparedUnit unit = prepared_unit_of(cutout);
   unit.plan.pulses.max_profile_length = d.profile_length() + 1;
   PairPowers powers(unit, d.pair());
@@ -167,7 +167,7 @@ std::string refolded(const SetiCutout& cutout) {
 
 // From least to most, as a result holds them.
 std::vector<double> reported_fold(const SetiCutout& cutout) {
-  std::string levels = cutout.detection.profile();
+  std::string levels = cutout.record.profile();
   if (levels.empty() && !cutout.samples.empty()) levels = refolded(cutout);
   std::vector<double> shares;
   for (const char level : levels) shares.push_back(static_cast<uint8_t>(level) / 255.0);
@@ -177,9 +177,10 @@ std::vector<double> reported_fold(const SetiCutout& cutout) {
 std::vector<double> fold_of_samples(const SetiCutout& cutout) {
   const v1::Detection& d = cutout.detection;
   const uint32_t length = length_for_bursts(cutout);
-  const double folded_s = cutout.is_strong ? cutout.measured_s
-                                           : cutout.plan.length_of(d.pair()).chunks.length /
-                                                 cutout.signal.resolution_hz;
+  const double folded_s =
+      cutout.is_strong
+          ? cutout.measured_s
+          : cutout.plan.length_of(cutout.record.pair()).chunks.length / cutout.signal.resolution_hz;
   std::vector<PlotPoint> points =
       powers_along_track(cutout, length, span_around_signal(cutout, folded_s / 2));
   for (PlotPoint& point : points) point.x = std::fmod(point.x, d.period_s());
@@ -220,7 +221,7 @@ std::optional<Profile> folded_profile(const Cutout& cutout, const std::vector<do
 }
 
 Profile power_by_delay(const SetiCutout& cutout) {
-  const v1::Detection& d = cutout.detection;
+  const v1::SetiRecord& d = cutout.record;
   const PreparedUnit unit = prepared_unit_of(cutout);
   PairPowers powers(unit, d.pair());
   const SpectrumPeaks lags(powers, v1::Detection::AUTOCORRELATION, d.position());

@@ -10,6 +10,7 @@ namespace chirpgrid {
 struct SetiCutout : Cutout {
   v1::Unit settings;
   Plan plan;
+  v1::SetiRecord record;  // It is empty for a strong signal, which the search did not see.
 };
 
 std::optional<Profile> draw_profile(const SetiCutout& cutout);

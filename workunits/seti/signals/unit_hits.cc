@@ -1,5 +1,7 @@
 // From a result's detections to hits, and from those to signals.
 
+#include <algorithm>
+#include <iterator>
 #include "workunits/analysis.h"
 #include "workunits/seti/signals/result_reader.h"
 #include "workunits/seti/split/noise_model.h"
@@ -8,6 +10,19 @@
 namespace chirpgrid {
 namespace {
 
+v1::Detection common_fields(const v1::SetiRecord& record) {
+  v1::Detection detection;
+  detection.set_type(record.type());
+  detection.set_fft_length(record.fft_length());
+  detection.set_chirp_rate_hz_per_s(record.chirp_rate_hz_per_s());
+  detection.set_time_s(record.time_s());
+  detection.set_detection_frequency_hz(record.detection_frequency_hz());
+  detection.set_peak_power(record.peak_power());
+  detection.set_delay_s(record.delay_s());
+  detection.set_period_s(record.period_s());
+  return detection;
+}
+
 // A burst raises the mean of its own spectrum, so its power cannot pass the FFT's length.
 void measure_spike(const Plan& plan, Hit& hit) {
   const bool brief = hit.fft_length <= plan.sample_count / 64;
@@ -15,7 +30,7 @@ void measure_spike(const Plan& plan, Hit& hit) {
   hit.threshold = plan.spikes.threshold;
 }
 
-void measure_gaussian(const Plan& plan, const v1::Detection& detection, Hit& hit) {
+void measure_gaussian(const Plan& plan, const v1::SetiRecord& detection, Hit& hit) {
   const double duration_s = plan.sample_count / plan.band.sample_rate_hz;
   const double half_width_s = detection.sigma() * duration_s / plan.gaussians.series_length;
   hit.span_s = 2 * half_width_s;
@@ -24,7 +39,7 @@ void measure_gaussian(const Plan& plan, const v1::Detection& detection, Hit& hit
   hit.threshold = plan.gaussians.peak_power_threshold;
 }
 
-void measure_bursts(const Plan& plan, const v1::Detection& detection, Hit& hit) {
+void measure_bursts(const Plan& plan, const v1::SetiRecord& detection, Hit& hit) {
   hit.background = detection.mean_power() / (plan.mean_sample_power * hit.fft_length);
   hit.strength = detection.peak_power() * hit.background;
   if (hit.type == v1::Detection::TRIPLET) {
@@ -39,7 +54,7 @@ void measure_bursts(const Plan& plan, const v1::Detection& detection, Hit& hit) 
 }
 
 // Its time counts from the unit's start.
-Hit measured_hit(const Plan& plan, const v1::Detection& detection, Hit hit) {
+Hit measured_hit(const Plan& plan, const v1::SetiRecord& detection, Hit hit) {
   hit.time_s = detection.time_s();
   if (hit.is_spike()) {
     measure_spike(plan, hit);
@@ -100,7 +115,9 @@ void doubt_cut_gaussians(TimeSpan unit, Hits& signal) {
 
 std::vector<v1::Detection> SetiResultReader::candidates(const std::string& records) const {
   const auto result = parse_message<v1::Result>(records);
-  return {result.detections().begin(), result.detections().end()};
+  std::vector<v1::Detection> detections;
+  std::ranges::transform(result.detections(), std::back_inserter(detections), common_fields);
+  return detections;
 }
 
 std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) const {
@@ -109,9 +126,10 @@ std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) c
   const NoiseModel noise(plan);
   const std::vector<double> limits = drift_limits(plan);
   Hits hits;
-  for (const v1::Detection& detection : candidates(unit.records)) {
+  const auto result = parse_message<v1::Result>(unit.records);
+  for (const v1::SetiRecord& detection : result.detections()) {
     const auto index = static_cast<uint32_t>(hits.size());
-    Hit hit = measured_hit(plan, detection, hit_of(detection, index, unit));
+    Hit hit = measured_hit(plan, detection, hit_of(common_fields(detection), index, unit));
     leave_out_padding(frame.duration_s, hit);
     hit.time_s += frame.start_s;
     hit.drift_error_hz_per_s =

@@ -155,14 +155,14 @@ double false_alarms_at_length(const Plan& plan, const LengthTrials& trials,
 }
 
 // The pulse threshold that this fold would just have passed.
-double pulse_evidence(const v1::Detection& pulse) {
+double pulse_evidence(const v1::SetiRecord& pulse) {
   const double summed = pulse.fold().base_folds() << pulse.fold().level();
   return -log_gamma_q(summed, summed * (1 + pulse.peak_power()), log_gamma(summed)) -
          std::log(pulse.profile_length());
 }
 
 // Of the false alarms of its type, the share that is at least as strong as this detection.
-double share_as_strong(const Plan& plan, const v1::Detection& detection) {
+double share_as_strong(const Plan& plan, const v1::SetiRecord& detection) {
   const double power = detection.peak_power();
   switch (detection.type()) {
     case v1::Detection::SPIKE:
@@ -205,7 +205,7 @@ NoiseModel::NoiseModel(const Plan& plan) : plan_(plan) {
   }
 }
 
-double NoiseModel::chance(const v1::Detection& detection, double units) const {
+double NoiseModel::chance(const v1::SetiRecord& detection, double units) const {
   const double share = std::min(share_as_strong(plan_, detection), 1.0);
   return -std::expm1(-units * false_alarms_.at(detection.type()) * share);
 }

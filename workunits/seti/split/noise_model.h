@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
@@ -21,7 +21,7 @@ class NoiseModel {
 
   // The chance that noise alone gives, somewhere in this many such units, a detection of this type
   // that is at least as strong.
-  [[nodiscard]] double chance(const v1::Detection& detection, double units) const;
+  [[nodiscard]] double chance(const v1::SetiRecord& detection, double units) const;
 
  private:
   const Plan& plan_;

@@ -5,12 +5,23 @@
 #include <cmath>
 #include <vector>
 
+#include <fmt/core.h>
+#include <string_view>
+#include "workunits/input_error.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/plan.h"
 #include "workunits/seti/split/noise_model.h"
 
 namespace chirpgrid {
 namespace {
+
+// Written so that a NaN fails.
+void require_setting(std::string_view name, std::optional<double> value, double least, double most,
+                     std::string_view unit = "") {
+  if (!value || (*value >= least && *value <= most)) return;
+  throw InputError(
+      fmt::format("{} is {:g}{}, but must be from {:g} to {:g}", name, *value, unit, least, most));
+}
 
 // Only the ratios of angles to this matter.
 constexpr double kBeamWidthDegrees = 0.01;
@@ -102,9 +113,9 @@ void raise_threshold(const Plan& plan, v1::Detection::Type type, double false_al
   threshold = std::round(100 * high) / 100;
 }
 
-void set_thresholds(const SearchSettings& settings, const UnitShape& shape, double false_alarms,
-                    v1::NarrowbandSearch& search) {
-  Plan plan = make_plan(make_blank_unit(search, shape.samples, shape.rate_hz, 0));
+void set_thresholds(const SearchSettings& settings, double false_alarms, v1::Unit& unit) {
+  v1::NarrowbandSearch& search = *unit.mutable_narrowband();
+  Plan plan = make_plan(unit);
   struct Search {
     v1::Detection::Type type;
     std::optional<double> given;
@@ -136,11 +147,37 @@ void set_thresholds(const SearchSettings& settings, const UnitShape& shape, doub
   search.mutable_triplets()->set_threshold(plan.triplet_threshold);
 }
 
+// Where bands overlap, they hold the same noise and give the same false alarms.
+double independent_units(const StreamLayout& layout) {
+  return static_cast<double>(layout.slots) * (layout.selected.high_hz - layout.selected.low_hz) /
+         layout.band_rate_hz();
+}
+
 }  // namespace
 
-v1::NarrowbandSearch make_unit_search(const SearchSettings& settings, const UnitShape& shape,
-                                      double false_alarms) {
-  v1::NarrowbandSearch search;
+void check_search_settings(const SearchSettings& settings) {
+  require_setting("the maximum drift", settings.max_drift_hz_per_s, 0, kMaxDriftHzPerS, " Hz/s");
+  require_setting("the number of false alarms", settings.false_alarms, 1e-9, 1e6);
+  require_setting("the spike threshold", settings.spike_threshold, kLeastSpikeThreshold, 1e5);
+  require_setting("the pulse threshold", settings.pulse_threshold, kLeastPulseThreshold, 1e3);
+  require_setting("the triplet threshold", settings.triplet_threshold, kLeastTripletThreshold, 1e3);
+  require_setting("the Gaussian threshold", settings.gaussian_threshold, kLeastGaussianThreshold,
+                  1e3);
+  require_setting("the autocorrelation threshold", settings.autocorrelation_threshold,
+                  kLeastAutocorrelationThreshold, 1e5);
+  require_setting("the beam crossing time", settings.beam_crossing_s, 0.1, 1e6, " s");
+  require_setting("the longest FFT", settings.longest_fft_s, 0.01, 30, " s");
+  if (!settings.spikes && !settings.pulses && !settings.triplets && !settings.autocorrelations &&
+      !(settings.gaussians && settings.beam_crossing_s)) {
+    throw InputError(settings.gaussians ? "Gaussians can only be sought with a beam crossing time"
+                                        : "every search is switched off");
+  }
+}
+
+v1::Unit make_unit_settings(const SearchSettings& settings, const UnitShape& shape,
+                            double false_alarms) {
+  v1::Unit unit = make_blank_unit(shape, 0);
+  v1::NarrowbandSearch& search = *unit.mutable_narrowband();
   search.set_version(kStrongestSearchVersion);
   // The split has flattened the noise, so smoothing is left one gain for all. It takes carriers for
   // noise, and would colour the real noise wherever one moves or pauses.
@@ -149,8 +186,8 @@ v1::NarrowbandSearch make_unit_search(const SearchSettings& settings, const Unit
   set_lengths(settings, shape, search);
   set_beam(settings, shape, search);
   set_searches(settings, shape, search);
-  set_thresholds(settings, shape, false_alarms, search);
-  return search;
+  set_thresholds(settings, false_alarms, unit);
+  return unit;
 }
 
 std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSearch& search) {
@@ -170,19 +207,31 @@ std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSear
   return used;
 }
 
-v1::Unit make_blank_unit(const v1::NarrowbandSearch& search, uint32_t samples, double rate_hz,
-                         double center_hz) {
-  v1::Unit unit;
-  unit.set_format_version(kUnitFormatVersion);
-  unit.mutable_samples()->set_encoding(v1::Samples::COMPLEX_INT8);
-  unit.mutable_samples()->set_count(samples);
-  v1::Band& band = *unit.mutable_band();
-  band.set_sample_rate_hz(rate_hz);
-  band.set_center_frequency_hz(center_hz);
-  band.set_base_frequency_hz(center_hz - rate_hz / 2);
-  band.set_edge_divisor(kMaxSamples);  // No bin lies below the base.
-  *unit.mutable_narrowband() = search;
-  return unit;
+RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
+                        FrequencyRange range) {
+  check_search_settings(settings);
+  RecordingLayout recording = lay_out_units(streams, settings, range);
+  double units_of_noise = 0;
+  for (const StreamLayout& layout : recording.streams) units_of_noise += independent_units(layout);
+  std::map<UnitShape, std::pair<v1::Unit, double>> by_shape;  // Thresholds are slow to find.
+  for (StreamLayout& layout : recording.streams) {
+    if (layout.units() == 0) continue;
+    const auto [known, is_new] = by_shape.try_emplace(layout.shape);
+    auto& [unit, operations] = known->second;
+    if (is_new) {
+      unit = make_unit_settings(settings, layout.shape, settings.false_alarms / units_of_noise);
+      operations = make_plan(unit).total_operations();
+    }
+    layout.unit = unit;
+    recording.operations += operations * static_cast<double>(layout.units());
+    const v1::NarrowbandSearch& search = layout.unit.narrowband();
+    layout.cleaning.longest_fft = std::bit_floor(search.fft_lengths());
+    layout.cleaning.pulses = settings.pulses;
+    layout.cleaning.triplets = settings.triplets;
+    if (search.max_slew_degrees_per_s() > 0)
+      layout.cleaning.beam_crossing_s = settings.beam_crossing_s;
+  }
+  return recording;
 }
 
 }  // namespace chirpgrid

@@ -65,7 +65,7 @@ double time_tolerance_s(const Plan& plan, const PlantedSignal& signal) {
   return spectrum_seconds(plan, signal) / 2;
 }
 
-bool is_detection_of(const Plan& plan, const PlantedSignal& signal, const v1::Detection& found) {
+bool is_detection_of(const Plan& plan, const PlantedSignal& signal, const v1::SetiRecord& found) {
   if (found.type() != signal.type || found.fft_length() != signal.fft_length ||
       std::abs(found.time_s() - signal.time_s) > time_tolerance_s(plan, signal)) {
     return false;
@@ -104,10 +104,10 @@ void add_signal(const Plan& plan, const PlantedSignal& signal, double efficiency
   }
 }
 
-std::optional<v1::Detection> find_planted(const Plan& plan, const PlantedSignal& signal,
-                                          const v1::Result& result) {
-  std::optional<v1::Detection> strongest;
-  for (const v1::Detection& found : result.detections()) {
+std::optional<v1::SetiRecord> find_planted(const Plan& plan, const PlantedSignal& signal,
+                                           const v1::Result& result) {
+  std::optional<v1::SetiRecord> strongest;
+  for (const v1::SetiRecord& found : result.detections()) {
     if (!is_detection_of(plan, signal, found)) continue;
     if (!strongest || found.peak_power() > strongest->peak_power()) strongest = found;
   }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
@@ -33,7 +33,7 @@ void add_signal(const Plan& plan, const PlantedSignal& signal, double efficiency
 
 // The strongest of the result's detections that have the signal's type, FFT length, frequency, time
 // and period, as nearly as that FFT length can tell.
-std::optional<v1::Detection> find_planted(const Plan& plan, const PlantedSignal& signal,
-                                          const v1::Result& result);
+std::optional<v1::SetiRecord> find_planted(const Plan& plan, const PlantedSignal& signal,
+                                           const v1::Result& result);
 
 }  // namespace chirpgrid

@@ -284,9 +284,9 @@ void TestSignal::add_to(std::span<std::complex<float>> sum) const {
   std::ranges::transform(sum, added_, sum.begin(), std::plus());
 }
 
-std::optional<v1::Detection> TestSignal::detection(const PreparedUnit& unit) const {
+std::optional<v1::SetiRecord> TestSignal::detection(const PreparedUnit& unit) const {
   RecordChecker checker(unit);
-  std::optional<v1::Detection> record = checker.recompute(place_);
+  std::optional<v1::SetiRecord> record = checker.recompute(place_);
   if (record && checker.standing(*record) != Standing::kYes) record.reset();
   return record;
 }

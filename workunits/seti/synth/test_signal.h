@@ -34,7 +34,7 @@ class TestSignal {
   void add_to(std::span<std::complex<float>> sum) const;
 
   // Nothing unless every correct search of `unit` finds it.
-  [[nodiscard]] std::optional<v1::Detection> detection(const PreparedUnit& unit) const;
+  [[nodiscard]] std::optional<v1::SetiRecord> detection(const PreparedUnit& unit) const;
 
  private:
   void correct_spike(const PreparedUnit& unit);
@@ -49,7 +49,7 @@ class TestSignal {
   template <class Change>
   void change_spectrum(const PreparedUnit& unit, uint32_t spectrum, Change change);
 
-  v1::Detection place_;                     // Only its coordinates.
+  v1::SetiRecord place_;                    // Only its coordinates.
   std::vector<uint32_t> bursts_;            // Of a pulse or triplet: spectra within the chunk.
   double margin_;                           // Its strength over its threshold.
   std::vector<std::complex<float>> added_;  // To each sample of the unit.

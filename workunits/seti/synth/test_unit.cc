@@ -20,7 +20,7 @@ constexpr double kMarginStep = 1.08;
 struct Planting {
   TestSignal signal;
   int rounds = 0;
-  std::optional<v1::Detection> found = std::nullopt;
+  std::optional<v1::SetiRecord> found = std::nullopt;
 
   [[nodiscard]] bool is_done() const { return found && rounds >= kLeastRoundsAtOnePlace; }
 };

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "chirpgrid/v1/result.pb.h"
+#include "chirpgrid/v1/seti.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/seti/plan/plan.h"
 

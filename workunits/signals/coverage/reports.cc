@@ -14,9 +14,6 @@ namespace {
 
 constexpr size_t kMostSearchesInAHeading = 12;  // Two cadences of six scans.
 constexpr size_t kMostSearchesNamed = 5;
-constexpr std::array kThresholdOrder{v1::Detection::SPIKE, v1::Detection::PULSE,
-                                     v1::Detection::TRIPLET, v1::Detection::GAUSSIAN,
-                                     v1::Detection::AUTOCORRELATION};
 
 std::string counted(int64_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
@@ -101,7 +98,7 @@ std::string search_state_text(const SearchCoverage& coverage) {
 
 std::string depth_text(const SearchDepth& depth) {
   std::vector<std::string> thresholds;
-  for (const v1::Detection::Type type : kThresholdOrder) {
+  for (const v1::Detection::Type type : detection_types()) {
     if (!depth.thresholds.contains(type)) continue;
     thresholds.push_back(
         fmt::format("{} {:g}", detection_type_name(type), depth.thresholds.at(type)));
@@ -189,7 +186,7 @@ Json coverage_json(const Coverage& coverage, double share) {
   Json fields{{"longest_fft_length", depth ? Json(depth->longest_fft_length) : Json()},
               {"longest_fft_s", depth ? Json(depth->longest_fft_s) : Json()}};
   // A type that is not sought still has its field.
-  for (const v1::Detection::Type type : kThresholdOrder) {
+  for (const v1::Detection::Type type : detection_types()) {
     Json& field = fields[detection_type_name(type) + "_threshold"];
     if (depth && depth->thresholds.contains(type)) field = depth->thresholds.at(type);
   }

@@ -5,8 +5,8 @@
 
 #include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
+#include "workunits/formats/unit_samples.h"
 #include "workunits/input_error.h"
-#include "workunits/seti/exact/prepared_unit.h"
 #include "workunits/split/recorded_samples.h"
 
 namespace chirpgrid {

@@ -46,10 +46,10 @@ void expect_a_fair_test(v1::Unit unit, size_t types, uint64_t seed) {
   const v1::Result result = search_exactly(prepared);
   EXPECT_EQ(find_omission(prepared, result, test.planted).proven.value_or(""), "");
   EXPECT_LT(result.detections_size(), 30) << "SETI@home's units would overflow";
-  for (const v1::Detection& planted : test.planted.detections()) {
+  for (const v1::SetiRecord& planted : test.planted.detections()) {
     v1::Result lacking = result;
     lacking.clear_detections();
-    for (const v1::Detection& record : result.detections()) {
+    for (const v1::SetiRecord& record : result.detections()) {
       if (record.type() != planted.type()) *lacking.add_detections() = record;
     }
     EXPECT_TRUE(find_omission(prepared, lacking, test.planted).proven) << planted.type();
@@ -89,8 +89,7 @@ TEST(TestUnit, ARecordingsUnitGetsTheTypesThatItIsSearchedFor) {
   SearchSettings settings;
   settings.max_drift_hz_per_s = 1;
   const auto unit_of = [&] {
-    v1::Unit unit =
-        make_blank_unit(make_unit_search(settings, shape, 1e-4), shape.samples, shape.rate_hz, 1e9);
+    v1::Unit unit = make_blank_unit(shape, 1e9, make_unit_settings(settings, shape, 1e-4));
     *unit.mutable_samples() = make_up_unit({.sample_count = shape.samples}).samples();
     return unit;
   };
