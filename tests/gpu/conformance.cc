@@ -170,7 +170,7 @@ void expect_every_spike_nominated(const PreparedUnit& unit, Engine& engine) {
   engine.submit({0, unit.plan.pair_count()}, {.spike = 1e9, .gaussian_fitted = true});
   std::set<std::array<uint32_t, 3>> nominated;
   for (const Nomination& n : engine.collect().nominations) {
-    if (n.kind == Nomination::Kind::kSpike) nominated.insert({n.pair, n.position, n.bin});
+    if (n.type == Nomination::kSpike) nominated.insert({n.pair, n.position, n.bin});
   }
   int spikes = 0;
   for (uint32_t pair = 0; pair < unit.plan.pair_count(); ++pair) {
@@ -268,7 +268,7 @@ TEST_P(EngineConformance, NominatesLittleUnderWideBeamsAndBursts) {
     engine->submit({0, unit.plan.pair_count()},
                    {.gaussian_fitted = half_width < 24, .gaussian_reported = true});
     const auto nominations = engine->collect().nominations;
-    EXPECT_EQ(std::ranges::count(nominations, Nomination::Kind::kWholePair, &Nomination::kind), 0);
+    EXPECT_EQ(std::ranges::count(nominations, Nomination::kWholePair, &Nomination::type), 0);
     EXPECT_GT(result.detections_size(), 5);
     EXPECT_LT(std::ranges::count(nominations, true, &Nomination::may_be_reported),
               20 * result.detections_size());

@@ -9,6 +9,7 @@
 #include "gpu/seti/cpu/cpu_engine.h"
 #include "gpu/worker/worker.h"
 #include "tests/gpu/conformance.h"
+#include "workunits/detection_types.h"
 #include "workunits/input_error.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/synth/made_up_unit.h"
@@ -94,12 +95,10 @@ TEST_P(SearchLoop, RefusesAnotherUnitsCheckpoint) {
 }
 
 TEST_P(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
-  using Kind = Nomination::Kind;
-  for (const Kind kind :
-       {Kind::kSpike, Kind::kAutocorrelation, Kind::kGaussian, Kind::kTriplet, Kind::kPulse}) {
+  for (const Nomination::Type type : detection_types()) {
     TamperedEngine faulty([&](PairRange, Screening& screening) {
       for (Nomination& n : screening.nominations) {
-        if (n.kind == kind) n.low = n.high = n.high + 0.01F * std::abs(n.high);
+        if (n.type == type) n.low = n.high = n.high + 0.01F * std::abs(n.high);
       }
     });
     EXPECT_THAT([&] { search_unit(unit, faulty); },
@@ -109,8 +108,7 @@ TEST_P(SearchLoop, AWrongValueOfAnyKindExposesTheDevice) {
 
 TEST_P(SearchLoop, WildCoordinatesExposeTheDevice) {
   TamperedEngine faulty([](PairRange range, Screening& screening) {
-    screening.nominations.push_back(
-        {Nomination::Kind::kTriplet, true, range.first, 1, 1U << 30, {}});
+    screening.nominations.push_back({Nomination::kTriplet, true, range.first, 1, 1U << 30, {}});
   });
   EXPECT_THROW(search_unit(unit, faulty), DeviceError);
 }

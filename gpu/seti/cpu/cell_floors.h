@@ -19,7 +19,7 @@ class CellFloors {
   }
 
   void raise(const Nomination& nomination) {
-    if (!competes(nomination) || nomination.low <= plan_->sure_score(nomination.kind)) return;
+    if (!competes(nomination) || nomination.low <= plan_->sure_score(nomination.type)) return;
     std::atomic<float>& floor = floors_[plan_->cell_of(nomination)];
     for (float seen = floor; seen < nomination.low;)
       floor.compare_exchange_weak(seen, nomination.low);
@@ -29,7 +29,7 @@ class CellFloors {
   // No Gaussian is sure until float64 has seen it.
   [[nodiscard]] bool competes(const Nomination& nomination) const {
     return !floors_.empty() && nomination.may_be_reported &&
-           std::isfinite(plan_->sure_score(nomination.kind));
+           std::isfinite(plan_->sure_score(nomination.type));
   }
 
   const Plan* plan_;

@@ -76,7 +76,7 @@ void screen_lane(PairContext& pair, const Chunk& chunk, uint32_t lane,
   const LaneSeries series{&chunk, lane};
   if (highs.size() < kMaxHighs && !series.has_triplet(tests.loose, highs)) return;
   if (screen.scores_by_chunk && !series.has_triplet(tests.strict, highs)) largest.low = 0;
-  pair.nominate(Nomination::Kind::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
+  pair.nominate(Nomination::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
 }
 
 // The kLanes bins from first_lane on, given the powers from which their samples may be high.

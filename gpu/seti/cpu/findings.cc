@@ -10,17 +10,16 @@
 namespace chirpgrid::cpu {
 namespace {
 
-using Kind = Nomination::Kind;
-
 float rounded_down(double value) { return std::nextafter(static_cast<float>(value), -INFINITY); }
 
-size_t floor_index(Kind kind) {
-  if (kind == Kind::kSpike) return 0;
-  return kind == Kind::kAutocorrelation ? 1 : 2;
+size_t floor_index(Nomination::Type type) {
+  if (type == Nomination::kSpike) return 0;
+  return type == Nomination::kAutocorrelation ? 1 : 2;
 }
 
-bool has_floor(Kind kind) {
-  return kind == Kind::kSpike || kind == Kind::kAutocorrelation || kind == Kind::kPulse;
+bool has_floor(Nomination::Type type) {
+  return type == Nomination::kSpike || type == Nomination::kAutocorrelation ||
+         type == Nomination::kPulse;
 }
 
 // The score never falls with the null chi-square, and is at its largest for a perfect fit.
@@ -41,7 +40,7 @@ double null_chi_square_to_matter(const Plan& plan, const BestSoFar& best) {
 }
 
 auto place_of(const Nomination& nomination) {
-  return std::tie(nomination.pair, nomination.kind, nomination.bin, nomination.position,
+  return std::tie(nomination.pair, nomination.type, nomination.bin, nomination.position,
                   nomination.period.base_folds, nomination.period.steps);
 }
 
@@ -57,11 +56,11 @@ Findings::Findings(const Plan& plan, PairRange range, const BestSoFar& best, Cel
   screening_.trace.resize(range.size());
 }
 
-float Findings::floor(Kind kind) const { return floors_[floor_index(kind)]; }
+float Findings::floor(Nomination::Type type) const { return floors_[floor_index(type)]; }
 
 bool Findings::is_outdone(const Nomination& nomination) const {
   if (nomination.may_be_reported) return cells_->outdo(nomination);
-  return has_floor(nomination.kind) && nomination.high < floor(nomination.kind);
+  return has_floor(nomination.type) && nomination.high < floor(nomination.type);
 }
 
 void Findings::add(const Nomination& nomination) {
@@ -75,8 +74,8 @@ void Findings::add(const Nomination& nomination) {
   }
   screening_.nominations.push_back(nomination);
   cells_->raise(nomination);
-  if (has_floor(nomination.kind)) {
-    floors_[floor_index(nomination.kind)] = std::max(floor(nomination.kind), nomination.low);
+  if (has_floor(nomination.type)) {
+    floors_[floor_index(nomination.type)] = std::max(floor(nomination.type), nomination.low);
   }
 }
 

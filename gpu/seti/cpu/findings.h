@@ -22,7 +22,7 @@ class Findings {
 
   // The value that a spike, autocorrelation or pulse must reach to contend for best signal: the
   // confirmed best, or the largest `low` nominated so far.
-  [[nodiscard]] float floor(Nomination::Kind kind) const;
+  [[nodiscard]] float floor(Nomination::Type type) const;
 
   // No fit with a smaller null chi-square can be reported or become the best.
   [[nodiscard]] float least_null_chi_square() const { return least_null_chi_square_; }

@@ -147,7 +147,7 @@ void judge_fit(PairContext& pair, uint32_t bin, uint32_t position, const Fit& fi
   const BestSoFar& best = pair.findings().best();
   if (fit.least_chi_square > plan.chi_square_threshold) return;
   if (!fit.bounded) {
-    pair.nominate(Nomination::Kind::kGaussian, bin, position, {-INFINITY, INFINITY}, true);
+    pair.nominate(Nomination::kGaussian, bin, position, {-INFINITY, INFINITY}, true);
     return;
   }
   if (fit.chi_square.low > plan.chi_square_threshold ||
@@ -167,7 +167,7 @@ void judge_fit(PairContext& pair, uint32_t bin, uint32_t position, const Fit& fi
   const double high = score(fit.chi_square.low, fit.null_chi_square.high) + kRounding;
   if (!may_be_reported && high < best.gaussian) return;
   const double low = score(fit.chi_square.high, fit.null_chi_square.low) - kRounding;
-  pair.nominate(Nomination::Kind::kGaussian, bin, position,
+  pair.nominate(Nomination::kGaussian, bin, position,
                 {std::nextafter(static_cast<float>(low), -INFINITY),
                  std::nextafter(static_cast<float>(high), INFINITY)},
                 may_be_reported);
@@ -244,8 +244,8 @@ uint32_t live_lanes(PairContext& pair, const Resampled& series, float error) {
   }
   for (uint32_t bits = pair.findings().best().gaussian_fitted ? 0 : live; bits != 0;
        bits &= bits - 1) {
-    pair.nominate(Nomination::Kind::kFirstGaussian, series.first_bin + std::countr_zero(bits), 0,
-                  {}, true);
+    pair.nominate(Nomination::kGaussian, series.first_bin + std::countr_zero(bits),
+                  Nomination::kWholeSeries, {}, true);
   }
   return live;
 }

@@ -30,13 +30,13 @@ class PairContext {
     return bin > 0 && bin < length_->fft_length;
   }
 
-  void nominate(Nomination::Kind kind, uint32_t bin, uint32_t position, Interval value,
+  void nominate(Nomination::Type type, uint32_t bin, uint32_t position, Interval value,
                 bool may_be_reported, Period period = {}) {
-    findings_->add({kind, may_be_reported, pair_, bin, position, period, value.low, value.high});
+    findings_->add({type, may_be_reported, pair_, bin, position, period, value.low, value.high});
   }
 
   void nominate_whole_pair() {
-    if (!whole_.exchange(true)) nominate(Nomination::Kind::kWholePair, 0, 0, {}, true);
+    if (!whole_.exchange(true)) nominate(Nomination::kWholePair, 0, 0, {}, true);
   }
 
   // Whether further nominations are of no use.

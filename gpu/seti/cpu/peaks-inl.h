@@ -56,7 +56,7 @@ void nominate_spikes(PairContext& pair, uint32_t spectrum, const float* powers, 
   const float mean = pair.tables().means.by_spectrum[spectrum];
   const auto threshold = static_cast<float>(pair.plan().spikes.threshold);
   const Interval strongest = spike_interval(peak / mean, fft_length);
-  const float floor = std::max(pair.findings().floor(Nomination::Kind::kSpike), strongest.low);
+  const float floor = std::max(pair.findings().floor(Nomination::kSpike), strongest.low);
   const float wanted = std::min(threshold, floor);
   if (strongest.high < wanted) return;
 
@@ -65,7 +65,7 @@ void nominate_spikes(PairContext& pair, uint32_t spectrum, const float* powers, 
     if (powers[bin] < gate) continue;
     const Interval value = spike_interval(powers[bin] / mean, fft_length);
 
-    pair.nominate(Nomination::Kind::kSpike, bin, spectrum, value, value.high >= threshold);
+    pair.nominate(Nomination::kSpike, bin, spectrum, value, value.high >= threshold);
   }
 }
 
@@ -120,13 +120,11 @@ void autocorrelation_kernel(PairContext& pair, uint32_t spectrum, const float* l
   const Interval value = autocorrelation_interval(
       static_cast<float>(static_cast<double>(scan.peak) * fft_length / (1 + scan.sum)), fft_length);
   const bool may_be_reported = value.high >= pair.plan().autocorrelations.threshold;
-  if (!may_be_reported && value.high < pair.findings().floor(Nomination::Kind::kAutocorrelation))
-    return;
+  if (!may_be_reported && value.high < pair.findings().floor(Nomination::kAutocorrelation)) return;
 
   const float* strongest = std::max_element(
       lags + 1, lags + count, [](float a, float b) { return std::fabs(a) < std::fabs(b); });
-  pair.nominate(Nomination::Kind::kAutocorrelation, strongest - lags, spectrum, value,
-                may_be_reported);
+  pair.nominate(Nomination::kAutocorrelation, strongest - lags, spectrum, value, may_be_reported);
 }
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE

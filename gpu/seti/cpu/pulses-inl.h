@@ -78,7 +78,7 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
   const std::array tests{family_test<3>(table.levels), family_test<4>(table.levels),
                          family_test<5>(table.levels)};
   Refolder refolder(pair, chunk, buffers.profile);
-  set_gates(table, pair.findings().floor(Nomination::Kind::kPulse), buffers);
+  set_gates(table, pair.findings().floor(Nomination::kPulse), buffers);
   for (size_t index = stripe.index; index < table.families.size(); index += stripe.count) {
     const PeriodFamily& family = table.families[index];
     bool exceeds = false;
@@ -90,7 +90,7 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
     if (!exceeds) continue;
     if (pair.settled()) return;
     refolder.refold(index);
-    set_gates(table, pair.findings().floor(Nomination::Kind::kPulse), buffers);
+    set_gates(table, pair.findings().floor(Nomination::kPulse), buffers);
   }
   refolder.finish();
 }

@@ -124,7 +124,7 @@ void Refolder::finish() {
 }
 
 void Refolder::nominate(const Candidate& candidate, bool may_be_reported) {
-  pair_->nominate(Nomination::Kind::kPulse, chunk_->first_bin + candidate.lane, chunk_->index,
+  pair_->nominate(Nomination::kPulse, chunk_->first_bin + candidate.lane, chunk_->index,
                   candidate.score, may_be_reported, candidate.period);
 }
 

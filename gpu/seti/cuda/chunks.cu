@@ -53,12 +53,12 @@ __device__ float judge_summary(const ChunkJob& job, const ChunkSeries& y, uint32
   const float mean = summary.sum / job.chunks.length;
   const float error = y.error(mean);
   if (!(error < kMaxSeriesError)) {
-    y.nominate(Nomination::Kind::kWholePair, true);
+    y.nominate(Nomination::kWholePair, true);
     return 0;
   }
   const Interval largest = series_sum_interval(summary.first / mean, 1, error);
   if (summary.third >= triplet_tests(job.triplets, largest, mean, error).loose.high_from &&
-      contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), largest, INFINITY)) {
+      contends_for_cell(y.cell_floor(Nomination::kTriplet), largest, INFINITY)) {
     append(job.triplet_series, series, job.batch.output);
   }
   return 1 / mean;
@@ -148,8 +148,8 @@ __global__ void __launch_bounds__(kChunkThreads)
     if (job.triplets.scores_by_chunk && !has_triplet(y, tests.strict, highs, count)) {
       value.low = 0;
     }
-    if (threadIdx.x == 0 && contends_for_cell(y.cell_floor(Nomination::Kind::kTriplet), value, 0)) {
-      y.nominate(Nomination::Kind::kTriplet, true, value);
+    if (threadIdx.x == 0 && contends_for_cell(y.cell_floor(Nomination::kTriplet), value, 0)) {
+      y.nominate(Nomination::kTriplet, true, value);
     }
   }
 }

@@ -24,8 +24,8 @@ __device__ inline float raise_best(float* best, float low) {
 }
 
 // Null if the reporting rule has no cells.
-__device__ inline float* cell_floor(const RangeOutput& output, Nomination::Kind kind, Spot spot) {
-  return output.cells.times > 0 ? &output.cell_floors[output.cells.cell(kind, spot)] : nullptr;
+__device__ inline float* cell_floor(const RangeOutput& output, Nomination::Type type, Spot spot) {
+  return output.cells.times > 0 ? &output.cell_floors[output.cells.cell(type, spot)] : nullptr;
 }
 
 // Whether a value may still win its cell. One that surely is over `sure_score` raises the floor.

@@ -120,7 +120,7 @@ __device__ __noinline__ void nominate_fit(const GaussianJob& job, uint32_t bin, 
       gaussian_evidence(job.points, chi.low, null_chi.high) - job.threshold_evidence;
   if (!may_be_reported && high < job.best_score) return;
   const double low = gaussian_evidence(job.points, chi.high, null_chi.low) - job.threshold_evidence;
-  nominate(job.batch.output, {Nomination::Kind::kGaussian,
+  nominate(job.batch.output, {Nomination::kGaussian,
                               may_be_reported,
                               job.batch.jobs[blockIdx.y].pair,
                               bin,
@@ -168,7 +168,7 @@ __device__ void fit_together(const GaussianJob& job, Series y, uint32_t position
     return;
   if (!bounded) {
     if (lane_index() == 0) {
-      nominate(job.batch.output, {Nomination::Kind::kGaussian,
+      nominate(job.batch.output, {Nomination::kGaussian,
                                   true,
                                   job.batch.jobs[blockIdx.y].pair,
                                   y.bin,
@@ -271,14 +271,13 @@ __device__ BaselineGate screen_series(const GaussianJob& job, Series y, Moments&
   const float mean = all.sum / all.count;
   const float error = series_error(mean, 1, job.batch.fft_length);
   if (!(error < kMaxSeriesError)) {
-    nominate(job.batch.output,
-             {Nomination::Kind::kWholePair, true, job.batch.jobs[blockIdx.y].pair});
+    nominate(job.batch.output, {Nomination::kWholePair, true, job.batch.jobs[blockIdx.y].pair});
     return {};
   }
   if (series_sum_interval(largest / mean, 1, error).high < job.power_threshold) return {};
   if (job.seek_first_fit) {
-    nominate(job.batch.output,
-             {Nomination::Kind::kFirstGaussian, true, job.batch.jobs[blockIdx.y].pair, y.bin});
+    nominate(job.batch.output, {Nomination::kGaussian, true, job.batch.jobs[blockIdx.y].pair, y.bin,
+                                Nomination::kWholeSeries});
   }
   return make_gate(job, all, error);
 }

@@ -42,10 +42,10 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const Pai
     const uint32_t index = comb.first + chosen * comb.stride;
     const uint32_t bin = index % fft_length;
     const uint32_t spectrum = index / fft_length;
-    float* floor = cell_floor(job.batch.output, Nomination::Kind::kSpike,
+    float* floor = cell_floor(job.batch.output, Nomination::kSpike,
                               spot_of_spectra(pair.chirp, fft_length, bin, spectrum, 1));
     if (!contends_for_cell(floor, value, job.spike_threshold)) continue;
-    nominate(job.batch.output, {Nomination::Kind::kSpike,
+    nominate(job.batch.output, {Nomination::kSpike,
                                 value.high >= job.spike_threshold,
                                 pair.pair,
                                 bin,
@@ -163,11 +163,11 @@ __device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummar
   const Interval value = autocorrelation_interval(all.largest / all.total * fft_length, fft_length);
   float* best = &job.batch.output.state->best_autocorrelation;
   if (value.high < fminf(job.autocorrelation_threshold, read_best(best))) return;
-  float* floor = cell_floor(job.batch.output, Nomination::Kind::kAutocorrelation,
+  float* floor = cell_floor(job.batch.output, Nomination::kAutocorrelation,
                             spot_of_spectra(0, fft_length, 0, blockIdx.x, 1));
   if (!contends_for_cell(floor, value, job.autocorrelation_threshold)) return;
   raise_best(best, value.low);
-  nominate(job.batch.output, {Nomination::Kind::kAutocorrelation,
+  nominate(job.batch.output, {Nomination::kAutocorrelation,
                               value.high >= job.autocorrelation_threshold,
                               job.batch.jobs[blockIdx.y].pair,
                               max(all.lag, 1U),

@@ -230,8 +230,7 @@ __device__ void make_gates(const PulseJob& job, uint32_t first_series, TileGates
   for (uint32_t bin = lane_index(); bin < job.chunks.tiles.bins; bin += kWarp) {
     const float inverse = job.chunks.inverse_means[first_series + bin];
     largest_inverse = fmaxf(largest_inverse, inverse);
-    const float* floor =
-        ChunkSeries(job.chunks, first_series + bin).cell_floor(Nomination::Kind::kPulse);
+    const float* floor = ChunkSeries(job.chunks, first_series + bin).cell_floor(Nomination::kPulse);
     if (inverse != 0) least_floor = fminf(least_floor, floor != nullptr ? read_best(floor) : 0);
   }
   const float error = ChunkSeries(job.chunks, first_series).error(1 / warp_max(largest_inverse));

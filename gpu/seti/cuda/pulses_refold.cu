@@ -148,7 +148,7 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   }
   auto [score, excess] = judge_period(job, y, period, scale, error, 0);
   if (lane_index() != 0) return;
-  if (!contends_for_cell(y.cell_floor(Nomination::Kind::kPulse), score, 1)) return;
+  if (!contends_for_cell(y.cell_floor(Nomination::kPulse), score, 1)) return;
   if (job.chunks.ranks_folds_by_score) excess = {score.low - 1, score.high - 1};
 
   // One strong burst passes at every period, but a chunk reports only the fold with most excess.
@@ -157,7 +157,7 @@ __device__ void refold(const PulseJob& job, uint32_t series, Period period) {
   const bool may_be_best =
       score.high >= read_best(best) && score.high >= raise_best(best, score.low);
   if (may_be_reported || may_be_best)
-    y.nominate(Nomination::Kind::kPulse, may_be_reported, score, period);
+    y.nominate(Nomination::kPulse, may_be_reported, score, period);
 }
 
 __global__ void __launch_bounds__(kRefoldThreads)

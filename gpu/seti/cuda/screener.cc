@@ -224,7 +224,7 @@ class CudaScreener : public PairScreener {
   DeviceArray<int64_t> trace_sums_ = make_device_array<int64_t>(kMostPairsAtOnce);
   DeviceArray<Nomination> nominations_ = make_device_array<Nomination>(options_.most_nominations);
   DeviceArray<float> cell_floors_ =
-      make_device_array<float>(size_t{CellGrid::kKinds} * kMaxCellsInTime * kMaxCellsAcrossBand);
+      make_device_array<float>(size_t{CellGrid::kTypes} * kMaxCellsInTime * kMaxCellsAcrossBand);
   PinnedArray<RangeState> host_state_ = make_pinned_array<RangeState>(1);
   PinnedArray<PairJob> host_jobs_ = make_pinned_array<PairJob>(kMostPairsAtOnce);
   PinnedArray<int64_t> host_trace_sums_ = make_pinned_array<int64_t>(kMostPairsAtOnce);

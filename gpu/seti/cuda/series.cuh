@@ -27,16 +27,16 @@ class ChunkSeries {
     return series_error(mean, job_.spectrum_means[chunk_], job_.batch.fft_length);
   }
 
-  [[nodiscard]] __device__ float* cell_floor(Nomination::Kind kind) const {
+  [[nodiscard]] __device__ float* cell_floor(Nomination::Type type) const {
     return cuda::cell_floor(
-        job_.batch.output, kind,
+        job_.batch.output, type,
         spot_of_spectra(job_.batch.jobs[job_index_].chirp, job_.batch.fft_length, bin_,
                         job_.chunks.start(chunk_), job_.chunks.length));
   }
 
-  __device__ void nominate(Nomination::Kind kind, bool may_be_reported, Interval value = {},
+  __device__ void nominate(Nomination::Type type, bool may_be_reported, Interval value = {},
                            Period period = {}) const {
-    cuda::nominate(job_.batch.output, {kind, may_be_reported, job_.batch.jobs[job_index_].pair,
+    cuda::nominate(job_.batch.output, {type, may_be_reported, job_.batch.jobs[job_index_].pair,
                                        bin_, chunk_, period, value.low, value.high});
   }
 

@@ -42,10 +42,10 @@ Screening screen_all(const PreparedUnit& unit, Engine& engine) {
 }
 
 auto all_fields(const Screening& screening) {
-  std::vector<std::tuple<Nomination::Kind, bool, uint32_t, uint32_t, uint32_t, uint32_t, float>>
+  std::vector<std::tuple<Nomination::Type, bool, uint32_t, uint32_t, uint32_t, uint32_t, float>>
       all;
   for (const Nomination& n : screening.nominations) {
-    all.emplace_back(n.kind, n.may_be_reported, n.pair, n.bin, n.position, n.period.steps, n.high);
+    all.emplace_back(n.type, n.may_be_reported, n.pair, n.bin, n.position, n.period.steps, n.high);
   }
   return std::pair(all, screening.trace);
 }
@@ -80,7 +80,7 @@ TEST(CpuEngine, ThreadsShareThePeriodsOfALongChunk) {
 
   std::vector<uint32_t> nominated;
   for (const Nomination& n : screen_all(unit, *make_cpu_engine(3)).nominations) {
-    if (n.kind == Nomination::Kind::kPulse && n.period == Period{3, 2 * periods.at(n.bin - 1)}) {
+    if (n.type == Nomination::kPulse && n.period == Period{3, 2 * periods.at(n.bin - 1)}) {
       EXPECT_TRUE(n.may_be_reported);
       nominated.push_back(n.bin);
     }

@@ -75,7 +75,7 @@ class SpikeAudit {
  private:
   // A carrier lifts bins in every spectrum. This spares them float64.
   [[nodiscard]] bool is_surely_hidden(uint32_t pair, const AuditScreen::Spike& spike) const {
-    const Nomination place{Nomination::Kind::kSpike, true, pair, spike.bin, spike.spectrum, {}};
+    const Nomination place{Nomination::kSpike, true, pair, spike.bin, spike.spectrum, {}};
     return spike.most_power <= best_ && selection_->may_hide(place, spike.most_power, 0);
   }
 

@@ -48,11 +48,11 @@ struct Turn {
 CellTable::CellTable(const PreparedUnit& unit, const v1::Checkpoint& checkpoint)
     : unit_(unit), inherited_pairs_(static_cast<uint32_t>(checkpoint.partial().trace().size())) {
   for (const v1::CellContender& saved : checkpoint.cell_contenders()) {
-    const Nomination contender{kind_of(saved.type()), true,
-                               saved.pair(),          saved.bin(),
-                               saved.position(),      {saved.base_folds(), saved.period_steps()},
-                               saved.low(),           saved.high()};
-    if (contender.kind == Nomination::Kind::kWholePair ||
+    const Nomination contender{saved.type(),     true,
+                               saved.pair(),     saved.bin(),
+                               saved.position(), {saved.base_folds(), saved.period_steps()},
+                               saved.low(),      saved.high()};
+    if (contender.type == Nomination::kWholePair || contender.is_whole_series() ||
         !is_in_plan(unit.plan, {0, std::min(inherited_pairs_, unit.plan.pair_count())},
                     contender)) {
       throw InputError("the checkpoint does not belong to this unit");
@@ -66,7 +66,7 @@ void CellTable::save(v1::Checkpoint& checkpoint) const {
   for (const auto& [cell, contenders] : cells_) {
     for (const Nomination& contender : contenders) {
       v1::CellContender& saved = *checkpoint.add_cell_contenders();
-      saved.set_type(type_of(contender.kind));
+      saved.set_type(contender.type);
       saved.set_pair(contender.pair);
       saved.set_bin(contender.bin);
       saved.set_position(contender.position);
@@ -79,7 +79,7 @@ void CellTable::save(v1::Checkpoint& checkpoint) const {
 }
 
 void CellTable::enter(Nomination nomination) {
-  if (!(nomination.low > unit_.plan.sure_score(nomination.kind))) nomination.low = -INFINITY;
+  if (!(nomination.low > unit_.plan.sure_score(nomination.type))) nomination.low = -INFINITY;
   add(nomination);
 }
 
@@ -97,7 +97,7 @@ void CellTable::add(const Nomination& contender) {
 
 std::optional<v1::SetiRecord> CellTable::compute(const Nomination& contender) {
   PairPowers powers(unit_, contender.pair);
-  const v1::Detection::Type type = type_of(contender.kind);
+  const v1::Detection::Type type = contender.type;
   if (type == v1::Detection::SPIKE || type == v1::Detection::AUTOCORRELATION) {
     const bool spike = type == v1::Detection::SPIKE;
     const SpectrumPeaks peaks =

@@ -9,24 +9,6 @@
 namespace chirpgrid {
 namespace {
 
-using Kind = Nomination::Kind;
-
-// Names the spectrum, series or chunk that is judged as one, so that they sort into plan order.
-std::tuple<uint32_t, int, uint32_t, uint32_t, Kind> piece_key(const Nomination& n) {
-  switch (n.kind) {
-    case Kind::kWholePair:
-      return {n.pair, 0, 0, 0, n.kind};
-    case Kind::kSpike:
-    case Kind::kAutocorrelation:
-      return {n.pair, 1, 0, n.position, n.kind};
-    case Kind::kGaussian:
-    case Kind::kFirstGaussian:
-      return {n.pair, 2, n.bin, 0, Kind::kGaussian};
-    default:
-      return {n.pair, 3, n.bin, n.position, n.kind};
-  }
-}
-
 bool judged_before(const Nomination& a, const Nomination& b) {
   return std::tuple(piece_key(a), a.period.base_folds, b.period.steps) <
          std::tuple(piece_key(b), b.period.base_folds, a.period.steps);
@@ -45,18 +27,18 @@ std::span<Nomination> take_run(std::span<Nomination>& rest, KeyOf key_of) {
 SpectrumPeaks nominated_peaks(PairPowers& powers, std::span<const Nomination> piece) {
   constexpr size_t kBinsPerTransform = 6;  // The two cost about the same.
   const Nomination& first = piece.front();
-  if (first.kind != Kind::kSpike || piece.size() > kBinsPerTransform) {
-    return {powers, type_of(first.kind), first.position};
+  if (first.type != Nomination::kSpike || piece.size() > kBinsPerTransform) {
+    return {powers, first.type, first.position};
   }
   std::vector<uint32_t> bins(piece.size());
   std::ranges::transform(piece, bins.begin(), &Nomination::bin);
   return {powers, first.position, bins};
 }
 
-double& score_of(BestSoFar& best, Kind kind) {
-  if (kind == Kind::kSpike) return best.spike;
-  if (kind == Kind::kAutocorrelation) return best.autocorrelation;
-  return kind == Kind::kGaussian ? best.gaussian : best.pulse;
+double& score_of(BestSoFar& best, Nomination::Type type) {
+  if (type == Nomination::kSpike) return best.spike;
+  if (type == Nomination::kAutocorrelation) return best.autocorrelation;
+  return type == Nomination::kGaussian ? best.gaussian : best.pulse;
 }
 
 std::vector<FoldPeak> fold_nominated(PulseFolder& folder, const Chunk& chunk,
@@ -76,17 +58,18 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
                               Judge::Scope scope) {
   Judge judge(unit_.plan, *findings_, folder_, scope);
   const Nomination& first = piece.front();
-  const v1::Detection::Type type = type_of(first.kind);
+  const v1::Detection::Type type = first.type;
   if (type == v1::Detection::SPIKE || type == v1::Detection::AUTOCORRELATION) {
     const SpectrumPeaks spectrum = nominated_peaks(powers, piece);
     for (const Nomination& n : piece) check_value(n, spectrum.power(n.bin));
     judge.peaks(spectrum);
   } else if (type == v1::Detection::GAUSSIAN) {
-    const auto has_value = [](const Nomination& n) { return n.kind == Kind::kGaussian; };
-    if (findings_->checkpoint().gaussian_fitted() && std::ranges::none_of(piece, has_value)) return;
+    if (findings_->checkpoint().gaussian_fitted() &&
+        std::ranges::all_of(piece, &Nomination::is_whole_series))
+      return;
     const GaussianSeries series(powers, first.bin);
     for (const Nomination& n : piece) {
-      if (!has_value(n)) continue;
+      if (n.is_whole_series()) continue;
       if (const auto fit = series.fit_at(n.position)) check_value(n, fit->score);
     }
     judge.gaussians(series, first.pair, first.bin);
@@ -104,12 +87,12 @@ void Confirmer::confirm_piece(PairPowers& powers, std::span<const Nomination> pi
 void Confirmer::confirm_pair(std::span<Nomination> nominations) {
   PairPowers powers(unit_, nominations.front().pair);
   if (findings_->checkpoint().gaussian_fitted()) {
-    const auto is_needless = [](const Nomination& n) { return n.kind == Kind::kFirstGaussian; };
+    const auto is_needless = [](const Nomination& n) { return n.is_whole_series(); };
     nominations = {nominations.begin(),
                    std::remove_if(nominations.begin(), nominations.end(), is_needless)};
   }
   std::ranges::sort(nominations, judged_before);
-  if (!nominations.empty() && nominations.front().kind == Kind::kWholePair) {
+  if (!nominations.empty() && nominations.front().type == Nomination::kWholePair) {
     Judge(unit_.plan, *findings_, folder_, Judge::Scope::kDetectionsAndBest).whole_pair(powers);
     return;
   }
@@ -121,8 +104,8 @@ void Confirmer::confirm_pair(std::span<Nomination> nominations) {
 BestSoFar Confirmer::best_so_far() const {
   BestSoFar best = findings_->best_so_far();
   for (const Nomination& n : contenders_) {
-    if (n.kind == Kind::kGaussian) continue;  // It may turn out not to be eligible.
-    score_of(best, n.kind) = std::max<double>(score_of(best, n.kind), n.low);
+    if (n.type == Nomination::kGaussian) continue;  // It may turn out not to be eligible.
+    score_of(best, n.type) = std::max<double>(score_of(best, n.type), n.low);
   }
   return best;
 }
@@ -130,21 +113,21 @@ BestSoFar Confirmer::best_so_far() const {
 void Confirmer::drop_beaten_contenders() {
   BestSoFar best = best_so_far();
   std::erase_if(contenders_, [&](const Nomination& n) {
-    return n.high < score_of(best, n.kind) ||
-           (n.kind == Kind::kGaussian &&
+    return n.high < score_of(best, n.type) ||
+           (n.type == Nomination::kGaussian &&
             !findings_->precedes_reported_gaussians(n.pair, n.bin, n.position));
   });
 }
 
 // The most promising go first, so that nearly all the others are beaten without being computed.
-void Confirmer::confirm_contenders(Kind kind) {
+void Confirmer::confirm_contenders(Nomination::Type type) {
   const auto others = std::partition(contenders_.begin(), contenders_.end(),
-                                     [&](const Nomination& n) { return n.kind == kind; });
+                                     [&](const Nomination& n) { return n.type == type; });
   std::vector<Nomination> heap(contenders_.begin(), others);
   contenders_.erase(contenders_.begin(), others);
   std::ranges::make_heap(heap, {}, &Nomination::high);
   std::optional<PairPowers> powers;
-  while (!heap.empty() && findings_->could_be_best(type_of(kind), heap.front().high)) {
+  while (!heap.empty() && findings_->could_be_best(type, heap.front().high)) {
     if (!powers || powers->pair() != heap.front().pair) powers.emplace(unit_, heap.front().pair);
     confirm_piece(*powers, std::span(heap).first(1), Judge::Scope::kBestOnly);
     std::ranges::pop_heap(heap, {}, &Nomination::high);
@@ -153,7 +136,7 @@ void Confirmer::confirm_contenders(Kind kind) {
 }
 
 void Confirmer::confirm_all_contenders() {
-  while (!contenders_.empty()) confirm_contenders(contenders_.front().kind);
+  while (!contenders_.empty()) confirm_contenders(contenders_.front().type);
 }
 
 void Confirmer::settle() {
@@ -172,8 +155,8 @@ void Confirmer::confirm(PairRange range, Screening screening) {
   findings_->take_over(nominations);
   const auto contenders =
       std::partition(nominations.begin(), nominations.end(), [](const Nomination& n) {
-        return n.may_be_reported || n.kind == Kind::kTriplet || n.kind == Kind::kFirstGaussian ||
-               n.kind == Kind::kWholePair;
+        return n.may_be_reported || n.type == Nomination::kTriplet || n.is_whole_series() ||
+               n.type == Nomination::kWholePair;
       });
   std::span<Nomination> in_order(nominations.begin(), contenders);
   std::ranges::sort(in_order, {}, &Nomination::pair);
@@ -185,7 +168,7 @@ void Confirmer::confirm(PairRange range, Screening screening) {
   drop_beaten_contenders();
   // Many contenders mean a low best Gaussian, which lets the screens rule out less.
   constexpr size_t kMostContenders = 300;
-  if (contenders_.size() > kMostContenders) confirm_contenders(Kind::kGaussian);
+  if (contenders_.size() > kMostContenders) confirm_contenders(Nomination::kGaussian);
   if (contenders_.size() > kMostContenders) confirm_all_contenders();
   findings_->complete_pairs(screening.trace);
 }

@@ -35,7 +35,7 @@ class Confirmer {
   void confirm_all_contenders();
   void confirm_pair(std::span<Nomination> nominations);
   void drop_beaten_contenders();
-  void confirm_contenders(Nomination::Kind kind);
+  void confirm_contenders(Nomination::Type type);
   void confirm_piece(PairPowers& powers, std::span<const Nomination> piece, Judge::Scope scope);
 
   const PreparedUnit& unit_;

@@ -21,19 +21,6 @@ double wrap_into_band(const BandPlan& band, double frequency_hz) {
   return frequency_hz - std::floor(bands_above) * band.sample_rate_hz;
 }
 
-// A pair is searched spectrum by spectrum, then for Gaussians, then chunk by chunk of each bin.
-std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_of(const v1::SetiRecord& d) {
-  switch (d.type()) {
-    case v1::Detection::SPIKE:
-    case v1::Detection::AUTOCORRELATION:
-      return {d.pair(), 0, 0, d.position(), d.type() == v1::Detection::AUTOCORRELATION};
-    case v1::Detection::GAUSSIAN:
-      return {d.pair(), 1, d.bin(), d.position(), false};
-    default:
-      return {d.pair(), 2, d.bin(), d.position(), d.type() == v1::Detection::PULSE};
-  }
-}
-
 std::tuple<double, double, double> order_in_piece(const v1::SetiRecord& d) {
   switch (d.type()) {
     case v1::Detection::TRIPLET:
@@ -41,7 +28,7 @@ std::tuple<double, double, double> order_in_piece(const v1::SetiRecord& d) {
     case v1::Detection::PULSE:
       return {d.fold().base_folds(), -1.0 * d.fold().period_steps(), d.fold().level()};
     case v1::Detection::GAUSSIAN:
-      return {};
+      return {d.position(), 0, 0};
     default:
       return {-d.peak_power(), d.bin(), 0};
   }
@@ -49,36 +36,10 @@ std::tuple<double, double, double> order_in_piece(const v1::SetiRecord& d) {
 
 }  // namespace
 
-v1::Detection::Type type_of(Nomination::Kind kind) {
-  switch (kind) {
-    case Nomination::Kind::kSpike:
-      return v1::Detection::SPIKE;
-    case Nomination::Kind::kAutocorrelation:
-      return v1::Detection::AUTOCORRELATION;
-    case Nomination::Kind::kGaussian:
-    case Nomination::Kind::kFirstGaussian:
-      return v1::Detection::GAUSSIAN;
-    case Nomination::Kind::kTriplet:
-      return v1::Detection::TRIPLET;
-    case Nomination::Kind::kPulse:
-      return v1::Detection::PULSE;
-    default:
-      return v1::Detection::TYPE_UNSPECIFIED;
-  }
-}
-
-Nomination::Kind kind_of(v1::Detection::Type type) {
-  for (uint32_t index = 0; index < CellGrid::kKinds; ++index) {
-    const auto kind = static_cast<Nomination::Kind>(index);
-    if (type_of(kind) == type) return kind;
-  }
-  return Nomination::Kind::kWholePair;
-}
-
 Nomination nomination_at(const v1::SetiRecord& record) {
-  return {kind_of(record.type()), true,
-          record.pair(),          record.bin(),
-          record.position(),      {record.fold().base_folds(), record.fold().period_steps()}};
+  return {record.type(),     true,
+          record.pair(),     record.bin(),
+          record.position(), {record.fold().base_folds(), record.fold().period_steps()}};
 }
 
 uint32_t cell_of(const Plan& plan, const v1::SetiRecord& record) {
@@ -111,8 +72,25 @@ double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum) {
   return (spectrum + 0.5) * plan.length_of(pair).fft_length / plan.band.sample_rate_hz;
 }
 
+// A pair is searched spectrum by spectrum, then for Gaussians, then chunk by chunk of each bin.
+std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_key(const Nomination& place) {
+  switch (place.type) {
+    case v1::Detection::SPIKE:
+    case v1::Detection::AUTOCORRELATION:
+      return {place.pair, 1, 0, place.position, place.type == v1::Detection::AUTOCORRELATION};
+    case v1::Detection::GAUSSIAN:
+      return {place.pair, 2, place.bin, 0, false};
+    case v1::Detection::TRIPLET:
+    case v1::Detection::PULSE:
+      return {place.pair, 3, place.bin, place.position, place.type == v1::Detection::PULSE};
+    default:
+      return {place.pair, 0, 0, 0, false};
+  }
+}
+
 bool found_before(const v1::SetiRecord& a, const v1::SetiRecord& b) {
-  return std::pair(piece_of(a), order_in_piece(a)) < std::pair(piece_of(b), order_in_piece(b));
+  return std::pair(piece_key(nomination_at(a)), order_in_piece(a)) <
+         std::pair(piece_key(nomination_at(b)), order_in_piece(b));
 }
 
 bool is_searched(const Plan& plan, v1::Detection::Type type, Place place) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include <tuple>
 #include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/plan/plan.h"
 
@@ -19,9 +20,11 @@ inline Place place_of(const v1::SetiRecord& record) {
   return {record.pair(), record.bin(), record.position()};
 }
 
-v1::Detection::Type type_of(Nomination::Kind kind);
-// It gives kWholePair for what is no type of detection.
-Nomination::Kind kind_of(v1::Detection::Type type);
+static_assert(Nomination::kSpike == v1::Detection::SPIKE &&
+              Nomination::kAutocorrelation == v1::Detection::AUTOCORRELATION &&
+              Nomination::kGaussian == v1::Detection::GAUSSIAN &&
+              Nomination::kPulse == v1::Detection::PULSE &&
+              Nomination::kTriplet == v1::Detection::TRIPLET);
 
 // The record's coordinates, with no value.
 Nomination nomination_at(const v1::SetiRecord& record);
@@ -35,6 +38,9 @@ v1::SetiRecord locate_detection(const Plan& plan, v1::Detection::Type type, Plac
 
 // The time of the middle of a spectrum, which may lie between two.
 double spectrum_time_s(const Plan& plan, uint32_t pair, double spectrum);
+
+// Names the spectrum, series or chunk that is judged as one. These sort into the search's order.
+std::tuple<uint32_t, int, uint32_t, uint32_t, bool> piece_key(const Nomination& place);
 
 // Whether the search comes to `a` before `b`, by their coordinates. Within one spectrum, the
 // stronger of two spikes or autocorrelations comes first.

@@ -81,12 +81,10 @@ class StrongestFindings final : public Findings {
   // What is left contends for best signal, or is a whole pair.
   void take_over(std::vector<Nomination>& nominations) override {
     for (Nomination& n : nominations) {
-      if (n.kind == Nomination::Kind::kWholePair || n.kind == Nomination::Kind::kFirstGaussian)
-        continue;
+      if (n.type == Nomination::kWholePair || n.is_whole_series()) continue;
       if (std::exchange(n.may_be_reported, false)) cells_.enter(n);
     }
-    std::erase_if(nominations,
-                  [](const Nomination& n) { return n.kind == Nomination::Kind::kTriplet; });
+    std::erase_if(nominations, [](const Nomination& n) { return n.type == Nomination::kTriplet; });
   }
 
   void settle() override {

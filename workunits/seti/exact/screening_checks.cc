@@ -9,14 +9,14 @@ namespace chirpgrid {
 bool is_in_plan(const Plan& plan, PairRange range, const Nomination& nomination) {
   if (nomination.pair < range.first || nomination.pair >= range.end) return false;
   const LengthPlan& length = plan.length_of(nomination.pair);
-  if (nomination.kind == Nomination::Kind::kWholePair) return true;
-  if (nomination.kind == Nomination::Kind::kFirstGaussian) {
+  if (nomination.type == Nomination::kWholePair) return true;
+  if (nomination.is_whole_series()) {
     return length.gaussians && nomination.bin > 0 && nomination.bin < length.fft_length;
   }
-  return is_searched(plan, type_of(nomination.kind),
+  return is_searched(plan, nomination.type,
                      {nomination.pair, nomination.bin, nomination.position}) &&
          nomination.low <= nomination.high &&
-         (nomination.kind != Nomination::Kind::kPulse ||
+         (nomination.type != Nomination::kPulse ||
           is_trial_period(length.chunks.length, nomination.period));
 }
 
@@ -24,7 +24,7 @@ void check_value(const Nomination& nomination, double value) {
   if (value >= nomination.low && value <= nomination.high) return;
   throw WrongScreening(fmt::format(
       "the device put a {} at pair {}, bin {}, position {} between {} and {}, but it is {}",
-      v1::Detection::Type_Name(type_of(nomination.kind)), nomination.pair, nomination.bin,
+      v1::Detection::Type_Name(nomination.type), nomination.pair, nomination.bin,
       nomination.position, nomination.low, nomination.high, value));
 }
 

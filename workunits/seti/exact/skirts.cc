@@ -36,9 +36,9 @@ Skirts::Skirts(const Plan& plan, const v1::Result& result) : plan_(plan) {
 }
 
 Skirts::Source Skirts::source_at(const Nomination& place, double score) const {
-  return {place.kind,
+  return {place.type,
           plan_.cell_of(place),
-          plan_.spot_of(place.kind, place.pair, place.bin, place.position),
+          plan_.spot_of(place.type, place.pair, place.bin, place.position),
           1.0 * plan_.length_of(place.pair).fft_length,
           2 * plan_.chirp_turns_per_sample_squared(place.pair),
           score};
@@ -96,7 +96,7 @@ Skirts::Cover Skirts::cover(uint32_t cell, double score, const Source* spike) co
   for (const Source& source : row->second) {
     if (source.score < score) continue;
     if (source.cell == cell || ++stronger == plan_.max_signals) return {.whole = true};
-    if (source.kind == Nomination::Kind::kSpike) {
+    if (source.type == Nomination::kSpike) {
       const double most = spike_skirt(source, cell);
       cover.most_skirts += most;
       if (spike == nullptr) continue;

@@ -32,7 +32,7 @@ class Skirts {
 
  private:
   struct Source {
-    Nomination::Kind kind;
+    Nomination::Type type;
     uint32_t cell;
     Spot spot;
     double fft_length;

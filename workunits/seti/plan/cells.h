@@ -25,22 +25,23 @@ CHIRPGRID_HOST_DEVICE constexpr Spot spot_of_spectra(uint64_t chirp, uint32_t ff
   return {half_samples, start + chirp * half_samples};
 }
 
-// Cells are numbered by kind, then time, then frequency. Those of one kind and time are a row.
+// Cells are numbered by type, then time, then frequency. Those of one type and time are a row.
 struct CellGrid {
-  static constexpr uint32_t kKinds = static_cast<uint32_t>(Nomination::Kind::kPulse) + 1;
+  static constexpr uint32_t kTypes = Nomination::kTriplet;  // They count from 1.
 
   uint32_t times = 0;  // It is 0 under the first rule, which has no cells.
   uint32_t time_bits = 0;
   uint32_t frequency_bits = 0;
 
-  [[nodiscard]] constexpr uint32_t count() const { return kKinds * times << frequency_bits; }
+  [[nodiscard]] constexpr uint32_t count() const { return kTypes * times << frequency_bits; }
   [[nodiscard]] constexpr uint32_t row_of(uint32_t cell) const { return cell >> frequency_bits; }
 
   // An autocorrelation has no frequency, so its row has one cell.
-  [[nodiscard]] CHIRPGRID_HOST_DEVICE constexpr uint32_t cell(Nomination::Kind kind,
+  [[nodiscard]] CHIRPGRID_HOST_DEVICE constexpr uint32_t cell(Nomination::Type type,
                                                               Spot spot) const {
-    const uint32_t row = static_cast<uint32_t>(kind) * times + (spot.half_samples / 2 >> time_bits);
-    const uint64_t frequency = kind == Nomination::Kind::kAutocorrelation ? 0 : spot.frequency;
+    const uint32_t row =
+        (static_cast<uint32_t>(type) - 1) * times + (spot.half_samples / 2 >> time_bits);
+    const uint64_t frequency = type == Nomination::kAutocorrelation ? 0 : spot.frequency;
     return row << frequency_bits | static_cast<uint32_t>(frequency >> (64 - frequency_bits));
   }
 };

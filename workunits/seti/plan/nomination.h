@@ -10,6 +10,10 @@
 
 namespace chirpgrid {
 
+namespace v1 {
+enum Detection_Type : int;  // NOLINT(readability-identifier-naming)
+}
+
 inline constexpr double kLeastBestGaussianScore = -12;
 
 // The scores to beat to become a best signal. Each is that of a record which is eligible for it.
@@ -29,27 +33,27 @@ struct BestSoFar {
 // Under the strongest rule it may also leave out what a sure detection beats in its cell, anywhere
 // in the unit: see Plan::sure_score.
 struct Nomination {
-  enum class Kind : uint8_t {
-    // `bin` in the spectrum `position`. The value is its power over the spectrum's mean. Each bin
-    // that may pass the threshold must be nominated, not only the strongest.
-    kSpike,
-    // The strongest lag, `bin`, of the spectrum `position`. The value is its normalised power.
-    kAutocorrelation,
-    // The fit at `position` in the series of `bin`. The value is its score.
-    kGaussian,
-    // While !gaussian_fitted, each series of `bin` that may pass the Gaussians' power threshold.
-    // It has no value.
-    kFirstGaussian,
-    // The chunk `position` of `bin`. The value is its largest power over its mean. Under the
-    // strongest rule, `low` is 0 unless the chunk surely holds a triplet.
-    kTriplet,
-    // `period` in the chunk `position` of `bin`. The value is the largest score of its levels.
-    kPulse,
-    // Every search of the pair, for when a screen cannot tell. It has no value.
-    kWholePair,
-  };
+  // This is v1::Detection::Type. Kernels cannot include its header, so its values have names here.
+  using Type = v1::Detection_Type;
+  // Every search of the pair, for when a screen cannot tell. It has no value.
+  static constexpr Type kWholePair{0};
+  // `bin` in the spectrum `position`. The value is its power over the spectrum's mean. Each bin
+  // that may pass the threshold must be nominated, not only the strongest.
+  static constexpr Type kSpike{1};
+  // The strongest lag, `bin`, of the spectrum `position`. The value is its normalised power.
+  static constexpr Type kAutocorrelation{2};
+  // The fit at `position` in the series of `bin`. The value is its score.
+  static constexpr Type kGaussian{3};
+  // `period` in the chunk `position` of `bin`. The value is the largest score of its levels.
+  static constexpr Type kPulse{4};
+  // The chunk `position` of `bin`. The value is its largest power over its mean. Under the
+  // strongest rule, `low` is 0 unless the chunk surely holds a triplet.
+  static constexpr Type kTriplet{5};
+  // While !gaussian_fitted, each series that may pass the Gaussians' power threshold is nominated
+  // as a Gaussian with this position and no value.
+  static constexpr uint32_t kWholeSeries = UINT32_MAX;
 
-  Kind kind = Kind::kWholePair;
+  Type type = kWholePair;
   bool may_be_reported = true;  // Otherwise it only contends for best signal.
   uint32_t pair = 0;
   uint32_t bin = 0;
@@ -58,6 +62,10 @@ struct Nomination {
   // The true value lies in here, or the device is faulty.
   float low = 0;
   float high = 0;
+
+  [[nodiscard]] bool is_whole_series() const {
+    return type == kGaussian && position == kWholeSeries;
+  }
 };
 
 // An engine's answer for a range of pairs.

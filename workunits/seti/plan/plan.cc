@@ -166,29 +166,29 @@ uint32_t Plan::most_detections() const {
   return rule.uses_cells ? cells.times * (4 * max_signals + 1) : max_signals;
 }
 
-double Plan::sure_score(Nomination::Kind kind) const {
-  switch (kind) {
-    case Nomination::Kind::kSpike:
+double Plan::sure_score(Nomination::Type type) const {
+  switch (type) {
+    case Nomination::kSpike:
       return spikes.threshold;
-    case Nomination::Kind::kAutocorrelation:
+    case Nomination::kAutocorrelation:
       return autocorrelations.threshold;
-    case Nomination::Kind::kTriplet:
+    case Nomination::kTriplet:
       return 0;
-    case Nomination::Kind::kPulse:
+    case Nomination::kPulse:
       return 1;
     default:
       return std::numeric_limits<double>::infinity();
   }
 }
 
-Spot Plan::spot_of(Nomination::Kind kind, uint32_t pair, uint32_t bin, uint32_t position) const {
+Spot Plan::spot_of(Nomination::Type type, uint32_t pair, uint32_t bin, uint32_t position) const {
   const LengthPlan& length = length_of(pair);
   uint32_t first = position;
   uint32_t spectra = 1;
-  if (kind == Nomination::Kind::kGaussian) {
+  if (type == Nomination::kGaussian) {
     spectra = length.spectra / gaussians.series_length;
     first = position * spectra;
-  } else if (kind == Nomination::Kind::kTriplet || kind == Nomination::Kind::kPulse) {
+  } else if (type == Nomination::kTriplet || type == Nomination::kPulse) {
     spectra = length.chunks.length;
     first = length.chunks.start(position);
   }

@@ -141,11 +141,11 @@ struct Plan {
   }
   [[nodiscard]] uint32_t most_detections() const;
   // A nomination whose `low` is over this surely is a detection, under the strongest rule.
-  [[nodiscard]] double sure_score(Nomination::Kind kind) const;
-  [[nodiscard]] Spot spot_of(Nomination::Kind kind, uint32_t pair, uint32_t bin,
+  [[nodiscard]] double sure_score(Nomination::Type type) const;
+  [[nodiscard]] Spot spot_of(Nomination::Type type, uint32_t pair, uint32_t bin,
                              uint32_t position) const;
   [[nodiscard]] uint32_t cell_of(const Nomination& n) const {
-    return cells.cell(n.kind, spot_of(n.kind, n.pair, n.bin, n.position));
+    return cells.cell(n.type, spot_of(n.type, n.pair, n.bin, n.position));
   }
 
   [[nodiscard]] double operations(uint32_t pair) const {
