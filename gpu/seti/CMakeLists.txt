@@ -1,5 +1,5 @@
 chirpgrid_library(chirpgrid_seti_searchers
-  SOURCES search.cc searchers.cc worker_engine.cc
+  SOURCES search.cc worker_engine.cc
   PUBLIC chirpgrid_cpu chirpgrid_seti_analysis chirpgrid_worker)
 chirpgrid_library(chirpgrid_spectrum_means OPTIMIZED SOURCES spectrum_means.cc PUBLIC chirpgrid_plan)
 

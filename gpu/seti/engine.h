@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include <memory>
 #include "gpu/device_error.h"
 #include "gpu/measurements.h"
 #include "workunits/seti/plan/nomination.h"
@@ -12,6 +13,7 @@
 namespace chirpgrid {
 
 struct PreparedUnit;
+class Worker;
 
 // One thread at a time may use an engine. Its methods throw DeviceError.
 class Engine {
@@ -40,5 +42,13 @@ class Engine {
   // For the benchmark, after a whole search of the loaded unit.
   virtual Measurements measure() = 0;
 };
+
+// On the CPU, threads take pairs in turn, and screen them in float32 with the kernels in cpu/,
+// which Highway compiles for each instruction set. Like a GPU, it only nominates. Its threads take
+// the scheduling priority of the thread that calls this.
+std::unique_ptr<Engine> make_cpu_engine(unsigned threads);
+
+// An engine that screens in a worker process, whatever its back end.
+std::unique_ptr<Engine> make_worker_engine(std::shared_ptr<Worker> worker);
 
 }  // namespace chirpgrid

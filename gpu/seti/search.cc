@@ -4,8 +4,12 @@
 #include <chrono>
 #include <deque>
 
+#include <utility>
+#include "gpu/seti/engine.h"
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/confirm.h"
+#include "workunits/seti/plan/limits.h"
+#include "workunits/seti/seti_unit.h"
 
 namespace chirpgrid {
 namespace {
@@ -141,6 +145,24 @@ class UnitSearch {
   Seconds confirm_time_{0};
 };
 
+// SETI@home's search, as a Searcher on each kind of device.
+
+class EngineSearcher final : public Searcher {
+ public:
+  explicit EngineSearcher(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  std::optional<std::string> search(const LoadedUnit& unit, const SearchOptions& options) override {
+    const auto result =
+        search_unit(dynamic_cast<const SetiUnit&>(unit).prepared(), *engine_, options);
+    return result ? std::optional(result->SerializeAsString()) : std::nullopt;
+  }
+
+  Measurements measure() override { return engine_->measure(); }
+
+ private:
+  std::unique_ptr<Engine> engine_;
+};
+
 }  // namespace
 
 std::optional<v1::Result> search_unit(const PreparedUnit& unit, Engine& engine,
@@ -152,6 +174,17 @@ std::optional<v1::Result> search_unit(const PreparedUnit& unit, Engine& engine,
     if (!go_on && !search.findings().finished()) return std::nullopt;
   }
   return search.findings().checkpoint().partial();
+}
+
+std::unique_ptr<Searcher> make_searcher(std::unique_ptr<Engine> engine) {
+  return std::make_unique<EngineSearcher>(std::move(engine));
+}
+
+SearcherFactory seti_searchers() {
+  return {kNarrowbandName, [](unsigned threads) { return make_searcher(make_cpu_engine(threads)); },
+          [](std::shared_ptr<Worker> worker) {
+            return make_searcher(make_worker_engine(std::move(worker)));
+          }};
 }
 
 }  // namespace chirpgrid

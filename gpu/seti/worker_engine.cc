@@ -1,4 +1,4 @@
-#include "gpu/seti/worker_engine.h"
+#include "gpu/seti/engine.h"
 
 #include <algorithm>
 #include <complex>
@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gpu/seti/pair_screener.h"
+#include "gpu/worker/worker.h"
 #include "workunits/seti/exact/prepared_unit.h"
 #include "workunits/seti/plan/limits.h"
 

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/search.h"
 #include "gpu/worker/worker.h"
 #include "tests/client/daemon_fixture.h"

@@ -6,7 +6,7 @@
 
 #include <deque>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/worker/worker.h"
 #include "tests/gpu/conformance.h"
 #include "workunits/detection_types.h"

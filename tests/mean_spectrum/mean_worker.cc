@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/pair_screener.h"
 #include "tests/mean_spectrum/mean_unit.h"
 #include "workunits/seti/exact/prepared_unit.h"

@@ -8,7 +8,6 @@
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/audit_screen.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/check/recheck_record.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/plan/trace.h"

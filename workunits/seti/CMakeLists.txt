@@ -14,7 +14,7 @@ chirpgrid_library(chirpgrid_check OPTIMIZED
   PUBLIC chirpgrid_search
   PRIVATE fmt::fmt PkgConfig::HIGHWAY)
 
-chirpgrid_highway_sources(check/spectrum_scan.cc)
+chirpgrid_highway_sources(check/audit_screen.cc)
 
 add_subdirectory(synth)
 

@@ -7,7 +7,6 @@
 
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/exact/detection.h"
 #include "workunits/seti/formats/result_file.h"
 

@@ -13,7 +13,7 @@
 
 #include "gpu/cpu/simd-inl.h"
 #include "gpu/seti/cpu/series.h"
-#include "gpu/seti/triplet_gates.h"
+#include "gpu/seti/margins.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {

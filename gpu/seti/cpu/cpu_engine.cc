@@ -1,4 +1,4 @@
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 
 #include <algorithm>
 #include <deque>
@@ -6,13 +6,70 @@
 #include <optional>
 #include <utility>
 
-#include "gpu/seti/cpu/baseline.h"
+#include <array>
+#include <ctime>
+#include <random>
+#include <vector>
+#include "gpu/cpu/rows.h"
 #include "gpu/seti/cpu/pair_screen.h"
+#include "workunits/dsp/fftw_plan.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {
 namespace cpu {
 namespace {
+
+// Unlike the wall clock, this does not flatter the search when the machine is busy.
+double thread_cpu_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+// The median time for all spectra of a pair, whose inputs lie `stride` floats apart.
+double seconds_a_pair(FftwKind kind, const LengthPlan& length, float* in, size_t stride) {
+  const FftwPlan<float> plan(kind, length.fft_length, 1, FftwEffort::kMeasure);
+  std::vector<Row> out_rows;
+  float* out = at_least_floats(out_rows, size_t{2} * length.fft_length);
+
+  std::array<double, 15> times{};
+  for (double& seconds : times) {
+    const double start = thread_cpu_seconds();
+    for (size_t spectrum = 0; spectrum < length.spectra; ++spectrum) {
+      plan.run(in + spectrum * stride, out);
+    }
+    seconds = thread_cpu_seconds() - start;
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+// What one core needs for a plan's transforms and nothing else: FFTW in single precision with
+// FFTW_MEASURE, a spectrum at a time into a reused buffer, and a real-to-complex transform for each
+// autocorrelation. It times a few pairs of each length. Planning takes seconds, and is not counted.
+double fftw_alone_seconds(const Plan& plan) {
+  const size_t float_count = size_t{2} * plan.sample_count;
+  std::vector<Row> rows;
+  float* noise = at_least_floats(rows, float_count);
+  std::minstd_rand random(plan.sample_count);
+  std::generate_n(noise, float_count, [&] { return std::generate_canonical<float, 24>(random); });
+
+  std::vector<uint32_t> pair_counts(plan.lengths.size());
+  for (const Pair& pair : plan.pairs) ++pair_counts[pair.length_index];
+
+  double total = 0;
+  for (size_t index = 0; index < plan.lengths.size(); ++index) {
+    const LengthPlan& length = plan.lengths[index];
+    if (pair_counts[index] == 0) continue;
+    double seconds =
+        seconds_a_pair(FftwKind::kPositive, length, noise, size_t{2} * length.fft_length);
+    if (length.autocorrelations) {
+      seconds += seconds_a_pair(FftwKind::kRealToComplex, length, noise, 0);
+    }
+    total += seconds * pair_counts[index];
+  }
+  return total;
+}
 
 class CpuEngine final : public Engine {
  public:

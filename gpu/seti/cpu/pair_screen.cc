@@ -2,10 +2,34 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include "gpu/seti/cpu/spectra.h"
 #include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid::cpu {
 namespace {
+
+// A number of turns in fixed point, where whole turns drop out of a product by overflow.
+class Turns {
+ public:
+  explicit Turns(double turns) : negative_(turns < 0) {
+    const double scaled = std::fmod(std::fabs(turns), 1.0) * 0x1p64;
+    units_ = static_cast<uint64_t>(scaled);
+    remainder_ = scaled - std::floor(scaled);
+  }
+
+  // Rounded to 2^-32 turns.
+  [[nodiscard]] uint32_t times(int64_t factor) const {
+    const auto carry = static_cast<int64_t>(remainder_ * static_cast<double>(factor));
+    const auto phase = static_cast<uint32_t>((units_ * factor + carry + (1U << 31)) >> 32);
+    return negative_ ? -phase : phase;
+  }
+
+ private:
+  bool negative_;
+  uint64_t units_ = 0;  // Of 2^-64 turns.
+  double remainder_ = 0;
+};
 
 // The series searches take turns on this many rows, which stay in the second-level cache.
 constexpr uint32_t kRowsInCache = 2048;
@@ -121,6 +145,20 @@ void screen_groups(PairContext& pair, const SeriesStore& store, uint32_t first, 
 }
 
 }  // namespace
+
+void set_phases(ChirpPhases& phases, double turns_per_sample_squared, uint32_t sample_count) {
+  const Turns rate(turns_per_sample_squared);
+  phases.lines.resize(sample_count / kLineLength);
+  int64_t middle = kLineLength / 2;
+  for (ChirpPhases::Line& line : phases.lines) {
+    line = {rate.times(middle * middle), rate.times(2 * middle)};
+    middle += kLineLength;
+  }
+  for (uint32_t column = 0; column < kLineLength; ++column) {
+    const int64_t offset = int64_t{column} - kLineLength / 2;
+    phases.bend[column / kRowLanes][column % kRowLanes] = rate.times(offset * offset);
+  }
+}
 
 void screen_pair(const UnitTables& unit, uint32_t pair, Findings& findings, ThreadPool& pool,
                  std::span<Workspace> workspaces, unsigned thread) {

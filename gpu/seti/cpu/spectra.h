@@ -5,11 +5,25 @@
 #include <cstdint>
 #include <vector>
 
+#include <array>
 #include "gpu/cpu/rows.h"
-#include "gpu/seti/cpu/chirp_phases.h"
 #include "gpu/seti/cpu/pair_context.h"
 
 namespace chirpgrid::cpu {
+
+// The de-chirping phase of the sample at (line, column), in units of 2^-32 turns, is
+// line.at_middle + line.slope * (column - kLineLength / 2) + bend[column]. Each term is rounded to
+// a unit, so the sum is within 65 units, or 1e-7 radians.
+struct ChirpPhases {
+  struct Line {
+    uint32_t at_middle;
+    uint32_t slope;
+  };
+  std::vector<Line> lines;
+  std::array<RowOf<uint32_t>, kLineStrips> bend{};
+};
+
+void set_phases(ChirpPhases& phases, double turns_per_sample_squared, uint32_t sample_count);
 
 struct SpectrumBuffers {
   ChirpPhases phases;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gpu/seti/cuda/batch.h"
-#include "gpu/seti/triplet_gates.h"
+#include "gpu/seti/margins.h"
 
 namespace chirpgrid::cuda {
 

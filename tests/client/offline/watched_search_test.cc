@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/search.h"
 #include "workunits/seti/seti_unit.h"
 #include "workunits/seti/synth/made_up_unit.h"

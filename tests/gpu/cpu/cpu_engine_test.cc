@@ -1,4 +1,4 @@
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 
 #include <gmock/gmock.h>
 #include <hwy/targets.h>

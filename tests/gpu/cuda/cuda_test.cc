@@ -1,8 +1,8 @@
 #include <filesystem>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/search.h"
-#include "gpu/seti/worker_engine.h"
+#include "gpu/worker/worker.h"
 #include "tests/gpu/conformance.h"
 #include "tests/gpu/odd_units.h"
 #include "tests/support/test_data.h"

@@ -12,7 +12,7 @@
 #include <iostream>
 #include <thread>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/pair_screener.h"
 #include "workunits/seti/exact/prepared_unit.h"
 

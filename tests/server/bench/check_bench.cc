@@ -21,7 +21,6 @@
 #include "tests/server/test_bed.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/seti_unit.h"
 #include "workunits/seti/synth/made_up_unit.h"
 #include "workunits/seti/synth/test_unit.h"

@@ -7,7 +7,6 @@
 #include "tests/server/planted_unit.h"
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/check/recheck_record.h"
 
 namespace chirpgrid::server {

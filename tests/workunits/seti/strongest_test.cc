@@ -9,7 +9,6 @@
 #include "workunits/input_error.h"
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/synth/made_up_unit.h"
 

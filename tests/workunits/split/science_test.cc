@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "gpu/seti/cpu/cpu_engine.h"
+#include "gpu/seti/engine.h"
 #include "gpu/seti/search.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/seti/split/noise_model.h"

@@ -9,7 +9,6 @@
 
 #include "workunits/seti/check/audit_screen.h"
 #include "workunits/seti/check/recheck.h"
-#include "workunits/seti/check/recheck_dispute.h"
 #include "workunits/seti/check/selection.h"
 #include "workunits/seti/exact/triplets.h"
 #include "workunits/seti/plan/limits.h"
@@ -43,7 +42,7 @@ class SpikeAudit {
   SpikeAudit(const PreparedUnit& unit, const v1::Result& result)
       : unit_(unit),
         best_(result.overflow() ? INFINITY : best_score(unit.plan, result, v1::Detection::SPIKE)),
-        selection_(Selection::of(unit.plan, result)) {}
+        selection_(RecordSelection::of(unit.plan, result)) {}
 
   // Weaker spikes can be neither missing nor better than the best.
   [[nodiscard]] double least_power() const { return std::min(unit_.plan.spikes.threshold, best_); }
@@ -81,7 +80,7 @@ class SpikeAudit {
 
   const PreparedUnit& unit_;
   double best_;
-  std::unique_ptr<Selection> selection_;
+  std::unique_ptr<RecordSelection> selection_;
 };
 
 // Runs small pieces of the other four searches, and lists what they find as a replica would.

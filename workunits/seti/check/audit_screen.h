@@ -10,6 +10,13 @@
 
 namespace chirpgrid {
 
+// One pass over a spectrum gives all that the audit needs of most.
+struct SpectrumScan {
+  double mean = 0;       // This is the mean power.
+  double largest = 0;    // This power leaves bin 0 out.
+  double trace_sum = 0;  // The spectrum adds this to its pair's trace.
+};
+
 struct AuditScreen {
   struct Spike {
     uint32_t spectrum;

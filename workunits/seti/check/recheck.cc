@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
+#include "workunits/detection_types.h"
 #include "workunits/seti/check/selection.h"
 #include "workunits/seti/plan/limits.h"
 
@@ -130,7 +130,7 @@ bool reports_place_of(const v1::Result& result, const v1::SetiRecord& best) {
   });
 }
 
-Fault best_fault(const Plan& plan, const Selection& selection, RecordChecker& checker,
+Fault best_fault(const Plan& plan, const RecordSelection& selection, RecordChecker& checker,
                  const v1::SetiRecord& best, const v1::Result& exact) {
   const v1::Detection::Type type = best.type();
   const bool reported = reports_place_of(exact, best);
@@ -152,7 +152,7 @@ Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Re
     if (Fault fault = match_into(checker.recompute(claim), claim, record)) return fault;
     if (!checker.may_be_reported(record)) return describe_record(claim) + " is no detection";
   }
-  const auto selection = Selection::of(unit.plan, exact);
+  const auto selection = RecordSelection::of(unit.plan, exact);
   if (Fault fault = selection->surplus()) return fault;
   for (const v1::SetiRecord& claim : result.best()) {
     v1::SetiRecord& best = *exact.add_best();
@@ -166,6 +166,17 @@ Fault recheck_records(const PreparedUnit& unit, const v1::Result& result, v1::Re
     }
   }
   return std::nullopt;
+}
+
+Standing lacks_best(const Plan& plan, const v1::Result& suspect, const v1::SetiRecord& best,
+                    RecordChecker& checker) {
+  // The best triplet follows from the reported ones.
+  if (suspect.overflow() || best.type() == v1::Detection::TRIPLET ||
+      !clearly_beats(best.type(), best.score(), best_score(plan, suspect, best.type()))) {
+    return Standing::kNo;
+  }
+  if (best.type() != v1::Detection::GAUSSIAN) return Standing::kYes;
+  return checker.eligibility(best, suspect);
 }
 
 }  // namespace
@@ -210,10 +221,27 @@ std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_v
 }
 
 std::string describe_record(const v1::SetiRecord& record) {
-  std::string type = v1::Detection::Type_Name(record.type());
-  for (char& letter : type) letter = static_cast<char>(std::tolower(letter));
+  const std::string type = detection_type_name(record.type());
   return fmt::format("the {} at pair {}, bin {}, position {}", type.empty() ? "record" : type,
                      record.pair(), record.bin(), record.position());
+}
+
+Omission find_omission(const PreparedUnit& unit, const v1::Result& suspect,
+                       const v1::Result& witness) {
+  const auto selection = RecordSelection::of(unit.plan, suspect);
+  RecordChecker checker(unit);
+  bool undecided = false;
+  for (const v1::SetiRecord& record : witness.detections()) {
+    const Standing standing = selection->lacks(record, checker);
+    if (standing == Standing::kYes) return {"it leaves out " + describe_record(record)};
+    undecided |= standing == Standing::kUnknown;
+  }
+  for (const v1::SetiRecord& best : witness.best()) {
+    const Standing standing = lacks_best(unit.plan, suspect, best, checker);
+    if (standing == Standing::kYes) return {describe_record(best) + " beats its best signal"};
+    undecided |= standing == Standing::kUnknown;
+  }
+  return {std::nullopt, undecided};
 }
 
 }  // namespace chirpgrid

@@ -1,4 +1,4 @@
-// Checks that every record of a result is true. Nothing here shows that none is missing.
+// Checks that every record of a result is true. Only another result shows that one is missing.
 
 #pragma once
 
@@ -28,5 +28,18 @@ std::optional<v1::Result> parse_untrusted_result(const Plan& plan, std::string_v
 
 // As "the spike at pair 12, bin 345, position 6".
 std::string describe_record(const v1::SetiRecord& record);
+
+// Settles a difference between two results without a third search. Each record of one that the
+// other lacks is recomputed, and either proves an omission or lies within rounding of a threshold.
+
+struct Omission {
+  std::optional<std::string> proven;  // What is missing.
+  bool undecided = false;             // Something is missing that may or may not belong.
+};
+
+// What `witness` shows that `suspect` left out. The witness's records are computed in float64, but
+// need not be all of the unit's. The suspect's coordinates must be in the plan.
+Omission find_omission(const PreparedUnit& unit, const v1::Result& suspect,
+                       const v1::Result& witness);
 
 }  // namespace chirpgrid

@@ -17,7 +17,7 @@ double excess_of(const v1::SetiRecord& pulse) {
 }
 
 // The first rule limits what one spectrum or chunk may give, and cuts off what follows an overflow.
-class FirstSelection final : public Selection {
+class FirstSelection final : public RecordSelection {
  public:
   FirstSelection(const Plan& plan, const v1::Result& result) : result_(result) {
     for (const v1::SetiRecord& record : result.detections()) {
@@ -69,7 +69,7 @@ class FirstSelection final : public Selection {
 };
 
 // The strongest rule allows one record in a cell, and none in the skirts of a stronger one.
-class StrongestSelection final : public Selection {
+class StrongestSelection final : public RecordSelection {
  public:
   StrongestSelection(const Plan& plan, const v1::Result& result)
       : plan_(plan), result_(result), skirts_(plan, result) {}
@@ -92,7 +92,7 @@ class StrongestSelection final : public Selection {
   }
 
   Standing lacks(const v1::SetiRecord& record, RecordChecker& checker) const override {
-    return Selection::may_hide(record) ? Standing::kNo : checker.standing(record);
+    return RecordSelection::may_hide(record) ? Standing::kNo : checker.standing(record);
   }
 
  private:
@@ -103,7 +103,7 @@ class StrongestSelection final : public Selection {
 
 }  // namespace
 
-std::unique_ptr<Selection> Selection::of(const Plan& plan, const v1::Result& result) {
+std::unique_ptr<RecordSelection> RecordSelection::of(const Plan& plan, const v1::Result& result) {
   if (plan.rule.uses_cells) return std::make_unique<StrongestSelection>(plan, result);
   return std::make_unique<FirstSelection>(plan, result);
 }

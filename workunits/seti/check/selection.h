@@ -10,11 +10,11 @@ namespace chirpgrid {
 
 // Not every true detection is reported. This judges the choice that one result has made, by its
 // unit's reporting rule. Each rule has a subclass.
-class Selection {
+class RecordSelection {
  public:
   // The result must outlive this, and its coordinates must be in the plan.
-  static std::unique_ptr<Selection> of(const Plan& plan, const v1::Result& result);
-  virtual ~Selection() = default;
+  static std::unique_ptr<RecordSelection> of(const Plan& plan, const v1::Result& result);
+  virtual ~RecordSelection() = default;
 
   // Names a record that the rule would not have reported beside the others, though each is true.
   [[nodiscard]] virtual std::optional<std::string> surplus() const = 0;

@@ -6,9 +6,9 @@
 #include <queue>
 
 #include "workunits/input_error.h"
+#include "workunits/seti/exact/detection.h"
 #include "workunits/seti/exact/gaussians.h"
 #include "workunits/seti/exact/peaks.h"
-#include "workunits/seti/exact/screening_checks.h"
 #include "workunits/seti/exact/skirts.h"
 #include "workunits/seti/exact/triplets.h"
 

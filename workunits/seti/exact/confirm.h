@@ -6,10 +6,10 @@
 
 #include <span>
 
+#include "workunits/seti/exact/detection.h"
 #include "workunits/seti/exact/findings.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/exact/prepared_unit.h"
-#include "workunits/seti/exact/screening_checks.h"
 #include "workunits/seti/plan/nomination.h"
 
 namespace chirpgrid {

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 
+#include <stdexcept>
 #include <tuple>
 #include "chirpgrid/v1/seti.pb.h"
+#include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
 
 namespace chirpgrid {
@@ -48,5 +50,19 @@ bool found_before(const v1::SetiRecord& a, const v1::SetiRecord& b);
 
 // Whether the plan searches for this type at this place, so that it is safe to compute there.
 bool is_searched(const Plan& plan, v1::Detection::Type type, Place place);
+
+// What float64 holds a device's nominations to.
+
+// A screening cannot have come from a sound device.
+class WrongScreening : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Whether the range has this place, so that it is safe to compute there.
+bool is_in_plan(const Plan& plan, PairRange range, const Nomination& nomination);
+
+// Throws WrongScreening unless the true value lies where the nomination says.
+void check_value(const Nomination& nomination, double value);
 
 }  // namespace chirpgrid

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "workunits/seti/exact/chunk.h"
+#include "workunits/seti/exact/pair_powers.h"
 #include "workunits/seti/exact/peaks.h"
 
 namespace chirpgrid {

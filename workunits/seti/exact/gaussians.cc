@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "workunits/seti/plan/rounding.h"
 #include "workunits/seti/plan/statistics.h"
 
 namespace chirpgrid {

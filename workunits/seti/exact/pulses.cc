@@ -8,12 +8,6 @@
 
 namespace chirpgrid {
 
-bool is_trial_period(uint32_t chunk_length, Period period) {
-  return period.base_folds >= kMinBaseFolds && period.base_folds <= kMaxBaseFolds &&
-         period.steps >= shortest_steps(chunk_length, period.base_folds) &&
-         period.steps <= longest_steps(chunk_length, period.base_folds);
-}
-
 void PulseFolder::fold_base(const Chunk& chunk, Period period) {
   CHIRPGRID_ASSERT(period.row_start(period.base_folds - 1) + period.profile_length() <=
                    chunk.length());

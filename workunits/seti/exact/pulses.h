@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "workunits/seti/exact/chunk.h"
+#include "workunits/seti/exact/pair_powers.h"
 #include "workunits/seti/plan/folds.h"
 
 namespace chirpgrid {
@@ -28,8 +28,6 @@ struct FoldPeak {
     return (height - samples_summed()) / (threshold - samples_summed());
   }
 };
-
-bool is_trial_period(uint32_t chunk_length, Period period);
 
 // Folds the chunks of one unit, and remembers the thresholds that it has needed. For one thread.
 class PulseFolder {

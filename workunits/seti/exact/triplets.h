@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "workunits/seti/exact/chunk.h"
+#include "workunits/seti/exact/pair_powers.h"
 
 namespace chirpgrid {
 

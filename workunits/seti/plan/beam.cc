@@ -8,7 +8,6 @@
 #include "workunits/input_error.h"
 #include "workunits/seti/plan/folds.h"
 #include "workunits/seti/plan/limits.h"
-#include "workunits/seti/plan/rounding.h"
 #include "workunits/seti/plan/statistics.h"
 
 namespace chirpgrid {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <bit>
 #include "workunits/seti/plan/host_device.h"
 #include "workunits/seti/plan/statistics.h"
 
@@ -43,10 +44,28 @@ CHIRPGRID_HOST_DEVICE constexpr uint32_t shortest_steps(uint32_t chunk_length,
   return chunk_length * (base_folds - 1) / (base_folds + 1) + 1;
 }
 
-uint32_t fold_levels(uint32_t chunk_length);
+constexpr bool is_trial_period(uint32_t chunk_length, Period period) {
+  return period.base_folds >= kMinBaseFolds && period.base_folds <= kMaxBaseFolds &&
+         period.steps >= shortest_steps(chunk_length, period.base_folds) &&
+         period.steps <= longest_steps(chunk_length, period.base_folds);
+}
+
+constexpr uint32_t fold_levels(uint32_t chunk_length) {
+  const auto bits = static_cast<uint32_t>(std::bit_width(chunk_length));
+  return bits > 5 ? bits - 4 : 1;
+}
 
 // All trial periods of a chunk, in the order of the search.
-std::vector<Period> trial_periods(uint32_t chunk_length);
+inline std::vector<Period> trial_periods(uint32_t chunk_length) {
+  std::vector<Period> periods;
+  for (uint32_t folds = kMinBaseFolds; folds <= kMaxBaseFolds; ++folds) {
+    const uint32_t shortest = shortest_steps(chunk_length, folds);
+    for (uint32_t steps = longest_steps(chunk_length, folds); steps >= shortest; --steps) {
+      periods.push_back({folds, steps});
+    }
+  }
+  return periods;
+}
 
 // What the peak of a profile, in units of the chunk's mean, must exceed: noise does so with a
 // chance of exp(-pulse_threshold). It rises with profile_length.

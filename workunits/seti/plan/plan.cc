@@ -14,7 +14,7 @@
 #include "workunits/seti/plan/beam.h"
 #include "workunits/seti/plan/folds.h"
 #include "workunits/seti/plan/limits.h"
-#include "workunits/seti/plan/rounding.h"
+#include "workunits/seti/plan/statistics.h"
 
 namespace chirpgrid {
 namespace {

@@ -49,4 +49,11 @@ CHIRPGRID_HOST_DEVICE inline double gaussian_evidence(double series_length, doub
          log_gamma_q(half - 0.5, flat, log_gamma(half - 0.5));
 }
 
+// These roundings are part of the search's definition.
+
+inline double round_half_up(double value) { return std::floor(value + 0.5); }
+
+// Where SETI@home held a value in single precision, and its results show it.
+inline double as_float32(double value) { return static_cast<float>(value); }
+
 }  // namespace chirpgrid

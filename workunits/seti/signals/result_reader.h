@@ -8,12 +8,9 @@ namespace chirpgrid {
 
 class SetiResultReader final : public ResultReader {
  public:
-  // In unit_hits.cc.
   [[nodiscard]] std::vector<v1::Detection> candidates(const std::string& records) const override;
   [[nodiscard]] std::vector<Hits> merge_candidates(const SearchedUnit& unit) const override;
-  // In pictures.cc.
   [[nodiscard]] SignalPictures draw(const SignalToDraw& source) const override;
-  // In depth.cc.
   [[nodiscard]] SearchDepth depth(const v1::Unit& settings) const override;
   [[nodiscard]] bool is_full(const SearchedUnit& unit) const override;
 };

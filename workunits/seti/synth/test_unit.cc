@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "workunits/seti/synth/dithered_samples.h"
+#include <cmath>
+#include <numbers>
+#include "workunits/seti/synth/quantize.h"
 #include "workunits/seti/synth/test_signal.h"
 
 namespace chirpgrid {
@@ -33,6 +35,19 @@ void correct(Planting& planting, const PreparedUnit& unit, std::mt19937_64& rand
   }
   planting.signal.correct(unit);
   ++planting.rounds;
+}
+
+constexpr uint32_t kValuesInLevel = 1024;
+
+// The value that this share of a standard normal distribution lies under.
+double normal_quantile(double share) {
+  double low = -8;
+  double high = 8;
+  for (int step = 0; step < 24; ++step) {
+    const double middle = (low + high) / 2;
+    (std::erfc(-middle / std::numbers::sqrt2) / 2 < share ? low : high) = middle;
+  }
+  return low;
 }
 
 }  // namespace
@@ -76,6 +91,66 @@ TestSamples make_test_samples(const v1::Unit& unit, std::span<const v1::Detectio
   auto& detections = *test.planted.mutable_detections();
   std::sort(detections.begin(), detections.end(), found_before);
   return test;
+}
+
+DitheredSamples::DitheredSamples(const v1::Samples& samples, std::mt19937_64& random)
+    : encoding_(samples.encoding()) {
+  const std::vector<uint8_t> levels = unpack_levels(samples);
+  parts_.reserve(levels.size());
+  if (encoding_ == v1::Samples::COMPLEX_INT8) {
+    undo_rounding(levels, random);
+  } else {
+    undo_coarse_levels(levels, random);
+  }
+}
+
+// Steps are so much finer than the noise that any value within one is as likely.
+void DitheredSamples::undo_rounding(const std::vector<uint8_t>& levels, std::mt19937_64& random) {
+  double energy = 0;
+  for (const uint8_t level : levels) {
+    const auto part = static_cast<float>(static_cast<int8_t>(level));
+    energy += part * part;
+    const float share = (static_cast<float>(random() % kValuesInLevel) + 0.5F) / kValuesInLevel;
+    parts_.push_back(part + share - 0.5F);
+  }
+  gain_ = static_cast<float>(std::sqrt(2 * energy / static_cast<double>(levels.size())));
+}
+
+// The noise was normal, so the levels' counts tell where the thresholds lay.
+void DitheredSamples::undo_coarse_levels(const std::vector<uint8_t>& levels,
+                                         std::mt19937_64& random) {
+  std::vector<double> counts(size_t{1} << bits_of_part(encoding_));
+  for (const uint8_t level : levels) ++counts[level];
+  const auto total = static_cast<double>(levels.size());
+  std::vector<float> values;
+  double below = 0;
+  for (const double count : counts) {
+    if (!values.empty()) thresholds_.push_back(static_cast<float>(normal_quantile(below / total)));
+    for (uint32_t i = 0; i < kValuesInLevel; ++i) {
+      const double share = (below + count * (i + 0.5) / kValuesInLevel) / total;
+      values.push_back(static_cast<float>(normal_quantile(share)));
+    }
+    below += count;
+  }
+  for (const uint8_t level : levels) {
+    parts_.push_back(values[size_t{level} * kValuesInLevel + random() % kValuesInLevel]);
+  }
+  gain_ = static_cast<float>(std::sqrt(2 / quantizing_efficiency(encoding_)));
+}
+
+std::string DitheredSamples::with(std::span<const std::complex<float>> signal) const {
+  std::vector<uint8_t> levels(parts_.size());
+  for (size_t i = 0; i < levels.size(); ++i) {
+    const float part =
+        parts_[i] + gain_ * (i % 2 == 0 ? signal[i / 2].real() : signal[i / 2].imag());
+    if (encoding_ == v1::Samples::COMPLEX_INT8) {
+      // Lifted over zero, where truncating rounds down, and then wrapped into two's complement.
+      levels[i] = static_cast<uint8_t>(static_cast<int>(std::clamp(part, -128.F, 127.F) + 256.5F));
+    } else {
+      for (const float threshold : thresholds_) levels[i] += part >= threshold ? 1 : 0;
+    }
+  }
+  return pack_levels(levels, encoding_);
 }
 
 }  // namespace chirpgrid
