@@ -1,40 +1,49 @@
 #include "client/search/local_signals.h"
 
+#include <fcntl.h>
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <functional>
 #include <numeric>
+#include <random>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
+#include "common/assert.h"
 #include "workunits/signals/merging/summary.h"
 
 namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostHitsInMemory = 200'000;  // About 30 MB.
+static_assert(std::is_trivially_copyable_v<Hit>);
 
-// Disjoint sets, each of which is known by its least member.
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
+// Without a name, it goes when the process does.
+OpenFile open_nameless_file(const std::filesystem::path& folder) {
+  const auto path = folder / fmt::format(".pieces-{}-{}", getpid(), std::random_device()());
+  OpenFile file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+  std::filesystem::remove(path);
+  return file;
+}
 
-  size_t find(size_t member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-
-  void join(size_t a, size_t b) {
-    const auto [least, other] = std::minmax({find(a), find(b)});
-    parents_[other] = least;
-  }
-
- private:
-  std::vector<size_t> parents_;
-};
+// Those up to that time and then those after it, each with the nearest first.
+std::vector<PiecePeak> peaks_around(const std::vector<PiecePeak>& all, double time_s,
+                                    ptrdiff_t each_side) {
+  const auto later = std::ranges::upper_bound(all, time_s, {}, &PiecePeak::time_s);
+  std::vector<PiecePeak> chosen(later - std::min(each_side, later - all.begin()), later);
+  std::reverse(chosen.begin(), chosen.end());
+  chosen.insert(chosen.end(), later, later + std::min(each_side, all.end() - later));
+  return chosen;
+}
 
 }  // namespace
+
+LocalSignals::LocalSignals(const std::filesystem::path& scratch_folder)
+    : file_(open_nameless_file(scratch_folder)) {}
 
 void LocalSignals::add_unit(UnitId id, std::optional<RecordingId> recording,
                             const UnitExtent& extent, std::vector<Hits> pieces) {
@@ -43,19 +52,36 @@ void LocalSignals::add_unit(UnitId id, std::optional<RecordingId> recording,
   for (Hits& hits : pieces) {
     const Signal alone = summarise(hits).signal;
     std::erase_if(hits, [](const Hit& hit) { return hit.role == Role::kSideEffect; });
-    unit.pieces.push_back({file_.append(hits), id, hits[0].time_s, hits[0].evidence(), alone});
+    unit.pieces.push_back(
+        {{0, id, hits[0].time_s, hits[0].evidence()}, alone, file_bytes_, hits.size()});
+    const std::string_view bytes(reinterpret_cast<const char*>(hits.data()),
+                                 hits.size() * sizeof(Hit));
+    file_.write_at(std::exchange(file_bytes_, file_bytes_ + std::ssize(bytes)), bytes);
   }
+}
+
+Hits LocalSignals::hits_of(const Peaks& peaks) const {
+  std::string bytes;
+  for (const PiecePeak& peak : peaks) {
+    const Piece& piece = *pieces_[peak.piece];
+    const std::string own = file_.read_at(piece.first_byte, piece.hits * sizeof(Hit));
+    CHIRPGRID_ASSERT(own.size() == piece.hits * sizeof(Hit));
+    bytes += own;
+  }
+  Hits hits(bytes.size() / sizeof(Hit));
+  std::memcpy(hits.data(), bytes.data(), bytes.size());
+  return hits;
 }
 
 const std::vector<Hits>& LocalSignals::cached_hits(const Unit& unit) {
   std::vector<Hits>& hits = cache_[&unit];
   for (size_t i = hits.size(); i < unit.pieces.size(); ++i) {
-    cached_hits_ += hits.emplace_back(file_.read(unit.pieces[i].place)).size();
+    cached_hits_ += hits.emplace_back(hits_of({unit.pieces[i]})).size();
   }
   return hits;
 }
 
-std::vector<size_t> LocalSignals::join_pieces(size_t count) {
+std::vector<int64_t> LocalSignals::join_pieces() {
   std::vector<const Unit*> by_band;
   for (const auto& [id, unit] : units_) {
     if (unit.recording) by_band.push_back(&unit);
@@ -63,7 +89,13 @@ std::vector<size_t> LocalSignals::join_pieces(size_t count) {
   const auto band_of = [](const Unit* unit) { return std::pair(unit->recording, unit->center_hz); };
   std::ranges::stable_sort(by_band, {}, band_of);
 
-  DisjointSets sets(count);
+  // These are disjoint sets, in which each piece leads to an earlier one or to itself.
+  std::vector<int64_t> firsts(pieces_.size());
+  std::iota(firsts.begin(), firsts.end(), 0);
+  const auto first_of = [&](int64_t piece) {
+    while (firsts[piece] != piece) piece = firsts[piece] = firsts[firsts[piece]];
+    return piece;
+  };
   for (const Unit* unit : by_band) {
     if (cached_hits_ > kMostHitsInMemory) {
       cache_.clear();
@@ -79,69 +111,56 @@ std::vector<size_t> LocalSignals::join_pieces(size_t count) {
     std::ranges::stable_sort(near, {}, &Unit::start_s);
     std::vector<NeighbourUnit> neighbours;
     for (const Unit* other : near) {
-      neighbours.push_back({other->start_s, [this, other]() -> auto& { return cached_hits(*other);
+      neighbours.push_back(
+          {other->start_s, [this, other] { return std::cref(cached_hits(*other)); }});
     }
-  });
-}
-std::vector<size_t> all(unit->pieces.size());
-std::iota(all.begin(), all.end(), 0);
-for (const PieceLink& link : find_links(unit->start_s, cached_hits(*unit), all, neighbours)) {
-  sets.join(unit->pieces[link.piece].number,
-            near[link.neighbour]->pieces[link.neighbour_piece].number);
-}
-}  // namespace chirpgrid
-cache_.clear();
-std::vector<size_t> firsts(count);
-for (size_t piece = 0; piece < count; ++piece) firsts[piece] = sets.find(piece);
-return firsts;
+    std::vector<size_t> all(unit->pieces.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const PieceLink& link : find_links(unit->start_s, cached_hits(*unit), all, neighbours)) {
+      const int64_t own = first_of(unit->pieces[link.piece].piece);
+      const int64_t other = first_of(near[link.neighbour]->pieces[link.neighbour_piece].piece);
+      firsts[std::max(own, other)] = std::min(own, other);
+    }
+  }
+  cache_.clear();
+  for (int64_t& first : firsts) first = first_of(first);
+  return firsts;
 }
 
 std::vector<LocalSignals::Found> LocalSignals::link() {
-  Pieces all;
   for (auto& [id, unit] : units_) {
     for (Piece& piece : unit.pieces) {
-      piece.number = all.size();
-      all.push_back(&piece);
+      piece.piece = std::ssize(pieces_);
+      pieces_.push_back(&piece);
     }
   }
-  const std::vector<size_t> firsts = join_pieces(all.size());
-  std::vector<size_t> signal_of(all.size());
-  for (size_t piece = 0; piece < all.size(); ++piece) {
-    if (firsts[piece] == piece) {
-      signal_of[piece] = signals_.size();
-      signals_.emplace_back();
-    }
-    signals_[signal_of[firsts[piece]]].push_back(all[piece]);
-  }
+  const std::vector<int64_t> firsts = join_pieces();
+  signals_.resize(pieces_.size());
+  for (const Piece* piece : pieces_) signals_[firsts[piece->piece]].push_back(*piece);
+  std::erase_if(signals_, [](const Peaks& peaks) { return peaks.empty(); });
   std::vector<Found> found;
-  for (Pieces& pieces : signals_) {
-    std::ranges::sort(pieces, {}, [](const Piece* piece) {
-      return std::tuple(piece->time_s, piece->evidence, piece->unit);
+  for (Peaks& peaks : signals_) {
+    std::ranges::sort(peaks, {}, [](const PiecePeak& one) {
+      return std::tie(one.time_s, one.evidence, one.unit);
     });
-    found.push_back(summary_of(SignalId{std::ssize(found) + 1}, pieces));
+    found.push_back(summary_of(SignalId{std::ssize(found) + 1}, peaks));
   }
   return found;
 }
 
-LocalSignals::Found LocalSignals::summary_of(SignalId id, const Pieces& pieces) const {
-  const auto rank = [](const Piece* piece) { return std::pair(-piece->evidence, piece->unit); };
-  const double peak_s = std::ranges::min(pieces, {}, rank)->time_s;
-  Pieces central = around(pieces, peak_s, kPiecesNearby);
-  std::ranges::sort(central, {}, [&](const Piece* piece) {
-    return std::pair(std::round(std::abs(piece->time_s - peak_s) / kCentralStepS), rank(piece));
-  });
-  central.resize(std::min<size_t>(central.size(), kCentralPieces));
-  const Summary summary = summarise(hits_of(central));
+LocalSignals::Found LocalSignals::summary_of(SignalId id, const Peaks& peaks) const {
+  const auto rank = [](const PiecePeak& one) { return std::pair(-one.evidence, one.unit); };
+  const double peak_s = std::ranges::min(peaks, {}, rank).time_s;
+  const Summary summary =
+      summarise(hits_of(choose_central(peaks_around(peaks, peak_s, kPiecesNearby), peak_s)));
 
   Signal signal = summary.signal;
-  signal.power = pieces[0]->alone.power;
-  signal.noise_chance = 1;
-  signal.first_s = pieces[0]->alone.first_s;
-  signal.last_s = pieces[0]->alone.last_s;
+  signal.power = signal.last_s = -INFINITY;
+  signal.noise_chance = signal.first_s = INFINITY;
   signal.low_hz = signal.high_hz = signal.frequency_hz;
   signal.detections = 0;
-  for (const Piece* piece : pieces) {
-    const Signal& alone = piece->alone;
+  for (const PiecePeak& peak : peaks) {
+    const Signal& alone = pieces_[peak.piece]->alone;
     signal.power = std::max(signal.power, alone.power);
     signal.noise_chance = std::min(signal.noise_chance, alone.noise_chance);
     signal.first_s = std::min(signal.first_s, alone.first_s);
@@ -154,26 +173,7 @@ LocalSignals::Found LocalSignals::summary_of(SignalId id, const Pieces& pieces) 
 }
 
 Hits LocalSignals::hits_around(SignalId id, double time_s) const {
-  return hits_of(around(signals_.at(number(id) - 1), time_s, kPiecesAroundATime));
-}
-
-Hits LocalSignals::hits_of(const Pieces& pieces) const {
-  Hits hits;
-  for (const Piece* piece : pieces) {
-    const Hits own = file_.read(piece->place);
-    hits.insert(hits.end(), own.begin(), own.end());
-  }
-  return hits;
-}
-
-// Those up to that time and then those after it, each with the nearest first.
-LocalSignals::Pieces LocalSignals::around(const Pieces& pieces, double time_s,
-                                          ptrdiff_t each_side) {
-  const auto later = std::ranges::upper_bound(pieces, time_s, {}, &Piece::time_s);
-  Pieces chosen(later - std::min(each_side, later - pieces.begin()), later);
-  std::reverse(chosen.begin(), chosen.end());
-  chosen.insert(chosen.end(), later, later + std::min(each_side, pieces.end() - later));
-  return chosen;
+  return hits_of(peaks_around(signals_.at(number(id) - 1), time_s, kPiecesAroundATime));
 }
 
 }  // namespace chirpgrid

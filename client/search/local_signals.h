@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "client/search/piece_file.h"
+#include "common/open_file.h"
 #include "workunits/signals/linking.h"
 
 namespace chirpgrid {
@@ -22,7 +22,7 @@ class LocalSignals {
     uint32_t detection = 0;
   };
 
-  explicit LocalSignals(const std::filesystem::path& scratch_folder) : file_(scratch_folder) {}
+  explicit LocalSignals(const std::filesystem::path& scratch_folder);
 
   // Units may come in any order. One with no recording has no neighbours.
   void add_unit(UnitId id, std::optional<RecordingId> recording, const UnitExtent& extent,
@@ -35,30 +35,29 @@ class LocalSignals {
   [[nodiscard]] Hits hits_around(SignalId id, double time_s) const;
 
  private:
-  struct Piece {
-    PieceFile::Place place;  // Of its hits, less the side effects.
-    UnitId unit{};
-    double time_s = 0;  // These two are of its most evident hit.
-    double evidence = 0;
+  // Pieces are numbered in the order of their units, once all have come.
+  struct Piece : PiecePeak {
     Signal alone;
-    size_t number = 0;  // Among all pieces, in the order of the units.
+    int64_t first_byte = 0;  // These two place its hits, less the side effects, in the file.
+    size_t hits = 0;
   };
   struct Unit : UnitExtent {
     std::optional<RecordingId> recording;
     std::vector<Piece> pieces;
   };
-  using Pieces = std::vector<const Piece*>;
+  using Peaks = std::vector<PiecePeak>;
 
-  // For each piece, by its number, the first piece of its signal.
-  std::vector<size_t> join_pieces(size_t count);
+  // For each piece, the first piece of its signal.
+  std::vector<int64_t> join_pieces();
   const std::vector<Hits>& cached_hits(const Unit& unit);
-  [[nodiscard]] Found summary_of(SignalId id, const Pieces& pieces) const;
-  [[nodiscard]] Hits hits_of(const Pieces& pieces) const;
-  static Pieces around(const Pieces& pieces, double time_s, ptrdiff_t each_side);
+  [[nodiscard]] Found summary_of(SignalId id, const Peaks& peaks) const;
+  [[nodiscard]] Hits hits_of(const Peaks& peaks) const;
 
-  PieceFile file_;
+  OpenFile file_;  // Hits grow with the recordings, so they wait on disk.
+  int64_t file_bytes_ = 0;
   std::map<UnitId, Unit> units_;
-  std::vector<Pieces> signals_;  // Each has its pieces in order of time.
+  std::vector<const Piece*> pieces_;
+  std::vector<Peaks> signals_;  // Each has its pieces in order of time.
   std::map<const Unit*, std::vector<Hits>> cache_;
   size_t cached_hits_ = 0;
 };

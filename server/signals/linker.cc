@@ -1,5 +1,6 @@
 #include "server/signals/linker.h"
 
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -55,16 +56,15 @@ Linker::Links Linker::seek(const store::MergedUnit& unit,
                            const std::vector<Hits>& pieces, const std::vector<size_t>& seekers) {
   std::vector<NeighbourUnit> others;
   for (const store::MergedUnit& neighbour : neighbours) {
-    others.push_back({neighbour.start_s, [&]() -> auto& { return cache_.pieces_of(db_, neighbour).hits;
+    others.push_back(
+        {neighbour.start_s, [&] { return std::cref(cache_.pieces_of(db_, neighbour).hits); }});
   }
-});
-}  // namespace chirpgrid::server
-Links links(pieces.size());
-for (const PieceLink& link : find_links(unit.start_s, pieces, seekers, others)) {
-  links[link.piece].push_back(
-      cache_.pieces_of(db_, neighbours[link.neighbour]).ids[link.neighbour_piece]);
-}
-return links;
+  Links links(pieces.size());
+  for (const PieceLink& link : find_links(unit.start_s, pieces, seekers, others)) {
+    links[link.piece].push_back(
+        cache_.pieces_of(db_, neighbours[link.neighbour]).ids[link.neighbour_piece]);
+  }
+  return links;
 }
 
 void Linker::keep_nearest_links(const store::MergedUnit& unit, store::PieceId piece) {

@@ -4,9 +4,19 @@
 #include <cmath>
 #include <set>
 
+#include <tuple>
 #include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {
+
+std::vector<PiecePeak> choose_central(std::vector<PiecePeak> nearby, double peak_s) {
+  std::ranges::stable_sort(nearby, {}, [&](const PiecePeak& one) {
+    return std::tuple(std::round(std::abs(one.time_s - peak_s) / kCentralStepS), -one.evidence,
+                      one.unit);
+  });
+  nearby.resize(std::min<size_t>(nearby.size(), kCentralPieces));
+  return nearby;
+}
 
 UnitExtent extent_of(const SearchedUnit& unit) {
   const v1::Band& band = unit.settings.band();

@@ -32,6 +32,17 @@ inline constexpr int kPiecesNearby = 64;
 inline constexpr double kCentralStepS = 300;
 inline constexpr int kPiecesAroundATime = 3;  // They show where a curved track is at that time.
 
+// A piece, by its most evident hit.
+struct PiecePeak {
+  int64_t piece = 0;
+  UnitId unit{};
+  double time_s = 0;
+  double evidence = 0;
+};
+
+// `nearby` are the pieces around the signal's most evident one, which is at `peak_s`.
+std::vector<PiecePeak> choose_central(std::vector<PiecePeak> nearby, double peak_s);
+
 // The time and band of all a unit's samples, with the made-up noise around the recording's.
 struct UnitExtent {
   double start_s = 0;

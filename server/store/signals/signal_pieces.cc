@@ -14,14 +14,21 @@ std::string piece_list(const std::vector<PieceId>& pieces) {
   return list;
 }
 
-// ?1 is the signal, ?2 a time, and ?3 how many are taken on either side of it.
-constexpr std::string_view kPiecesAround =
-    "SELECT * FROM (SELECT id, time_s, evidence, unit_id FROM signal_pieces "
-    "WHERE signal_id = ?1 AND standing = 1 AND time_s <= ?2 "
-    "ORDER BY time_s DESC, evidence DESC, unit_id DESC LIMIT ?3) UNION ALL "
-    "SELECT * FROM (SELECT id, time_s, evidence, unit_id FROM signal_pieces "
-    "WHERE signal_id = ?1 AND standing = 1 AND time_s > ?2 "
-    "ORDER BY time_s, evidence, unit_id LIMIT ?3)";
+// As many on either side of that time, the nearest first.
+std::vector<PiecePeak> pieces_around(sqlite::Database& db, SignalId signal, double time_s,
+                                     int each_side) {
+  return all_rows<PiecePeak>(
+      db.query("SELECT * FROM (SELECT id, unit_id, time_s, evidence FROM signal_pieces "
+               "WHERE signal_id = ?1 AND standing = 1 AND time_s <= ?2 "
+               "ORDER BY time_s DESC, evidence DESC, unit_id DESC LIMIT ?3) UNION ALL "
+               "SELECT * FROM (SELECT id, unit_id, time_s, evidence FROM signal_pieces "
+               "WHERE signal_id = ?1 AND standing = 1 AND time_s > ?2 "
+               "ORDER BY time_s, evidence, unit_id LIMIT ?3)",
+               signal, time_s, each_side),
+      [](const sqlite::Rows& rows, PiecePeak& one) {
+        read_columns(rows, one.piece, one.unit, one.time_s, one.evidence);
+      });
+}
 
 MergeInput input_with_result(sqlite::Database& db, UnitId unit, std::string_view table) {
   MergeInput input = only_row<MergeInput>(
@@ -155,10 +162,11 @@ std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal) {
   if (strongest.size() < 2) return strongest;
   const auto time_s =
       only_row<double>(db.query("SELECT time_s FROM signal_pieces WHERE id = ?", strongest[0]));
-  static const std::string kSql = fmt::format(
-      "SELECT id FROM ({}) ORDER BY round(abs(time_s - ?2) / {}), evidence DESC, unit_id LIMIT ?4",
-      kPiecesAround, kCentralStepS);
-  return all_rows<PieceId>(db.query(kSql, signal, time_s, kPiecesNearby, kCentralPieces));
+  std::vector<PieceId> central;
+  for (const PiecePeak& one :
+       choose_central(pieces_around(db, signal, time_s, kPiecesNearby), time_s))
+    central.push_back(PieceId{one.piece});
+  return central;
 }
 
 Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
@@ -182,9 +190,8 @@ Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
 
 Hits hits_around(sqlite::Database& db, SignalId signal, double time_s) {
   Hits hits;
-  for (const PieceId piece :
-       all_rows<PieceId>(db.query(kPiecesAround, signal, time_s, kPiecesAroundATime))) {
-    std::ranges::copy(hits_of_piece(db, piece), std::back_inserter(hits));
+  for (const PiecePeak& one : pieces_around(db, signal, time_s, kPiecesAroundATime)) {
+    std::ranges::copy(hits_of_piece(db, PieceId{one.piece}), std::back_inserter(hits));
   }
   return hits;
 }
