@@ -8,7 +8,7 @@
 #include "server/credit/credit.h"
 #include "server/recordings/correction.h"
 #include "server/signals/tally.h"
-#include "server/store/recordings/searched_work.h"
+#include "server/store/recordings/searches.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/stored_json.h"
 #include "workunits/signals/coverage/reports.h"

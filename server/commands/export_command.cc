@@ -10,7 +10,6 @@
 #include "common/text.h"
 #include "server/commands/command_line.h"
 #include "server/signals/catalogue.h"
-#include "server/signals/stored_messages.h"
 #include "server/signals/tally.h"
 #include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
@@ -140,7 +139,7 @@ std::optional<std::vector<v1::Detection>> read_detections(const store::StoredUni
 
 void export_signals(sqlite::Database& db, const SignalQuery& query, const WorkTally& work,
                     const std::string& format) {
-  StoredCatalogue catalogue(db);
+  store::StoredCatalogue catalogue(db);
   const SignalExport job{catalogue, query, work};
   if (format == "csv") return export_csv(job);
   if (format == "json") return export_json(job);

@@ -126,16 +126,20 @@ void add_settings_command(CLI::App& app, const ChosenFolder& folder) {
 
 void cancel_recording(const store::DataFolder& folder, const RecordingFlags& flags) {
   store::Writer writer(folder);
-  std::vector<store::SearchSummary> searches =
+  std::vector<NamedSearch> searches =
       store::searches_of(writer.db(), chosen_recording(writer.db(), flags.recording).id);
-  std::erase_if(searches, [&](const store::SearchSummary& search) {
+  std::erase_if(searches, [&](const NamedSearch& search) {
     return flags.id != 0 && number(search.id) != flags.id;
   });
   if (searches.empty()) throw std::runtime_error(fmt::format("it has no search {}", flags.id));
   int64_t units = 0;
-  for (const store::SearchSummary& search : searches) {
+  for (const NamedSearch& search : searches) {
+    const auto is_searched = [](const store::ListedUnit& unit) {
+      return unit.state == UnitState::kDone;
+    };
     const bool is_done =
-        search.wholly_added && search.units(UnitState::kDone) == search.total_units();
+        search.wholly_added &&
+        std::ranges::all_of(store::units_of_search(writer.db(), search.id), is_searched);
     if (!is_done || flags.id != 0) units += cancel_search(writer, search.id);
   }
   fmt::print("Units cancelled: {}.\n", units);

@@ -35,16 +35,17 @@ Json added_recording_json(const AddedRecording& recording) {
   return fields;
 }
 
-Json search_json(const store::SearchSummary& search, const SearchCoverage& coverage) {
-  Json units{{"total", search.total_units()}};
-  for (size_t i = 0; i < kUnitStateNames.size(); ++i)
-    units[kUnitStateNames.at(i)] = search.units_by_state.at(i);
+Json search_json(sqlite::Database& db, const NamedSearch& search) {
+  const SearchCoverage coverage = coverage_of(db, search);
+  const store::UnitsByState by_state = store::count_units_by_state(db, search.id);
+  Json units{{"total", coverage.units.total()}};
+  for (size_t i = 0; i < kUnitStateNames.size(); ++i) units[kUnitStateNames.at(i)] = by_state.at(i);
   Json fields{{"id", number(search.id)},
               {"state", search_state(coverage)},
               {"settings", Json::parse(search.settings)},
               {"units", units},
-              {"freed_units", search.freed_units},
-              {"size_bytes", search.kept_bytes},
+              {"freed_units", store::count_freed_units(db, search.id)},
+              {"size_bytes", store::kept_bytes(db, search.id)},
               {"unconfirmed_units", coverage.units.unconfirmed},
               {"full_units", coverage.units.full}};
   fields.update(coverage_json(coverage, coverage.searched_share));
@@ -53,8 +54,8 @@ Json search_json(const store::SearchSummary& search, const SearchCoverage& cover
 
 Json recording_json(sqlite::Database& db, const Project& project, const store::RecordingRow& row) {
   Json searches = Json::array();
-  for (const store::SearchSummary& search : store::searches_of(db, row.id))
-    searches.push_back(search_json(search, coverage_of(db, store::named_search(db, search.id))));
+  for (const NamedSearch& search : store::searches_of(db, row.id))
+    searches.push_back(search_json(db, search));
   const std::optional<UtcTime> start =
       row.start ? utc_from_unix(row.start->time_since_epoch().count()) : std::nullopt;
   return {{"id", number(row.id)},
@@ -73,8 +74,11 @@ Json recording_json(sqlite::Database& db, const Project& project, const store::R
           {"searches", searches}};
 }
 
-Json search_table_row(const store::RecordingRow& recording, const store::SearchSummary& search,
+Json search_table_row(sqlite::Database& db, const store::RecordingRow& recording,
                       const SearchCoverage& coverage) {
+  const NamedSearch& search = coverage.search;
+  const int64_t bytes = store::kept_bytes(db, search.id);
+  const bool is_freed = bytes == 0 && store::count_freed_units(db, search.id) > 0;
   return {{"id", number(recording.id)},
           {"project", coverage.search.project_name},
           {"name", recording.name},
@@ -83,11 +87,9 @@ Json search_table_row(const store::RecordingRow& recording, const store::SearchS
           {"search", number(search.id)},
           {"max_drift", Json::parse(search.settings).value("max_drift_hz_per_s", 0.0)},
           {"state", search_state_text(coverage)},
-          {"units", search.total_units()},
-          {"done", search.units(UnitState::kDone)},
-          {"disk", search.kept_bytes == 0 && search.freed_units != 0
-                       ? "freed"
-                       : rough_size(static_cast<double>(search.kept_bytes))},
+          {"units", coverage.units.total()},
+          {"done", coverage.units.searched},
+          {"disk", is_freed ? "freed" : rough_size(static_cast<double>(bytes))},
           {"searched", share_text(coverage.searched_share)}};
 }
 
@@ -147,9 +149,9 @@ void print_recordings(sqlite::Database& db, const std::string& project, bool jso
         rows.push_back(recording_json(db, chosen, row));
         continue;
       }
-      for (const store::SearchSummary& search : store::searches_of(db, row.id)) {
-        const SearchCoverage coverage = coverage_of(db, store::named_search(db, search.id));
-        rows.push_back(search_table_row(row, search, coverage));
+      for (const NamedSearch& search : store::searches_of(db, row.id)) {
+        const SearchCoverage coverage = coverage_of(db, search);
+        rows.push_back(search_table_row(db, row, coverage));
         details += "\n" + search_text(coverage);
       }
     }
@@ -160,7 +162,7 @@ void print_recordings(sqlite::Database& db, const std::string& project, bool jso
 
 void print_recording_units(sqlite::Database& db, RecordingId recording, bool json) {
   Json rows = Json::array();
-  for (const store::SearchSummary& search : store::searches_of(db, recording)) {
+  for (const NamedSearch& search : store::searches_of(db, recording)) {
     for (const store::ListedUnit& unit : store::units_of_search(db, search.id)) {
       rows.push_back({{"id", number(unit.unit)},
                       {"name", unit.name},

@@ -4,7 +4,7 @@
 
 #include "server/recordings/retire.h"
 #include "server/store/recordings/removal.h"
-#include "server/store/recordings/searched_work.h"
+#include "server/store/recordings/searches.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/stored_json.h"
 
@@ -65,7 +65,7 @@ std::vector<std::string> describe_correction(sqlite::Database& db,
       "reading's units ({}) and signals ({}); credit stays",
       number(stored.id), stored.name, differences_text(stored, facts_of(description)),
       store::units_to_remove(db, stored.id).size(), store::count_signals_of(db, stored.id))};
-  for (const store::SearchSummary& search : store::searches_of(db, stored.id)) {
+  for (const NamedSearch& search : store::searches_of(db, stored.id)) {
     for (const std::string& range : store::ranges_of_search(db, search.id)) {
       const bool is_repeated =
           search.settings == plan.settings &&
@@ -106,8 +106,8 @@ void correct_recording(const store::DataFolder& folder, store::Writer& writer,
   sqlite::Database& db = writer.db();
   int64_t kept_bytes = 0;
   for (const store::RecordingRow& stored : other_readings) {
-    for (const store::SearchSummary& search : store::searches_of(db, stored.id)) {
-      kept_bytes += search.kept_bytes;
+    for (const NamedSearch& search : store::searches_of(db, stored.id)) {
+      kept_bytes += store::kept_bytes(db, search.id);
     }
   }
   const auto is_there = [&] {

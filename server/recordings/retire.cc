@@ -36,7 +36,7 @@ int64_t remove_sample_file(const std::filesystem::path& path) {
 
 // An `add` that is under way then stops.
 void cancel_searches_of(sqlite::Database& db, RecordingId recording) {
-  for (const store::SearchSummary& search : store::searches_of(db, recording)) {
+  for (const NamedSearch& search : store::searches_of(db, recording)) {
     store::cancel_search(db, search.id);
   }
 }
@@ -87,9 +87,9 @@ Freed free_samples(const store::DataFolder& folder, store::Writer& writer, Recor
                    bool forced) {
   Freed freed;
   sqlite::Database& db = writer.db();
-  const std::vector<store::SearchSummary> searches = store::searches_of(db, recording);
+  const std::vector<NamedSearch> searches = store::searches_of(db, recording);
   writer.transact([&] {
-    for (const store::SearchSummary& search : searches) {
+    for (const NamedSearch& search : searches) {
       if (const int64_t busy = store::count_busy_units(db, search.id)) {
         throw Refusal(Refusal::Kind::kInvalid,
                       fmt::format("{} of its units are still to be searched or checked: wait, or "
@@ -102,7 +102,7 @@ Freed free_samples(const store::DataFolder& folder, store::Writer& writer, Recor
       store::mark_samples_freed(db, search.id, kept);
     }
   });
-  for (const store::SearchSummary& search : searches) {
+  for (const NamedSearch& search : searches) {
     for_each_in_batches(writer, store::sample_hashes_of(db, search.id),
                         [&](const std::string& hash) {
                           if (!store::are_samples_needed(db, hash))

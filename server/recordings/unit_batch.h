@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "server/store/folder/staged_samples.h"
-#include "server/store/recordings/cleanings.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/units.h"
 #include "server/store/writer.h"

@@ -1,36 +1,36 @@
 #include "server/signals/catalogue.h"
 
-#include <set>
-
-#include "server/signals/stored_messages.h"
+#include "server/base/refusal.h"
 #include "server/store/work/units.h"
 #include "workunits/signals/flags/flagger.h"
 
 namespace chirpgrid::server {
 namespace {
 
-void add_piece_to_detail(sqlite::Database& db, store::PieceId piece, SignalDetail& detail) {
-  const Hits own = store::hits_of_piece(db, piece);
-  const store::MergeInput input = store::merged_input(db, own.at(0).unit);
-  const SearchedUnit unit = parse_searched_unit(input);
-  const std::vector<v1::Detection> detections = detections_of(reader_of(unit), unit);
-  for (const uint32_t index : store::members_of_piece(db, piece)) {
-    v1::Detection detection = detections.at(index);
-    detection.set_time_s(unit.frame.start_s + detection.time_s());
-    detail.detections.push_back(
-        {unit.frame.unit, std::move(detection), std::ranges::count(own, index, &Hit::index) == 0});
+// Gives the reason if there are none.
+std::string fetch_samples(sqlite::Database& db, const store::DataFolder& folder,
+                          const store::MergeInput& input, SignalToDraw& source) {
+  const UnitId unit = input.frame.unit;
+  try {
+    if (input.recorded_sha256) {
+      source.recorded_samples = folder.load_samples(*input.recorded_sha256);
+    } else {
+      source.unit.settings.mutable_samples()->set_data(
+          folder.load_samples(store::unit_input(db, unit).samples_sha256));
+    }
+  } catch (const Refusal&) {
+    return store::samples_were_freed(db, unit)
+               ? "The operator has freed this recording's samples, so there is nothing to draw "
+                 "from."
+               : "The samples of this signal are missing or damaged on the server.";
   }
-  detail.finders.push_back(store::finder_of_result(db, input.result.value()));
+  return "";
 }
 
 }  // namespace
 
-v1::Unit StoredCatalogue::unit_settings(UnitId id) {
-  return parse_message<v1::Unit>(store::unit_input(db_, id).settings);
-}
-
 std::vector<SignalRow> list_signals(sqlite::Database& db, const SignalQuery& query) {
-  StoredCatalogue catalogue(db);
+  store::StoredCatalogue catalogue(db);
   return list_signals(catalogue, query);
 }
 
@@ -40,32 +40,37 @@ int64_t count_signals(sqlite::Database& db, const SignalQuery& query, int64_t en
   all.offset = 0;
   all.limit = enough;
   int64_t count = 0;
-  StoredCatalogue catalogue(db);
+  store::StoredCatalogue catalogue(db);
   for_each_signal(catalogue, all, [&](const SignalRow&) { ++count; });
   return count;
 }
 
 std::optional<SignalDetail> find_signal(sqlite::Database& db, SignalId id) {
-  StoredCatalogue catalogue(db);
+  store::StoredCatalogue catalogue(db);
   std::optional<UnflaggedSignal> stored = store::find_stored_signal(db, id);
   if (!stored) return std::nullopt;
   Flagger(catalogue).flag(*stored);
 
-  SignalDetail detail;
-  detail.row = stored->row;
-  for (const store::PieceId piece : store::central_pieces(db, detail.row.id)) {
-    add_piece_to_detail(db, piece, detail);
+  return SignalDetail{stored->row,
+                      store::finders_of(db, store::central_pieces(db, stored->row.id))};
+}
+
+std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::DataFolder& folder,
+                                          SignalId id) {
+  SignalToDraw source;
+  std::string why_no_samples;
+  {
+    const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
+    const std::optional<UnflaggedSignal> stored = store::find_stored_signal(db, id);
+    if (!stored) return std::nullopt;
+    const store::MergeInput input = store::merged_input(db, stored->row.unit_id);
+    source = {stored->row.signal, parse_searched_unit(input), stored->detection,
+              input.recorded_sha256.has_value()};
+    why_no_samples = fetch_samples(db, folder, input, source);
   }
-  std::ranges::stable_sort(detail.detections, {}, [](const SignalDetection& one) {
-    return std::pair(one.side_effect, -one.detection.peak_power());
-  });
-  std::ranges::stable_sort(detail.finders, {}, &store::Finder::reported_at);
-  std::vector<store::Finder> all = std::exchange(detail.finders, {});
-  std::set<AccountId> named;
-  for (store::Finder& finder : all) {
-    if (named.insert(finder.account_id).second) detail.finders.push_back(std::move(finder));
-  }
-  return detail;
+  SignalPictures pictures = reader_of(source.unit).draw(source);
+  if (pictures.why_missing.empty()) pictures.why_missing = why_no_samples;
+  return pictures;
 }
 
 }  // namespace chirpgrid::server

@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "server/base/policy.h"
-#include "server/signals/stored_messages.h"
+#include "server/signals/catalogue.h"
 #include "server/store/recordings/recordings.h"
-#include "server/store/recordings/searched_work.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
 #include "workunits/intake/stored_json.h"

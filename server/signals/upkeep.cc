@@ -6,8 +6,8 @@
 #include <deque>
 #include <mutex>
 
+#include "server/signals/catalogue.h"
 #include "server/signals/joiner.h"
-#include "server/signals/stored_messages.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {

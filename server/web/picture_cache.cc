@@ -4,7 +4,6 @@
 
 #include "server/base/refusal.h"
 #include "server/signals/catalogue.h"
-#include "server/signals/pictures.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "server/signals/catalogue.h"
-#include "server/signals/pictures.h"
 #include "tests/science/observatory.h"
 
 namespace chirpgrid::server {

@@ -42,7 +42,7 @@ void bench_flags(int recordings, int off_target_every, bool dated) {
                                         dated ? "5 minutes apart" : "no starts");
   measure(catalogue, recordings, "rows of an export: " + scans, [&] {
     int64_t rows = 0;
-    StoredCatalogue stored(catalogue.db());
+    store::StoredCatalogue stored(catalogue.db());
     for_each_signal(stored, {}, [&](const SignalRow&) { ++rows; });
     return rows;
   });

@@ -1,12 +1,11 @@
 // Pictures show the recording as it is, with the strong signals that the search never saw.
 
-#include "server/signals/pictures.h"
+#include "server/signals/catalogue.h"
 
 #include <png.h>
 
 #include <numbers>
 
-#include "server/store/recordings/cleanings.h"
 #include "tests/science/observatory.h"
 
 namespace chirpgrid::server {
@@ -61,7 +60,7 @@ class Pictures : public Observatory {
     add("scene", scene, flags);
     search();
     sqlite::Database db = folder.open();
-    ASSERT_TRUE(store::recorded_sha256(db, UnitId{1}));
+    ASSERT_TRUE(store::merge_input(db, UnitId{1}).recorded_sha256);
   }
 
   // Of the strongest row of that type.

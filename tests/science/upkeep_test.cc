@@ -75,7 +75,7 @@ TEST_F(Upkeep, ALongGapSplitsASignalAndTheYoungerIdLeadsToTheWholeOnceItIsFilled
   for (const Rows& half : halves) {
     const SignalDetail detail = find_signal(db, half["id"]).value();
     EXPECT_EQ(number(detail.row.id), whole[0]["id"]);
-    EXPECT_THAT(detail.detections, SizeIs(whole[0]["detections"].get<size_t>()));
+    EXPECT_EQ(detail.row.signal.detections, whole[0]["detections"]);
     EXPECT_THAT(detail.finders, ElementsAre(testing::Field(&store::Finder::account, "Jo")));
   }
   EXPECT_FALSE(find_signal(db, SignalId{999}));

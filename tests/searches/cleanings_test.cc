@@ -42,8 +42,9 @@ struct Cleanings : OperatorFixture {
 
 TEST_F(Cleanings, AreStoredCountedAndBackedUp) {
   sqlite::Database db = folder.open();
-  EXPECT_EQ(store::unit_cleaning(db, UnitId{1}).value().blinded_share(), 0.25);
-  EXPECT_EQ(store::recorded_sha256(db, UnitId{1}), recorded_hash);
+  const store::MergeInput stored = store::merge_input(db, UnitId{1});
+  EXPECT_EQ(stored.cleaning, rows.cleaning.cleaning.SerializeAsString());
+  EXPECT_EQ(stored.recorded_sha256, recorded_hash);
   EXPECT_EQ(first_search()["size_bytes"], samples.size() + recorded.size());
   ok({"backup", root / "backup"});
   EXPECT_TRUE(store::DataFolder(root / "backup").load_samples(recorded_hash) == recorded);

@@ -7,7 +7,7 @@
 #include <complex>
 #include <set>
 
-#include "server/store/recordings/cleanings.h"
+#include "server/store/recordings/searches.h"
 #include "server/store/rows.h"
 #include "tests/searches/operator_fixture.h"
 

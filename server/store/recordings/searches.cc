@@ -8,17 +8,22 @@
 namespace chirpgrid::server::store {
 namespace {
 
-void count_units_of_search(sqlite::Database& db, SearchSummary& search) {
-  search.units_by_state = count_units_by_state(db, search.id);
-  search.freed_units = only_row<int64_t>(
-      db.query("SELECT count(*) FROM recording_units WHERE search_id = ? AND freed", search.id));
-  search.kept_bytes = kept_unit_bytes(db, search.id) +
-                      db.integer(
-                            "SELECT sum(recorded_size_bytes) FROM recording_units "
-                            "JOIN unit_cleanings USING (unit_id) WHERE search_id = ? AND NOT freed",
-                            search.id)
-                          .value_or(0);
+constexpr std::string_view kNamedSearches = R"sql(
+  SELECT s.id, r.id, r.name, p.name, settings, cancelled,
+    NOT EXISTS (SELECT 1 FROM search_ranges WHERE search_id = s.id AND streams_added < streams),
+    (SELECT sum(max(units, streams)) FROM search_ranges WHERE search_id = s.id)
+  FROM searches s CROSS JOIN recordings r ON r.id = recording_id
+  CROSS JOIN projects p ON p.id = r.project_id)sql";
+
+void read_named_search(const sqlite::Rows& rows, NamedSearch& search) {
+  read_columns(rows, search.id, search.recording, search.recording_name, search.project_name,
+               search.settings, search.cancelled, search.wholly_added, search.rows_to_read);
 }
+
+// Of units u, after their state and whether they are unconfirmed.
+constexpr std::string_view kWorkColumns = R"sql(
+  (SELECT settings FROM unit_inputs WHERE unit_id = u.id),
+  (SELECT records FROM result_records WHERE result_id = u.result_id))sql";
 
 }  // namespace
 
@@ -108,26 +113,31 @@ UnitsByState count_units_by_state(sqlite::Database& db, SearchId search) {
   return units;
 }
 
-std::vector<SearchSummary> searches_of(sqlite::Database& db, RecordingId recording) {
-  std::vector<SearchSummary> searches = all_rows<SearchSummary>(
-      db.query("SELECT id, settings, cancelled, NOT EXISTS (SELECT 1 FROM search_ranges "
-               "WHERE search_id = s.id AND streams_added < streams) "
-               "FROM searches s WHERE recording_id = ? ORDER BY added_at, id",
+std::vector<NamedSearch> searches_of(sqlite::Database& db, RecordingId recording) {
+  return all_rows<NamedSearch>(
+      db.query(fmt::format("{} WHERE recording_id = ? ORDER BY s.added_at, s.id", kNamedSearches),
                recording),
-      [](const sqlite::Rows& rows, SearchSummary& search) {
-        read_columns(rows, search.id, search.settings, search.cancelled, search.wholly_added);
-      });
-  for (SearchSummary& search : searches) count_units_of_search(db, search);
-  return searches;
+      read_named_search);
+}
+
+int64_t count_freed_units(sqlite::Database& db, SearchId search) {
+  return only_row<int64_t>(
+      db.query("SELECT count(*) FROM recording_units WHERE search_id = ? AND freed", search));
+}
+
+int64_t kept_bytes(sqlite::Database& db, SearchId search) {
+  return kept_unit_bytes(db, search) +
+         only_row<int64_t>(
+             db.query("SELECT sum(recorded_size_bytes) FROM recording_units "
+                      "JOIN unit_cleanings USING (unit_id) WHERE search_id = ? AND NOT freed",
+                      search));
 }
 
 int64_t kept_unit_bytes(sqlite::Database& db, SearchId search) {
-  return db
-      .integer(
-          "SELECT sum(samples_size_bytes) FROM recording_units JOIN unit_inputs USING (unit_id) "
-          "WHERE search_id = ? AND NOT freed",
-          search)
-      .value_or(0);
+  return only_row<int64_t>(
+      db.query("SELECT sum(samples_size_bytes) FROM recording_units "
+               "JOIN unit_inputs USING (unit_id) WHERE search_id = ? AND NOT freed",
+               search));
 }
 
 void cancel_search(sqlite::Database& db, SearchId search) {
@@ -161,12 +171,10 @@ std::vector<UnitId> units_to_keep(sqlite::Database& db, SearchId search, int pro
 }
 
 void mark_samples_freed(sqlite::Database& db, SearchId search, const std::vector<UnitId>& kept) {
-  std::vector<int64_t> ids;
-  for (const UnitId unit : kept) ids.push_back(number(unit));
   db.run(
       "UPDATE recording_units SET freed = 1 "
       "WHERE search_id = ? AND unit_id NOT IN (SELECT value FROM json_each(?))",
-      search, fmt::format("[{}]", fmt::join(ids, ",")));
+      search, ids_json(kept));
   const std::string freed =
       " IN (SELECT unit_id FROM recording_units WHERE search_id = ? AND freed)";
   db.run("UPDATE units SET cancelled = 1 WHERE id" + freed, search);
@@ -194,6 +202,69 @@ double fleet_operations_per_s(sqlite::Database& db, Time since) {
       db.query("SELECT total(measured_operations / measured_s) FROM devices "
                "WHERE seen_at >= ? AND measured_s > 0",
                unix_s(since)));
+}
+
+void save_cleaning(sqlite::Database& db, UnitId unit, const NewCleaning& cleaning) {
+  const std::string bytes = cleaning.cleaning.SerializeAsString();
+  if (bytes.empty() && !cleaning.recorded_sha256) return;
+  db.run(
+      "INSERT INTO unit_cleanings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+      "recorded_sha256 = excluded.recorded_sha256, "
+      "recorded_size_bytes = excluded.recorded_size_bytes",
+      unit, sqlite::Blob{bytes}, cleaning.recorded_sha256, cleaning.recorded_size_bytes);
+}
+
+std::vector<NamedSearch> named_searches(sqlite::Database& db,
+                                        const std::vector<ProjectId>& projects,
+                                        std::optional<RecordingId> recording, int64_t limit) {
+  return all_rows<NamedSearch>(
+      db.query(fmt::format("{} WHERE {} AND p.id IN (SELECT value FROM json_each(?2)) "
+                           "ORDER BY s.id DESC LIMIT ?3",
+                           kNamedSearches, recording ? "recording_id = ?1" : "?1 IS NULL"),
+               recording, ids_json(projects), limit),
+      read_named_search);
+}
+
+NamedSearch named_search(sqlite::Database& db, SearchId search) {
+  return only_row<NamedSearch>(db.query(fmt::format("{} WHERE s.id = ?", kNamedSearches), search),
+                               read_named_search);
+}
+
+std::vector<std::string> ranges_of_search(sqlite::Database& db, SearchId search) {
+  return all_rows<std::string>(
+      db.query("SELECT ranges FROM search_ranges WHERE search_id = ? ORDER BY id", search));
+}
+
+void for_each_unit_of_search(sqlite::Database& db, SearchId search, int probation_replicas,
+                             const WorkedUnitVisitor& visit) {
+  sqlite::Rows rows =
+      db.query(fmt::format("SELECT u.state, {}, {}, cleaning, "
+                           "stream_id, start_s, duration_s, low_hz, high_hz "
+                           "FROM recording_units JOIN units u ON u.id = recording_units.unit_id "
+                           "LEFT JOIN unit_cleanings c ON c.unit_id = u.id WHERE search_id = ?2",
+                           kIsUnconfirmedSql, kWorkColumns),
+               probation_replicas, search);
+  for (WorkedUnit unit; rows.next();) {
+    UnitFrame& frame = unit.frame;
+    read_columns(rows, unit.state, unit.is_unconfirmed, unit.settings, unit.records, unit.cleaning,
+                 unit.stream, frame.start_s, frame.duration_s, frame.low_hz, frame.high_hz);
+    if (unit.state != UnitState::kRemoved) visit(unit);
+  }
+}
+
+void for_each_file_unit(sqlite::Database& db, const std::vector<ProjectId>& projects,
+                        int64_t latest, int probation_replicas, const WorkedUnitVisitor& visit) {
+  sqlite::Rows rows =
+      db.query(fmt::format("SELECT u.state, {}, {} FROM units u "
+                           "WHERE id > (SELECT max(id) FROM units) - ?2 "
+                           "AND +state != ?3 AND +project_id IN (SELECT value FROM json_each(?4)) "
+                           "AND NOT EXISTS (SELECT 1 FROM recording_units WHERE unit_id = u.id)",
+                           kIsUnconfirmedSql, kWorkColumns),
+               probation_replicas, latest, UnitState::kRemoved, ids_json(projects));
+  for (WorkedUnit unit; rows.next();) {
+    read_columns(rows, unit.state, unit.is_unconfirmed, unit.settings, unit.records);
+    visit(unit);
+  }
 }
 
 }  // namespace chirpgrid::server::store

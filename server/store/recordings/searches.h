@@ -4,12 +4,14 @@
 
 #include <array>
 #include <cstdint>
-#include <numeric>
 #include <string>
 #include <vector>
 
-#include "common/sqlite.h"
-#include "server/base/records.h"
+#include <functional>
+#include <optional>
+#include "chirpgrid/v1/cleaning.pb.h"
+#include "server/store/signals/signal_pieces.h"
+#include "workunits/signals/coverage/coverage.h"
 
 namespace chirpgrid::server::store {
 
@@ -53,24 +55,9 @@ std::vector<ListedUnit> units_of_search(sqlite::Database& db, SearchId search);
 using UnitsByState = std::array<int64_t, kLiveUnitStates.size()>;
 UnitsByState count_units_by_state(sqlite::Database& db, SearchId search);
 
-struct SearchSummary {
-  SearchId id{};
-  std::string settings;
-  bool cancelled = false;
-  bool wholly_added = false;
-  UnitsByState units_by_state{};
-  int64_t freed_units = 0;
-  int64_t kept_bytes = 0;  // With the samples from before cleaning.
-
-  [[nodiscard]] int64_t total_units() const {
-    return std::accumulate(units_by_state.begin(), units_by_state.end(), int64_t{0});
-  }
-  [[nodiscard]] int64_t units(UnitState state) const {
-    return units_by_state.at(static_cast<size_t>(state));
-  }
-};
-// The oldest first.
-std::vector<SearchSummary> searches_of(sqlite::Database& db, RecordingId recording);
+int64_t count_freed_units(sqlite::Database& db, SearchId search);
+// The size of its samples that are not freed.
+int64_t kept_bytes(sqlite::Database& db, SearchId search);
 // Without the samples from before cleaning, of which a layout knows nothing.
 int64_t kept_unit_bytes(sqlite::Database& db, SearchId search);
 
@@ -89,5 +76,39 @@ bool are_samples_needed(sqlite::Database& db, const std::string& sha256);
 
 // Of the devices that have asked for work since then, together.
 double fleet_operations_per_s(sqlite::Database& db, Time since);
+
+// What the split took out of units before their search. No client is sent any of it.
+struct NewCleaning {
+  v1::Cleaning cleaning;
+  std::optional<std::string> recorded_sha256;  // Names the sample file of the unit before cleaning.
+  int64_t recorded_size_bytes = 0;
+};
+
+// Stores nothing if it is empty. A unit keeps its first cleaning, since signals refer to that one's
+// detections by their numbers, but it takes the new file.
+void save_cleaning(sqlite::Database& db, UnitId unit, const NewCleaning& cleaning);
+
+// The oldest first.
+std::vector<NamedSearch> searches_of(sqlite::Database& db, RecordingId recording);
+// The newest first. Without a recording, those of all the projects' recordings.
+std::vector<NamedSearch> named_searches(sqlite::Database& db,
+                                        const std::vector<ProjectId>& projects,
+                                        std::optional<RecordingId> recording, int64_t limit);
+NamedSearch named_search(sqlite::Database& db, SearchId search);
+
+std::vector<std::string> ranges_of_search(sqlite::Database& db, SearchId search);
+
+struct WorkedUnit : StoredUnit {
+  UnitState state = UnitState::kQueued;
+  bool is_unconfirmed = false;  // As in trust/confirmation.h.
+  StreamId stream{};            // This, the frame and the cleaning are only for a recording's unit.
+};
+using WorkedUnitVisitor = std::function<void(const WorkedUnit&)>;
+
+void for_each_unit_of_search(sqlite::Database& db, SearchId search, int probation_replicas,
+                             const WorkedUnitVisitor& visit);
+// The projects' units that were added as files, among the server's `latest` units of any kind.
+void for_each_file_unit(sqlite::Database& db, const std::vector<ProjectId>& projects,
+                        int64_t latest, int probation_replicas, const WorkedUnitVisitor& visit);
 
 }  // namespace chirpgrid::server::store

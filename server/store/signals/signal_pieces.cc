@@ -196,11 +196,6 @@ Hits hits_around(sqlite::Database& db, SignalId signal, double time_s) {
   return hits;
 }
 
-std::vector<uint32_t> members_of_piece(sqlite::Database& db, PieceId piece) {
-  return all_rows<uint32_t>(
-      db.query("SELECT value FROM signal_pieces p, json_each(members) WHERE p.id = ?", piece));
-}
-
 void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
                  const std::vector<PieceId>& pieces) {
   const Signal& s = summary.signal;

@@ -12,6 +12,14 @@
 
 namespace chirpgrid::server::store {
 
+// A list as a parameter, for json_each.
+template <class Id>
+std::string ids_json(const std::vector<Id>& ids) {
+  std::string list;
+  for (const Id id : ids) list += (list.empty() ? "" : ",") + std::to_string(number(id));
+  return '[' + list + ']';
+}
+
 enum class PieceId : int64_t {};
 
 // A SearchedUnit with its messages still serialised.
@@ -59,9 +67,6 @@ std::vector<PieceId> central_pieces(sqlite::Database& db, SignalId signal);
 Hits hits_of_piece(sqlite::Database& db, PieceId piece);
 // Those of the signal's few pieces that are nearest to that time.
 Hits hits_around(sqlite::Database& db, SignalId signal, double time_s);
-// Indices into its unit's detections, with the side effects.
-std::vector<uint32_t> members_of_piece(sqlite::Database& db, PieceId piece);
-
 // The summary is of those pieces. Power, chance, box and count are taken from all.
 void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
                  const std::vector<PieceId>& pieces);

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "server/store/rows.h"
+#include "server/store/work/units.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -23,7 +25,8 @@ std::string signals_where(std::string_view condition) {
 
 constexpr int kUnitColumn = 20;
 
-void read_numbered_signal(const sqlite::Rows& rows, NumberedSignal& numbered) {
+template <class Numbered>
+void read_numbered_signal(const sqlite::Rows& rows, Numbered& numbered) {
   Signal& s = numbered.signal;
   read_columns(rows, numbered.id, s.type, s.time_s, s.frequency_hz, s.drift_hz_per_s,
                s.frequency_error_hz, s.drift_error_hz_per_s, s.power, s.noise_chance, s.fft_length,
@@ -72,11 +75,8 @@ class SignalReader {
     if (origins_.size() > kMostKeptOrigins) origins_.clear();
     auto origin = origins_.find(unit);
     if (origin == origins_.end()) origin = origins_.emplace(unit, origin_of_unit(db_, unit)).first;
-    NumberedSignal numbered;
-    read_numbered_signal(rows, numbered);
     UnflaggedSignal stored = origin->second;
-    stored.row.id = numbered.id;
-    stored.row.signal = numbered.signal;
+    read_numbered_signal(rows, stored.row);
     read_column(rows, kUnitColumn + 1, stored.detection);
     return stored;
   }
@@ -127,12 +127,8 @@ std::string filter_sql(const SignalQuery& query) {
 // The SQL has filter_sql's parameters, and then a limit and an offset.
 sqlite::Rows run_filtered(sqlite::Database& db, const std::string& sql, const SignalQuery& query,
                           int64_t limit, int64_t offset) {
-  std::vector<int64_t> ids;
-  for (const ProjectId id : query.projects.value_or(std::vector<ProjectId>{})) {
-    ids.push_back(number(id));
-  }
   std::optional<std::string> projects;
-  if (query.projects) projects = fmt::format("[{}]", fmt::join(ids, ","));
+  if (query.projects) projects = ids_json(*query.projects);
   int types = 0;
   for (const v1::Detection::Type type : query.types) types |= 1 << static_cast<int>(type);
   const auto least = [](const Bounds& bounds) { return bounds.least.value_or(-kEndless); };
@@ -146,13 +142,13 @@ sqlite::Rows run_filtered(sqlite::Database& db, const std::string& sql, const Si
 
 }  // namespace
 
-void scan_signals(sqlite::Database& db, const SignalQuery& query,
-                  const std::function<bool(UnflaggedSignal&)>& visit) {
+void StoredCatalogue::scan(const SignalQuery& query,
+                           const std::function<bool(UnflaggedSignal&)>& visit) {
   const std::string sql = signals_where(
       fmt::format("{0} ORDER BY {1} {2}, s.id {2} LIMIT ?16 OFFSET ?17", filter_sql(query),
                   column_of(query.order), query.descending ? "DESC" : "ASC"));
-  sqlite::Rows rows = run_filtered(db, sql, query, query.limit.value_or(-1), query.offset);
-  for (SignalReader reader(db); rows.next();) {
+  sqlite::Rows rows = run_filtered(db_, sql, query, query.limit.value_or(-1), query.offset);
+  for (SignalReader reader(db_); rows.next();) {
     UnflaggedSignal stored = reader.read(rows);
     if (!visit(stored)) return;
   }
@@ -174,8 +170,8 @@ std::optional<UnflaggedSignal> find_stored_signal(sqlite::Database& db, SignalId
   return SignalReader(db).read(rows);
 }
 
-std::vector<NumberedSignal> signals_meeting(sqlite::Database& db, RecordingId recording,
-                                            double low_hz, double high_hz) {
+std::vector<NumberedSignal> StoredCatalogue::signals_meeting(RecordingId recording, double low_hz,
+                                                             double high_hz) {
   // The widest box of each width_class.
   constexpr std::array kWidestHz{256.0, 16384.0, kEndless};
   static const std::string kSql = signals_where(
@@ -183,37 +179,41 @@ std::vector<NumberedSignal> signals_meeting(sqlite::Database& db, RecordingId re
   std::vector<NumberedSignal> found;
   for (size_t width = 0; width < kWidestHz.size(); ++width) {
     sqlite::Rows rows =
-        db.query(kSql, recording, width, low_hz - kWidestHz.at(width), high_hz, low_hz);
+        db_.query(kSql, recording, width, low_hz - kWidestHz.at(width), high_hz, low_hz);
     while (rows.next()) read_numbered_signal(rows, found.emplace_back());
   }
   return found;
 }
 
-std::vector<NumberedSignal> strongest_of(sqlite::Database& db, RecordingId recording, int count) {
+std::vector<NumberedSignal> StoredCatalogue::strongest_of(RecordingId recording, int count) {
   return all_rows<NumberedSignal>(
-      db.query(signals_where("recording_id = ? ORDER BY power DESC LIMIT ?"), recording, count),
+      db_.query(signals_where("recording_id = ? ORDER BY power DESC LIMIT ?"), recording, count),
       read_numbered_signal);
 }
 
-std::vector<OffTargetScan> off_target_scans(sqlite::Database& db, ProjectId project) {
+std::vector<OffTargetScan> StoredCatalogue::off_target_scans(ProjectId project) {
   return all_rows<OffTargetScan>(
-      db.query("SELECT id, start_unix_s, duration_s, center_frequency_hz IS NULL FROM recordings "
-               "WHERE project_id = ? AND off_target ORDER BY id",
-               project),
+      db_.query("SELECT id, start_unix_s, duration_s, center_frequency_hz IS NULL FROM recordings "
+                "WHERE project_id = ? AND off_target ORDER BY id",
+                project),
       [](const sqlite::Rows& rows, OffTargetScan& scan) {
         read_columns(rows, scan.id, scan.start, scan.duration_s, scan.frequency_is_offset);
       });
 }
 
-RecordedBand band_of_recording(sqlite::Database& db, RecordingId recording) {
+RecordedBand StoredCatalogue::band_of_recording(RecordingId recording) {
   return only_row<RecordedBand>(
-      db.query("SELECT min(center_frequency_hz - sample_rate_hz / 2), "
-               "max(center_frequency_hz + sample_rate_hz / 2) FROM recording_streams "
-               "WHERE recording_id = ?",
-               recording),
+      db_.query("SELECT min(center_frequency_hz - sample_rate_hz / 2), "
+                "max(center_frequency_hz + sample_rate_hz / 2) FROM recording_streams "
+                "WHERE recording_id = ?",
+                recording),
       [](const sqlite::Rows& rows, RecordedBand& band) {
         read_columns(rows, band.low_hz, band.high_hz);
       });
+}
+
+v1::Unit StoredCatalogue::unit_settings(UnitId id) {
+  return parse_message<v1::Unit>(unit_input(db_, id).settings);
 }
 
 std::vector<Stream> segments_of_recording(sqlite::Database& db, RecordingId recording) {
@@ -231,15 +231,18 @@ bool samples_were_freed(sqlite::Database& db, UnitId unit) {
   return db.integer("SELECT freed FROM recording_units WHERE unit_id = ?", unit).value_or(0) != 0;
 }
 
-Finder finder_of_result(sqlite::Database& db, ResultId result) {
-  return only_row<Finder>(
-      db.query("SELECT a.id, iif(a.key_hash IS NULL OR a.banned, '', a.name), h.id, m.name, "
-               "r.reported_at FROM results r JOIN devices d ON d.id = r.device_id "
+std::vector<Finder> finders_of(sqlite::Database& db, const std::vector<PieceId>& pieces) {
+  // SQLite takes the other columns from the row that has the minimum.
+  return all_rows<Finder>(
+      db.query("SELECT a.id, iif(a.key_hash IS NULL OR a.banned, '', a.name), m.name, "
+               "min(r.reported_at) FROM json_each(?) CROSS JOIN signal_pieces p ON p.id = value "
+               "CROSS JOIN merged_units u ON u.unit_id = p.unit_id "
+               "CROSS JOIN results r ON r.id = u.result_id JOIN devices d ON d.id = r.device_id "
                "JOIN hosts h ON h.id = d.host_id JOIN accounts a ON a.id = h.account_id "
-               "JOIN models m ON m.id = d.model_id WHERE r.id = ?",
-               result),
+               "JOIN models m ON m.id = d.model_id GROUP BY a.id ORDER BY 4",
+               ids_json(pieces)),
       [](const sqlite::Rows& rows, Finder& finder) {
-        read_columns(rows, finder.account_id, finder.account, finder.host_id, finder.device_model,
+        read_columns(rows, finder.account_id, finder.account, finder.device_model,
                      finder.reported_at);
       });
 }

@@ -1,31 +1,43 @@
-// Reading the table of signals. workunits/signals/catalogue.h describes most of these.
+// Reading the table of signals.
 
 #pragma once
 
 #include <functional>
 #include <optional>
-
-#include "common/sqlite.h"
-#include "server/base/records.h"
-#include "workunits/recordings/stream.h"
-#include "workunits/signals/catalogue.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server::store {
 
-void scan_signals(sqlite::Database& db, const SignalQuery& query,
-                  const std::function<bool(UnflaggedSignal&)>& visit);
+// One view of the database, which lasts as long as this does.
+class StoredCatalogue final : public Catalogue {
+ public:
+  explicit StoredCatalogue(sqlite::Database& db) : db_(db) {}
+
+  void scan(const SignalQuery& query, const std::function<bool(UnflaggedSignal&)>& visit) override;
+  std::vector<NumberedSignal> signals_meeting(RecordingId recording, double low_hz,
+                                              double high_hz) override;
+  std::vector<NumberedSignal> strongest_of(RecordingId recording, int count) override;
+  Hits hits_around(SignalId id, double time_s) override {
+    return store::hits_around(db_, id, time_s);
+  }
+  RecordingFacts recording(RecordingId id) override { return find_recording(db_, id).value(); }
+  RecordedBand band_of_recording(RecordingId recording) override;
+  v1::Unit unit_settings(UnitId id) override;
+  std::vector<FrequencyMask> frequency_masks(ProjectId id) override {
+    return store::frequency_masks(db_, id);
+  }
+  std::vector<OffTargetScan> off_target_scans(ProjectId project) override;
+
+ private:
+  sqlite::Database& db_;
+  sqlite::Transaction snapshot_{db_, sqlite::Transaction::Mode::kRead};
+};
+
 int64_t count_stored_signals(sqlite::Database& db, const SignalQuery& query, int64_t enough);
 
 // Follows a merged id to the signal that has taken it in.
 std::optional<UnflaggedSignal> find_stored_signal(sqlite::Database& db, SignalId id);
-
-std::vector<NumberedSignal> signals_meeting(sqlite::Database& db, RecordingId recording,
-                                            double low_hz, double high_hz);
-std::vector<NumberedSignal> strongest_of(sqlite::Database& db, RecordingId recording, int count);
-
-std::vector<OffTargetScan> off_target_scans(sqlite::Database& db, ProjectId project);
-
-RecordedBand band_of_recording(sqlite::Database& db, RecordingId recording);
 
 // A stream for each, in order, with the mean centre of its channels.
 std::vector<Stream> segments_of_recording(sqlite::Database& db, RecordingId recording);
@@ -35,11 +47,11 @@ bool samples_were_freed(sqlite::Database& db, UnitId unit);
 struct Finder {
   AccountId account_id{};
   std::string account;  // Empty if the account is deleted or banned.
-  HostId host_id{};
   std::string device_model;
   Time reported_at;
 };
 
-Finder finder_of_result(sqlite::Database& db, ResultId result);
+// Of the pieces' units, the earliest first, and each account once.
+std::vector<Finder> finders_of(sqlite::Database& db, const std::vector<PieceId>& pieces);
 
 }  // namespace chirpgrid::server::store
