@@ -9,7 +9,7 @@
 #include "client/search/search.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid {

@@ -8,7 +8,7 @@
 #include "common/crypto.h"
 #include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 #include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid {
@@ -30,11 +30,14 @@ SearchInput plan_unit(const std::filesystem::path& path, v1::Unit unit) {
   return input;
 }
 
-void describe_plan(const std::string& name, const SearchPlan& plan) {
+void describe_plan(const std::string& name, const SearchPlan& plan, bool dry_run) {
   for (const std::string& warning : plan.warnings) tell(name, "warning: " + warning);
   tell(name,
        fmt::format("{} unit{}, {:.2g} operations, {} MiB of scratch space", plan.units,
                    plan.units == 1 ? "" : "s", plan.operations, (plan.scratch_bytes >> 20) + 1));
+  if (!dry_run) return;  // The rest comes when the search has shown what interference took.
+  tell(name, depth_text(plan.coverage.depth.value()));
+  tell(name, outlook_text(plan.coverage));
 }
 
 }  // namespace
@@ -56,16 +59,18 @@ void plan_inputs(InputWalk& walk, const std::vector<std::string>& paths,
   };
   const auto on_recording = [&](const std::filesystem::path& path, Recording& recording) {
     const RecordingDescription& description = recording.description();
-    const SearchPlan plan = plan_search(description, settings, request.selection);
-    SearchInput input{path, fingerprint(recording), plan.operations, description.files,
-                      plan, facts_of(description)};
+    SearchInput input{path,
+                      {},
+                      0,
+                      description.files,
+                      plan_searches(description, settings, request.selection),
+                      facts_of(description)};
+    input.fingerprint = fingerprint(recording);
     if (!is_new(input)) return;
     apply_labels(request.labels, input.facts);
-    describe_plan(description.name, plan);
-    // Otherwise these come at the end, when the search has shown what interference took.
-    if (request.dry_run) {
-      tell(description.name, depth_text(plan.coverage.depth.value()));
-      tell(description.name, outlook_text(plan.coverage));
+    for (const SearchPlan& plan : input.plans) {
+      input.operations += plan.operations;
+      describe_plan(description.name, plan, request.dry_run);
     }
     inputs.push_back(std::move(input));
   };

@@ -19,7 +19,7 @@ struct SearchInput {
   std::string fingerprint;  // Inputs that have the same are searched once.
   double operations = 0;
   std::vector<std::filesystem::path> files{};  // All that it is read from.
-  std::optional<SearchPlan> plan{};            // A unit file has none.
+  std::vector<SearchPlan> plans{};             // A unit file has none.
   RecordingFacts facts{};
   std::optional<v1::Unit> piped_unit{};  // A pipe cannot be read twice.
 };

@@ -7,7 +7,7 @@
 #include "common/assert.h"
 #include "common/text.h"
 #include "workunits/analysis.h"
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 
 namespace chirpgrid {
 namespace {
@@ -33,28 +33,29 @@ LocalCatalogue::LocalCatalogue(const std::filesystem::path& scratch_folder,
     : masks_(std::move(masks)), signals_(scratch_folder) {}
 
 RecordingId LocalCatalogue::add_recording(const RecordingFacts& facts,
-                                          const std::vector<Stream>& streams,
-                                          const SearchPlan& plan) {
+                                          const std::vector<Stream>& streams) {
   const std::scoped_lock lock(mutex_);
   const RecordingId id{std::ssize(recordings_) + 1};
-  SearchedRecording& recording = recordings_[id];
-  recording.facts = facts;
-  recording.streams = streams;
-  recording.search.search = {.id = SearchId{number(id)},
-                             .recording = id,
-                             .recording_name = facts.name,
-                             .project_name = std::string(kDefaultProject),
-                             .settings = plan.settings};
-  recording.search.ranges = {selection_json(plan.selection)};
-  for (size_t i = 0; i < streams.size(); ++i) {
-    recording.survey.ask_for(static_cast<StreamId>(i), streams[i], plan.selection);
-  }
+  recordings_[id] = {facts, streams};
   return id;
 }
 
-void LocalCatalogue::note_wholly_read(RecordingId id) {
+SearchId LocalCatalogue::add_search(RecordingId id, const SearchPlan& plan) {
   const std::scoped_lock lock(mutex_);
-  recordings_.at(id).search.search.wholly_added = true;
+  const SearchedRecording& recording = recordings_.at(id);
+  CoverageSurvey& survey = surveys_.emplace_back();
+  for (size_t i = 0; i < recording.streams.size(); ++i) {
+    survey.ask_for(static_cast<StreamId>(i), recording.streams[i], plan.selection);
+  }
+  const NamedSearch search{SearchId{std::ssize(surveys_)}, id, recording.facts.name,
+                           std::string(kDefaultProject), plan.settings};
+  work_.searches.push_back({{}, search, {selection_json(plan.selection)}, {}});
+  return search.id;
+}
+
+void LocalCatalogue::note_wholly_read(SearchId id) {
+  const std::scoped_lock lock(mutex_);
+  work_.searches.at(number(id) - 1).search.wholly_added = true;
 }
 
 void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> source) {
@@ -71,10 +72,10 @@ void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> so
   count_in(work_.units);
   work_.max_drift_hz_per_s = std::max(work_.max_drift_hz_per_s, depth.max_drift_hz_per_s);
   if (source) {
-    SearchedRecording& recording = recordings_.at(source->recording);
-    count_in(recording.search.units);
-    recording.survey.add(static_cast<StreamId>(source->stream), unit, depth,
-                         CoverageSurvey::Progress::kSearched);
+    const int64_t index = number(source->search) - 1;
+    count_in(work_.searches.at(index).units);
+    surveys_.at(index).add(static_cast<StreamId>(source->stream), unit, depth,
+                           CoverageSurvey::Progress::kSearched);
   }
   if (pieces.empty()) return;
   const UnitId id = unit.frame.unit;
@@ -99,8 +100,9 @@ WorkTally LocalCatalogue::finish() {
   }
   for (auto& [id, recording] : recordings_) {
     std::ranges::sort(recording.narrow, {}, [](const auto* row) { return row->signal.low_hz; });
-    static_cast<Coverage&>(recording.search) = recording.survey.coverage();
-    work_.searches.push_back(recording.search);
+  }
+  for (size_t i = 0; i < surveys_.size(); ++i) {
+    static_cast<Coverage&>(work_.searches[i]) = surveys_[i].coverage();
   }
   work_.has_server = false;
   return work_;

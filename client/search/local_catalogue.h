@@ -19,17 +19,18 @@ class LocalCatalogue final : public Catalogue {
   // Where a recording's unit comes from.
   struct Source {
     RecordingId recording{};
+    SearchId search{};
     size_t stream = 0;
   };
 
   LocalCatalogue(const std::filesystem::path& scratch_folder, std::vector<FrequencyMask> masks);
 
-  // Any thread may call these two. A unit with no source was a file.
-  RecordingId add_recording(const RecordingFacts& facts, const std::vector<Stream>& streams,
-                            const SearchPlan& plan);
+  // Any thread may call these. A unit with no source was a file.
+  RecordingId add_recording(const RecordingFacts& facts, const std::vector<Stream>& streams);
+  SearchId add_search(RecordingId id, const SearchPlan& plan);
   void add_unit(const SearchedUnit& unit, std::optional<Source> source);
-  // Says that all the recording's units have been made.
-  void note_wholly_read(RecordingId id);
+  // Says that all the search's units have been made.
+  void note_wholly_read(SearchId id);
 
   // Makes the signals, which may be read from then on. Gives what was searched.
   WorkTally finish();
@@ -54,11 +55,9 @@ class LocalCatalogue final : public Catalogue {
   struct SearchedRecording {
     RecordingFacts facts;
     std::vector<Stream> streams;
-    SearchCoverage search;  // Its shares are in the survey until the end.
-    CoverageSurvey survey;
-    Rows strongest_first;
-    Rows narrow;  // By low_hz.
-    Rows wide;
+    Rows strongest_first{};
+    Rows narrow{};  // By low_hz.
+    Rows wide{};
   };
   struct UnitOrigin {
     std::string name;
@@ -74,6 +73,7 @@ class LocalCatalogue final : public Catalogue {
   std::map<UnitId, v1::Unit> file_units_;
   LocalSignals signals_;
   WorkTally work_;
+  std::vector<CoverageSurvey> surveys_;    // Of its searches, whose shares they hold until the end.
   std::vector<LocalSignals::Found> rows_;  // The strongest first.
 };
 

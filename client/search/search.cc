@@ -108,7 +108,8 @@ class InputSearcher {
     for (const SearchInput& input : inputs) {
       submitted_operations_ = 0;
       try {
-        input.plan ? submit_recording(input) : submit_unit_file(input);
+        input.plans.empty() ? submit(reread_unit(input), input.operations, {}, std::nullopt)
+                            : submit_recording(input);
       } catch (const InputError& error) {
         progress_.without_bar([&] { walk.refuse(input.path.string() + ": " + error.what()); });
       }
@@ -133,28 +134,30 @@ class InputSearcher {
                   }});
   }
 
-  void submit_unit_file(const SearchInput& input) {
-    submit(reread_unit(input), input.operations, {}, std::nullopt);
+  void submit_recording(const SearchInput& input) {
+    const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
+    for (const SearchPlan& plan : input.plans)
+      require_scratch_space(scratch_folder(), plan.scratch_bytes);
+    const RecordingId id = catalogue_.add_recording(input.facts, recording->description().streams);
+    for (const SearchPlan& plan : input.plans) submit_search(*recording, input.facts, id, plan);
+    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
   }
 
-  void submit_recording(const SearchInput& input) {
-    const SearchPlan& plan = *input.plan;
-    const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
+  void submit_search(Recording& recording, const RecordingFacts& facts, RecordingId id,
+                     const SearchPlan& plan) {
     SplitOptions options;
     options.scratch_folder = scratch_folder();
     options.threads = options_.threads;
     options.memory_bytes = split_memory_bytes_;
     options.on_progress = [&](double) { progress_.add(0); };
-    require_scratch_space(options.scratch_folder, plan.scratch_bytes);
-    const RecordingId id =
-        catalogue_.add_recording(input.facts, recording->description().streams, plan);
+    const SearchId search = catalogue_.add_search(id, plan);
     int64_t masked_samples = 0;
     for (size_t stream = 0; stream < plan.streams.size(); ++stream) {
       if (plan.streams[stream].units == 0) continue;
       const v1::Unit& typical = plan.streams[stream].typical_unit;
       const double operations = analysis_of(typical).cost(typical).operations;
       masked_samples +=
-          split_planned_stream(*recording, input.facts, plan, stream, options, [&](SplitUnit made) {
+          split_planned_stream(recording, facts, plan, stream, options, [&](SplitUnit made) {
             const UnitPlace& place = made.place;
             const UnitFrame frame{{},
                                   place.start_s,
@@ -163,15 +166,13 @@ class InputSearcher {
                                   place.usable.high_hz,
                                   static_cast<double>(plan.units)};
             submit(std::move(made.unit), operations, {frame, {}, {}, std::move(made.cleaning)},
-                   LocalCatalogue::Source{id, stream});
+                   LocalCatalogue::Source{id, search, stream});
           });
     }
-    catalogue_.note_wholly_read(id);
+    catalogue_.note_wholly_read(search);
     if (masked_samples > 0) {
-      progress_.without_bar(
-          [&] { tell(input.facts.name, masked_samples_warning(masked_samples)); });
+      progress_.without_bar([&] { tell(facts.name, masked_samples_warning(masked_samples)); });
     }
-    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
   }
 
   const LocalSearchOptions& options_;
@@ -207,7 +208,8 @@ bool search_locally(const LocalSearchOptions& options) {
   for (const SearchInput& input : inputs) {
     if (!file.empty()) check_output_file(file, input.files);
     operations += input.operations;
-    units += input.plan ? input.plan->units : 1;
+    units += input.plans.empty() ? 1 : 0;
+    for (const SearchPlan& plan : input.plans) units += plan.units;
   }
   if (inputs.empty()) return false;
   if (options.request.dry_run) {

@@ -7,17 +7,20 @@
 #include "common/cli/command_line.h"
 #include "common/text.h"
 #include "server/base/request_limits.h"
+#include "server/commands/add.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
 #include "server/commands/recording_reports.h"
 #include "server/recordings/retire.h"
 #include "server/scheduler/intake.h"
+#include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
+#include "workunits/intake/search_plan.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -65,16 +68,13 @@ std::string settings_as_told(sqlite::Database& db, ProjectId project,
   }
 }
 
-void run_adding(const RecordingFlags& flags, const std::function<AddSummary()>& add) {
+void run_adding(const RecordingFlags& flags, const std::function<bool()>& add) {
   require_ordered(flags.request.selection);
-  AddSummary summary;
   try {
-    summary = add();
+    if (!add()) throw CLI::RuntimeError();
   } catch (const InputError& error) {
     throw CLI::ValidationError(error.what());
   }
-  print_added(summary, flags.json);
-  if (summary.failed > 0) throw CLI::RuntimeError();
 }
 
 void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
@@ -87,7 +87,8 @@ void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
   add_input_flags(add, flags->paths, flags->request);
   add.callback([flags, folder] {
     run_adding(*flags, [&] {
-      return add_files(folder.new_or_existing(), flags->project, flags->paths, flags->request);
+      return add_files(folder.new_or_existing(), flags->project, flags->paths, flags->request,
+                       flags->json);
     });
   });
 
@@ -175,7 +176,7 @@ void add_recording_actions(CLI::App& parent, const ChosenFolder& folder) {
     sqlite::Database db = folder().open();
     store::RecordingRow row = chosen_recording(db, flags->recording);
     if (!flags->path.empty()) row.path = flags->path;
-    run_adding(*flags, [&] { return search_again(folder(), row, flags->request); });
+    run_adding(*flags, [&] { return search_again(folder(), row, flags->request, flags->json); });
   });
 
   CLI::App& cancel = add_action("cancel", "Lease no more of its units; its results so far stay");

@@ -8,7 +8,9 @@
 #include "server/commands/operate.h"
 #include "server/commands/progress_line.h"
 #include "server/signals/tally.h"
-#include "workunits/intake/stored_json.h"
+#include "server/store/recordings/recordings.h"
+#include "server/store/recordings/searches.h"
+#include "workunits/intake/request.h"
 #include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {
@@ -18,22 +20,6 @@ namespace {
 constexpr std::array kUnitStateNames{"queued", "leased", "checking", "done", "parked", "cancelled"};
 
 Json if_known(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
-Json added_recording_json(const AddedRecording& recording) {
-  const auto id = [](int64_t value) { return value != 0 ? Json(value) : Json(); };
-  Json fields{{"id", id(number(recording.recording))},
-              {"search", id(number(recording.search))},
-              {"name", printable(recording.name)},
-              {"units", recording.units},
-              {"size_bytes", recording.size_bytes},
-              {"operations", recording.operations},
-              {"added", recording.added},
-              {"duplicates", recording.duplicates},
-              {"masked_samples", recording.masked_samples},
-              {"corrected", recording.corrected}};
-  fields.update(coverage_json(recording.coverage, recording.coverage.final_share));
-  return fields;
-}
 
 Json search_json(sqlite::Database& db, const NamedSearch& search) {
   const SearchCoverage coverage = coverage_of(db, search);
@@ -101,30 +87,6 @@ std::string setting_text(const std::string& key, const Json& value) {
 }
 
 }  // namespace
-
-void print_added(const AddSummary& summary, bool json) {
-  Json recordings = Json::array();
-  for (const AddedRecording& recording : summary.recordings)
-    recordings.push_back(added_recording_json(recording));
-  Json passed_over = Json::array();
-  for (const PassedOverFile& file : summary.passed_over)
-    passed_over.push_back({{"path", printable(file.path.string())}, {"reason", file.reason}});
-  if (json) {
-    return print_json({{"project", summary.project},
-                       {"added", summary.added},
-                       {"duplicates", summary.duplicates},
-                       {"failed", summary.failed},
-                       {"passed_over", passed_over},
-                       {"dry_run", summary.dry_run},
-                       {"recordings", recordings}});
-  }
-  fmt::print("{} {} unit{} to {}", summary.dry_run ? "Would add" : "Added", summary.added,
-             summary.added == 1 ? "" : "s", printable(summary.project));
-  if (summary.duplicates > 0) fmt::print("; {} there already", summary.duplicates);
-  if (summary.failed > 0) fmt::print("; {} refused", summary.failed);
-  if (!passed_over.empty()) fmt::print("; {} passed over", passed_over.size());
-  fmt::print(".\n");
-}
 
 void print_search_settings(const std::string& stored_json, bool json) {
   const Json chosen = Json::parse(stored_json);

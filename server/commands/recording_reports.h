@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "server/commands/add.h"
 #include "server/recordings/retire.h"
+#include "workunits/recordings/recording.h"
 
 namespace chirpgrid::server {
 
@@ -13,7 +13,6 @@ namespace chirpgrid::server {
 void print_recording_info(const std::filesystem::path& path, const RecordingOptions& options,
                           bool json);
 
-void print_added(const AddSummary& summary, bool json);
 void print_search_settings(const std::string& stored_json, bool json);
 void print_recordings(sqlite::Database& db, const std::string& project, bool json);
 void print_recording_units(sqlite::Database& db, RecordingId recording, bool json);

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include <span>
 #include "server/recordings/identity.h"
 #include "server/recordings/unit_batch.h"
 #include "server/store/recordings/recordings.h"
@@ -23,17 +24,16 @@ struct SearchToQueue {
   Recording& recording;
   const RecordingIdentity& identity;
   const RecordingRequest& request;
-  const SearchPlan& plan;
   std::function<void(double)> on_progress;  // With the share that is done.
 };
 
 // Splits the recording and queues its units, from the stream at which an earlier attempt stopped.
 // If it throws, `outcome` counts the units that went in before.
 void queue_search(const store::DataFolder& folder, store::Writer& writer, const SearchToQueue& job,
-                  QueuedSearch& outcome);
+                  const SearchPlan& plan, QueuedSearch& outcome);
 
 // Throws InputError unless the units fit on the disk, with `kept_bytes` of them there already.
-void require_room_for(const store::DataFolder& folder, const RecordingSplit& split,
+void require_room_for(const store::DataFolder& folder, std::span<const SearchPlan> plans,
                       int64_t kept_bytes);
 
 }  // namespace chirpgrid::server

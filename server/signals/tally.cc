@@ -7,7 +7,7 @@
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 
 namespace chirpgrid::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid {

@@ -65,7 +65,8 @@ class RecordingSplitter {
   virtual ~RecordingSplitter() = default;
 
   [[nodiscard]] virtual std::span<const SettingName> setting_names() const = 0;
-  // Checks its own settings, and gives each that has a value. Equal settings give equal text.
+  // Checks its own settings, and gives each that has a value. Equal settings give equal text, which
+  // no other analysis gives.
   [[nodiscard]] virtual std::string complete_settings(const std::string& settings) const = 0;
 
   [[nodiscard]] virtual bool can_search(const RecordingDescription& recording) const = 0;

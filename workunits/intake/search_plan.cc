@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/assert.h"
 #include "common/text.h"
 #include "workunits/analysis.h"
 
@@ -63,19 +64,23 @@ std::string why_no_units(const RecordingDescription& recording, const SearchPlan
   return fmt::format("its longest unbroken stretch, of {:g} s, is too short to search", longest_s);
 }
 
-const Analysis& analysis_for(const RecordingDescription& recording) {
-  for (const Analysis* analysis : all_analyses()) {
-    const RecordingSplitter* splitter = analysis->splitter();
-    if (splitter != nullptr && splitter->can_search(recording)) return *analysis;
+Coverage planned_coverage(const SearchPlan& plan, const std::vector<Stream>& streams,
+                          const ResultReader& reader) {
+  CoverageSurvey survey;
+  for (size_t i = 0; i < streams.size(); ++i) {
+    const StreamSplit& split = plan.streams[i];
+    survey.ask_for(static_cast<StreamId>(i), streams[i], plan.selection);
+    if (split.units == 0) continue;
+    survey.add(static_cast<StreamId>(i), {split.covered, split.typical_unit},
+               reader.depth(split.typical_unit), CoverageSurvey::Progress::kWaiting);
   }
-  throw InputError("no analysis can search a recording of this kind");
+  return survey.coverage();
 }
 
 }  // namespace
 
-SearchPlan plan_search(const RecordingDescription& recording, const std::string& settings,
-                       const Selection& selection) {
-  const Analysis& analysis = analysis_for(recording);
+std::vector<SearchPlan> plan_searches(const RecordingDescription& recording,
+                                      const std::string& settings, const Selection& selection) {
   std::vector<SampleRange> ranges;
   std::vector<Stream> streams = recording.streams;
   for (Stream& stream : streams) {
@@ -86,24 +91,31 @@ SearchPlan plan_search(const RecordingDescription& recording, const std::string&
   const FrequencyRange all;
   const FrequencyRange band{selection.low_hz.value_or(all.low_hz),
                             selection.high_hz.value_or(all.high_hz)};
-  SearchPlan plan{analysis.splitter()->plan_split(streams, settings, band),
-                  analysis.splitter()->complete_settings(settings),
-                  selection,
-                  ranges,
-                  {}};
-  if (plan.units == 0) throw InputError(why_no_units(recording, plan, band));
-
-  CoverageSurvey survey;
-  for (size_t i = 0; i < streams.size(); ++i) {
-    const StreamSplit& split = plan.streams[i];
-    survey.ask_for(static_cast<StreamId>(i), streams[i], selection);
-    if (split.units == 0) continue;
-    survey.add(static_cast<StreamId>(i), {split.covered, split.typical_unit},
-               analysis.result_reader().depth(split.typical_unit),
-               CoverageSurvey::Progress::kWaiting);
+  std::vector<SearchPlan> plans;
+  std::vector<std::string> left_out;
+  std::string why_none = "no analysis can search a recording of this kind";
+  for (const Analysis* analysis : all_analyses()) {
+    const RecordingSplitter* splitter = analysis->splitter();
+    if (splitter == nullptr || !splitter->can_search(recording)) continue;
+    SearchPlan plan{splitter->plan_split(streams, settings, band),
+                    splitter->complete_settings(settings),
+                    selection,
+                    ranges,
+                    {}};
+    if (plan.units == 0) {
+      why_none = why_no_units(recording, plan, band);
+      left_out.push_back(
+          fmt::format("the analysis {} leaves it out: {}", analysis->name(), why_none));
+      continue;
+    }
+    // A recording's searches are told apart by their settings.
+    CHIRPGRID_ASSERT(std::ranges::count(plans, plan.settings, &SearchPlan::settings) == 0);
+    plan.coverage = planned_coverage(plan, streams, analysis->result_reader());
+    plans.push_back(std::move(plan));
   }
-  plan.coverage = survey.coverage();
-  return plan;
+  if (plans.empty()) throw InputError(why_none);
+  plans[0].warnings.insert(plans[0].warnings.end(), left_out.begin(), left_out.end());
+  return plans;
 }
 
 RecordingFacts facts_of(const RecordingDescription& description) {

@@ -18,10 +18,10 @@ struct SearchPlan : RecordingSplit {
   Coverage coverage;                // It knows nothing yet of silence or interference.
 };
 
-// By the first analysis that can search the recording. Throws InputError, with the reason, if that
-// gives no units.
-SearchPlan plan_search(const RecordingDescription& recording, const std::string& settings,
-                       const Selection& selection);
+// One for each analysis that makes units of the recording. Each is a search of its own, since one
+// may be done, or deep, where another is not. Throws InputError, with the reason, if there is none.
+std::vector<SearchPlan> plan_searches(const RecordingDescription& recording,
+                                      const std::string& settings, const Selection& selection);
 
 RecordingFacts facts_of(const RecordingDescription& description);
 void apply_labels(const RecordingLabels& labels, RecordingFacts& facts);

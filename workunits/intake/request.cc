@@ -1,4 +1,4 @@
-#include "workunits/intake/stored_json.h"
+#include "workunits/intake/request.h"
 
 #include <fmt/core.h>
 
