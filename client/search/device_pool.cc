@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t kMostQueuedUnits = 16;  // A recording's units take 2 MiB at most.
 constexpr int kMostFailuresInARow = 2;
-// One loads or checks a unit while the other has the GPU. The CPU has nothing to overlap with.
-constexpr int kThreadsForAGpu = 2;
 
 bool can_search(const Device& device, const UnitTask& task) {
   return device.has_analysis(analysis_of(task.unit).name());
@@ -51,7 +49,10 @@ void DevicePool::finish() {
 void DevicePool::start(const Device& device) {
   Slot& slot = slots_.emplace_back();
   slot.device = device;
-  for (int i = 0; i < (device.is_gpu() ? kThreadsForAGpu : 1); ++i) {
+  // Where there are many GPUs, one's second unit would keep another waiting for its first.
+  const bool overlaps =
+      device.is_gpu() && kThreadsForAGpu * options_.devices.size() <= kMostLoadedUnits;
+  for (int i = 0; i < (overlaps ? kThreadsForAGpu : 1); ++i) {
     threads_.emplace_back([this, &slot] { work(slot); });
   }
 }
@@ -104,7 +105,7 @@ std::optional<UnitTask> DevicePool::take(Slot& slot) {
        changed_.wait(lock)) {
     const auto next = std::ranges::find_if(
         queue_, [&](const UnitTask& task) { return can_search(slot.device, task); });
-    if (next == queue_.end()) continue;
+    if (next == queue_.end() || unfinished_ - queue_.size() >= kMostLoadedUnits) continue;
     UnitTask task = std::move(*next);
     queue_.erase(next);
     changed_.notify_all();

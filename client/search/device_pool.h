@@ -23,6 +23,10 @@
 
 namespace chirpgrid {
 
+// One loads or checks a unit while the other has the GPU. The CPU has nothing to overlap with.
+inline constexpr int kThreadsForAGpu = 2;
+inline constexpr int kMostLoadedUnits = 8;  // On all devices together, since each takes memory.
+
 struct UnitTask {
   v1::Unit unit;
   double operations = 0;

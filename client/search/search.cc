@@ -23,14 +23,28 @@ namespace {
 
 constexpr int64_t kUnitsBetweenTrims = 8;
 
-// What is left of a GiB for the split. The program, the queue and the unit that is being checked
-// take up to 300 MiB. A thread of the CPU's search was measured at 13 MiB, and a GPU has two units
-// loaded.
-int64_t split_memory_bytes(const std::vector<Device>& devices) {
-  int64_t mebibytes = 700;
-  for (const Device& device : devices)
-    mebibytes -= device.is_gpu() ? 100 : 13 * int64_t{device.threads};
-  return std::clamp<int64_t>(mebibytes, 300, 500) << 20;
+// The program, the queue and the catalogue take up to 300 MiB of a GiB. The split and the devices
+// share the rest, however many devices and cores there are.
+constexpr int kSharedMebibytes = 700;
+constexpr int kLeastSplitMebibytes = 300;
+constexpr int kMostSplitMebibytes = 500;
+constexpr int kMebibytesACpuThread = 13;   // As measured.
+constexpr int kMebibytesALoadedUnit = 40;  // Its samples in float64, and a pair's spectra.
+
+// Takes threads from the CPU until the devices fit, and gives what they leave for the split.
+int share_memory(std::vector<Device>& devices) {
+  const auto gpus = static_cast<int>(std::ranges::count_if(devices, &Device::is_gpu));
+  int left =
+      kSharedMebibytes - kMebibytesALoadedUnit * std::min(kThreadsForAGpu * gpus, kMostLoadedUnits);
+  for (Device& device : devices) {
+    const int most = std::max((left - kLeastSplitMebibytes) / kMebibytesACpuThread, 1);
+    if (device.threads > static_cast<unsigned>(most)) {
+      device.threads = most;
+      tell("gpuclient", fmt::format("the search takes {} threads, to stay under 1 GiB", most));
+    }
+    left -= kMebibytesACpuThread * static_cast<int>(device.threads);
+  }
+  return std::clamp(left, kLeastSplitMebibytes, kMostSplitMebibytes);
 }
 
 // A split may need gigabytes, and /tmp is often memory.
@@ -80,7 +94,7 @@ class SharedProgress {
 };
 
 PoolOptions pool_options(const LocalSearchOptions& options, const std::vector<Device>& devices,
-                         SharedProgress& progress) {
+                         int split_mebibytes, SharedProgress& progress) {
   PoolOptions pool{.devices = devices,
                    .on_progress = [&](double operations) { progress.add(operations); },
                    .warn =
@@ -90,19 +104,22 @@ PoolOptions pool_options(const LocalSearchOptions& options, const std::vector<De
   if (std::ranges::count(parse_device_list(options.device), "auto") > 0 &&
       std::ranges::all_of(devices, &Device::is_gpu)) {
     pool.spare = choose_devices(kCpuDeviceId, options.threads).devices.at(0);
+    // It has the memory that the GPUs had.
+    pool.spare->threads = std::min<unsigned>(
+        pool.spare->threads, (kSharedMebibytes - split_mebibytes) / kMebibytesACpuThread);
   }
   return pool;
 }
 
 class InputSearcher {
  public:
-  InputSearcher(const LocalSearchOptions& options, const std::vector<Device>& devices,
-                double operations, LocalCatalogue& catalogue)
+  InputSearcher(const LocalSearchOptions& options, std::vector<Device> devices, double operations,
+                LocalCatalogue& catalogue)
       : options_(options),
-        split_memory_bytes_(split_memory_bytes(devices)),
+        split_mebibytes_(share_memory(devices)),
         catalogue_(catalogue),
         progress_(operations),
-        pool_(pool_options(options, devices, progress_)) {}
+        pool_(pool_options(options, devices, split_mebibytes_, progress_)) {}
 
   void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
     for (const SearchInput& input : inputs) {
@@ -148,7 +165,7 @@ class InputSearcher {
     SplitOptions options;
     options.scratch_folder = scratch_folder();
     options.threads = options_.threads;
-    options.memory_bytes = split_memory_bytes_;
+    options.memory_bytes = int64_t{split_mebibytes_} << 20;
     options.on_progress = [&](double) { progress_.add(0); };
     const SearchId search = catalogue_.add_search(id, plan);
     int64_t masked_samples = 0;
@@ -176,7 +193,7 @@ class InputSearcher {
   }
 
   const LocalSearchOptions& options_;
-  int64_t split_memory_bytes_;
+  int split_mebibytes_;
   LocalCatalogue& catalogue_;
   int64_t units_ = 0;
   double submitted_operations_ = 0;  // Of the input that is being read.
