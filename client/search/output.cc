@@ -18,18 +18,12 @@
 namespace chirpgrid {
 namespace {
 
-void print_rows_as(RowFormat format, const SignalExport& job, int64_t rows) {
-  if (format == RowFormat::kTable) return export_table(job, rows);
-  if (format == RowFormat::kCsv) return export_csv(job);
-  if (format == RowFormat::kJson) return export_json(job);
-  if (!export_dat(job)) {
-    fmt::print(stderr,
-               "gpuclient: these signals are of several observations, so the header names none. "
-               "turboSETI wants a file for each\n");
-  }
+void print_rows_as(const std::string& format, const SignalExport& job) {
+  const std::string warning = export_signals(job, format);
+  if (!warning.empty()) fmt::print(stderr, "gpuclient: {}\n", warning);
 }
 
-void save_rows_as(RowFormat format, SignalExport job, int64_t rows, const std::string& file) {
+void save_rows_as(const std::string& format, SignalExport job, const std::string& file) {
   char* text = nullptr;
   size_t size = 0;
   job.out = open_memstream(&text, &size);
@@ -38,7 +32,7 @@ void save_rows_as(RowFormat format, SignalExport job, int64_t rows, const std::s
     std::fclose(job.out);
     std::free(text);
   };
-  print_rows_as(format, job, rows);
+  print_rows_as(format, job);
   if (std::fflush(job.out) != 0) throw std::bad_alloc();
 
   // Ctrl-C waits for a moment, or it could leave the temporary file behind.
@@ -52,35 +46,34 @@ void save_rows_as(RowFormat format, SignalExport job, int64_t rows, const std::s
 
 }  // namespace
 
-RowFormat row_format_of(const std::string& file) {
+std::string row_format_of(const std::string& file) {
   const std::string ending = fold_case(std::filesystem::path(file).extension().string());
-  if (ending == ".csv") return RowFormat::kCsv;
-  if (ending == ".json") return RowFormat::kJson;
-  if (ending == ".dat") return RowFormat::kDat;
+  if (ending == ".csv" || ending == ".json" || ending == ".dat") return ending.substr(1);
   throw std::invalid_argument(file + " must end in .csv, .json or .dat");
 }
 
-void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work, RowFormat format,
-                const std::string& file) {
+void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work,
+                const std::string& format, const std::string& file) {
   const SignalQuery all;
   const SignalExport job{catalogue, all, work};
   if (file.empty()) {
-    print_rows_as(format, job, rows);
+    print_rows_as(format, job);
   } else {
     try {
-      save_rows_as(format, job, rows, file);
+      save_rows_as(format, job, file);
     } catch (const std::system_error&) {
-      print_rows_as(format, job, rows);  // A full disk should not cost the whole search.
+      print_rows_as(format, job);  // A full disk should not cost the whole search.
       throw;
     }
   }
   // After the rows, where a person at a terminal sees them.
   std::fflush(stdout);
-  if (format != RowFormat::kTable) {
+  if (format != "table") {
     for (const SearchCoverage& search : work.searches)
       fmt::print(stderr, "{}\n", search_text(search));
   }
-  for (const std::string& caveat : caveats(work)) fmt::print(stderr, "gpuclient: {}\n", caveat);
+  for (const std::string& caveat : caveats(work, true))
+    fmt::print(stderr, "gpuclient: {}\n", caveat);
   if (file.empty()) return;
   fmt::print(stderr, "Wrote {} signal{} to {}.\n", rows, rows == 1 ? "" : "s", printable(file));
 }

@@ -9,14 +9,12 @@
 
 namespace chirpgrid {
 
-enum class RowFormat : uint8_t { kTable, kCsv, kJson, kDat };
-
 // By the file's ending. Throws std::invalid_argument.
-RowFormat row_format_of(const std::string& file);
+std::string row_format_of(const std::string& file);
 
 // Without a file they go to standard output. A file gets all of them or stays as it was. What was
 // searched goes to standard error, unless a table has said it.
-void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work, RowFormat format,
-                const std::string& file);
+void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work,
+                const std::string& format, const std::string& file);
 
 }  // namespace chirpgrid

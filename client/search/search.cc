@@ -241,7 +241,7 @@ bool search_locally(const LocalSearchOptions& options) {
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;
-  const RowFormat printed = options.json ? RowFormat::kJson : RowFormat::kTable;
+  const std::string printed = options.json ? "json" : "table";
   write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file), file);
   return walk.refused() == 0;
 }

@@ -137,20 +137,17 @@ std::optional<std::vector<v1::Detection>> read_detections(const store::StoredUni
   }
 }
 
-void export_signals(sqlite::Database& db, const SignalQuery& query, const WorkTally& work,
-                    const std::string& format) {
+void export_stored_signals(sqlite::Database& db, const SignalQuery& query, const WorkTally& work,
+                           const std::string& format) {
   store::StoredCatalogue catalogue(db);
-  const SignalExport job{catalogue, query, work};
-  if (format == "csv") return export_csv(job);
-  if (format == "json") return export_json(job);
-  if (format == "table") return export_table(job, count_signals(db, query, INT64_MAX));
+  SignalExport job{catalogue, query, work};
   if (format == "sigmf")
     return export_sigmf(job, store::segments_of_recording(db, *query.recording));
-  if (!export_dat(job)) {
-    fmt::print(stderr,
-               "gpuserver: these signals are of several observations, so the header names none. "
-               "turboSETI wants a file for each: give --recording\n");
+  if (format == "table" && query.limit) {
+    job.rows_past_limit = std::max<int64_t>(count_signals(db, query, INT64_MAX) - *query.limit, 0);
   }
+  const std::string warning = export_signals(job, format);
+  if (!warning.empty()) fmt::print(stderr, "gpuserver: {}: give --recording\n", warning);
 }
 
 void run_export(const store::DataFolder& folder, ExportFlags flags) {
@@ -180,11 +177,12 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
     };
     export_detections(visit_all, flags.format == "json");
   } else {
-    export_signals(db, query, work, flags.format);
+    export_stored_signals(db, query, work, flags.format);
   }
   // After the rows, where a person at a terminal sees them.
   std::fflush(stdout);
-  for (const std::string& caveat : caveats(work)) fmt::print(stderr, "gpuserver: {}\n", caveat);
+  for (const std::string& caveat : caveats(work, flags.format == "table"))
+    fmt::print(stderr, "gpuserver: {}\n", caveat);
   for (const std::string& gap : gaps) {
     fmt::print(stderr, "gpuserver: not exported: {}\n", printable(gap));
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include <span>
 #include "common/json.h"
 #include "common/text.h"
 
@@ -76,6 +77,10 @@ bool has_gaps_of_its_own(const SearchCoverage& coverage) {
 
 Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
+size_t searches_in_heading(const WorkTally& tally) {
+  return std::min(tally.searches.size(), tally.has_server ? kMostSearchesInAHeading : SIZE_MAX);
+}
+
 }  // namespace
 
 std::string share_text(double share) {
@@ -144,7 +149,7 @@ std::string search_text(const SearchCoverage& coverage) {
 std::vector<std::string> heading_lines(const WorkTally& tally) {
   std::vector<std::string> lines;
   for (const SearchCoverage& search : tally.searches) {
-    if (tally.has_server && lines.size() == kMostSearchesInAHeading) {
+    if (lines.size() == searches_in_heading(tally)) {
       lines.push_back(fmt::format("export --searches lists all {}.", tally.searches.size()));
       break;
     }
@@ -153,7 +158,7 @@ std::vector<std::string> heading_lines(const WorkTally& tally) {
   return lines;
 }
 
-std::vector<std::string> caveats(const WorkTally& tally) {
+std::vector<std::string> caveats(const WorkTally& tally, bool has_heading) {
   const UnitTally& units = tally.units;
   std::vector<std::string> lines;
   if (units.searched < units.total()) lines.push_back(progress_text(units));
@@ -164,7 +169,8 @@ std::vector<std::string> caveats(const WorkTally& tally) {
   }
   if (units.full > 0) lines.push_back(full_text(units.full));
   size_t with_gaps = 0;
-  for (const SearchCoverage& search : tally.searches) {
+  const size_t described = has_heading ? searches_in_heading(tally) : 0;
+  for (const SearchCoverage& search : std::span(tally.searches).subspan(described)) {
     if (has_gaps_of_its_own(search) && ++with_gaps <= kMostSearchesNamed) {
       lines.push_back(search_title(search) + ": " + share_and_gaps_text(search));
     }

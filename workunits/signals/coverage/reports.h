@@ -29,8 +29,9 @@ std::string search_text(const SearchCoverage& coverage);
 // The same for the head of an export. Of many searches it gives the first few, and their number.
 std::vector<std::string> heading_lines(const WorkTally& tally);
 
-// A sentence for each thing that a list of this work's signals may lack. With none, it is whole.
-std::vector<std::string> caveats(const WorkTally& tally);
+// A sentence for each thing that a list of this work's signals may lack. With none, it is whole. It
+// does not repeat what heading_lines have said, if the reader has those.
+std::vector<std::string> caveats(const WorkTally& tally, bool has_heading = false);
 
 // The fields of its depth, `share` as searched_share, and its blinded ranges.
 nlohmann::ordered_json coverage_json(const Coverage& coverage, double share);

@@ -18,17 +18,15 @@ struct SignalExport {
   const SignalQuery& query;
   const WorkTally& work;  // The table, SigMF and .dat also say what was searched.
   std::FILE* out = stdout;
+  int64_t rows_past_limit = 0;  // The table counts them.
 };
 
-// All but the table and SigMF take any number of rows.
-void export_csv(const SignalExport& job);
-void export_json(const SignalExport& job);
-// `total` counts the rows beyond the query's limit too.
-void export_table(const SignalExport& job, int64_t total);
+// `format` is "csv", "json", "table" or "dat". All but the table take any number of rows. Gives a
+// warning for the user, or none.
+std::string export_signals(const SignalExport& job, std::string_view format);
+void export_rows(const SignalExport& job, bool json);
 // The query must name a recording. Each segment has the mean centre of its channels.
 void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments);
-// Says whether the rows are all of one observation, which is what the format's header can describe.
-bool export_dat(const SignalExport& job);
 
 // These write to standard output. The first two say what was searched, and how deeply.
 void export_searches(const WorkTally& work, bool json);

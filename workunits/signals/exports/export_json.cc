@@ -118,13 +118,6 @@ void print_stream(std::FILE* out, const Json& blank, bool json,
   if (json) fmt::print(out, "\n]\n");
 }
 
-void print_signals(const SignalExport& job, bool json) {
-  print_stream(job.out, signal_json({}), json, [&](const RowSink& sink) {
-    for_each_signal(job.catalogue, job.query,
-                    [&](const SignalRow& row) { sink(signal_json(row)); });
-  });
-}
-
 // The file holds no samples for the time between two segments.
 int64_t sample_at(const std::vector<Stream>& segments, double time_s) {
   int64_t sample = 0;
@@ -174,9 +167,12 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
 
 }  // namespace
 
-void export_csv(const SignalExport& job) { print_signals(job, false); }
-
-void export_json(const SignalExport& job) { print_signals(job, true); }
+void export_rows(const SignalExport& job, bool json) {
+  print_stream(job.out, signal_json({}), json, [&](const RowSink& sink) {
+    for_each_signal(job.catalogue, job.query,
+                    [&](const SignalRow& row) { sink(signal_json(row)); });
+  });
+}
 
 void export_searches(const WorkTally& work, bool json) {
   print_stream(stdout, search_row_json({}), json, [&](const RowSink& sink) {

@@ -194,11 +194,10 @@ void print_dat_header(std::FILE* out, const Observation& observation, const Work
              kRule, searches);
 }
 
-}  // namespace
-
-void export_table(const SignalExport& job, int64_t total) {
+void export_table(const SignalExport& job) {
   const WorkTally& work = job.work;
   const std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
+  const int64_t total = std::ssize(rows) + job.rows_past_limit;
   if (!work.searches.empty()) fmt::print(job.out, "{}\n\n", fmt::join(heading_lines(work), "\n"));
   if (rows.empty()) {
     return fmt::print(job.out, "No signals{}.\n",
@@ -214,6 +213,32 @@ void export_table(const SignalExport& job, int64_t total) {
   if (std::ranges::any_of(rows, &SignalRow::frequency_is_offset)) {
     fmt::print(job.out, "Where a recording's centre is not known, they are offsets from it.\n");
   }
+}
+
+std::string export_dat(const SignalExport& job) {
+  const Observation observation = survey_rows(job);
+  print_dat_header(job.out, observation, job.work);
+  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
+    const Signal& signal = row.signal;
+    // turboSETI gives the frequency at the start of the observation.
+    const double start_mhz = (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s) / 1e6;
+    fmt::print(
+        job.out,
+        "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t0\t{4:.9f}\t{5:.9f}\t0.0\t0.0\t0\t{6}\n",
+        number(row.id), signal.drift_hz_per_s, signal.power, start_mhz, signal.low_hz / 1e6,
+        signal.high_hz / 1e6, signal.detections);
+  });
+  if (!observation.several) return "";
+  return "these signals are of several observations, so the header names none. turboSETI wants a "
+         "file for each";
+}
+
+}  // namespace
+
+std::string export_signals(const SignalExport& job, std::string_view format) {
+  if (format == "dat") return export_dat(job);
+  format == "table" ? export_table(job) : export_rows(job, format == "json");
+  return "";
 }
 
 void export_searches_table(const WorkTally& work) {
@@ -237,22 +262,6 @@ void export_searches_table(const WorkTally& work) {
   }
   fmt::print("{}\n", table.str());
   for (const SearchCoverage& one : work.searches) fmt::print("{}\n", search_text(one));
-}
-
-bool export_dat(const SignalExport& job) {
-  const Observation observation = survey_rows(job);
-  print_dat_header(job.out, observation, job.work);
-  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
-    const Signal& signal = row.signal;
-    // turboSETI gives the frequency at the start of the observation.
-    const double start_mhz = (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s) / 1e6;
-    fmt::print(
-        job.out,
-        "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t0\t{4:.9f}\t{5:.9f}\t0.0\t0.0\t0\t{6}\n",
-        number(row.id), signal.drift_hz_per_s, signal.power, start_mhz, signal.low_hz / 1e6,
-        signal.high_hz / 1e6, signal.detections);
-  });
-  return !observation.several;
 }
 
 }  // namespace chirpgrid
