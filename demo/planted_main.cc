@@ -9,7 +9,7 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/formats/files.h"
 #include "workunits/seti/synth/made_up_unit.h"
 
 namespace chirpgrid {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "common/sqlite.h"
+#include "workunits/signals/catalogue.h"
 #include "workunits/signals/coverage/coverage.h"
-#include "workunits/signals/signal_query.h"
 
 namespace chirpgrid::server {
 

@@ -8,7 +8,7 @@
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/exact/detection.h"
-#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/formats/files.h"
 
 namespace chirpgrid {
 

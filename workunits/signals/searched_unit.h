@@ -6,13 +6,26 @@
 #include <string>
 #include <vector>
 
+#include <cstdint>
+#include <map>
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
-#include "workunits/signals/coverage/depth.h"
+#include "workunits/detection_types.h"
 #include "workunits/signals/hit.h"
 #include "workunits/signals/pictures/pictures.h"
 
 namespace chirpgrid {
+
+// How deep the search of a unit goes.
+struct SearchDepth {
+  double max_drift_hz_per_s = 0;  // The fastest that any FFT length is searched to, either way.
+  uint32_t longest_fft_length = 0;
+  double longest_fft_s = 0;
+  std::map<v1::Detection::Type, double> thresholds{};  // For each type that is sought.
+  // The tone that is found half of the time if it lasts for the unit, over the noise in 1 Hz. It is
+  // absent if no tones are sought.
+  std::optional<double> weakest_cn0_db_hz{};
+};
 
 struct SearchedUnit {
   UnitFrame frame;

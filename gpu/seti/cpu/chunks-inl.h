@@ -1,18 +1,11 @@
 // The means and peaks of chunks, and their triplets. Few chunks have three high samples, so vector
 // code lists the samples that may be high, and scalar code looks at their spacing.
 
-#if defined(CHIRPGRID_CPU_CHUNKS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_CHUNKS_INL_H
-#undef CHIRPGRID_CPU_CHUNKS_INL_H
-#else
-#define CHIRPGRID_CPU_CHUNKS_INL_H
-#endif
-
 #include <algorithm>
 #include <bit>
 
 #include "gpu/cpu/simd-inl.h"
-#include "gpu/seti/cpu/series.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "gpu/seti/margins.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -115,5 +108,3 @@ void triplet_kernel(PairContext& pair, const Chunk& chunk) {
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -4,13 +4,6 @@
 // a value at level j is at least the true fold / 2^j and nothing overflows. The first levels are
 // folded depth first in registers, and the family's periods share their loads and their maxima.
 
-#if defined(CHIRPGRID_CPU_COARSE_FOLDS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_COARSE_FOLDS_INL_H
-#undef CHIRPGRID_CPU_COARSE_FOLDS_INL_H
-#else
-#define CHIRPGRID_CPU_COARSE_FOLDS_INL_H
-#endif
-
 #include "gpu/cpu/simd-inl.h"
 #include "workunits/seti/plan/folds.h"
 
@@ -126,5 +119,3 @@ FamilyTest family_test(uint32_t levels) {
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

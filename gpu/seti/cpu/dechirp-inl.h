@@ -8,7 +8,7 @@
 #endif
 
 #include "gpu/cpu/complex-inl.h"
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {

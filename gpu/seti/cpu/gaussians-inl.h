@@ -1,19 +1,12 @@
 // Gaussians. With bins in the lanes, each position gets its baseline, its height and a bound on its
 // null chi-square. The few fits that are left are made one at a time, with time in the lanes.
 
-#if defined(CHIRPGRID_CPU_GAUSSIANS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_GAUSSIANS_INL_H
-#undef CHIRPGRID_CPU_GAUSSIANS_INL_H
-#else
-#define CHIRPGRID_CPU_GAUSSIANS_INL_H
-#endif
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "gpu/cpu/simd-inl.h"
-#include "gpu/seti/cpu/series.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/statistics.h"
 
@@ -277,5 +270,3 @@ void gaussian_kernel(PairContext& pair, SeriesGroup group) {
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

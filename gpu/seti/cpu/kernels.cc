@@ -1,5 +1,5 @@
 // Highway compiles the kernels once for each instruction set, by including this file in itself, and
-// chooses among them at run time.
+// chooses among them at run time. Only an -inl.h that two others include needs a guard.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "gpu/seti/cpu/kernels.cc"

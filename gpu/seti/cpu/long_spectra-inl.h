@@ -5,13 +5,6 @@
 // lanes, transforms along them, and squares as it writes: bin = line + lines * column.
 // Twin: short_spectra-inl.h, which does the same with FFTW.
 
-#if defined(CHIRPGRID_CPU_LONG_SPECTRA_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_LONG_SPECTRA_INL_H
-#undef CHIRPGRID_CPU_LONG_SPECTRA_INL_H
-#else
-#define CHIRPGRID_CPU_LONG_SPECTRA_INL_H
-#endif
-
 #include <algorithm>
 #include <bit>
 
@@ -243,5 +236,3 @@ const float* long_lag_kernel(const PairContext& pair, const float* powers,
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <cmath>
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid::cpu {

@@ -10,8 +10,7 @@
 
 #include "gpu/cpu/thread_pool.h"
 #include "gpu/seti/cpu/findings.h"
-#include "gpu/seti/cpu/series.h"
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "gpu/seti/cpu/unit_tables.h"
 
 namespace chirpgrid::cpu {

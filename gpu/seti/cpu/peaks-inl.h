@@ -1,18 +1,11 @@
 // Spikes, the trace and the strongest lag. Each is one pass that keeps a maximum and a sum; only
 // where the maximum matters does a second pass look for its place.
 
-#if defined(CHIRPGRID_CPU_PEAKS_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_PEAKS_INL_H
-#undef CHIRPGRID_CPU_PEAKS_INL_H
-#else
-#define CHIRPGRID_CPU_PEAKS_INL_H
-#endif
-
 #include <algorithm>
 #include <cmath>
 
 #include "gpu/cpu/simd-inl.h"
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/trace.h"
 
@@ -129,5 +122,3 @@ void autocorrelation_kernel(PairContext& pair, uint32_t spectrum, const float* l
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,19 +1,12 @@
 // Pulses. Every period is folded in 16-bit upper bounds, and the rare family that comes near a
 // threshold or the best score is folded again in float32.
 
-#if defined(CHIRPGRID_CPU_PULSES_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_PULSES_INL_H
-#undef CHIRPGRID_CPU_PULSES_INL_H
-#else
-#define CHIRPGRID_CPU_PULSES_INL_H
-#endif
-
 #include <algorithm>
 #include <cmath>
 
 #include "gpu/seti/cpu/coarse_folds-inl.h"
+#include "gpu/seti/cpu/kernels.h"
 #include "gpu/seti/cpu/refold.h"
-#include "gpu/seti/cpu/series.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
@@ -97,5 +90,3 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

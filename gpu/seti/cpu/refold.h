@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpu/seti/cpu/series.h"
+#include "gpu/seti/cpu/kernels.h"
 
 namespace chirpgrid::cpu {
 

@@ -1,12 +1,5 @@
 // Short spectra and autocorrelations by FFTW, a block at a time so that it stays in the cache.
 
-#if defined(CHIRPGRID_CPU_SHORT_SPECTRA_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef CHIRPGRID_CPU_SHORT_SPECTRA_INL_H
-#undef CHIRPGRID_CPU_SHORT_SPECTRA_INL_H
-#else
-#define CHIRPGRID_CPU_SHORT_SPECTRA_INL_H
-#endif
-
 #include <algorithm>
 
 #include "gpu/seti/cpu/dechirp-inl.h"
@@ -53,5 +46,3 @@ const float* short_lag_kernel(const PairContext& pair, float* powers, SpectrumBu
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

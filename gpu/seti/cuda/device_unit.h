@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gpu/cuda/runtime.h"
-#include "gpu/seti/cuda/pulses.h"
+#include "gpu/seti/cuda/chunks.h"
 
 namespace chirpgrid::cuda {
 

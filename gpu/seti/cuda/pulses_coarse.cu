@@ -21,7 +21,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "gpu/seti/cuda/pulses.h"
+#include "gpu/seti/cuda/chunks.h"
 #include "gpu/seti/cuda/series.cuh"
 
 namespace chirpgrid::cuda {

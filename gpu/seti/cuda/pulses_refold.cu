@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "gpu/seti/cuda/pulses.h"
+#include "gpu/seti/cuda/chunks.h"
 #include "gpu/seti/cuda/series.cuh"
 
 namespace chirpgrid::cuda {

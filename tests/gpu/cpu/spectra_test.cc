@@ -1,6 +1,6 @@
 // The transforms of every length, value by value, against float64 and the bounds of margins.h.
 
-#include "gpu/seti/cpu/spectra.h"
+#include "gpu/seti/cpu/kernels.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>

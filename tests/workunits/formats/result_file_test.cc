@@ -1,4 +1,4 @@
-#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/formats/files.h"
 
 #include <gmock/gmock.h>
 

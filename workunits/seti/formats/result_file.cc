@@ -7,7 +7,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "workunits/formats/sky_position.h"
-#include "workunits/seti/formats/result_file.h"
+#include "workunits/seti/formats/files.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,4 +1,4 @@
-#include "workunits/seti/formats/sah_unit.h"
+#include "workunits/seti/formats/files.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 chirpgrid_library(chirpgrid_synth
-  SOURCES made_up_unit.cc planted_signal.cc quantize.cc
+  SOURCES made_up_unit.cc quantize.cc
   PUBLIC chirpgrid_proto chirpgrid_plan)
 
 chirpgrid_library(chirpgrid_test_units OPTIMIZED

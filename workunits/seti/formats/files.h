@@ -1,4 +1,4 @@
-// A unit's result, as text. docs/formats.md describes both formats.
+// Units and results in files. docs/formats.md describes each format.
 
 #pragma once
 
@@ -9,6 +9,9 @@
 #include "workunits/detection_types.h"
 
 namespace chirpgrid {
+
+// Reads a SETI@home v8 work unit, but does not judge its settings. Throws InputError.
+v1::Unit parse_sah_unit(std::string_view content);
 
 // Neither needs the unit's samples.
 std::string format_result_sah(const v1::Unit& unit, const v1::Result& result);
