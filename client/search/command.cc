@@ -1,19 +1,275 @@
-#include "client/search/command.h"
+// gpuclient search: from recordings to signals on this machine, by the steps that a server takes.
+//
+//   read, clean, split   -->   bounded queue   -->   search, check, merge   -->   link, flag, write
+//   (this thread)                                    (the devices' threads)       (this thread)
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
 
 #include <CLI/CLI.hpp>
 #include <memory>
-
+#include <string>
+#include <vector>
 #include "client/accepted_by.h"
 #include "client/offline/commands.h"
+#include "client/offline/output_file.h"
+#include "client/offline/progress_bar.h"
+#include "client/search/command.h"
+#include "client/search/device_pool.h"
+#include "client/search/inputs.h"
+#include "client/search/local_catalogue.h"
 #include "client/search/output.h"
-#include "client/search/search.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"
 #include "workunits/recordings/quantities.h"
+#include "workunits/signals/catalogue.h"
 
 namespace chirpgrid {
 namespace {
+
+struct LocalSearchOptions {
+  std::vector<std::string> paths;
+  std::vector<std::string> off_target_paths;
+  RecordingRequest request;
+  std::vector<FrequencyMask> masks;
+  std::string output_file;  // Or none.
+  bool json = false;
+  std::string device = "auto";
+  unsigned threads = 0;  // For one on each core.
+};
+
+constexpr int64_t kUnitsBetweenTrims = 8;
+
+// The program, the queue and the catalogue take up to 300 MiB of a GiB. The split and the devices
+// share the rest, however many devices and cores there are.
+constexpr int kSharedMebibytes = 700;
+constexpr int kLeastSplitMebibytes = 300;
+constexpr int kMostSplitMebibytes = 500;
+constexpr int kMebibytesACpuThread = 13;   // As measured.
+constexpr int kMebibytesALoadedUnit = 40;  // Its samples in float64, and a pair's spectra.
+
+// Takes threads from the CPU until the devices fit, and gives what they leave for the split.
+int share_memory(std::vector<Device>& devices) {
+  const auto gpus = static_cast<int>(std::ranges::count_if(devices, &Device::is_gpu));
+  int left =
+      kSharedMebibytes - kMebibytesALoadedUnit * std::min(kThreadsForAGpu * gpus, kMostLoadedUnits);
+  for (Device& device : devices) {
+    const int most = std::max((left - kLeastSplitMebibytes) / kMebibytesACpuThread, 1);
+    if (device.threads > static_cast<unsigned>(most)) {
+      device.threads = most;
+      tell("gpuclient", fmt::format("the search takes {} threads, to stay under 1 GiB", most));
+    }
+    left -= kMebibytesACpuThread * static_cast<int>(device.threads);
+  }
+  return std::clamp(left, kLeastSplitMebibytes, kMostSplitMebibytes);
+}
+
+// A split may need gigabytes, and /tmp is often memory.
+std::filesystem::path scratch_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+void require_scratch_space(const std::filesystem::path& folder, int64_t bytes) {
+  const auto room = static_cast<int64_t>(std::filesystem::space(folder).available);
+  if (bytes <= room) return;
+  throw InputError(fmt::format(
+      "it needs {} MiB of scratch space, and {} has {} MiB: set TMPDIR to a folder with more, or "
+      "choose a range with --min-frequency and --max-frequency",
+      bytes >> 20, folder.string(), room >> 20));
+}
+
+// The progress bar, for any thread.
+class SharedProgress {
+ public:
+  explicit SharedProgress(double total_operations) : total_operations_(total_operations) {}
+
+  void add(double operations) {
+    const std::scoped_lock lock(mutex_);
+    done_operations_ += operations;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - shown_at_ < std::chrono::milliseconds(100)) return;
+    shown_at_ = now;
+    // The sum's rounding errors must not pass for progress, or they give an endless time left.
+    bar_.show(std::clamp(std::round(1e6 * done_operations_ / total_operations_) / 1e6, 0.0, 1.0));
+  }
+
+  // For what writes to standard error. The bar comes back with the next progress.
+  void without_bar(const std::function<void()>& write) {
+    const std::scoped_lock lock(mutex_);
+    bar_.erase();
+    write();
+  }
+
+ private:
+  std::mutex mutex_;
+  ProgressBar bar_;
+  double total_operations_;
+  double done_operations_ = 0;
+  std::chrono::steady_clock::time_point shown_at_;
+};
+
+PoolOptions pool_options(const LocalSearchOptions& options, const std::vector<Device>& devices,
+                         int split_mebibytes, SharedProgress& progress) {
+  PoolOptions pool{.devices = devices,
+                   .on_progress = [&](double operations) { progress.add(operations); },
+                   .warn =
+                       [&](const std::string& text) {
+                         progress.without_bar([&] { tell("gpuclient", "warning: " + text); });
+                       }};
+  if (std::ranges::count(parse_device_list(options.device), "auto") > 0 &&
+      std::ranges::all_of(devices, &Device::is_gpu)) {
+    pool.spare = choose_devices(kCpuDeviceId, options.threads).devices.at(0);
+    // It has the memory that the GPUs had.
+    pool.spare->threads = std::min<unsigned>(
+        pool.spare->threads, (kSharedMebibytes - split_mebibytes) / kMebibytesACpuThread);
+  }
+  return pool;
+}
+
+class InputSearcher {
+ public:
+  InputSearcher(const LocalSearchOptions& options, std::vector<Device> devices, double operations,
+                LocalCatalogue& catalogue)
+      : options_(options),
+        split_mebibytes_(share_memory(devices)),
+        catalogue_(catalogue),
+        progress_(operations),
+        pool_(pool_options(options, devices, split_mebibytes_, progress_)) {}
+
+  void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
+    for (const SearchInput& input : inputs) {
+      submitted_operations_ = 0;
+      try {
+        input.plans.empty() ? submit(reread_unit(input), input.operations, {}, std::nullopt)
+                            : submit_recording(input);
+      } catch (const InputError& error) {
+        progress_.without_bar([&] { walk.refuse(input.path.string() + ": " + error.what()); });
+      }
+      // Silence gives no units, and neither does the rest of a damaged file.
+      progress_.add(input.operations - submitted_operations_);
+    }
+    pool_.finish();
+  }
+
+ private:
+  void submit(v1::Unit unit, double operations, SearchedUnit searched,
+              std::optional<LocalCatalogue::Source> source) {
+    searched.frame.unit = UnitId{++units_};
+    submitted_operations_ += operations;
+    // Each thread's heap keeps what it has freed, which adds up over many threads and units.
+    if (units_ % kUnitsBetweenTrims == 0) malloc_trim(0);
+    pool_.submit({std::move(unit), operations,
+                  [this, searched = std::move(searched), source](const v1::Unit& settings,
+                                                                 std::string records) {
+                    catalogue_.add_unit(
+                        {searched.frame, settings, std::move(records), searched.cleaning}, source);
+                  }});
+  }
+
+  void submit_recording(const SearchInput& input) {
+    const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
+    for (const SearchPlan& plan : input.plans)
+      require_scratch_space(scratch_folder(), plan.scratch_bytes);
+    const RecordingId id = catalogue_.add_recording(input.facts, recording->description().streams);
+    for (const SearchPlan& plan : input.plans) submit_search(*recording, input.facts, id, plan);
+    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
+  }
+
+  void submit_search(Recording& recording, const RecordingFacts& facts, RecordingId id,
+                     const SearchPlan& plan) {
+    SplitOptions options;
+    options.scratch_folder = scratch_folder();
+    options.threads = options_.threads;
+    options.memory_bytes = int64_t{split_mebibytes_} << 20;
+    options.on_progress = [&](double) { progress_.add(0); };
+    const SearchId search = catalogue_.add_search(id, plan);
+    int64_t masked_samples = 0;
+    for (size_t stream = 0; stream < plan.streams.size(); ++stream) {
+      if (plan.streams[stream].units == 0) continue;
+      const v1::Unit& typical = plan.streams[stream].typical_unit;
+      const double operations = analysis_of(typical).cost(typical).operations;
+      masked_samples +=
+          split_planned_stream(recording, facts, plan, stream, options, [&](SplitUnit made) {
+            const UnitPlace& place = made.place;
+            const UnitFrame frame{{},
+                                  place.start_s,
+                                  place.duration_s,
+                                  place.usable.low_hz,
+                                  place.usable.high_hz,
+                                  static_cast<double>(plan.units)};
+            submit(std::move(made.unit), operations, {frame, {}, {}, std::move(made.cleaning)},
+                   LocalCatalogue::Source{id, search, stream});
+          });
+    }
+    catalogue_.note_wholly_read(search);
+    if (masked_samples > 0) {
+      progress_.without_bar([&] { tell(facts.name, masked_samples_warning(masked_samples)); });
+    }
+  }
+
+  const LocalSearchOptions& options_;
+  int split_mebibytes_;
+  LocalCatalogue& catalogue_;
+  int64_t units_ = 0;
+  double submitted_operations_ = 0;  // Of the input that is being read.
+  SharedProgress progress_;
+  DevicePool pool_;  // Last, so that its threads end before the rest goes.
+};
+
+std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, InputWalk& walk) {
+  std::vector<SearchInput> inputs;
+  // These go first, so that a folder among the other paths may hold them too.
+  RecordingRequest off_target = options.request;
+  off_target.labels = {};
+  off_target.labels.off_target = true;
+  plan_inputs(walk, options.off_target_paths, off_target, inputs);
+  plan_inputs(walk, options.paths, options.request, inputs);
+  return inputs;
+}
+
+// Says whether every file could be searched. The others have a line each on standard error.
+bool search_locally(const LocalSearchOptions& options) {
+  const std::string& file = options.output_file;
+  if (!file.empty()) check_output_file(file, {});
+  LocalCatalogue catalogue(scratch_folder(), options.masks);
+  InputWalk walk("gpuclient", options.request.reading);
+  const std::vector<SearchInput> inputs = plan_all_inputs(options, walk);
+  double operations = 0;
+  int64_t units = 0;
+  for (const SearchInput& input : inputs) {
+    if (!file.empty()) check_output_file(file, input.files);
+    operations += input.operations;
+    units += input.plans.empty() ? 1 : 0;
+    for (const SearchPlan& plan : input.plans) units += plan.units;
+  }
+  if (inputs.empty()) return false;
+  if (options.request.dry_run) {
+    fmt::print("Would search {} unit{}, in {:.2g} operations.\n", units, units == 1 ? "" : "s",
+               operations);
+    return walk.refused() == 0;
+  }
+
+  const DeviceChoice choice = choose_devices(options.device, options.threads);
+  tell("gpuclient", choice.reason);
+  InputSearcher(options, choice.devices, operations, catalogue).search(inputs, walk);
+  const WorkTally work = catalogue.finish();
+  // An empty list would read as "nothing was found".
+  if (work.units.searched == 0) return false;
+  const std::string printed = options.json ? "json" : "table";
+  write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file), file);
+  return walk.refused() == 0;
+}
 
 FrequencyMask parse_mask(const std::string& text) {
   const size_t colon = text.find(':');

@@ -14,7 +14,7 @@
 #include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
 #include "server/store/recordings/recordings.h"
-#include "server/store/signals/detections.h"
+#include "server/store/signals/signals.h"
 #include "server/store/work/projects.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/signals/coverage/reports.h"

@@ -11,8 +11,6 @@
 namespace chirpgrid::server {
 namespace {
 
-Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 template <class Text>
 Json printable_list(const std::vector<Text>& texts) {
   Json list = Json::array();
@@ -43,7 +41,7 @@ Json info_json(Recording& recording, bool count_masked) {
       {"format", about.format},
       {"sample_type", about.sample_type},
       {"sample_rate_hz", about.sample_rate_hz},
-      {"center_frequency_hz", number_or_null(about.center_frequency_hz)},
+      {"center_frequency_hz", or_null(about.center_frequency_hz)},
       {"low_hz", std::ranges::min(about.streams, {}, &Stream::low_hz).low_hz()},
       {"high_hz", std::ranges::max(about.streams, {}, &Stream::high_hz).high_hz()},
       {"start_utc", about.start ? Json(format_utc(*about.start)) : Json()},
@@ -54,8 +52,8 @@ Json info_json(Recording& recording, bool count_masked) {
       {"polarisations", about.polarisations},
       {"segments", about.streams.back().segment + 1},
       {"source_name", about.source_name.empty() ? Json() : Json(printable(about.source_name))},
-      {"right_ascension_hours", number_or_null(about.right_ascension_hours)},
-      {"declination_degrees", number_or_null(about.declination_degrees)}};
+      {"right_ascension_hours", or_null(about.right_ascension_hours)},
+      {"declination_degrees", or_null(about.declination_degrees)}};
   if (count_masked) info["masked_samples"] = count_masked_samples(recording);
   info["files"] = printable_list(about.files);
   info["inferred"] = printable_list(about.inferred);

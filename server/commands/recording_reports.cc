@@ -19,8 +19,6 @@ namespace {
 // In the order of UnitState.
 constexpr std::array kUnitStateNames{"queued", "leased", "checking", "done", "parked", "cancelled"};
 
-Json if_known(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 Json search_json(sqlite::Database& db, const NamedSearch& search) {
   const SearchCoverage coverage = coverage_of(db, search);
   const store::UnitsByState by_state = store::count_units_by_state(db, search.id);
@@ -50,12 +48,12 @@ Json recording_json(sqlite::Database& db, const Project& project, const store::R
           {"path", printable(row.path)},
           {"format", row.format},
           {"sample_rate_hz", row.sample_rate_hz},
-          {"center_frequency_hz", if_known(row.center_frequency_hz)},
+          {"center_frequency_hz", or_null(row.center_frequency_hz)},
           {"start_utc", start ? Json(format_utc(*start)) : Json()},
           {"duration_s", row.duration_s},
           {"source_name", row.source_name.empty() ? Json() : Json(row.source_name)},
-          {"right_ascension_hours", if_known(row.right_ascension_hours)},
-          {"declination_degrees", if_known(row.declination_degrees)},
+          {"right_ascension_hours", or_null(row.right_ascension_hours)},
+          {"declination_degrees", or_null(row.declination_degrees)},
           {"off_target", row.off_target},
           {"searches", searches}};
 }

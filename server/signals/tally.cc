@@ -39,66 +39,6 @@ void tally_unit(const store::WorkedUnit& row, UnitTally& tally,
   }
 }
 
-class WorkTallier {
- public:
-  WorkTallier(sqlite::Database& db, int64_t most_units) : db_(db), units_left_(most_units) {}
-
-  void count_states(ProjectId project) {
-    for (const UnitState state : kLiveUnitStates) {
-      count_units(tally_.units, state, store::count_units(db_, project, state));
-    }
-  }
-
-  void count_states(SearchId search) {
-    const auto units = store::count_units_by_state(db_, search);
-    for (const UnitState state : kLiveUnitStates) {
-      count_units(tally_.units, state, units.at(static_cast<size_t>(state)));
-    }
-  }
-
-  void read_search(const NamedSearch& search) {
-    if (search.rows_to_read > units_left_) return;
-    units_left_ -= search.rows_to_read;
-    const SearchCoverage& coverage = tally_.searches.emplace_back(coverage_of(db_, search));
-    note_units(coverage.units, coverage.max_drift_hz_per_s);
-  }
-
-  void read_file_units(const std::vector<ProjectId>& projects) {
-    const auto read = [&](const store::WorkedUnit& row) {
-      UnitTally one;
-      double drift_hz_per_s = 0;
-      tally_unit(row, one, [&](const SearchedUnit&, const SearchDepth& depth) {
-        drift_hz_per_s = depth.max_drift_hz_per_s;
-      });
-      note_units(one, drift_hz_per_s);
-    };
-    store::for_each_file_unit(db_, projects, units_left_, Policy{}.probation_replicas, read);
-  }
-
-  WorkTally finish() {
-    std::ranges::reverse(tally_.searches);
-    tally_.unread_units = tally_.units.total() - units_read_;
-    if (tally_.units.searched == 0) tally_.max_drift_hz_per_s = asked_drift_hz_per_s_;
-    return std::move(tally_);
-  }
-
- private:
-  void note_units(const UnitTally& units, double drift_hz_per_s) {
-    units_read_ += units.total();
-    tally_.units.unconfirmed += units.unconfirmed;
-    tally_.units.full += units.full;
-    asked_drift_hz_per_s_ = std::max(asked_drift_hz_per_s_, drift_hz_per_s);
-    if (units.searched == 0) return;
-    tally_.max_drift_hz_per_s = std::max(tally_.max_drift_hz_per_s, drift_hz_per_s);
-  }
-
-  sqlite::Database& db_;
-  int64_t units_left_;
-  int64_t units_read_ = 0;
-  double asked_drift_hz_per_s_ = 0;
-  WorkTally tally_;
-};
-
 }  // namespace
 
 SearchCoverage coverage_of(sqlite::Database& db, const NamedSearch& search) {
@@ -127,17 +67,48 @@ WorkTally tally_work(sqlite::Database& db, const SignalQuery& query, int64_t mos
   for (const Project& project : store::all_projects(db)) projects.push_back(project.id);
   projects = query.projects.value_or(projects);
 
-  WorkTallier tallier(db, most_units);
+  WorkTally tally;
+  double asked_drift_hz_per_s = 0;
+  const auto note_read = [&](const UnitTally& units, double drift_hz_per_s) {
+    tally.unread_units -= units.total();
+    tally.units.unconfirmed += units.unconfirmed;
+    tally.units.full += units.full;
+    asked_drift_hz_per_s = std::max(asked_drift_hz_per_s, drift_hz_per_s);
+    if (units.searched == 0) return;
+    tally.max_drift_hz_per_s = std::max(tally.max_drift_hz_per_s, drift_hz_per_s);
+  };
   for (const NamedSearch& search :
        store::named_searches(db, projects, query.recording, most_units)) {
-    if (query.recording) tallier.count_states(search.id);
-    tallier.read_search(search);
+    if (query.recording) {
+      const store::UnitsByState units = store::count_units_by_state(db, search.id);
+      for (const UnitState state : kLiveUnitStates)
+        count_units(tally.units, state, units.at(static_cast<size_t>(state)));
+    }
+    if (search.rows_to_read > most_units) continue;
+    most_units -= search.rows_to_read;
+    const SearchCoverage& coverage = tally.searches.emplace_back(coverage_of(db, search));
+    note_read(coverage.units, coverage.max_drift_hz_per_s);
   }
   if (!query.recording) {
-    for (const ProjectId project : projects) tallier.count_states(project);
-    tallier.read_file_units(projects);
+    for (const ProjectId project : projects) {
+      for (const UnitState state : kLiveUnitStates)
+        count_units(tally.units, state, store::count_units(db, project, state));
+    }
+    const auto read_file_unit = [&](const store::WorkedUnit& row) {
+      UnitTally one;
+      double drift_hz_per_s = 0;
+      tally_unit(row, one, [&](const SearchedUnit&, const SearchDepth& depth) {
+        drift_hz_per_s = depth.max_drift_hz_per_s;
+      });
+      note_read(one, drift_hz_per_s);
+    };
+    store::for_each_file_unit(db, projects, most_units, Policy{}.probation_replicas,
+                              read_file_unit);
   }
-  return tallier.finish();
+  std::ranges::reverse(tally.searches);
+  tally.unread_units += tally.units.total();
+  if (tally.units.searched == 0) tally.max_drift_hz_per_s = asked_drift_hz_per_s;
+  return tally;
 }
 
 }  // namespace chirpgrid::server

@@ -1,4 +1,4 @@
-// Where merged units lie, and the links between their pieces. server/signals/linker.h has the rule.
+// Where merged units lie, and the links between their pieces. server/signals/joiner.h has the rule.
 
 #pragma once
 

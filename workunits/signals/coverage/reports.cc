@@ -75,8 +75,6 @@ bool has_gaps_of_its_own(const SearchCoverage& coverage) {
          (has_all_results && coverage.searched_share < 1);
 }
 
-Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
-
 size_t searches_in_heading(const WorkTally& tally) {
   return std::min(tally.searches.size(), tally.has_server ? kMostSearchesInAHeading : SIZE_MAX);
 }
@@ -196,7 +194,7 @@ Json coverage_json(const Coverage& coverage, double share) {
     Json& field = fields[detection_type_name(type) + "_threshold"];
     if (depth && depth->thresholds.contains(type)) field = depth->thresholds.at(type);
   }
-  fields["weakest_cn0_db_hz"] = number_or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
+  fields["weakest_cn0_db_hz"] = or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
   fields["searched_share"] = share;
   Json& blinded = fields["blinded"] = Json::array();
   for (const Patch& patch : coverage.blinded) {

@@ -16,11 +16,6 @@ std::string dumped(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json utc_text(Time start, double after_s) {
   const std::optional<UtcTime> time = utc_from_unix(start.time_since_epoch().count(), after_s);
   return time ? Json(format_utc(*time)) : Json();
