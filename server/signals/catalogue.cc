@@ -69,7 +69,7 @@ std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::Dat
     why_no_samples = fetch_samples(db, folder, input, source);
   }
   SignalPictures pictures = reader_of(source.unit).draw(source);
-  if (pictures.why_missing.empty()) pictures.why_missing = why_no_samples;
+  if (pictures.plots.why_missing().empty()) pictures.plots.set_why_missing(why_no_samples);
   return pictures;
 }
 

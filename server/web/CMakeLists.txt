@@ -5,7 +5,8 @@ pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 
 # The API's messages with their comments, from which the OpenAPI description is made.
 set(protos ${PROJECT_SOURCE_DIR}/proto)
-set(api_protos chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto chirpgrid/v1/stats.proto)
+set(api_protos chirpgrid/v1/plots.proto chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto
+  chirpgrid/v1/stats.proto)
 list(TRANSFORM api_protos PREPEND ${protos}/)
 set(descriptors ${CMAKE_CURRENT_BINARY_DIR}/api.descriptors)
 add_custom_command(OUTPUT ${descriptors} DEPENDS ${api_protos}

@@ -3,35 +3,27 @@
 #include <memory>
 #include <string>
 
-#include "chirpgrid/v1/site_signals.pb.h"
 #include "server/rpc/peer.h"
 #include "server/rpc/rate_limiter.h"
+#include "server/signals/catalogue.h"
 #include "server/store/folder/data_folder.h"
 #include "server/web/cache.h"
-
-namespace chirpgrid {
-struct SignalRow;
-}
 
 namespace chirpgrid::server::web {
 
 // Draws signals, keeps what it drew, and limits how much each visitor has it draw. For one thread.
 class PictureCache {
  public:
-  struct Drawn {
-    v1::SignalPlots plots;
-    std::string png;  // Empty if there is no waterfall.
-  };
-
   explicit PictureCache(store::DataFolder folder);
 
   // Throws Refusal if it has to draw, and the visitor has used up their share.
-  std::shared_ptr<const Drawn> get(sqlite::Database& db, const SignalRow& row, const Peer& visitor);
+  std::shared_ptr<const SignalPictures> get(sqlite::Database& db, const SignalRow& row,
+                                            const Peer& visitor);
 
  private:
   store::DataFolder folder_;
   RateLimiter limiter_;
-  Cache<std::shared_ptr<const Drawn>> cache_;
+  Cache<std::shared_ptr<const SignalPictures>> cache_;
 };
 
 }  // namespace chirpgrid::server::web

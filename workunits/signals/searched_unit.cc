@@ -24,7 +24,9 @@ std::vector<Hits> ResultReader::merge_candidates(const SearchedUnit& unit) const
 }
 
 SignalPictures ResultReader::draw(const SignalToDraw& /*source*/) const {
-  return {.why_missing = "The analysis that found this signal draws no pictures."};
+  SignalPictures none;
+  none.plots.set_why_missing("The analysis that found this signal draws no pictures.");
+  return none;
 }
 
 std::vector<v1::Detection> detections_of(const ResultReader& reader, const SearchedUnit& unit) {

@@ -9,10 +9,10 @@
 #include <cstdint>
 #include <map>
 #include "chirpgrid/v1/cleaning.pb.h"
+#include "chirpgrid/v1/plots.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/detection_types.h"
 #include "workunits/signals/hit.h"
-#include "workunits/signals/pictures/pictures.h"
 
 namespace chirpgrid {
 
@@ -41,6 +41,12 @@ struct SignalToDraw {
   uint32_t detection = 0;  // The index of the one that gives the signal its type.
   bool was_cleaned = false;
   std::string recorded_samples{};  // If it was cleaned. These and the unit's may be gone.
+};
+
+// Without samples there is no waterfall and no spectrum, but there may still be a shape.
+struct SignalPictures {
+  v1::SignalPlots plots;
+  std::string png;  // The waterfall.
 };
 
 // Analysis::result_reader gives it. It has no state, so any thread may call it.

@@ -12,6 +12,8 @@
 namespace chirpgrid {
 namespace {
 
+using Profile = v1::SignalPlots::Shape;
+
 struct SetiCutout : Cutout {
   v1::Unit settings;
   Plan plan;
@@ -83,9 +85,19 @@ TimeSpan span_around_signal(const Cutout& cutout, double half_s) {
   return cutout.span_in_band().shared_with({time_s - half_s, time_s + half_s});
 }
 
+Profile profile_of(const char* title, const char* x_label, const char* y_label,
+                   const std::vector<PlotPoint>& measured) {
+  Profile profile;
+  profile.set_title(title);
+  profile.set_x_label(x_label);
+  profile.set_y_label(y_label);
+  *profile.mutable_measured() = curve_of(measured);
+  return profile;
+}
+
 Profile power_over_time(const Cutout& cutout, uint32_t length, TimeSpan span) {
-  return {"Power along the drift line", "Time, s", "Power over the noise",
-          thinned(powers_along_track(cutout, length, span))};
+  return profile_of("Power along the drift line", "Time, s", "Power over the noise",
+                    powers_along_track(cutout, length, span));
 }
 
 Profile power_of_tone(const Cutout& cutout) {
@@ -100,8 +112,12 @@ Profile power_of_tone(const Cutout& cutout) {
       cutout, std::clamp(steady, shortest_telling_length(cutout), signal.fft_length), span);
 }
 
-Profile gaussian_axes() {
-  return {"Power as the beam passes, and the fitted curve", "Time, s", "Power over the noise"};
+Profile gaussian_profile(const std::vector<PlotPoint>& measured,
+                         const std::vector<PlotPoint>& fitted) {
+  Profile profile = profile_of("Power as the beam passes, and the fitted curve", "Time, s",
+                               "Power over the noise", measured);
+  *profile.mutable_fitted() = curve_of(fitted, fitted.size());
+  return profile;
 }
 
 double gaussian_share(double from_middle, double half_width) {
@@ -114,16 +130,17 @@ Profile reported_gaussian(const SetiCutout& cutout) {
   const auto points = static_cast<int>(d.profile().size());
   const double point_s = cutout.sample_count / cutout.rate_hz() / points;
   const auto time_at = [&](double point) { return cutout.frame.start_s + (point + 0.5) * point_s; };
-  Profile profile = gaussian_axes();
+  std::vector<PlotPoint> measured;
+  std::vector<PlotPoint> fitted;
   for (int i = 0; i < points; ++i) {
     const double power = static_cast<uint8_t>(d.profile()[i]) / 255.0 * d.max_power();
-    profile.measured.push_back({time_at(i), power / d.mean_power()});
+    measured.push_back({time_at(i), power / d.mean_power()});
   }
   for (int quarter = 0; quarter <= 4 * (points - 1); ++quarter) {
     const double share = gaussian_share(quarter / 4.0 - d.position(), d.sigma());
-    profile.fitted.push_back({time_at(quarter / 4.0), 1 + d.peak_power() / d.mean_power() * share});
+    fitted.push_back({time_at(quarter / 4.0), 1 + d.peak_power() / d.mean_power() * share});
   }
-  return profile;
+  return gaussian_profile(measured, fitted);
 }
 
 // The curve has the detection's time and width, and the height that fits the samples best.
@@ -140,19 +157,20 @@ Profile gaussian_in_samples(const SetiCutout& cutout) {
   const auto share_at = [&](double time_s) {
     return gaussian_share(time_s - cutout.frame.start_s - d.time_s(), half_width_s);
   };
-  Profile profile = gaussian_axes();
-  profile.measured = averaged(powers_along_track(cutout, length, span), span, kGaussianPoints);
+  std::vector<PlotPoint> fitted;
+  const std::vector<PlotPoint> measured =
+      averaged(powers_along_track(cutout, length, span), span, kGaussianPoints);
   double overlap = 0;
   double squares = 0;
-  for (const PlotPoint& point : profile.measured) {
+  for (const PlotPoint& point : measured) {
     overlap += (point.y - 1) * share_at(point.x);
     squares += std::pow(share_at(point.x), 2);
   }
   for (int quarter = 0; quarter <= 4 * kGaussianPoints; ++quarter) {
     const double time_s = std::lerp(span.first_s, span.last_s, quarter / 4.0 / kGaussianPoints);
-    profile.fitted.push_back({time_s, 1 + overlap / squares * share_at(time_s)});
+    fitted.push_back({time_s, 1 + overlap / squares * share_at(time_s)});
   }
-  return profile;
+  return gaussian_profile(measured, fitted);
 }
 
 PreparedUnit prepared_unit_of(const SetiCutout& cutout) {
@@ -218,14 +236,14 @@ std::optional<Profile> folded_profile(const Cutout& cutout, const std::vector<do
   if (levels.empty()) return std::nullopt;
   const size_t count = levels.size();
   const size_t peak = middle_of_peak(levels);
-  Profile profile{"Folded profile", "Time within the period, s", "Power, from least to most"};
+  std::vector<PlotPoint> measured;
   for (size_t i = 0; i < count; ++i) {
     const double phase = (static_cast<double>(i) + 0.5) / static_cast<double>(count);
-    profile.measured.push_back(
+    measured.push_back(
         {phase * cutout.signal.period_s, levels[(i + peak + count - count / 2) % count]});
   }
-  profile.measured = thinned(profile.measured);
-  return profile;
+  return profile_of("Folded profile", "Time within the period, s", "Power, from least to most",
+                    measured);
 }
 
 Profile power_by_delay(const SetiCutout& cutout) {
@@ -233,12 +251,11 @@ Profile power_by_delay(const SetiCutout& cutout) {
   const PreparedUnit unit = prepared_unit_of(cutout);
   PairPowers powers(unit, d.pair());
   const SpectrumPeaks lags(powers, v1::Detection::AUTOCORRELATION, d.position());
-  Profile profile{"Autocorrelation", "Delay, s", "Power over the mean"};
+  std::vector<PlotPoint> measured;
   for (uint32_t lag = 1; lag < d.fft_length() / 2; ++lag) {
-    profile.measured.push_back({lag / cutout.rate_hz(), lags.power(lag)});
+    measured.push_back({lag / cutout.rate_hz(), lags.power(lag)});
   }
-  profile.measured = thinned(profile.measured);
-  return profile;
+  return profile_of("Autocorrelation", "Delay, s", "Power over the mean", measured);
 }
 
 std::optional<Profile> draw_profile(const SetiCutout& cutout) {
@@ -299,10 +316,12 @@ SignalPictures SetiResultReader::draw(const SignalToDraw& source) const {
     cutout.record = parse_message<v1::Result>(source.unit.records)
                         .detections(static_cast<int>(source.detection));
   }
-  SignalPictures pictures{.why_missing = "", .profile = draw_profile(cutout)};
-  if (cutout.samples.empty()) return pictures;
-  pictures.waterfall = draw_waterfall(cutout);
-  pictures.spectra = draw_spectra(cutout, starts_of_spectra(cutout));
+  SignalPictures pictures;
+  if (!cutout.samples.empty()) {
+    pictures = draw_waterfall(cutout);
+    *pictures.plots.mutable_spectra() = draw_spectra(cutout, starts_of_spectra(cutout));
+  }
+  if (const auto profile = draw_profile(cutout)) *pictures.plots.mutable_shape() = *profile;
   return pictures;
 }
 

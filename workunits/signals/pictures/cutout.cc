@@ -3,6 +3,8 @@
 #include <bit>
 #include <numbers>
 
+#include <algorithm>
+#include <utility>
 #include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/formats/unit_samples.h"
@@ -11,8 +13,6 @@
 
 namespace chirpgrid {
 namespace {
-
-constexpr size_t kMostPoints = 400;
 
 Tangent carried_to(const Tangent& tangent, double time_s) {
   return {time_s, tangent.frequency_hz + tangent.drift_hz_per_s * (time_s - tangent.time_s),
@@ -158,14 +158,17 @@ uint32_t length_for_bursts(const Cutout& cutout) {
   return cutout.is_strong ? std::max(length / 4, shortest_telling_length(cutout)) : length;
 }
 
-std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points) {
-  const size_t run = (points.size() + kMostPoints - 1) / kMostPoints;
-  std::vector<PlotPoint> kept;
-  for (size_t i = 0; i < points.size(); ++i) {
-    if (i % run == 0) kept.push_back(points[i]);
-    if (points[i].y > kept.back().y) kept.back() = points[i];
+v1::SignalPlots::Curve curve_of(const std::vector<PlotPoint>& points, size_t most_points) {
+  const auto run = static_cast<ptrdiff_t>((points.size() + most_points - 1) / most_points);
+  v1::SignalPlots::Curve curve;
+  for (auto first = points.begin(); first != points.end();) {
+    const auto end = first + std::min(run, points.end() - first);
+    const PlotPoint& highest =
+        *std::ranges::max_element(std::exchange(first, end), end, {}, &PlotPoint::y);
+    curve.add_x(highest.x);
+    curve.add_y(highest.y);
   }
-  return kept;
+  return curve;
 }
 
 }  // namespace chirpgrid

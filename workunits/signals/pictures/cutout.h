@@ -10,6 +10,11 @@
 
 namespace chirpgrid {
 
+struct PlotPoint {
+  double x = 0;
+  double y = 0;
+};
+
 // Where a track is at one time, which is counted as the signal's are.
 struct Tangent {
   double time_s = 0;
@@ -79,11 +84,11 @@ uint32_t shortest_telling_length(const Cutout& cutout);
 uint32_t length_for_bursts(const Cutout& cutout);
 
 // Keeps the highest point of each run, so that a few hundred remain and no peak is lost.
-std::vector<PlotPoint> thinned(const std::vector<PlotPoint>& points);
+v1::SignalPlots::Curve curve_of(const std::vector<PlotPoint>& points, size_t most_points = 400);
 
-Waterfall draw_waterfall(const Cutout& cutout);
+SignalPictures draw_waterfall(const Cutout& cutout);
 // `starts` are the first samples of the spectra that show the detection, in order.
-SpectrumPair draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts);
+v1::SignalPlots::Spectra draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts);
 std::vector<uint32_t> spectra_of_strong_signal(const Cutout& cutout);
 
 }  // namespace chirpgrid

@@ -78,12 +78,13 @@ std::vector<uint32_t> spectra_of_strong_signal(const Cutout& cutout) {
   return starts;
 }
 
-SpectrumPair draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts) {
+v1::SignalPlots::Spectra draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts) {
   const v1::Detection& d = cutout.detection;
   const double spectrum_s = d.fft_length() / cutout.rate_hz();
-  SpectrumPair pair{.centre_hz = d.detection_frequency_hz(),
-                    .first_s = cutout.middle_s(starts.front(), 0),
-                    .last_s = cutout.middle_s(starts.back(), 0) + spectrum_s};
+  v1::SignalPlots::Spectra pair;
+  pair.set_center_hz(d.detection_frequency_hz());
+  pair.set_first_s(cutout.middle_s(starts.front(), 0));
+  pair.set_last_s(cutout.middle_s(starts.back(), 0) + spectrum_s);
   // Staggered spectra overlap, so they average the noise only about twice as well.
   const double summed = static_cast<double>(starts.size()) * (cutout.was_cleaned ? 2 : 1);
   if (cutout.was_cleaned) starts = staggered(cutout, starts);
@@ -91,20 +92,22 @@ SpectrumPair draw_spectra(const Cutout& cutout, std::vector<uint32_t> starts) {
   const std::vector<double> after = summed_spectra(cutout, starts, true);
   const double noise = noise_level(after, summed);
 
-  const double reach_hz =
-      std::abs(d.chirp_rate_hz_per_s()) * (pair.last_s - pair.first_s) + 1.4 * cutout.half_width_hz;
+  const double reach_hz = std::abs(d.chirp_rate_hz_per_s()) * (pair.last_s() - pair.first_s()) +
+                          1.4 * cutout.half_width_hz;
   const auto middle = static_cast<int>(d.fft_length() / 2);
   const auto own_bins = static_cast<int>(std::clamp<double>(reach_hz * spectrum_s, 3, middle - 1));
   const int reach =
       d.type() == v1::Detection::AUTOCORRELATION
           ? middle - 1
           : reach_clear_of_others(after, own_bins, std::clamp(100, own_bins, middle - 1));
-  for (int bin = -reach; bin <= reach; ++bin) {
-    pair.before.push_back({bin / spectrum_s, before[middle + bin] / noise});
-    pair.after.push_back({bin / spectrum_s, after[middle + bin] / noise});
-  }
-  pair.before = thinned(pair.before);
-  pair.after = thinned(pair.after);
+  const auto plot = [&](const std::vector<double>& powers) {
+    std::vector<PlotPoint> points;
+    for (int bin = -reach; bin <= reach; ++bin)
+      points.push_back({bin / spectrum_s, powers[middle + bin] / noise});
+    return curve_of(points);
+  };
+  *pair.mutable_before() = plot(before);
+  *pair.mutable_after() = plot(after);
   return pair;
 }
 

@@ -196,7 +196,7 @@ double brightest_db_for(const Cutout& cutout, const View& view, double peak_over
 
 }  // namespace
 
-Waterfall draw_waterfall(const Cutout& cutout) {
+SignalPictures draw_waterfall(const Cutout& cutout) {
   const View view = choose_view(cutout);
   const std::vector<double> powers = pixel_powers(cutout, view);
   const double noise = noise_level(powers, 1);
@@ -208,16 +208,16 @@ Waterfall draw_waterfall(const Cutout& cutout) {
         (10 * std::log10(power / noise) - kDarkestDb) / (brightest_db - kDarkestDb);
     levels.push_back(static_cast<uint8_t>(255 * std::clamp(share, 0.0, 1.0)));
   }
-  return {.png = encode_png(levels),
-          .width = kWidth,
-          .height = kHeight,
-          .left_hz = view.left_hz,
-          .right_hz = view.right_hz,
-          .top_s = view.span.first_s,
-          .bottom_s = view.span.last_s,
-          .darkest_db = kDarkestDb,
-          .brightest_db = brightest_db,
-          .track = drift_line(cutout, view)};
+  SignalPictures pictures{{}, encode_png(levels)};
+  v1::SignalPlots::Waterfall& axes = *pictures.plots.mutable_waterfall();
+  axes.set_left_hz(view.left_hz);
+  axes.set_right_hz(view.right_hz);
+  axes.set_top_s(view.span.first_s);
+  axes.set_bottom_s(view.span.last_s);
+  axes.set_darkest_db(kDarkestDb);
+  axes.set_brightest_db(brightest_db);
+  *axes.mutable_track() = curve_of(drift_line(cutout, view));
+  return pictures;
 }
 
 }  // namespace chirpgrid
