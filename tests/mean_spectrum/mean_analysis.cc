@@ -3,7 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include <array>
+#include "common/json.h"
 #include "tests/mean_spectrum/mean_unit.h"
+#include "workunits/intake/recording_splitter.h"
 #include "workunits/signals/searched_unit.h"
 
 namespace chirpgrid {
@@ -35,6 +38,46 @@ class MeanReader final : public ResultReader {
       candidate.set_fft_length(result.searched_channels_size());
     }
     return candidates;
+  }
+
+  [[nodiscard]] SearchDepth depth(const v1::Unit& unit) const override {
+    const Settings settings = settings_of(unit);
+    return {0,
+            settings.channels(),
+            settings.channels() / unit.band().sample_rate_hz(),
+            {{v1::Detection::SPIKE, settings.threshold()}}};
+  }
+};
+
+class MeanSplitter final : public RecordingSplitter {
+ public:
+  [[nodiscard]] std::span<const SettingName> setting_names() const override { return kNames; }
+  [[nodiscard]] std::string complete_settings(const std::string& settings) const override {
+    return Json{{kNames[0].key, threshold_in(settings)}}.dump();
+  }
+  [[nodiscard]] bool can_search(const RecordingDescription& recording) const override {
+    return recording.sample_rate_hz >= 2000;
+  }
+
+  [[nodiscard]] RecordingSplit plan_split(std::span<const Stream> streams, const std::string& json,
+                                          FrequencyRange range) const override {
+    Settings settings;
+    settings.set_channels(64);
+    settings.set_threshold(threshold_in(json));
+    RecordingLayout layout = lay_out_units(streams, {}, range);
+    for (StreamLayout& stream : layout.streams) {
+      stream.unit.mutable_settings()->PackFrom(settings);
+      layout.operations += 8.0 * settings.channels() * stream.unit_samples * stream.units();
+    }
+    return split_by_layout(layout);
+  }
+
+ private:
+  static constexpr std::array<SettingName, 1> kNames{
+      {{"mean_threshold", "--mean-threshold", "NUMBER", "A channel's power over the mean"}}};
+
+  static double threshold_in(const std::string& json) {
+    return Json::parse(json).value(kNames[0].key, 3.0);
   }
 };
 
@@ -89,9 +132,11 @@ class MeanAnalysis final : public Analysis {
   }
 
   [[nodiscard]] const ResultReader& result_reader() const override { return reader_; }
+  [[nodiscard]] const RecordingSplitter* splitter() const override { return &splitter_; }
 
  private:
   MeanReader reader_;
+  MeanSplitter splitter_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include <random>
 #include "common/text.h"
 #include "gpu/searcher.h"
 #include "gpu/worker/worker.h"
@@ -33,6 +34,19 @@ struct MeanSpectrum : testing::Test {
     const ProcessResult run =
         run_ours({"gpuserver_with_mean", "add", file, "--data-dir", folder / "server"});
     ASSERT_EQ(run.exit_code, 0) << run.err;
+  }
+
+  // Eight seconds of noise, with a strong tone 500 Hz above the centre.
+  std::string record(int rate_hz) const {
+    std::mt19937 random(1);
+    std::normal_distribution<> noise(0, 12);
+    std::string parts;
+    for (int n = 0; n < 8 * rate_hz; ++n) {
+      const auto tone = std::polar(20.0, 2 * std::numbers::pi * 500 * n / rate_hz);
+      for (const double part : {tone.real(), tone.imag()})
+        parts += static_cast<char>(std::lround(part + noise(random)));
+    }
+    return folder.write("tone_1420MHz_" + std::to_string(rate_hz) + "sps.cs8", parts);
   }
 
   // Runs a server until a client with one GPU, whose worker has only the mean spectrum, is idle.
@@ -89,6 +103,44 @@ TEST_F(MeanSpectrum, AGpuLeavesTheAnalysisThatItLacksToTheCpu) {
   const ProcessResult client = work("gpu,cpu");
   EXPECT_EQ(client.exit_code, 0) << client.err;
   EXPECT_EQ(units_done(), 2);
+}
+
+TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
+  // The noise in some of the mean spectrum's channels passes this threshold.
+  const std::vector<std::string> flags{record(2048),       "--max-drift", "1",
+                                       "--mean-threshold", "1.1",         "--json"};
+  const auto with_flags = [&](std::vector<std::string> words) {
+    words.insert(words.end(), flags.begin(), flags.end());
+    return words;
+  };
+  EXPECT_EQ(ask_server(with_flags({"add"})).at("added"), 2);
+  EXPECT_EQ(ask_server(with_flags({"add"})).at("duplicates"), 2);
+
+  // The GPU has only the mean spectrum, whose search must not pass for the other.
+  work("gpu");
+  const nlohmann::json searches = ask_server({"export", "--searches", "--json"});
+  ASSERT_EQ(searches.size(), 2);
+  EXPECT_EQ(searches[0].at("recording_id"), searches[1].at("recording_id"));
+  EXPECT_EQ(searches[0].at("searched_share"), 0);
+  EXPECT_EQ(searches[1].at("state"), "done");
+  work("cpu");
+  EXPECT_EQ(units_done(), 2);
+
+  nlohmann::json rows = ask_server({"export", "--json"});
+  nlohmann::json local =
+      json_from(with_flags({"gpuclient_with_mean", "search", "--device", "cpu"}));
+  const auto is_tone = [](const nlohmann::json& row) { return row.at("power") > 100; };
+  const auto is_of_mean = [](const nlohmann::json& row) { return row.at("fft_length") == 64; };
+  EXPECT_EQ(std::count_if(rows.begin(), rows.end(), is_tone), 1);
+  EXPECT_NEAR(rows.at(0).at("frequency_hz"), 1420e6 + 500, 0.1);
+  EXPECT_GT(std::count_if(rows.begin(), rows.end(), is_of_mean), 0);
+  for (nlohmann::json& row : rows) row.erase("id");
+  for (nlohmann::json& row : local) row.erase("id");
+  EXPECT_EQ(local, rows);
+}
+
+TEST_F(MeanSpectrum, ARecordingThatItDoesNotAcceptGoesToTheOtherAnalysisAlone) {
+  EXPECT_EQ(ask_server({"add", record(1500), "--json"}).at("recordings").size(), 1);
 }
 
 TEST_F(MeanSpectrum, OneWorkerTakesBothAnalysesInTurn) {

@@ -22,8 +22,10 @@ void MeanUnit::confirm(uint32_t channel, Result& result) const {
   peak.set_channel(channel);
   peak.set_power(power);
   const double rate_hz = unit_.band().sample_rate_hz();
+  const double bands_above_base = 1.0 * channel / trials();
+  const bool wraps = bands_above_base >= 1 - 0.5 / unit_.band().edge_divisor();
   peak.set_frequency_hz(unit_.band().base_frequency_hz() +
-                        std::remainder(channel, trials()) * rate_hz / trials());
+                        (bands_above_base - (wraps ? 1 : 0)) * rate_hz);
   peak.set_time_s(unit_.samples().count() / rate_hz / 2);
 }
 
