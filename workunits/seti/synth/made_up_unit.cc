@@ -6,8 +6,8 @@
 #include <random>
 
 #include <stdexcept>
+#include "workunits/formats/unit_samples.h"
 #include "workunits/seti/plan/limits.h"
-#include "workunits/seti/synth/quantize.h"
 
 namespace chirpgrid {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cmath>
 #include <numbers>
-#include "workunits/seti/synth/quantize.h"
+#include "workunits/formats/unit_samples.h"
 #include "workunits/seti/synth/test_signal.h"
 
 namespace chirpgrid {

@@ -6,11 +6,11 @@
 
 #include "tests/support/test_data.h"
 #include "workunits/formats/unit_file.h"
+#include "workunits/formats/unit_samples.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/split/unit_search.h"
 #include "workunits/seti/synth/made_up_unit.h"
-#include "workunits/seti/synth/quantize.h"
 
 namespace chirpgrid {
 namespace {
