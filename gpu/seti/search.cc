@@ -7,7 +7,7 @@
 #include <utility>
 #include "gpu/seti/engine.h"
 #include "workunits/analysis.h"
-#include "workunits/seti/exact/confirm.h"
+#include "workunits/seti/exact/judge.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/seti_unit.h"
 

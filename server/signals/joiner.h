@@ -16,7 +16,7 @@
 
 #include <map>
 #include <utility>
-#include "server/store/signals/signal_links.h"
+#include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server {
 

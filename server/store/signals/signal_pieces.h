@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include <limits>
 #include "common/sqlite.h"
 #include "server/base/records.h"
 #include "workunits/signals/hit.h"
+#include "workunits/signals/linking.h"
 
 namespace chirpgrid::server::store {
 
@@ -74,5 +76,49 @@ void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
 bool update_signal_totals(sqlite::Database& db, SignalId signal,
                           const std::vector<PieceId>& pieces);
 void delete_signal(sqlite::Database& db, SignalId signal);
+
+// Where merged units lie, and the links between their pieces. server/signals/joiner.h has the rule.
+
+// A unit that has standing pieces.
+struct MergedUnit : UnitExtent {
+  UnitId unit{};
+  ResultId result{};
+  std::optional<RecordingId> recording;
+  // It encloses the reaches of its pieces.
+  TimeSpan reach{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
+};
+
+void insert_merged_unit(sqlite::Database& db, const MergedUnit& unit);
+std::optional<MergedUnit> find_merged_unit(sqlite::Database& db, UnitId unit);
+
+// Those of its recording for which are_neighbours holds, in order of their starts.
+std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit);
+
+struct Link {
+  PieceId other{};
+  double start_s = 0;  // Of the other's unit.
+};
+
+// A link belongs to the piece that it leads from. Adding one twice does nothing.
+void add_link(sqlite::Database& db, PieceId from, PieceId to);
+void drop_link(sqlite::Database& db, PieceId from, PieceId to);
+// In order of their starts.
+std::vector<Link> links_from(sqlite::Database& db, PieceId piece);
+// Whichever way the links lead. A piece may come twice.
+std::vector<PieceId> linked_pieces(sqlite::Database& db, PieceId piece);
+
+// The pieces of other units that have a link with one of this unit's.
+struct LinkedPiece {
+  UnitId unit{};
+  PieceId piece{};
+};
+std::vector<LinkedPiece> pieces_linked_with_unit(sqlite::Database& db, UnitId unit);
+
+// A piece's reach holds the starts of the units in which it looks for matches. After setting some,
+// call enclose_reaches for their unit.
+void set_reach(sqlite::Database& db, PieceId piece, TimeSpan reach);
+void enclose_reaches(sqlite::Database& db, UnitId unit);
+// In order of their ids.
+std::vector<PieceId> pieces_reaching(sqlite::Database& db, UnitId unit, double start_s);
 
 }  // namespace chirpgrid::server::store
