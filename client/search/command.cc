@@ -3,26 +3,27 @@
 //   read, clean, split   -->   bounded queue   -->   search, check, merge   -->   link, flag, write
 //   (this thread)                                    (the devices' threads)       (this thread)
 
+#include "client/search/command.h"
+
 #include <fmt/core.h>
 #include <malloc.h>
 #include <unistd.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
-#include <mutex>
-#include <utility>
-
-#include <CLI/CLI.hpp>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
+
 #include "client/accepted_by.h"
 #include "client/offline/commands.h"
 #include "client/offline/output_file.h"
 #include "client/offline/progress_bar.h"
-#include "client/search/command.h"
 #include "client/search/device_pool.h"
 #include "client/search/inputs.h"
 #include "client/search/local_catalogue.h"

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <chrono>
-
 #include <memory>
+
 #include "gpu/device_error.h"
 #include "gpu/measurements.h"
 #include "workunits/seti/plan/nomination.h"

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
-
 #include <utility>
-#include "gpu/seti/engine.h"
+
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/plan/limits.h"

@@ -1,10 +1,9 @@
-#include "gpu/seti/engine.h"
-
 #include <algorithm>
 #include <complex>
 #include <deque>
 #include <utility>
 
+#include "gpu/seti/engine.h"
 #include "gpu/seti/pair_screener.h"
 #include "gpu/worker/worker.h"
 #include "workunits/seti/exact/prepared_unit.h"

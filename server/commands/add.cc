@@ -1,11 +1,12 @@
 #include "server/commands/add.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <memory>
-
-#include <fmt/core.h>
 #include <optional>
 #include <set>
+
 #include "common/cli/json_output.h"
 #include "common/durations.h"
 #include "common/text.h"
@@ -19,7 +20,6 @@
 #include "workunits/analysis.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/input_walk.h"
-#include "workunits/intake/request.h"
 #include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "common/crypto.h"
 #include "server/scheduler/intake.h"
 #include "workunits/analysis.h"

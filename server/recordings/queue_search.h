@@ -3,8 +3,8 @@
 #pragma once
 
 #include <functional>
-
 #include <span>
+
 #include "server/recordings/identity.h"
 #include "server/recordings/unit_batch.h"
 #include "server/store/recordings/recordings.h"

@@ -1,11 +1,11 @@
 #include "server/signals/joiner.h"
 
 #include <deque>
-#include <map>
-
 #include <functional>
+#include <map>
 #include <numeric>
 #include <set>
+
 #include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/summary.h"
 

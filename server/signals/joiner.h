@@ -11,11 +11,11 @@
 
 #pragma once
 
+#include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
-#include <map>
-#include <utility>
 #include "server/store/signals/signal_pieces.h"
 
 namespace chirpgrid::server {

@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <random>
 
-#include <array>
 #include "common/json.h"
 #include "tests/mean_spectrum/mean_unit.h"
 #include "workunits/intake/recording_splitter.h"

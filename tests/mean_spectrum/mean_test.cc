@@ -4,8 +4,8 @@
 #include <cmath>
 #include <csignal>
 #include <filesystem>
-
 #include <random>
+
 #include "common/text.h"
 #include "gpu/searcher.h"
 #include "gpu/worker/worker.h"

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
+#include <numbers>
 #include <string>
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
 #include "workunits/input_error.h"
 
 namespace chirpgrid {

@@ -4,10 +4,10 @@
 
 #include <complex>
 #include <cstdint>
-#include <vector>
-
 #include <span>
 #include <string>
+#include <vector>
+
 #include "chirpgrid/v1/unit.pb.h"
 
 namespace chirpgrid {

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "workunits/intake/request.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid {

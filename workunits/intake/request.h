@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 #include <string>
-
 #include <vector>
+
 #include "workunits/intake/recording_splitter.h"
 #include "workunits/recordings/recording.h"
 #include "workunits/signals/coverage/coverage.h"

@@ -1,12 +1,13 @@
 // SETI@home's search, as an Analysis.
 
-#include <random>
-
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <random>
 #include <sstream>
+
 #include "workunits/input_error.h"
 #include "workunits/intake/json_fields.h"
 #include "workunits/intake/recording_splitter.h"

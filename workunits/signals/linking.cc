@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-
 #include <tuple>
+
 #include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {

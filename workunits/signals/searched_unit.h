@@ -2,12 +2,12 @@
 
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <cstdint>
-#include <map>
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "chirpgrid/v1/plots.pb.h"
 #include "chirpgrid/v1/unit.pb.h"

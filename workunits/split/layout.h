@@ -2,13 +2,13 @@
 
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <compare>
-#include <optional>
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/dsp/clean/settings.h"
 #include "workunits/recordings/stream.h"

@@ -1,17 +1,16 @@
-#include "gpu/seti/engine.h"
-
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <deque>
 #include <new>
 #include <optional>
-#include <utility>
-
-#include <array>
-#include <ctime>
 #include <random>
+#include <utility>
 #include <vector>
+
 #include "gpu/cpu/rows.h"
 #include "gpu/seti/cpu/pair_screen.h"
+#include "gpu/seti/engine.h"
 #include "workunits/dsp/fftw_plan.h"
 #include "workunits/seti/exact/prepared_unit.h"
 

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstddef>
 #include <mutex>
-
-#include <cmath>
 #include <vector>
+
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
 

@@ -2,11 +2,11 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include <array>
-#include <span>
 #include "gpu/cpu/rows.h"
 #include "gpu/seti/cpu/pair_context.h"
 

@@ -1,9 +1,8 @@
 #include "gpu/seti/cpu/pair_screen.h"
 
 #include <algorithm>
-
 #include <cmath>
-#include "gpu/seti/cpu/kernels.h"
+
 #include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid::cpu {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include "gpu/seti/cuda/spectra.h"
+
 #include "gpu/seti/spectrum_means.h"
 
 namespace chirpgrid::cuda {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <span>
-
 #include <complex>
 #include <functional>
 #include <map>
+#include <span>
 #include <vector>
+
 #include "gpu/cuda/cufft_plans.h"
 #include "gpu/cuda/runtime.h"
 #include "gpu/cuda/stage_clock.h"

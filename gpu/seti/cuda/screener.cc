@@ -1,12 +1,12 @@
 // Screens a range of pairs: sorts them by length, deals batches out to the streams, and waits once.
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <vector>
 
-#include <array>
-#include <limits>
 #include "gpu/cuda/card.h"
 #include "gpu/cuda/cufft_plans.h"
 #include "gpu/seti/cuda/batch_runner.h"

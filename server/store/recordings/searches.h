@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <functional>
-#include <optional>
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "server/store/signals/signal_pieces.h"
 #include "workunits/signals/coverage/coverage.h"

@@ -1,10 +1,9 @@
 #include "server/store/signals/signal_pieces.h"
 
+#include <fmt/core.h>
 #include <fmt/ranges.h>
 
-#include <fmt/core.h>
 #include "server/store/rows.h"
-#include "workunits/signals/linking.h"
 #include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid::server::store {

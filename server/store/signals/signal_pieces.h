@@ -2,11 +2,11 @@
 
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <limits>
 #include "common/sqlite.h"
 #include "server/base/records.h"
 #include "workunits/signals/hit.h"

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "common/sqlite.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/signals/signal_pieces.h"

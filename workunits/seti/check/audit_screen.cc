@@ -1,10 +1,10 @@
 #include "workunits/seti/check/audit_screen.h"
 
 #include <algorithm>
-#include <vector>
-
 #include <cmath>
 #include <span>
+#include <vector>
+
 #include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/seti/plan/limits.h"

@@ -1,9 +1,10 @@
 #include "workunits/seti/exact/detection.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <tuple>
 
-#include <fmt/core.h>
 #include "common/assert.h"
 
 namespace chirpgrid {

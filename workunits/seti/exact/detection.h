@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cstdint>
-
 #include <stdexcept>
 #include <tuple>
+
 #include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <tuple>
+
 #include "common/assert.h"
 
 namespace chirpgrid {

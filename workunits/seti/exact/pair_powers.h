@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
-#include <algorithm>
-#include <numeric>
 #include "workunits/seti/exact/detection.h"
 #include "workunits/seti/exact/prepared_unit.h"
 

@@ -1,9 +1,9 @@
+#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include <fmt/core.h>
 #include <map>
+
 #include "common/json.h"
 #include "common/text.h"
 #include "workunits/formats/sky_position.h"

@@ -1,16 +1,15 @@
-#include "workunits/seti/formats/files.h"
-
 #include <fmt/core.h>
-
-#include <string>
 
 #include <charconv>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
+
 #include "chirpgrid/v1/unit.pb.h"
 #include "common/text.h"
 #include "workunits/input_error.h"
+#include "workunits/seti/formats/files.h"
 #include "workunits/seti/formats/sah_element.h"
 #include "workunits/seti/plan/limits.h"
 

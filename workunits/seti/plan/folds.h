@@ -4,10 +4,10 @@
 
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
-#include <bit>
 #include "workunits/seti/plan/host_device.h"
 #include "workunits/seti/plan/statistics.h"
 

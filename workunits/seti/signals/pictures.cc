@@ -1,8 +1,8 @@
 // A signal's pictures: the spectra that show it, and its power by time, by phase or by delay.
 
+#include <bit>
 #include <numeric>
 
-#include <bit>
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/peaks.h"
 #include "workunits/seti/exact/pulses.h"

@@ -1,12 +1,14 @@
 // From a result's detections to hits, and from those to signals.
 
 #include "workunits/seti/signals/result_reader.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <iterator>
 #include <map>
 #include <tuple>
+
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/detection.h"
 #include "workunits/seti/split/noise_model.h"

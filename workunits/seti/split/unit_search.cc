@@ -1,12 +1,13 @@
 #include "workunits/seti/split/unit_search.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
-#include <string_view>
 #include "workunits/input_error.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/plan.h"

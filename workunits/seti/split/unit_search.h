@@ -3,8 +3,8 @@
 #pragma once
 
 #include <map>
-
 #include <optional>
+
 #include "chirpgrid/v1/seti.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/split/layout.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 #include <random>
-
 #include <stdexcept>
+
 #include "workunits/formats/unit_samples.h"
 #include "workunits/seti/plan/limits.h"
 

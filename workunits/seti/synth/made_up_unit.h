@@ -2,13 +2,13 @@
 
 #pragma once
 
+#include <complex>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <complex>
-#include <optional>
-#include <span>
 #include "chirpgrid/v1/seti.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/seti/plan/plan.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-
 #include <cmath>
 #include <numbers>
+
 #include "workunits/formats/unit_samples.h"
 #include "workunits/seti/synth/test_signal.h"
 

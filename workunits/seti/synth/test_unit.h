@@ -3,13 +3,13 @@
 
 #pragma once
 
+#include <complex>
 #include <cstdint>
+#include <random>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <complex>
-#include <random>
 #include "chirpgrid/v1/seti.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/seti/plan/plan.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <span>
+
 #include "common/json.h"
 #include "common/text.h"
 

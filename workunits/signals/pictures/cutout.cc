@@ -1,10 +1,10 @@
 #include "workunits/signals/pictures/cutout.h"
 
+#include <algorithm>
 #include <bit>
 #include <numbers>
-
-#include <algorithm>
 #include <utility>
+
 #include "workunits/dsp/dechirp.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/formats/unit_samples.h"
