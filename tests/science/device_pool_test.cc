@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <latch>
 
 #include "chirpgrid/v1/seti.pb.h"
 #include "workunits/seti/synth/made_up_unit.h"
@@ -102,6 +103,33 @@ TEST_F(Pool, TheCpuTakesOverFromGpusThatCrashLieOrDoNotStart) {
 TEST_F(Pool, ASoundGpuTakesOverBeforeTheCpuDoes) {
   EXPECT_THAT(search_three({"crashing", "sound"}, true), AllOf(SizeIs(3), Each(right_count())));
   EXPECT_THAT(warnings, testing::Not(Contains(HasSubstr("CPU takes over"))));
+}
+
+TEST_F(Pool, ManyGpusHoldNoMoreUnitsThanFitInMemory) {
+  PoolOptions options;
+  for (int i = 0; i < 2 * kMostLoadedUnits; ++i)
+    options.devices.push_back(device("GPU-" + std::to_string(i), "sound"));
+  options.open = [](const Device& chosen) { return std::make_unique<FaultySearcher>(chosen.name); };
+  std::atomic<int> loaded = 0;
+  std::atomic<bool> too_many = false;
+  std::latch first_ones(kMostLoadedUnits);
+  std::atomic<int> searched = 0;
+  DevicePool pool(options);
+  for (size_t i = 0; i < options.devices.size(); ++i) {
+    pool.submit({unit, 1, [&](const v1::Unit&, const std::string&) {
+                   if (++loaded > kMostLoadedUnits) too_many = true;
+                   // The first ones stay loaded until all of them are, and then for as long as a
+                   // search takes.
+                   if (searched++ < kMostLoadedUnits) {
+                     first_ones.arrive_and_wait();
+                     EXPECT_GT(right_count(), 0);
+                   }
+                   --loaded;
+                 }});
+  }
+  pool.finish();
+  EXPECT_EQ(searched, options.devices.size());
+  EXPECT_FALSE(too_many);
 }
 
 TEST_F(Pool, WithNoDeviceLeftTheErrorNamesTheCause) {

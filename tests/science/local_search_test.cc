@@ -179,6 +179,23 @@ TEST_F(LocalSearch, EachOutputIsWhatTheServerExports) {
   expect_nothing_left();
 }
 
+TEST_F(LocalSearch, ABlindedRangeIsNamedOnce) {
+  const std::string file = record("carrier", Scene(1000, 8.2, {{100, 0, 30}}));
+  const ProcessResult table = search_here({file});
+  EXPECT_THAT(table.out, HasSubstr("interference blinded"));
+  EXPECT_THAT(table.err, testing::Not(HasSubstr("interference blinded")));
+  const std::string notices = search_here({file, "--json"}).err;
+  EXPECT_THAT(notices, HasSubstr("interference blinded"));
+  EXPECT_EQ(notices.find("interference blinded"), notices.rfind("interference blinded"));
+}
+
+TEST_F(LocalSearch, ItTakesNoMoreThreadsThanFitInAGibibyte) {
+  const ProcessResult run = run_process({built_program("gpuclient"), "search", record_one_tone(),
+                                         "--device", "cpu", "--threads", "64"});
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_THAT(run.err, HasSubstr("threads, to stay under 1 GiB"));
+}
+
 TEST_F(LocalSearch, WrongUsageAndBadOutputsAreRefusedBeforeTheSearch) {
   const std::string file = record_one_tone();
   const std::string input = outputs / "samples.dat";
