@@ -37,7 +37,7 @@ struct MeanSpectrum : testing::Test {
   }
 
   // Eight seconds of noise, with a strong tone 500 Hz above the centre.
-  std::string record(int rate_hz) const {
+  std::string record(int rate_hz) {
     std::mt19937 random(1);
     std::normal_distribution<> noise(0, 12);
     std::string parts;

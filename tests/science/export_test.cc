@@ -110,32 +110,34 @@ TEST_F(Export, PicturesShowTheSignalOnItsLineAndSayWhenSamplesAreFreed) {
   const SignalId rising = signals().at(1)["id"];
   sqlite::Database db = folder.open();
   const SignalPictures pictures = draw_signal(db, folder, rising).value();
-  const Waterfall& waterfall = pictures.waterfall.value();
+  const auto& waterfall = pictures.plots.waterfall();
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
-  ASSERT_TRUE(png_image_begin_read_from_memory(&image, waterfall.png.data(), waterfall.png.size()));
+  ASSERT_TRUE(png_image_begin_read_from_memory(&image, pictures.png.data(), pictures.png.size()));
   image.format = PNG_FORMAT_GRAY;
   std::vector<uint8_t> grey(PNG_IMAGE_SIZE(image));
   ASSERT_TRUE(png_image_finish_read(&image, nullptr, grey.data(), 0, nullptr));
   for (const double down : {0.1, 0.5, 0.9}) {
     const auto row =
-        std::span(grey).subspan(std::lround(down * waterfall.height) * image.width, image.width);
+        std::span(grey).subspan(std::lround(down * image.height) * image.width, image.width);
     const double across =
-        static_cast<double>(std::ranges::max_element(row) - row.begin()) / waterfall.width;
-    EXPECT_NEAR(across, std::lerp(waterfall.track.at(0).x, waterfall.track.at(1).x, down), 0.02);
-    EXPECT_NEAR(std::lerp(waterfall.left_hz, waterfall.right_hz, across) - kCenterHz,
-                kRising.frequency_hz(std::lerp(waterfall.top_s, waterfall.bottom_s, down)), 2);
+        static_cast<double>(std::ranges::max_element(row) - row.begin()) / image.width;
+    EXPECT_NEAR(across, std::lerp(waterfall.track().x().at(0), waterfall.track().x().at(1), down),
+                0.02);
+    EXPECT_NEAR(std::lerp(waterfall.left_hz(), waterfall.right_hz(), across) - kCenterHz,
+                kRising.frequency_hz(std::lerp(waterfall.top_s(), waterfall.bottom_s(), down)), 2);
   }
-  const PlotPoint peak = std::ranges::max(pictures.spectra.value().after, {}, &PlotPoint::y);
-  EXPECT_EQ(peak.x, 0);
-  EXPECT_GT(peak.y, 5 * std::ranges::max(pictures.spectra->before, {}, &PlotPoint::y).y);
-  EXPECT_THAT(pictures.profile.value().measured,
-              testing::Each(testing::Field(&PlotPoint::y, testing::Gt(5))));
+  const auto& after = pictures.plots.spectra().after();
+  const auto peak = static_cast<int>(std::ranges::max_element(after.y()) - after.y().begin());
+  EXPECT_EQ(after.x().at(peak), 0);
+  EXPECT_GT(after.y(peak), 5 * std::ranges::max(pictures.plots.spectra().before().y()));
+  ASSERT_GT(pictures.plots.shape().measured().y_size(), 0);
+  EXPECT_THAT(pictures.plots.shape().measured().y(), testing::Each(testing::Gt(5)));
 
   output({"recording", "free", "1"});
   const SignalPictures freed = draw_signal(db, folder, rising).value();
-  EXPECT_FALSE(freed.waterfall);
-  EXPECT_THAT(freed.why_missing, HasSubstr("freed"));
+  EXPECT_FALSE(freed.plots.has_waterfall());
+  EXPECT_THAT(freed.plots.why_missing(), HasSubstr("freed"));
 }
 
 }  // namespace

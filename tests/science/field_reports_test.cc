@@ -3,7 +3,7 @@
 #include "tests/science/observatory.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/made_up_files.h"
-#include "workunits/split/layout.h"
+#include "workunits/seti/split/unit_search.h"
 
 namespace chirpgrid::server {
 namespace {
