@@ -22,7 +22,9 @@ std::vector<v1::SetiRecord> search_samples(const IqSamples& samples, const Strea
   std::vector<v1::SetiRecord> detections;
   for (const PlacedUnit& placed : split_samples(samples, layout)) {
     v1::Result result = search_unit(prepare_unit(placed.unit), *engine).value();
-    result.mutable_detections()->MergeFrom(placed.cleaning.detections());
+    for (const v1::Detection& strong : placed.cleaning.detections()) {
+      EXPECT_TRUE(result.add_detections()->ParseFromString(strong.SerializeAsString()));
+    }
     for (v1::SetiRecord detection : result.detections()) {
       detection.set_time_s(detection.time_s() + placed.place.start_s);
       if (placed.covers(detection.detection_frequency_hz())) detections.push_back(detection);
