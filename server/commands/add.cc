@@ -11,7 +11,7 @@
 #include "common/durations.h"
 #include "common/text.h"
 #include "server/commands/progress_line.h"
-#include "server/credit/credit_rules.h"
+#include "server/credit/credit.h"
 #include "server/recordings/correction.h"
 #include "server/scheduler/intake.h"
 #include "server/signals/tally.h"
