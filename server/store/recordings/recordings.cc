@@ -132,10 +132,7 @@ std::vector<FrequencyMask> frequency_masks(sqlite::Database& db, ProjectId proje
   return all_rows<FrequencyMask>(
       db.query("SELECT id, low_hz, high_hz, note FROM frequency_masks WHERE project_id = ? "
                "ORDER BY low_hz, high_hz",
-               project),
-      [](const sqlite::Rows& rows, FrequencyMask& mask) {
-        read_columns(rows, mask.id, mask.low_hz, mask.high_hz, mask.note);
-      });
+               project));
 }
 
 }  // namespace chirpgrid::server::store

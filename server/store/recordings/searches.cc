@@ -15,11 +15,6 @@ constexpr std::string_view kNamedSearches = R"sql(
   FROM searches s CROSS JOIN recordings r ON r.id = recording_id
   CROSS JOIN projects p ON p.id = r.project_id)sql";
 
-void read_named_search(const sqlite::Rows& rows, NamedSearch& search) {
-  read_columns(rows, search.id, search.recording, search.recording_name, search.project_name,
-               search.settings, search.cancelled, search.wholly_added, search.rows_to_read);
-}
-
 // Of units u, after their state and whether they are unconfirmed.
 constexpr std::string_view kWorkColumns = R"sql(
   (SELECT settings FROM unit_inputs WHERE unit_id = u.id),
@@ -62,10 +57,7 @@ RangeProgress save_search_range(sqlite::Database& db, SearchId search, const std
       search, ranges, streams, units);
   return only_row<RangeProgress>(
       db.query("SELECT id, streams_added FROM search_ranges WHERE search_id = ? AND ranges = ?",
-               search, ranges),
-      [](const sqlite::Rows& rows, RangeProgress& progress) {
-        read_columns(rows, progress.id, progress.streams_added);
-      });
+               search, ranges));
 }
 
 void set_range_progress(sqlite::Database& db, const RangeProgress& progress) {
@@ -96,11 +88,7 @@ std::vector<ListedUnit> units_of_search(sqlite::Database& db, SearchId search) {
       db.query("SELECT id, search_id, stream_id, start_s, duration_s, low_hz, high_hz, name, state "
                "FROM recording_units JOIN unit_inputs USING (unit_id) JOIN units ON id = unit_id "
                "WHERE search_id = ? AND state != 6 ORDER BY id",
-               search),
-      [](const sqlite::Rows& rows, ListedUnit& unit) {
-        read_columns(rows, unit.unit, unit.search, unit.stream, unit.start_s, unit.duration_s,
-                     unit.low_hz, unit.high_hz, unit.name, unit.state);
-      });
+               search));
 }
 
 UnitsByState count_units_by_state(sqlite::Database& db, SearchId search) {
@@ -116,8 +104,7 @@ UnitsByState count_units_by_state(sqlite::Database& db, SearchId search) {
 std::vector<NamedSearch> searches_of(sqlite::Database& db, RecordingId recording) {
   return all_rows<NamedSearch>(
       db.query(fmt::format("{} WHERE recording_id = ? ORDER BY s.added_at, s.id", kNamedSearches),
-               recording),
-      read_named_search);
+               recording));
 }
 
 int64_t count_freed_units(sqlite::Database& db, SearchId search) {
@@ -221,13 +208,11 @@ std::vector<NamedSearch> named_searches(sqlite::Database& db,
       db.query(fmt::format("{} WHERE {} AND p.id IN (SELECT value FROM json_each(?2)) "
                            "ORDER BY s.id DESC LIMIT ?3",
                            kNamedSearches, recording ? "recording_id = ?1" : "?1 IS NULL"),
-               recording, ids_json(projects), limit),
-      read_named_search);
+               recording, ids_json(projects), limit));
 }
 
 NamedSearch named_search(sqlite::Database& db, SearchId search) {
-  return only_row<NamedSearch>(db.query(fmt::format("{} WHERE s.id = ?", kNamedSearches), search),
-                               read_named_search);
+  return only_row<NamedSearch>(db.query(fmt::format("{} WHERE s.id = ?", kNamedSearches), search));
 }
 
 std::vector<std::string> ranges_of_search(sqlite::Database& db, SearchId search) {

@@ -25,10 +25,7 @@ std::vector<PiecePeak> pieces_around(sqlite::Database& db, SignalId signal, doub
                "SELECT * FROM (SELECT id, unit_id, time_s, evidence FROM signal_pieces "
                "WHERE signal_id = ?1 AND standing = 1 AND time_s > ?2 "
                "ORDER BY time_s, evidence, unit_id LIMIT ?3)",
-               signal, time_s, each_side),
-      [](const sqlite::Rows& rows, PiecePeak& one) {
-        read_columns(rows, one.piece, one.unit, one.time_s, one.evidence);
-      });
+               signal, time_s, each_side));
 }
 
 MergeInput input_with_result(sqlite::Database& db, UnitId unit, std::string_view table) {
@@ -283,8 +280,7 @@ std::vector<Link> links_from(sqlite::Database& db, PieceId piece) {
   std::vector<Link> links = all_rows<Link>(
       db.query("SELECT other_id, start_s FROM signal_links CROSS JOIN signal_pieces p "
                "ON p.id = other_id CROSS JOIN merged_units USING (unit_id) WHERE piece_id = ?",
-               piece),
-      [](const sqlite::Rows& rows, Link& link) { read_columns(rows, link.other, link.start_s); });
+               piece));
   std::ranges::sort(links, {}, &Link::start_s);
   return links;
 }
@@ -303,10 +299,7 @@ std::vector<LinkedPiece> pieces_linked_with_unit(sqlite::Database& db, UnitId un
                "WHERE unit_id = ?1 UNION ALL "
                "SELECT piece_id FROM signal_pieces CROSS JOIN signal_links ON other_id = id "
                "WHERE unit_id = ?1) ORDER BY id",
-               unit),
-      [](const sqlite::Rows& rows, LinkedPiece& linked) {
-        read_columns(rows, linked.unit, linked.piece);
-      });
+               unit));
 }
 
 void set_reach(sqlite::Database& db, PieceId piece, TimeSpan reach) {

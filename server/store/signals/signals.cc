@@ -251,10 +251,7 @@ RecordedBand StoredCatalogue::band_of_recording(RecordingId recording) {
       db_.query("SELECT min(center_frequency_hz - sample_rate_hz / 2), "
                 "max(center_frequency_hz + sample_rate_hz / 2) FROM recording_streams "
                 "WHERE recording_id = ?",
-                recording),
-      [](const sqlite::Rows& rows, RecordedBand& band) {
-        read_columns(rows, band.low_hz, band.high_hz);
-      });
+                recording));
 }
 
 v1::Unit StoredCatalogue::unit_settings(UnitId id) {
@@ -285,11 +282,7 @@ std::vector<Finder> finders_of(sqlite::Database& db, const std::vector<PieceId>&
                "CROSS JOIN results r ON r.id = u.result_id JOIN devices d ON d.id = r.device_id "
                "JOIN hosts h ON h.id = d.host_id JOIN accounts a ON a.id = h.account_id "
                "JOIN models m ON m.id = d.model_id GROUP BY a.id ORDER BY 4",
-               ids_json(pieces)),
-      [](const sqlite::Rows& rows, Finder& finder) {
-        read_columns(rows, finder.account_id, finder.account, finder.device_model,
-                     finder.reported_at);
-      });
+               ids_json(pieces)));
 }
 
 std::vector<UnitId> for_each_detection(sqlite::Database& db, const SignalQuery& query,
