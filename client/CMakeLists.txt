@@ -1,18 +1,15 @@
-find_package(absl REQUIRED)
 find_package(CURL 7.85 REQUIRED)
-find_package(prometheus-cpp REQUIRED)
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 add_subdirectory(offline)
 add_subdirectory(search)
 
 chirpgrid_library(chirpgrid_client
-  SOURCES week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc daemon/rules/*.cc net/*.cc
+  SOURCES week_hours.cc commands/*.cc daemon/*.cc daemon/devices/*.cc net/*.cc
     service/*.cc state/*.cc
   PUBLIC chirpgrid_client_proto chirpgrid_common chirpgrid_devices chirpgrid_sqlite
-  PRIVATE chirpgrid_rpc_proto absl::strings CURL::libcurl nlohmann_json::nlohmann_json PkgConfig::MICROHTTPD
-    PkgConfig::SYSTEMD prometheus-cpp::core)
+  PRIVATE chirpgrid_command_line chirpgrid_rpc_proto absl::strings CURL::libcurl
+    PkgConfig::MICROHTTPD PkgConfig::SYSTEMD prometheus-cpp::core)
 
 add_executable(gpuclient main.cc)
 target_link_libraries(gpuclient PRIVATE chirpgrid_client chirpgrid_command_line chirpgrid_local_search

@@ -2,28 +2,30 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "client/accepted_by.h"
 #include "client/commands/commands.h"
-#include "client/net/join_address.h"
+#include "client/net/server.h"
 #include "client/offline/commands.h"
 #include "client/search/command.h"
-#include "client/service/secret_arguments.h"
-#include "client/service/service.h"
 #include "client/settings.h"
 #include "common/cli/command_line.h"
 #include "common/cli/leaderboard_command.h"
+#include "common/crypto.h"
 #include "common/durations.h"
-#include "common/paths.h"
+#include "common/environment.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 
 namespace chirpgrid {
 namespace {
+
+constexpr size_t kNewKeyBytes = 32;
 
 // An option whose text goes through a parser that throws std::invalid_argument.
 template <class Text>
@@ -146,16 +148,16 @@ void add_settings(CLI::App& app, Settings& out) {
   add_preferences(app, out.preferences);
 }
 
-void confirm_account_change(const CLI::App& command, const AccountChange& change) {
-  if (change.delete_account) {
+void confirm_account_change(const CLI::App& command, const v1::ManageAccountRequest& change) {
+  if (change.delete_account()) {
     confirm(command, "This deletes your account, with its credit and all its hosts.",
             Unattended::kRefuse);
   }
-  if (change.revoke_host_id != 0) {
-    confirm(command, fmt::format("This shuts out host {} and its clones.", change.revoke_host_id),
+  if (change.revoke_host_id() != 0) {
+    confirm(command, fmt::format("This shuts out host {} and its clones.", change.revoke_host_id()),
             Unattended::kGoOn);
   }
-  if (change.new_account_key || change.new_rig_key) {
+  if (!change.new_account_key().empty() || !change.new_rig_key().empty()) {
     confirm(command, "Every copy of the old key will stop working.", Unattended::kGoOn);
   }
 }
@@ -169,7 +171,8 @@ class ClientCommandLine {
     add_leaderboard_command();
     add_account_command();
     add_search_command(app_);
-    add_offline_commands(app_);
+    add_analyze_command(app_);
+    add_bench_command(app_);
     app_.require_subcommand(0, 1);
     app_.footer(
         "With no subcommand, it works for a server until it is stopped.\n"
@@ -291,31 +294,39 @@ class ClientCommandLine {
           manage_account(with_data_dir_and_server(), account_, json_);
         });
     as_name(command.add_option_function<std::string>(
-        "--set-name", [this](const std::string& name) { account_.name = name; },
+        "--set-name", [this](const std::string& name) { account_.set_name(name); },
         "Change your public name"));
     as_name(command.add_option_function<std::string>(
-        "--set-team", [this](const std::string& team) { account_.team = team; },
+        "--set-team", [this](const std::string& team) { account_.set_team_name(team); },
         "Join a team, or with \"\" leave it"));
     command.add_option_function<bool>(
-        "--set-share-stats", [this](const bool& share) { account_.share_stats = share; },
+        "--set-share-stats", [this](const bool& share) { account_.set_share_stats(share); },
         "true or false: whether your hardware is shown, and BOINC credit sites may copy your "
         "figures");
     command
         .add_option_function<std::pair<uint64_t, std::string>>(
-            "--rename-host", [this](const auto& name) { account_.host_name = name; },
+            "--rename-host",
+            [this](const auto& host) {
+              account_.mutable_rename_host()->set_host_id(host.first);
+              account_.mutable_rename_host()->set_name(host.second);
+            },
             "Give the host with this number a name that only you see, or with \"\" its own again")
         ->type_name("N NAME");
-    command.add_option("--revoke-host", account_.revoke_host_id,
-                       "Shut the host with this number out");
-    CLI::Option* deletion = command.add_flag("--delete-for-good", account_.delete_account,
-                                             "Delete the account; its detections stay");
+    command.add_option_function<uint64_t>(
+        "--revoke-host", [this](const uint64_t& id) { account_.set_revoke_host_id(id); },
+        "Shut the host with this number out");
+    CLI::Option* deletion = command.add_flag_callback(
+        "--delete-for-good", [this] { account_.set_delete_account(true); },
+        "Delete the account; its detections stay");
     command
-        .add_flag("--new-account-key", account_.new_account_key,
-                  "Replace the key that manages the account")
+        .add_flag_callback(
+            "--new-account-key", [this] { account_.set_new_account_key(random_hex(kNewKeyBytes)); },
+            "Replace the key that manages the account")
         ->excludes(deletion);
     command
-        .add_flag("--new-rig-key", account_.new_rig_key,
-                  "Replace the key that rigs join with; those that have joined stay")
+        .add_flag_callback(
+            "--new-rig-key", [this] { account_.set_new_rig_key(random_hex(kNewKeyBytes)); },
+            "Replace the key that rigs join with; those that have joined stay")
         ->excludes(deletion);
     add_yes_flag(command);
   }
@@ -326,8 +337,23 @@ class ClientCommandLine {
   bool watch_ = false;
   v1::GetLeaderboardRequest leaderboard_;
   v1::ControlRequest order_;
-  AccountChange account_;
+  v1::ManageAccountRequest account_;
 };
+
+// Overwrites the keys and invitations among main's arguments, which any user can read with ps.
+void hide_secret_arguments(std::span<char*> arguments) {
+  const auto hide = [](char* text) { std::memset(text, 'x', std::strlen(text)); };
+  for (size_t index = 1; index < arguments.size(); ++index) {
+    const std::string_view word = arguments[index];
+    const std::string_view flag = word.substr(0, word.find('='));
+    if (flag != "--account-key" && flag != "--rig-key" && flag != "--invitation") continue;
+    if (flag != word) {
+      hide(arguments[index] + flag.size() + 1);
+    } else if (index + 1 < arguments.size()) {
+      hide(arguments[++index]);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace chirpgrid

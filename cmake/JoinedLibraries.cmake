@@ -62,13 +62,10 @@ chirpgrid_join_program(chirpgrid_joined_client gpuclient)
 chirpgrid_join(chirpgrid_joined_workunits workunits
   ALSO chirpgrid_command_line EXCEPT chirpgrid_analyses)
 chirpgrid_join_program(chirpgrid_joined_workunits chirpgrid-planted)
-# The client's own code mostly waits, and compiles a fifth sooner at this level.
-target_compile_options(chirpgrid_joined_client PRIVATE
-  -Og -include ${CMAKE_CURRENT_LIST_DIR}/extern_templates.h)
 
 # Each generated source has the same two file-local names. Later versions of protoc have more.
 if(Protobuf_VERSION MATCHES "^3\\.21\\.")
-  chirpgrid_join(chirpgrid_joined_messages proto EXCEPT chirpgrid_rpc_proto)
+  chirpgrid_join(chirpgrid_joined_messages proto)
   target_compile_options(chirpgrid_joined_messages PRIVATE -w)
   set_target_properties(chirpgrid_joined_messages PROPERTIES
     UNITY_BUILD_UNIQUE_ID FILE_ID

@@ -25,13 +25,16 @@ function(chirpgrid_reuse_headers target)
     target_precompile_headers(${target} REUSE_FROM ${headers})
     target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:${headers},COMPILE_DEFINITIONS>)
     target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:${headers},COMPILE_OPTIONS>)
+    get_property(flags TARGET ${headers} PROPERTY COMPILE_FLAGS)
     chirpgrid_sources_of(sources folder ${target})
     foreach(source ${sources})
       get_property(own_options SOURCE ${source} DIRECTORY ${folder} PROPERTY COMPILE_OPTIONS)
       if(own_options)
         set_property(SOURCE ${source} DIRECTORY ${folder} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+        set(flags "")  # They would hold back a source that asks for more optimisation.
       endif()
     endforeach()
+    set_target_properties(${target} PROPERTIES COMPILE_FLAGS "${flags}")
   endforeach()
 endfunction()
 
@@ -47,6 +50,14 @@ set(program_headers ${common_headers}
 chirpgrid_precompile(chirpgrid_optimized_headers HEADERS ${common_headers}
   OPTIONS ${CHIRPGRID_OPTIMIZED_OPTIONS} LIBRARIES fmt::fmt)
 chirpgrid_precompile(chirpgrid_program_headers HEADERS ${program_headers} LIBRARIES spdlog::spdlog)
+# In code that only moves messages, these passes and the inlining of long functions take a sixth of
+# the compiler's time, and gain little.
+if(CHIRPGRID_JOINED_LIBRARIES AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set_target_properties(chirpgrid_program_headers PROPERTIES COMPILE_FLAGS "-fno-dse -fno-tree-pta \
+-fno-forward-propagate -fno-ipa-modref -fno-tree-bit-ccp -fno-tree-dominator-opts -fno-tree-reassoc \
+-fno-tree-sink -fno-tree-slsr -fno-inline-functions-called-once -fstack-reuse=none \
+--param=max-inline-insns-single=12")
+endif()
 if(CHIRPGRID_TESTS)
   find_package(GTest REQUIRED)
   chirpgrid_precompile(chirpgrid_test_headers HEADERS ${program_headers} gmock/gmock.h

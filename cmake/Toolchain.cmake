@@ -19,6 +19,10 @@ set(CHIRPGRID_OPTIMIZED_OPTIONS -O3 -fno-math-errno -fcx-limited-range)
 if(CHIRPGRID_WERROR OR NOT CHIRPGRID_JOINED_LIBRARIES)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 endif()
+# GCC would first collect its garbage as soon as it has loaded the precompiled headers.
+if(CHIRPGRID_PRECOMPILED_HEADERS)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=400000>)
+endif()
 
 # Refuses an nvcc that is too old for C++20, or that does not accept this machine's C++ compiler.
 function(chirpgrid_check_nvcc usable nvcc)

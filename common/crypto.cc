@@ -1,12 +1,12 @@
 #include "common/crypto.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
-#include <absl/strings/escaping.h>
 #include <array>
 #include <charconv>
 #include <stdexcept>

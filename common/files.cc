@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <system_error>
-
 #include <algorithm>
 #include <fstream>
 #include <sstream>
+#include <system_error>
+
 #include "common/crypto.h"
 #include "common/open_file.h"
 

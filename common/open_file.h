@@ -1,13 +1,13 @@
 #pragma once
 
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
-
-#include <sys/types.h>
-#include <unistd.h>
-#include <cerrno>
 #include <system_error>
 #include <utility>
 

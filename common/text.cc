@@ -1,14 +1,16 @@
 #include "common/text.h"
 
 #include <fmt/core.h>
-
 #include <re2/re2.h>
 #include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
+
 #include "common/assert.h"
 
 namespace chirpgrid {
@@ -140,6 +142,14 @@ std::string first_match(const std::string& text, const char* pattern) {
   std::string group;
   RE2::PartialMatch(text, expression, &group);
   return group;
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  const double steps = bytes < 100 ? 10 : 1;
+  return fmt::format("{:g} {}", std::round(bytes * steps) / steps, kUnits.at(unit));
 }
 
 int leading_number(std::string_view text) {

@@ -36,6 +36,9 @@ std::string tidy_name(std::string_view name);
 // What the first group of a POSIX regular expression matches within a line, or an empty string.
 std::string first_match(const std::string& text, const char* pattern);
 
+// "141 GiB" or "1.5 KiB".
+std::string bytes_text(double bytes);
+
 // 580 for "580.65.06", and 0 for text that starts with no number.
 int leading_number(std::string_view text);
 

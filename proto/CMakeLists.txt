@@ -1,20 +1,14 @@
-# chirpgrid_proto_library(NAME PROTOS ... [PUBLIC ...] [GRPC])
+# chirpgrid_proto_library(NAME PROTOS ... [PUBLIC ...] )
 # Generated headers are included as "chirpgrid/v1/unit.pb.h".
 add_custom_target(chirpgrid_generated_sources)
 function(chirpgrid_proto_library name)
-  cmake_parse_arguments(ARG "GRPC" "" "PROTOS;PUBLIC" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "PROTOS;PUBLIC" ${ARGN})
   set(out ${CMAKE_CURRENT_BINARY_DIR})
   foreach(proto ${ARG_PROTOS})
     string(REGEX REPLACE "\\.proto$" "" stem ${out}/${proto})
     set(generated ${stem}.pb.cc ${stem}.pb.h)
-    set(grpc_flags "")
-    if(ARG_GRPC)
-      find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
-      list(APPEND generated ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
-      set(grpc_flags --grpc_out=${out} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
-    endif()
     add_custom_command(OUTPUT ${generated} DEPENDS ${proto}
-      COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} ${grpc_flags} ${proto})
+      COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} ${proto})
     list(APPEND sources ${generated})
   endforeach()
   add_custom_target(${name}_sources DEPENDS ${sources})
@@ -37,10 +31,11 @@ chirpgrid_proto_library(chirpgrid_worker_proto PROTOS chirpgrid/v1/worker.proto 
 
 # The services' messages are a library of their own, for code that needs no gRPC.
 chirpgrid_proto_library(chirpgrid_message_proto
-  PROTOS chirpgrid/v1/accounts.proto chirpgrid/v1/stats.proto chirpgrid/v1/work.proto
+  PROTOS chirpgrid/v1/accounts.proto chirpgrid/v1/service.proto chirpgrid/v1/stats.proto
+    chirpgrid/v1/work.proto
   PUBLIC chirpgrid_proto)
-chirpgrid_proto_library(chirpgrid_rpc_proto GRPC PROTOS chirpgrid/v1/service.proto
-  PUBLIC chirpgrid_message_proto gRPC::grpc++)
+add_library(chirpgrid_rpc_proto INTERFACE)
+target_link_libraries(chirpgrid_rpc_proto INTERFACE chirpgrid_message_proto gRPC::grpc++)
 chirpgrid_proto_library(chirpgrid_client_proto PROTOS chirpgrid/v1/client.proto
   PUBLIC chirpgrid_message_proto)
 chirpgrid_proto_library(chirpgrid_site_proto

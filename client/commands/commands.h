@@ -1,14 +1,15 @@
-// gpuclient's short commands. They print to standard output, and throw if they fail.
+// gpuclient's commands. They print to standard output, and throw if they fail.
 
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
 
+#include "chirpgrid/v1/accounts.pb.h"
 #include "chirpgrid/v1/client.pb.h"
 #include "chirpgrid/v1/stats.pb.h"
 #include "client/settings.h"
+#include "common/json.h"
 
 namespace chirpgrid {
 
@@ -29,16 +30,17 @@ void command_daemon(const Settings& settings, const v1::ControlRequest& request,
 v1::GetLeaderboardResponse fetch_leaderboard(const Settings& settings,
                                              v1::GetLeaderboardRequest request);
 
-struct AccountChange {
-  std::optional<std::string> name;
-  std::optional<std::string> team;
-  std::optional<bool> share_stats;
-  uint64_t revoke_host_id = 0;
-  std::optional<std::pair<uint64_t, std::string>> host_name;
-  bool delete_account = false;
-  bool new_account_key = false;
-  bool new_rig_key = false;
-};
-void manage_account(const Settings& settings, const AccountChange& change, bool json);
+void manage_account(const Settings& settings, const v1::ManageAccountRequest& request, bool json);
+
+// Runs the daemon as a process: the folder's lock, signals, the control socket, systemd and the
+// metrics. Returns when it is stopped or done, and throws if it cannot go on. Call it before any
+// thread is started. `reread` is called on SIGHUP, and may throw.
+void run_service(const Settings& settings, const std::function<Preferences()>& reread);
+
+// An account's hosts, as `gpuclient account` prints them.
+
+// A line for each host, and below them the reasons and troubles in full.
+std::string rig_list_text(const v1::ManageAccountResponse& response);
+Json rig_list_json(const v1::ManageAccountResponse& response);
 
 }  // namespace chirpgrid

@@ -1,18 +1,17 @@
-#include "gpu/probe/doctor.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 #include "client/commands/commands.h"
 #include "client/daemon/devices/known_answer.h"
 #include "client/daemon/membership.h"
 #include "client/net/server.h"
-#include "client/state/folder_fault.h"
+#include "client/state/state_store.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
+#include "gpu/probe/doctor.h"
 
 namespace chirpgrid {
 namespace {
@@ -99,8 +98,7 @@ bool run_doctor(const Settings& settings, bool server_was_named, bool json) {
   if (of_server) findings.push_back(*of_server);
   bool healthy = std::ranges::none_of(findings, &Finding::needs_mending);
 
-  auto report =
-      nlohmann::ordered_json{{"healthy", false}, {"findings", nlohmann::ordered_json::array()}};
+  Json report{{"healthy", false}, {"findings", Json::array()}};
   for (const Finding& finding : findings) {
     if (!json) print_finding(finding);
     report["findings"].push_back({{"id", finding.id},
@@ -125,12 +123,8 @@ bool run_doctor(const Settings& settings, bool server_was_named, bool json) {
     }
   }
   report["healthy"] = healthy;
-  if (json) {
-    fmt::print("{}\n", report.dump(2));
-  } else {
-    fmt::print("\n{}\n",
-               healthy ? "All is well." : "Something needs mending. Nothing was changed.");
-  }
+  const char* verdict = healthy ? "All is well." : "Something needs mending. Nothing was changed.";
+  json ? print_json(report) : fmt::print("\n{}\n", verdict);
   return healthy;
 }
 

@@ -4,7 +4,6 @@
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/hardware.h"
-#include "gpu/probe/probe_messages.h"
 
 namespace chirpgrid {
 namespace {

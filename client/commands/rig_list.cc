@@ -1,5 +1,3 @@
-#include "client/commands/rig_list.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,8 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "client/commands/commands.h"
 #include "common/durations.h"
-#include "common/json.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 
@@ -56,12 +54,11 @@ std::string devices_text(const ListedHost& host) {
   for (const v1::HostHealth::Device& device : host.health().devices()) {
     uuids_by_model[device.uuid() == kCpuDeviceId ? "CPU" : device.model()].insert(device.uuid());
   }
-  std::string text;
+  std::vector<std::string> groups;
   for (const auto& [model, uuids] : uuids_by_model) {
-    if (!text.empty()) text += ", ";
-    text += uuids.size() > 1 ? fmt::format("{} x {}", uuids.size(), model) : model;
+    groups.push_back(uuids.size() > 1 ? fmt::format("{} x {}", uuids.size(), model) : model);
   }
-  return text.empty() ? "-" : text;
+  return groups.empty() ? "-" : fmt::format("{}", fmt::join(groups, ", "));
 }
 
 std::string notes_on(const ListedHost& host) {
@@ -130,14 +127,13 @@ Json rig_list_json(const v1::ManageAccountResponse& response) {
            {"units_per_hour", number_or_null(device.has_units_per_hour(), device.units_per_hour())},
            {"temperature_c", number_or_null(device.has_temperature_c(), device.temperature_c())}});
     }
-    const std::optional<double> rate = units_per_hour_of(host);
     hosts.push_back({{"id", host.id()},
                      {"name", host.name()},
                      {"credit", host.credit()},
                      {"revoked", host.revoked()},
                      {"state", state_of_rig(host)},
                      {"recent_credit", host.recent_credit()},
-                     {"units_per_hour", number_or_null(rate.has_value(), rate.value_or(0))},
+                     {"units_per_hour", units_per_hour_of(host)},
                      {"last_contact_age_s", host.silent_s()},
                      {"last_trouble", health.last_trouble()},
                      {"last_trouble_age_s",

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 
-#include "client/daemon/retrier.h"
+#include "client/daemon/rules.h"
 #include "client/daemon/transfers.h"
 #include "common/durations.h"
 #include "common/text.h"
@@ -78,6 +79,46 @@ std::string pause_length_text(Duration left) {
   return left == Pauses::kUntilResumed ? "until `gpuclient resume`" : "for " + duration_text(left);
 }
 
+// Runs one part's steps, and after a failure shows it among the troubles and backs off.
+class Retrier {
+ public:
+  // Parts that share `recoveries` all try again as soon as one of them gets through.
+  Retrier(SharedState& shared, std::string part, std::atomic<uint64_t>& recoveries)
+      : shared_(shared), part_(std::move(part)), recoveries_(recoveries) {}
+
+  // `attempt` says whether it had anything to do. Returns when to call again.
+  Instant step(const std::function<bool()>& attempt, const std::stop_token& stop) {
+    if (failures_ > 0 && instant_now() < retry_at_ && recoveries_ == recoveries_seen_)
+      return retry_at_;
+    recoveries_seen_ = recoveries_;
+    try {
+      const bool did_something = attempt();
+      failures_ = 0;
+      if (shared_.troubles.clear(part_) && did_something) {
+        ++recoveries_;
+        shared_.wakeup.note_change();
+      }
+      return did_something ? instant_now() : from_now(Duration(1));
+    } catch (const std::exception& error) {
+      retry_at_ = from_now(retry_wait(++failures_, shared_.surroundings.timings, random_));
+      const bool ending = stop.stop_requested() || shared_.ending.get();
+      if (!ending) shared_.troubles.note(part_, error.what(), retry_at_);
+      return retry_at_;
+    }
+  }
+
+  [[nodiscard]] bool is_failing() const { return failures_ > 0; }
+
+ private:
+  SharedState& shared_;
+  std::string part_;
+  std::atomic<uint64_t>& recoveries_;
+  uint64_t recoveries_seen_ = 0;
+  int failures_ = 0;
+  Instant retry_at_;
+  std::mt19937 random_{std::random_device()()};
+};
+
 }  // namespace
 
 Daemon::Daemon(Settings settings, Surroundings surroundings)
@@ -86,7 +127,11 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
     spdlog::warn("still paused, {}", pause_length_text(*left));
   }
   // libcurl sets itself up here, before there are other threads.
-  const std::shared_ptr<Mirrors> mirrors = open_mirrors(shared_.settings);
+  using enum Mirrors::Reach;
+  const std::string& reach = shared_.settings.mirrors;
+  const auto mirrors =
+      reach == "none" ? nullptr
+                      : std::make_shared<Mirrors>(reach == "any" ? kAnyAddress : kPublicAddresses);
   start_thread([this](const std::stop_token& stop) { return rig_.step(stop); });
   start_thread([this](const std::stop_token&) { return supervisor_.step(); });
 
@@ -110,8 +155,6 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
     return next;
   });
 }
-
-Daemon::~Daemon() { stop(); }
 
 void Daemon::start_thread(std::function<Instant(const std::stop_token&)> step) {
   threads_.emplace_back([this, step = std::move(step)](const std::stop_token& stop) {

@@ -25,9 +25,7 @@ class Daemon {
  public:
   // Starts work. The caller holds the lock on the data folder.
   Daemon(Settings settings, Surroundings surroundings);
-  Daemon(const Daemon&) = delete;
-  Daemon& operator=(const Daemon&) = delete;
-  ~Daemon();
+  ~Daemon() { stop(); }
 
   // Returns once every thread has ended, which a hung worker puts off. For one thread.
   void stop();
@@ -45,6 +43,8 @@ class Daemon {
   v1::ClientStatus status();
   // Something once the daemon has nothing more to do, or cannot go on.
   std::optional<Ending> ending() const { return shared_.ending.get(); }
+  // It is readable from then on.
+  int ending_descriptor() const { return shared_.ended.get(); }
 
  private:
   // `step` runs after each change, and at the time that it last returned.

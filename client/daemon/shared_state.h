@@ -2,21 +2,22 @@
 
 #pragma once
 
+#include <sys/eventfd.h>
+
 #include <atomic>
 #include <optional>
 #include <string>
 
-#include "client/daemon/guarded.h"
-#include "client/daemon/sleep_detector.h"
 #include "client/daemon/surroundings.h"
 #include "client/daemon/troubles.h"
 #include "client/settings.h"
 #include "client/state/pauses.h"
 #include "client/state/sample_folder.h"
 #include "client/state/state_store.h"
+#include "client/state/threads.h"
 #include "client/state/traffic_meter.h"
-#include "client/state/wakeup.h"
 #include "client/state/work_queue.h"
+#include "common/open_file.h"
 
 namespace chirpgrid {
 
@@ -33,11 +34,17 @@ struct SharedState {
   SharedState(Settings start_settings, Surroundings world)
       : settings(std::move(start_settings)), surroundings(std::move(world)) {}
 
+  void end(Ending why) {
+    ending.set(std::move(why));
+    eventfd_write(ended.get(), 1);
+  }
+
   const Settings settings;  // As at the start.
   const Surroundings surroundings;
   Guarded<Preferences> preferences{settings.preferences};
   std::atomic<Mode> mode = Mode::kRunning;
   Guarded<std::optional<Ending>> ending;
+  const OwnedDescriptor ended{check_call(eventfd(0, EFD_CLOEXEC), "cannot make an eventfd")};
   // Commands and reloads. Each may mean that something was mended, and so ends a quarantine.
   std::atomic<uint32_t> owners_actions = 0;
   // Results since the start.

@@ -1,14 +1,14 @@
 #include "client/daemon/syncer.h"
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cmath>
-
 #include <future>
-#include "client/daemon/health_report.h"
-#include "client/daemon/rules/rest_rules.h"
+
 #include "client/daemon/transfers.h"
+#include "common/text.h"
 #include "common/version.h"
 #include "workunits/analysis.h"
 
@@ -68,7 +68,7 @@ bool means_no_work(const v1::Wait& wait) {
 bool may_suit_another(const v1::Wait& wait, const std::vector<RunnerView>& workers) {
   return wait.reason() == v1::Wait::UNSUPPORTED &&
          std::ranges::any_of(workers, [](const RunnerView& worker) {
-           if (worker.state == RunnerView::State::kResting) return worker.reason == kGpusStartFirst;
+           if (worker.state == RunnerView::State::kResting) return worker.rests_until_start_up;
            return !worker.proven && !worker.failing;
          });
 }
@@ -84,6 +84,39 @@ Ending ending_for(const v1::Wait& wait) {
           "idle, because the server says: " + wait.message()};
 }
 
+// A driver's error may be of any length, and the whole report must fit a request.
+constexpr size_t kMaxReportedBytes = 256;
+
+// What the daemon tells the server of its health, for `gpuclient account` to show its owner.
+v1::HostHealth health_report(const v1::ClientStatus& status) {
+  v1::HostHealth health;
+  for (const v1::DeviceStatus& worker : status.devices()) {
+    v1::HostHealth::Device& device = *health.add_devices();
+    device.set_uuid(worker.uuid());
+    device.set_model(worker.name());
+    device.set_state(worker.paused() ? "paused" : worker.state());
+    device.set_reason(cleaned(worker.wait_reason(), kMaxReportedBytes));
+    if (worker.has_units_per_hour()) device.set_units_per_hour(worker.units_per_hour());
+    if (worker.has_temperature_c()) device.set_temperature_c(worker.temperature_c());
+  }
+  health.set_last_trouble(cleaned(status.last_trouble(), kMaxReportedBytes));
+  health.set_last_trouble_age_s(status.last_trouble_age_s());
+  return health;
+}
+
+// Text that changes when there is news which should not wait for the next regular report. It is
+// far cheaper to make than a report.
+std::string health_summary(std::span<const RunnerView> workers, const std::string& last_trouble) {
+  std::string summary = last_trouble;
+  for (const RunnerView& worker : workers) {
+    const bool rests = worker.state == RunnerView::State::kResting;
+    const bool quarantined = worker.state == RunnerView::State::kQuarantined;
+    summary += fmt::format("\n{} {} {} {} {}", worker.slot.device.id, worker.proven, quarantined,
+                           worker.units_done > 0, rests ? worker.reason : "");
+  }
+  return summary;
+}
+
 }  // namespace
 
 bool Syncer::sync_if_due(const std::stop_token& stop) {
@@ -97,11 +130,11 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
   const std::vector<RunnerView> workers = supervisor_.views();
   const FetchPlan fetch = plan(workers, preferences);
   if (shared_.mode == Mode::kFinishing && shared_.queue.summary().total == 0) {
-    shared_.ending.set(Ending{false, "finished"});
+    shared_.end({false, "finished"});
     return false;
   }
   if (shared_.mode == Mode::kLeaving && owes_nothing(shared_.queue.summary())) {
-    shared_.ending.set(Ending{false, "stopping, with all units handed back"});
+    shared_.end({false, "stopping, with all units handed back"});
     return false;
   }
   const std::string health = health_summary(workers, shared_.troubles.last().text);
@@ -128,9 +161,9 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
   note_waits(request, response);
   if (shared_.settings.exit_when_idle && shared_.queue.summary().total == 0) {
     if (server_is_dry_ && !may_suit_another(response.waits(0), workers)) {
-      shared_.ending.set(ending_for(response.waits(0)));
+      shared_.end(ending_for(response.waits(0)));
     }
-    if (!fetch.limit.empty()) shared_.ending.set(Ending{false, "idle, because " + fetch.limit});
+    if (!fetch.limit.empty()) shared_.end({false, "idle, because " + fetch.limit});
   }
   return true;
 }
@@ -213,7 +246,7 @@ v1::SyncResponse Syncer::exchange(v1::SyncRequest& request, const std::stop_toke
       reason += fmt::format(". This data folder joined {}. To join afresh, use another --data-dir",
                             JoinAddress(shared_.store.identity().server()).target());
     }
-    shared_.ending.set(Ending{true, reason});
+    shared_.end({true, reason});
     throw;
   }
 }

@@ -8,7 +8,7 @@
 
 #include "client/daemon/devices/supervisor.h"
 #include "client/daemon/membership.h"
-#include "client/daemon/rules/fetch_rules.h"
+#include "client/daemon/rules.h"
 #include "client/daemon/shared_state.h"
 
 namespace chirpgrid {

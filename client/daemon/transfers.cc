@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "client/daemon/rules/fetch_rules.h"
+#include "client/daemon/rules.h"
 #include "common/durations.h"
 
 namespace chirpgrid {
@@ -37,12 +37,6 @@ std::string samples_from_server(SharedState& shared, const v1::Lease& lease,
 }
 
 }  // namespace
-
-std::unique_ptr<Mirrors> open_mirrors(const Settings& settings) {
-  if (settings.mirrors == "none") return nullptr;
-  return std::make_unique<Mirrors>(settings.mirrors == "any" ? Mirrors::Reach::kAnyAddress
-                                                             : Mirrors::Reach::kPublicAddresses);
-}
 
 bool download_samples(SharedState& shared, Mirrors* mirrors, const std::stop_token& stop) {
   const auto task = shared.queue.oldest(v1::Task::NEEDS_SAMPLES);

@@ -11,9 +11,6 @@
 
 namespace chirpgrid {
 
-// Null if the owner wants no mirrors.
-std::unique_ptr<Mirrors> open_mirrors(const Settings& settings);
-
 bool download_samples(SharedState& shared, Mirrors* mirrors, const std::stop_token& stop);
 bool upload_result(SharedState& shared, const std::stop_token& stop);
 

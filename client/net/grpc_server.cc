@@ -1,22 +1,68 @@
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
+#include <grpcpp/channel.h>
+#include <grpcpp/client_context.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/impl/client_unary_call.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
 #include <grpcpp/security/credentials.h>
+#include <grpcpp/security/tls_certificate_provider.h>
+#include <grpcpp/security/tls_certificate_verifier.h>
+#include <grpcpp/security/tls_credentials_options.h>
 
 #include <atomic>
-#include <chrono>
 #include <mutex>
 
-#include "chirpgrid/v1/service.grpc.pb.h"
 #include "client/net/ip_network.h"
-#include "client/net/pinned_tls.h"
 #include "client/net/proxy.h"
 #include "client/net/server.h"
 #include "common/net/grpc_log.h"
+#include "common/net/tls_identity.h"
 #include "common/text.h"
 
 namespace chirpgrid {
 namespace {
+
+// gRPC tells a caller no more than that a handshake failed, so the verifier leaves word of why.
+using PinMismatch = std::shared_ptr<std::atomic<bool>>;
+
+namespace tls = grpc::experimental;
+
+class PinVerifier : public tls::ExternalCertificateVerifier {
+ public:
+  PinVerifier(std::string pin, PinMismatch mismatch)
+      : pin_(std::move(pin)), mismatch_(std::move(mismatch)) {}
+
+  bool Verify(tls::TlsCustomVerificationCheckRequest* request,
+              std::function<void(grpc::Status)> /*later*/, grpc::Status* now) override {
+    const grpc::string_ref pem = request->peer_cert();
+    const bool matches = sha256_of_certificate({pem.data(), pem.size()}) == pin_;
+    *mismatch_ = !matches;
+    *now = matches ? grpc::Status::OK : grpc::Status(grpc::UNAUTHENTICATED, "wrong certificate");
+    return true;
+  }
+  void Cancel(tls::TlsCustomVerificationCheckRequest* /*request*/) override {}
+
+ private:
+  std::string pin_;
+  PinMismatch mismatch_;
+};
+
+// TLS that accepts one certificate, known by its hash, and needs no authority.
+std::shared_ptr<grpc::ChannelCredentials> pinned_credentials(const std::string& certificate_sha256,
+                                                             const PinMismatch& mismatch) {
+  tls::TlsChannelCredentialsOptions options;
+  // Debian 12's gRPC makes no handshake without a root certificate, even one that it never
+  // consults, and a machine may have none.
+  options.set_certificate_provider(
+      std::make_shared<tls::StaticDataCertificateProvider>(make_identity_pem()));
+  options.watch_root_certs();
+  options.set_verify_server_certs(false);  // The pin stands in for an authority.
+  options.set_check_call_host(false);
+  options.set_certificate_verifier(
+      tls::ExternalCertificateVerifier::Create<PinVerifier>(certificate_sha256, mismatch));
+  return tls::TlsCredentials(options);
+}
 
 constexpr int kCallTimeoutS = 60;
 constexpr int kTransferTimeoutS = 600;  // A unit over a line of 30 kbit/s.
@@ -74,39 +120,46 @@ class GrpcServer : public Server {
   [[nodiscard]] bool is_local() const override { return local_; }
 
   v1::RegisterResponse call(const CallContext& c, const v1::RegisterRequest& request) override {
-    return invoke(&v1::Accounts::Stub::Register, c, request, kCallTimeoutS);
+    return invoke<v1::RegisterResponse>("/chirpgrid.v1.Accounts/Register", c, request,
+                                        kCallTimeoutS);
   }
   v1::ManageAccountResponse call(const CallContext& c,
                                  const v1::ManageAccountRequest& request) override {
-    return invoke(&v1::Accounts::Stub::ManageAccount, c, request, kCallTimeoutS);
+    return invoke<v1::ManageAccountResponse>("/chirpgrid.v1.Accounts/ManageAccount", c, request,
+                                             kCallTimeoutS);
   }
   v1::SyncResponse call(const CallContext& c, const v1::SyncRequest& request) override {
-    return invoke(&v1::Work::Stub::Sync, c, request, kCallTimeoutS);
+    return invoke<v1::SyncResponse>("/chirpgrid.v1.Work/Sync", c, request, kCallTimeoutS);
   }
   v1::GetSamplesResponse call(const CallContext& c, const v1::GetSamplesRequest& request) override {
-    return invoke(&v1::Work::Stub::GetSamples, c, request, kTransferTimeoutS);
+    return invoke<v1::GetSamplesResponse>("/chirpgrid.v1.Work/GetSamples", c, request,
+                                          kTransferTimeoutS);
   }
   v1::ReportResponse call(const CallContext& c, const v1::ReportRequest& request) override {
-    return invoke(&v1::Work::Stub::Report, c, request, kTransferTimeoutS);
+    return invoke<v1::ReportResponse>("/chirpgrid.v1.Work/Report", c, request, kTransferTimeoutS);
   }
   v1::GetLeaderboardResponse call(const CallContext& c,
                                   const v1::GetLeaderboardRequest& request) override {
-    return invoke(&v1::Stats::Stub::GetLeaderboard, c, request, kCallTimeoutS);
+    return invoke<v1::GetLeaderboardResponse>("/chirpgrid.v1.Stats/GetLeaderboard", c, request,
+                                              kCallTimeoutS);
   }
 
  private:
-  template <class Stub, class Request, class Response>
-  Response invoke(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                  const CallContext& call, const Request& request, int timeout_s) {
+  using Message = google::protobuf::MessageLite;
+
+  template <class Response>
+  Response invoke(const char* path, const CallContext& call, const Message& request,
+                  int timeout_s) {
     grpc::ClientContext context;
     // The monotonic clock, so that setting the date ends no call.
     context.set_deadline(
         gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_seconds(timeout_s, GPR_TIMESPAN)));
     if (!call.secret.empty()) context.AddMetadata("authorization", "Bearer " + call.secret);
     const std::stop_callback cancel(call.stop, [&] { context.TryCancel(); });
-    Stub stub(channel());
     Response response;
-    const grpc::Status status = (stub.*method)(&context, request, &response);
+    const grpc::Status status = grpc::internal::BlockingUnaryCall<Message, Message>(
+        channel().get(), {path, grpc::internal::RpcMethod::NORMAL_RPC}, &context, request,
+        &response);
     if (!status.ok()) fail(status);
     note_peer(context.peer());
     return response;

@@ -37,6 +37,11 @@ IpNetwork network_of(const sockaddr* address, const sockaddr* mask) {
   return network;
 }
 
+bool is_within(const IpNetwork& address, std::initializer_list<const char*> networks) {
+  return std::ranges::any_of(
+      networks, [&](const char* network) { return IpNetwork::parse(network)->contains(address); });
+}
+
 }  // namespace
 
 std::optional<IpNetwork> IpNetwork::parse(const std::string& text) {
@@ -88,11 +93,21 @@ bool is_local_address(const std::string& address, std::span<const AttachedNetwor
   }
   if (route != nullptr) return !route->point_to_point;
   // 100.64.0.0/10 and fc00::/7 are left out, because mesh VPNs use them across the internet.
-  constexpr std::array kPrivateNetworks{"127.0.0.0/8", "::1", "10.0.0.0/8", "172.16.0.0/12",
-                                        "192.168.0.0/16"};
-  return std::ranges::any_of(kPrivateNetworks, [&](const char* network) {
-    return IpNetwork::parse(network)->contains(*peer);
-  });
+  return is_within(*peer, {"127.0.0.0/8", "::1", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"});
+}
+
+bool is_public_address(const sockaddr_storage& address) {
+  if (address.ss_family != AF_INET) {
+    // Only 2000::/3 is global. This also turns away IPv4 addresses written as IPv6.
+    return address.ss_family == AF_INET6 &&
+           reinterpret_cast<const sockaddr_in6&>(address).sin6_addr.s6_addr[0] >> 5 == 1;
+  }
+  return !is_within({ipv4_bytes(reinterpret_cast<const sockaddr_in&>(address).sin_addr)},
+                    {"0.0.0.0/8", "127.0.0.0/8",                       // This machine
+                     "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16",  // Private
+                     "100.64.0.0/10", "169.254.0.0/16",  // Shared within a provider; link-local
+                     "192.0.0.0/24", "198.18.0.0/15",    // Protocol assignments; benchmarking
+                     "224.0.0.0/3"});                    // Multicast and reserved
 }
 
 }  // namespace chirpgrid

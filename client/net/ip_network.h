@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <sys/socket.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -32,5 +34,8 @@ std::vector<AttachedNetwork> attached_networks();
 
 // Whether it is this machine's, on an attached network, or private. Other text is not.
 bool is_local_address(const std::string& address, std::span<const AttachedNetwork> attached);
+
+// Whether it is on the internet, rather than this machine or the network around it.
+bool is_public_address(const sockaddr_storage& address);
 
 }  // namespace chirpgrid

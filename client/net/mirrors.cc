@@ -1,11 +1,10 @@
 #include "client/net/mirrors.h"
 
 #include <curl/curl.h>
-#include <netinet/in.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <stdexcept>
 
@@ -22,28 +21,6 @@ constexpr int kMaxMirrorsOfALease = 8;
 constexpr size_t kMaxMirrorRecords = 256;
 constexpr uint64_t kMaxMirroredBytes = 4 << 20;  // What gRPC would let through.
 
-bool is_public_ipv4(uint32_t address) {
-  struct Block {
-    uint32_t first;
-    int prefix_bits;
-  };
-  constexpr std::array kLocalBlocks{
-      Block{0x00000000, 8},   // This machine
-      Block{0x0A000000, 8},   // Private
-      Block{0x64400000, 10},  // Shared within a provider
-      Block{0x7F000000, 8},   // Loopback
-      Block{0xA9FE0000, 16},  // Link-local
-      Block{0xAC100000, 12},  // Private
-      Block{0xC0000000, 24},  // Protocol assignments
-      Block{0xC0A80000, 16},  // Private
-      Block{0xC6120000, 15},  // Benchmarking
-      Block{0xE0000000, 3},   // Multicast and reserved
-  };
-  return std::ranges::none_of(kLocalBlocks, [&](const Block& block) {
-    return (address ^ block.first) >> (32 - block.prefix_bits) == 0;
-  });
-}
-
 // A sample's URL ends in XX/SHA256. What stands before that is the same for a whole mirror.
 std::string mirror_of(const std::string& url) {
   const size_t last_slash = url.rfind('/');
@@ -51,15 +28,6 @@ std::string mirror_of(const std::string& url) {
 }
 
 }  // namespace
-
-bool is_public_address(const sockaddr_storage& address) {
-  if (address.ss_family == AF_INET) {
-    return is_public_ipv4(ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr));
-  }
-  // Only 2000::/3 is global. This also turns away IPv4 addresses in IPv6 dress.
-  return address.ss_family == AF_INET6 &&
-         reinterpret_cast<const sockaddr_in6&>(address).sin6_addr.s6_addr[0] >> 5 == 1;
-}
 
 // Plain GETs, with no cookies and no credentials, over connections that are kept.
 class HttpSession {

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <sys/socket.h>
-
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -15,9 +13,6 @@
 #include "chirpgrid/v1/work.pb.h"
 
 namespace chirpgrid {
-
-// Whether it is on the internet, rather than this machine or the network around it.
-bool is_public_address(const sockaddr_storage& address);
 
 // One thread at a time may call.
 class Mirrors {

@@ -1,4 +1,4 @@
 chirpgrid_library(chirpgrid_offline
   SOURCES *.cc
-  PUBLIC chirpgrid_devices
-  PRIVATE chirpgrid_command_line chirpgrid_formats nlohmann_json::nlohmann_json)
+  PUBLIC chirpgrid_command_line chirpgrid_devices
+  PRIVATE chirpgrid_formats )

@@ -1,15 +1,14 @@
-#include "client/offline/analyze.h"
-
 #include <spdlog/spdlog.h>
 #include <strings.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <system_error>
 
-#include "client/offline/output_file.h"
-#include "client/offline/watched_search.h"
+#include "client/offline/commands.h"
+#include "common/cli/command_line.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
 #include "workunits/analysis.h"
@@ -17,6 +16,14 @@
 
 namespace chirpgrid {
 namespace {
+
+struct AnalyzeOptions {
+  std::string unit_file;
+  std::string output_file;  // Or none.
+  std::string device = "auto";
+  unsigned threads = 0;  // For one on each core.
+  bool json = false;
+};
 
 std::string format_among(const std::vector<const Analysis*>& analyses, const std::string& file) {
   const std::string extension = std::filesystem::path(file).extension();
@@ -46,8 +53,8 @@ std::string search_on_chosen_device(const LoadedUnit& unit, const AnalyzeOptions
   return search_with_fallback(unit, std::move(chosen.searcher), open_cpu);
 }
 
-}  // namespace
-
+// The file's extension, in lower case. Throws std::invalid_argument if no analysis writes such
+// files.
 std::string result_format_of(const std::string& output_file) {
   return format_among(all_analyses(), output_file);
 }
@@ -82,6 +89,21 @@ void analyze(const AnalyzeOptions& options) {
     throw;
   }
   print();
+}
+
+}  // namespace
+
+void add_analyze_command(CLI::App& app) {
+  const auto options = std::make_shared<AnalyzeOptions>();
+  CLI::App& command = *app.add_subcommand("analyze", "Search one unit, with no server");
+  command.add_option("unit", options->unit_file, "A .sah or .wu file, or a Chirpgrid unit")
+      ->required();
+  command.add_option("-o,--output", options->output_file, "Also write OUT.sah or OUT.json")
+      ->check(accepted_by(result_format_of));
+  command.add_flag("--json", options->json, "Print JSON instead of a table");
+  add_device_flags(command, options->device, options->threads);
+  command.footer("Example: gpuclient analyze work_unit.sah -o result.sah");
+  command.callback([options] { analyze(*options); });
 }
 
 }  // namespace chirpgrid

@@ -1,24 +1,159 @@
-#include "client/offline/bench.h"
+// gpuclient bench: times each unit on each device, one at a time, and prints the figures.
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <numeric>
+#include <optional>
 
-#include "client/offline/bench_report.h"
-#include "client/offline/host_usage.h"
-#include "client/offline/progress_bar.h"
-#include "common/stopwatch.h"
+#include "client/offline/commands.h"
+#include "common/cli/progress_bar.h"
+#include "common/durations.h"
+#include "common/files.h"
+#include "common/json.h"
 #include "common/text.h"
-#include "gpu/probe/sensors.h"
+#include "gpu/probe/hardware.h"
 #include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
 
 namespace chirpgrid {
 namespace {
+
+struct BenchOptions {
+  std::vector<std::string> unit_files;  // With none, a drifting and a tracking unit are made up.
+  double max_drift_hz_per_s = 0;        // Of made-up units. 0 leaves it to the kind of device.
+  std::string device = "auto";
+  unsigned threads = 0;  // For one on each core.
+  unsigned repeat = 1;
+  bool json = false;
+};
+
+// One unit on one device.
+struct BenchReport {
+  std::string unit;
+  Device device;
+  uint32_t trials = 0;
+  std::string trial_name;
+  uint32_t detections = 0;
+  bool overflow = false;
+  std::vector<double> run_seconds;  // From samples in memory to the confirmed result.
+  Measurements measured;            // Its stages are those of the last run.
+  double host_cpu_cores = 0;        // Busy, on average.
+  uint64_t host_memory_bytes = 0;
+  std::optional<double> joules;  // For one run, by the card's own meter.
+
+  [[nodiscard]] double median_seconds() const {
+    std::vector<double> sorted = run_seconds;
+    std::sort(sorted.begin(), sorted.end());
+    return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+  }
+  // Time over baseline. An overflow has none: the baseline covers trials that were not searched.
+  [[nodiscard]] std::optional<double> ratio() const {
+    return overflow ? std::nullopt : std::optional(median_seconds() / measured.baseline_seconds);
+  }
+};
+
+std::string device_label(const Device& device) {
+  return (device.is_gpu() ? "GPU: " : "CPU: ") + device.name;
+}
+
+std::string bench_table(const BenchReport& report) {
+  const Measurements& measured = report.measured;
+  TextTable table({{"Measure"}, {"Value", TextTable::Align::kRight}, {""}});
+  const auto add = [&](const std::string& name, double value, int decimals, std::string unit) {
+    table.add_row({name, fmt::format("{:.{}f}", value, decimals), std::move(unit)});
+  };
+  const size_t runs = report.run_seconds.size();
+  add("Search", report.median_seconds(), 3, runs > 1 ? fmt::format("s, median of {}", runs) : "s");
+  for (const StageTime& stage : measured.stages) add("  " + stage.name, stage.seconds, 3, "s");
+  add(measured.baseline_name, measured.baseline_seconds, 3,
+      report.device.is_gpu() ? "s" : "s, on one core");
+  if (const auto ratio = report.ratio()) add("Ratio", *ratio, 2, "");
+  add("Rate", 3600 / report.median_seconds(), 1, "units an hour");
+  if (report.joules) add("Energy", *report.joules, 0, "J a unit");
+  add("Host CPU", 100 * report.host_cpu_cores, 0, "% of one core");
+  add("Host memory", static_cast<double>(report.host_memory_bytes) / 0x1p20, 0, "MiB");
+  if (report.device.is_gpu()) {
+    add("Device memory", static_cast<double>(measured.device_memory_bytes) / 0x1p20, 0, "MiB");
+    add("Longest launch", 1000 * measured.longest_launch_seconds, 1, "ms");
+  } else {
+    add("Threads", report.device.threads, 0, "");
+  }
+  return fmt::format("{} ({} {}s{}) on {}\n{}", printable(report.unit), report.trials,
+                     report.trial_name, report.overflow ? ", cut short by an overflow" : "",
+                     printable(device_label(report.device)), table.str());
+}
+
+Json bench_json(const BenchReport& report) {
+  Json json;
+  json["unit"] = report.unit;
+  json["device"] = device_label(report.device);
+  json["device_id"] = report.device.id;
+  json["threads"] = report.device.threads;
+  json["seconds"] = report.median_seconds();
+  json["baseline"] = report.measured.baseline_name;
+  json["baseline_seconds"] = report.measured.baseline_seconds;
+  json["ratio"] = report.ratio();
+  json["run_seconds"] = report.run_seconds;
+  json["stages"] = Json::array();
+  for (const StageTime& stage : report.measured.stages) {
+    json["stages"].push_back({{"name", stage.name}, {"seconds", stage.seconds}});
+  }
+  json[report.trial_name + 's'] = report.trials;
+  json["detections"] = report.detections;
+  json["overflow"] = report.overflow;
+  json["joules"] = report.joules;
+  json["host_cpu_cores"] = report.host_cpu_cores;
+  json["host_memory_bytes"] = report.host_memory_bytes;
+  json["device_memory_bytes"] = report.measured.device_memory_bytes;
+  json["longest_launch_seconds"] = report.measured.longest_launch_seconds;
+  return json;
+}
+
+// What this process and its CUDA workers take from the host.
+struct HostUsage {
+  double cpu_seconds = 0;          // User and system, since each process started.
+  uint64_t peak_memory_bytes = 0;  // The sum of each process's own peak.
+};
+
+// From /proc/PID/status. Some sandboxes' kernels keep no peak.
+uint64_t peak_memory_bytes(const std::string& status) {
+  return uint64_t{1024} * std::max(leading_number(first_match(status, "^VmHWM:[ \t]*([0-9]+)")),
+                                   leading_number(first_match(status, "^VmRSS:[ \t]*([0-9]+)")));
+}
+
+double cpu_seconds(const std::filesystem::path& process) {
+  constexpr int kFieldsBeforeUserTime = 13;
+  std::ifstream file(process / "stat");
+  std::string skipped;
+  for (int field = 0; field < kFieldsBeforeUserTime; ++field) file >> skipped;
+  double user_ticks = 0;
+  double system_ticks = 0;
+  file >> user_ticks >> system_ticks;
+  return (user_ticks + system_ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+HostUsage read_host_usage() {
+  HostUsage usage{static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
+                  peak_memory_bytes(system_file("/proc/self/status"))};
+  const std::string name_line = "Name:\t" + ProbePrograms().worker.filename().string();
+  const std::string parent_line = fmt::format("\nPPid:\t{}\n", getpid());
+  for (const auto& process : folder_entries("/proc")) {
+    const std::string status = system_file(process / "status");
+    if (!status.starts_with(name_line) || status.find(parent_line) == std::string::npos) continue;
+    usage.cpu_seconds += cpu_seconds(process);
+    usage.peak_memory_bytes += peak_memory_bytes(status);
+  }
+  return usage;
+}
 
 std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& device) {
   std::vector<v1::Unit> units;
@@ -75,7 +210,7 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
   // A new searcher for each unit, so that one unit's baseline does not count as the next's memory.
   const std::unique_ptr<Searcher> searcher = open_searcher(device);
   read_joules();  // The first reading is slow, and would let the card cool.
-  reset_peak_memory();
+  std::ofstream("/proc/self/clear_refs") << 5;  // Forgets the peak so far, where the kernel allows.
   warm_up(unit, device, *searcher);
 
   const HostUsage usage_before = read_host_usage();
@@ -103,8 +238,6 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
   return report;
 }
 
-}  // namespace
-
 void bench(const BenchOptions& options) {
   std::vector<v1::Unit> units;
   for (const std::filesystem::path file : options.unit_files) {
@@ -113,15 +246,38 @@ void bench(const BenchOptions& options) {
   const DeviceChoice choice = choose_devices(options.device, options.threads);
   spdlog::info("{}", choice.reason);
 
-  std::vector<BenchReport> reports;
+  Json reports = Json::array();
+  std::vector<std::string> tables;
   for (const Device& device : choice.devices) {
     if (options.unit_files.empty()) units = made_up_units(options, device);
     for (const v1::Unit& unit : units) {
       spdlog::info("timing {} on {}", unit.name(), device.name);
-      reports.push_back(bench_unit(unit, device, options.repeat));
+      const BenchReport report = bench_unit(unit, device, options.repeat);
+      reports.push_back(bench_json(report));
+      tables.push_back(bench_table(report));
     }
   }
-  fmt::print("{}", options.json ? format_bench_json(reports) : format_bench_tables(reports));
+  options.json ? print_json(reports) : fmt::print("{}", fmt::join(tables, "\n"));
+}
+
+}  // namespace
+
+void add_bench_command(CLI::App& app) {
+  const auto options = std::make_shared<BenchOptions>();
+  CLI::App& command = *app.add_subcommand("bench", "Time the search beside the FFT library alone");
+  CLI::Option* units = command.add_option("units", options->unit_files,
+                                          "Unit files (default: a drifting and a tracking unit)");
+  command.add_option("--repeat", options->repeat, "Timed runs, of which the median counts")
+      ->check(CLI::Range(1, 1000));
+  command
+      .add_option("--max-drift", options->max_drift_hz_per_s,
+                  "Hz/s, for the made-up units (default: 100 on a GPU, 2 on the CPU)")
+      ->check(CLI::Range(0.001, 500.0))
+      ->excludes(units);
+  command.add_flag("--json", options->json, "Print JSON instead of tables");
+  add_device_flags(command, options->device, options->threads);
+  command.footer("Example: gpuclient bench --device gpu --repeat 5 work_unit.sah");
+  command.callback([options] { bench(*options); });
 }
 
 }  // namespace chirpgrid

@@ -1,46 +1,31 @@
 #include "client/offline/commands.h"
 
-#include <CLI/CLI.hpp>
-#include <memory>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
 
-#include "client/accepted_by.h"
-#include "client/offline/analyze.h"
-#include "client/offline/bench.h"
-#include "common/cli/command_line.h"
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "common/cli/progress_bar.h"
 #include "gpu/probe/device_choice.h"
+#include "workunits/analysis.h"
 
 namespace chirpgrid {
 namespace {
 
-void add_analyze_command(CLI::App& app) {
-  const auto options = std::make_shared<AnalyzeOptions>();
-  CLI::App& command = *app.add_subcommand("analyze", "Search one unit, with no server");
-  command.add_option("unit", options->unit_file, "A .sah or .wu file, or a Chirpgrid unit")
-      ->required();
-  command.add_option("-o,--output", options->output_file, "Also write OUT.sah or OUT.json")
-      ->check(accepted_by(result_format_of));
-  command.add_flag("--json", options->json, "Print JSON instead of a table");
-  add_device_flags(command, options->device, options->threads);
-  command.footer("Example: gpuclient analyze work_unit.sah -o result.sah");
-  command.callback([options] { analyze(*options); });
-}
-
-void add_bench_command(CLI::App& app) {
-  const auto options = std::make_shared<BenchOptions>();
-  CLI::App& command = *app.add_subcommand("bench", "Time the search beside the FFT library alone");
-  CLI::Option* units = command.add_option("units", options->unit_files,
-                                          "Unit files (default: a drifting and a tracking unit)");
-  command.add_option("--repeat", options->repeat, "Timed runs, of which the median counts")
-      ->check(CLI::Range(1, 1000));
-  command
-      .add_option("--max-drift", options->max_drift_hz_per_s,
-                  "Hz/s, for the made-up units (default: 100 on a GPU, 2 on the CPU)")
-      ->check(CLI::Range(0.001, 500.0))
-      ->excludes(units);
-  command.add_flag("--json", options->json, "Print JSON instead of tables");
-  add_device_flags(command, options->device, options->threads);
-  command.footer("Example: gpuclient bench --device gpu --repeat 5 work_unit.sah");
-  command.callback([options] { bench(*options); });
+// Starts from `checkpoint`, and keeps it up to date.
+std::string search_from(std::string& checkpoint, const LoadedUnit& unit,
+                        std::unique_ptr<Searcher> searcher) {
+  ProgressBar bar;
+  const auto on_progress = [&](const SearchProgress& progress) {
+    checkpoint = progress.checkpoint;
+    bar.show(progress.fraction_done);
+    return true;
+  };
+  return searcher->search(unit, {.resume_from = checkpoint, .on_progress = on_progress}).value();
 }
 
 }  // namespace
@@ -54,9 +39,32 @@ void add_device_flags(CLI::App& command, std::string& device, unsigned& threads)
       ->check(CLI::Range(0, 1024));
 }
 
-void add_offline_commands(CLI::App& app) {
-  add_analyze_command(app);
-  add_bench_command(app);
+void check_output_file(const std::string& file, const std::vector<std::filesystem::path>& inputs) {
+  const std::filesystem::path folder = std::filesystem::absolute(file).parent_path() / ".";
+  std::error_code absent;
+  int error = std::filesystem::is_directory(file, absent) ? EISDIR : 0;
+  if (access(folder.c_str(), W_OK) != 0 || (access(file.c_str(), F_OK) != 0 && errno != ENOENT)) {
+    error = errno;
+  }
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot write " + file);
+  for (const std::filesystem::path& input : inputs) {
+    if (!std::filesystem::equivalent(input, file, absent)) continue;
+    throw std::runtime_error(file + " is the input itself: choose another output");
+  }
+}
+
+std::string search_with_fallback(const LoadedUnit& unit, std::unique_ptr<Searcher> searcher,
+                                 const SearcherOpener& open_cpu) {
+  std::string checkpoint;
+  try {
+    return search_from(checkpoint, unit, std::move(searcher));
+  } catch (const DeviceError& error) {
+    if (!open_cpu) throw;
+    spdlog::warn("the GPU failed after {} of {} {}s, so the CPU takes over: {}",
+                 unit.trials_done(checkpoint), unit.trials(),
+                 analysis_of(unit.settings()).trial_name(), error.what());
+  }
+  return search_from(checkpoint, unit, open_cpu());
 }
 
 }  // namespace chirpgrid

@@ -20,14 +20,13 @@
 #include <utility>
 #include <vector>
 
-#include "client/accepted_by.h"
 #include "client/offline/commands.h"
-#include "client/offline/output_file.h"
-#include "client/offline/progress_bar.h"
 #include "client/search/device_pool.h"
 #include "client/search/inputs.h"
 #include "client/search/local_catalogue.h"
 #include "client/search/output.h"
+#include "common/cli/command_line.h"
+#include "common/cli/progress_bar.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"

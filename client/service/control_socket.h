@@ -5,7 +5,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <string>
 
 #include "chirpgrid/v1/client.pb.h"
 #include "common/open_file.h"
@@ -20,8 +19,6 @@ class ControlSocket {
 
   // The caller holds the lock on the folder, so a socket that is there is stale.
   explicit ControlSocket(const std::filesystem::path& data_dir);
-  ControlSocket(const ControlSocket&) = delete;
-  ControlSocket& operator=(const ControlSocket&) = delete;
   ~ControlSocket();
 
   // It is readable when a caller waits.

@@ -1,9 +1,13 @@
 #include "client/state/state_store.h"
 
+#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <system_error>
 
 #include "common/crypto.h"
 #include "common/files.h"
@@ -28,6 +32,26 @@ std::optional<std::string> unsealed(const std::string& text) {
   if (text.size() < kHashSize) return std::nullopt;
   std::string body = text.substr(0, text.size() - kHashSize);
   return text.ends_with(sha256_hex(body)) ? std::optional(body) : std::nullopt;
+}
+
+// The deepest part of the path that is there decides, since the rest would be made in it.
+std::string folder_fault(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::path part = std::filesystem::absolute(folder);
+  while (!exists(symlink_status(part, error)) && part.has_relative_path())
+    part = part.parent_path();
+  const std::filesystem::file_status target = status(part, error);
+  if (!exists(target)) {
+    const std::string cause = error == std::errc::no_such_file_or_directory
+                                  ? "is not there. Is its disk mounted?"
+                                  : "cannot be reached: " + error.message();
+    return fmt::format("{} is a link to {}, which {}", part.string(),
+                       read_symlink(part, error).string(), cause);
+  }
+  if (!is_directory(target)) return part.string() + " is not a folder";
+  if (eaccess(part.c_str(), W_OK | X_OK) == 0) return "";
+  const std::string cause = std::generic_category().message(errno);
+  return fmt::format("{} cannot be written: {}", part.string(), cause);
 }
 
 }  // namespace
@@ -155,6 +179,12 @@ void StateStore::write(const Changes& changes) {
     database_->run("REPLACE INTO facts VALUES (?, ?)", name, sqlite::Blob{sealed(body)});
   }
   transaction.commit();
+}
+
+std::string data_folder_fault(const std::filesystem::path& data_dir) {
+  std::string fault = folder_fault(data_dir);
+  // The samples take the most room, so an owner may have linked them to another disk.
+  return fault.empty() ? folder_fault(data_dir / "samples") : fault;
 }
 
 }  // namespace chirpgrid

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <vector>
 
+#include "common/text.h"
 #include "gpu/probe/device_choice.h"
 #include "workunits/analysis.h"
 
@@ -158,9 +158,7 @@ void WorkQueue::give_up(Entry& entry, v1::ReturnedLease::Cause cause, const std:
   returned.set_cause(cause);
   // A full list of returns must fit a request, and a protobuf string must be UTF-8.
   constexpr size_t kMaxMessageBytes = 160;
-  std::string ascii = message.substr(0, kMaxMessageBytes);
-  std::erase_if(ascii, [](unsigned char c) { return c > '~'; });
-  returned.set_message(ascii);
+  returned.set_message(cleaned(message, kMaxMessageBytes));
   move_to(entry, v1::Task::NEEDS_RETURN);
 }
 

@@ -17,7 +17,7 @@
 #include "chirpgrid/v1/client.pb.h"
 #include "client/state/sample_folder.h"
 #include "client/state/state_store.h"
-#include "client/state/wakeup.h"
+#include "client/state/threads.h"
 
 namespace chirpgrid {
 

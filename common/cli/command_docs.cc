@@ -1,11 +1,12 @@
-#include "common/cli/command_docs.h"
-
 #include <fmt/ranges.h>
 
 #include <CLI/App.hpp>
+#include <algorithm>
+#include <iterator>
 #include <map>
 #include <vector>
 
+#include "common/cli/command_line.h"
 #include "common/version.h"
 
 namespace chirpgrid {
@@ -17,17 +18,12 @@ struct DocumentedCommand {
 };
 
 // Each command, followed by those under it.
-void list_commands(const CLI::App& app, const std::string& path,
-                   std::vector<DocumentedCommand>& commands) {
-  commands.push_back({path, &app});
+std::vector<DocumentedCommand> all_commands(const CLI::App& app, const std::string& above = "") {
+  std::vector<DocumentedCommand> commands{{above + app.get_name(), &app}};
   for (const CLI::App* below : app.get_subcommands({})) {
-    list_commands(*below, path + ' ' + below->get_name(), commands);
+    std::ranges::move(all_commands(*below, commands.front().path + ' '),
+                      std::back_inserter(commands));
   }
-}
-
-std::vector<DocumentedCommand> all_commands(const CLI::App& program) {
-  std::vector<DocumentedCommand> commands;
-  list_commands(program, program.get_name(), commands);
   return commands;
 }
 

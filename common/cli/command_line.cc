@@ -1,25 +1,24 @@
 #include "common/cli/command_line.h"
 
+#include <fmt/core.h>
+#include <toml++/toml.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>
-#include <iostream>
-#include <set>
-
-#include <fmt/core.h>
-#include <toml++/toml.h>
-#include <unistd.h>
 #include <filesystem>
+#include <iostream>
 #include <map>
+#include <set>
 #include <stdexcept>
-#include <string>
 #include <vector>
-#include "common/cli/command_docs.h"
+
+#include "common/environment.h"
 #include "common/files.h"
 #include "common/log.h"
-#include "common/paths.h"
 #include "common/text.h"
 #include "common/version.h"
 
@@ -31,6 +30,8 @@ struct SettingText {
   std::vector<std::string> values;  // More than one for an array.
   std::string origin;               // For errors, as "gpuclient.toml, line 3: threads".
 };
+
+using FileSettings = std::map<std::string, SettingText>;
 
 constexpr size_t kMaxSettingsFileBytes = 1 << 20;
 
@@ -52,8 +53,8 @@ toml::table parse_toml(const std::filesystem::path& path) {
 }
 
 // The keys of a TOML file. Throws std::runtime_error, with the file and the line.
-std::map<std::string, SettingText> read_settings_file(const std::filesystem::path& path) {
-  std::map<std::string, SettingText> settings;
+FileSettings read_settings_file(const std::filesystem::path& path) {
+  FileSettings settings;
   for (const auto& [key, node] : parse_toml(path)) {
     SettingText& setting = settings[std::string(key.str())];
     setting.origin =
@@ -70,8 +71,6 @@ std::map<std::string, SettingText> read_settings_file(const std::filesystem::pat
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 constexpr const char* kSettingsGroup = "Settings (also CHIRPGRID_* variables, or keys in --config)";
-
-using FileSettings = std::map<std::string, SettingText>;
 
 std::string key_of(const CLI::Option& option) {
   std::string key = option.get_lnames().front();
@@ -212,6 +211,18 @@ CLI::Option* as_code(CLI::Option* option) {
     if (is_code(code)) return code;
     throw CLI::ValidationError("it holds a space or a strange character: copy it again");
   });
+}
+
+std::function<std::string(const std::string&)> accepted_by(
+    std::function<void(const std::string&)> parser) {
+  return [parser = std::move(parser)](const std::string& text) -> std::string {
+    try {
+      parser(text);
+      return "";
+    } catch (const std::invalid_argument& error) {
+      return error.what();
+    }
+  };
 }
 
 int run_command_line(CLI::App& app, int argc, const char* const* argv) {

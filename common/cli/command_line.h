@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
@@ -21,6 +22,10 @@ CLI::Option* as_name(CLI::Option* option);
 
 // The option's value is a key or a code. It is trimmed, and must then be printable ASCII.
 CLI::Option* as_code(CLI::Option* option);
+
+// A check for an option, which turns the parser's std::invalid_argument into a usage error.
+std::function<std::string(const std::string&)> accepted_by(
+    std::function<void(const std::string&)> parser);
 
 // Adds --version, --config, --generate and --log-level; lets each subcommand take its parents'
 // options; parses; fills in the settings; sets up logging; and runs the CLI11 callbacks. `app`
@@ -48,5 +53,12 @@ void add_yes_flag(CLI::App& command);
 
 // `consequence` is a sentence. Throws std::runtime_error unless the command may go on.
 void confirm(const CLI::App& command, const std::string& consequence, Unattended unattended);
+
+// Manual pages and shell completions, made from a program's own options so that they stay true.
+
+std::string manual_page(const CLI::App& program);
+
+// `shell` is bash, fish or zsh.
+std::string shell_completion(const CLI::App& program, const std::string& shell);
 
 }  // namespace chirpgrid

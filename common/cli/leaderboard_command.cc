@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
-#include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/text.h"
 

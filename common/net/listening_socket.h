@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+
 #include "common/open_file.h"
 
 namespace chirpgrid {

@@ -1,10 +1,9 @@
 chirpgrid_library(chirpgrid_probe
-  SOURCES cpu_probe.cc doctor.cc hardware.cc line_process.cc probe_messages.cc remedies.cc
-    sensors.cc system_facts.cc
+  SOURCES doctor.cc hardware.cc probe_messages.cc remedies.cc system_facts.cc
   PUBLIC chirpgrid_common chirpgrid_process
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::HIGHWAY)
 
-add_executable(gpuclient-probe cuda_driver.cc nvml.cc probe_main.cc)
+add_executable(gpuclient-probe nvml.cc probe_main.cc)
 target_link_libraries(gpuclient-probe PRIVATE chirpgrid_probe fmt::fmt ${CMAKE_DL_LIBS})
 
 chirpgrid_library(chirpgrid_devices

@@ -6,9 +6,6 @@
 #include <limits>
 
 #include "common/text.h"
-#include "gpu/probe/gpu_attributes.h"
-#include "gpu/probe/remedies.h"
-#include "gpu/probe/system_facts.h"
 
 namespace chirpgrid {
 namespace {
@@ -288,8 +285,7 @@ void check_card_ages(const SystemFacts& facts, const Hardware& hardware, Finding
 
 void check_compute_modes(const DriverInfo& driver, Findings& findings) {
   for (const GpuInfo& gpu : driver.gpus) {
-    const auto mode = gpu.attributes.find("compute_mode");
-    if (mode == gpu.attributes.end() || mode->second != kComputeModeProhibited) continue;
+    if (!gpu.prohibits_computing()) continue;
     findings.push_back({"compute_prohibited",
                         fmt::format("The {} is set to refuse all computing.", gpu.name),
                         {fmt::format("sudo nvidia-smi -i {} -c DEFAULT", gpu.uuid)}});

@@ -1,18 +1,20 @@
 #include "gpu/probe/hardware.h"
 
 #include <fmt/core.h>
+#include <hwy/targets.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <set>
 #include <sstream>
 #include <system_error>
+#include <thread>
 
 #include "common/files.h"
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
-#include "gpu/probe/line_process.h"
-#include "gpu/probe/probe_messages.h"
 
 namespace chirpgrid {
 namespace {
@@ -69,10 +71,30 @@ WorkerBuild probe_worker(const std::filesystem::path& program, const ProbeProgra
   return build;
 }
 
+unsigned count_cores(const std::filesystem::path& root) {
+  std::set<std::string> cores;
+  for (const auto& cpu : folder_entries(root / "sys/devices/system/cpu", "cpu")) {
+    cores.insert(system_file(cpu / "topology/thread_siblings_list"));
+  }
+  cores.erase("");
+  return static_cast<unsigned>(cores.size());
+}
+
+std::string simd_level() {
+  const auto targets = hwy::SupportedTargets();
+  const std::string best = hwy::TargetName(targets & -targets);  // Lower bits are better.
+  return best.starts_with("AVX3") ? "AVX-512" : best;
+}
+
 }  // namespace
 
 std::string GpuInfo::compute_capability() const {
   return fmt::format("{}.{}", architecture / 10, architecture % 10);
+}
+
+bool GpuInfo::prohibits_computing() const {
+  return attributes.contains("compute_mode") &&
+         attributes.at("compute_mode") == kComputeModeProhibited;
 }
 
 bool DriverInfo::shows_one_gpu_at_a_time() const {
@@ -129,11 +151,7 @@ std::string Hardware::why_unusable(const GpuInfo& gpu) const {
                        cuda_version_text(worker.cuda_runtime),
                        oldest_driver_for(worker.cuda_runtime));
   }
-  const auto mode = gpu.attributes.find("compute_mode");
-  if (mode != gpu.attributes.end() && mode->second == kComputeModeProhibited) {
-    return "its compute mode is \"prohibited\"";
-  }
-  return "";
+  return gpu.prohibits_computing() ? "its compute mode is \"prohibited\"" : "";
 }
 
 std::string bare_uuid(std::string_view text) {
@@ -163,6 +181,37 @@ Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& st
     hardware.cuda_visible_devices = visible;
   }
   return hardware;
+}
+
+SensorsByUuid SensorReader::read_all(const std::stop_token& stop) {
+  if (!child_) {
+    try {
+      child_ =
+          std::make_unique<LineProcess>(programs_.probe, std::vector<std::string>{"--sensors"});
+    } catch (const std::system_error&) {
+      return {};
+    }
+  }
+  child_->write_line("");
+  const auto deadline = probe_deadline(programs_);
+  while (const auto line = child_->read_line(deadline, stop)) {
+    if (auto sensors = decode_sensors(*line)) return *std::move(sensors);
+  }
+  close();
+  return {};
+}
+
+CpuInfo probe_cpu(const std::filesystem::path& root) {
+  CpuInfo cpu;
+  cpu.name = first_match(system_file(root / "proc/cpuinfo"), "^model name[ \t]*: *(.*[^ ]) *$");
+  if (cpu.name.empty() || cpu.name == "unknown") cpu.name = "CPU";
+  cpu.threads = std::max(std::thread::hardware_concurrency(), 1U);
+  cpu.cores = count_cores(root);
+  if (cpu.cores == 0) cpu.cores = cpu.threads;
+  cpu.usable_threads = usable_cores(root);
+  cpu.simd = simd_level();
+  cpu.memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return cpu;
 }
 
 }  // namespace chirpgrid

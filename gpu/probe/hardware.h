@@ -6,13 +6,15 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/paths.h"
+#include "common/environment.h"
+#include "gpu/worker/process.h"
 
 namespace chirpgrid {
 
@@ -37,6 +39,8 @@ struct GpuSensors {
   std::vector<GpuProcess> processes;
 };
 
+using SensorsByUuid = std::map<std::string, GpuSensors>;
+
 struct GpuInfo {
   std::string uuid;
   std::string name;
@@ -48,6 +52,7 @@ struct GpuInfo {
   GpuSensors sensors;
 
   [[nodiscard]] std::string compute_capability() const;
+  [[nodiscard]] bool prohibits_computing() const;
   [[nodiscard]] bool is_mig_slice() const { return uuid.starts_with("MIG-"); }
 };
 
@@ -126,5 +131,35 @@ struct ProbePrograms {
 
 // Asks the driver from a child process, which is killed if it hangs. Failures are in the answer.
 Hardware probe_hardware(const ProbePrograms& programs = {}, const std::stop_token& stop = {});
+
+// Reads the GPUs' sensors through a child process, which starts at the first reading and again
+// after a failure. For one thread.
+class SensorReader {
+ public:
+  explicit SensorReader(ProbePrograms programs = {}) : programs_(std::move(programs)) {}
+
+  // Empty if the driver does not answer.
+  SensorsByUuid read_all(const std::stop_token& stop = {});
+  GpuSensors read(const std::string& uuid) { return read_all()[uuid]; }
+
+  // Lets go of the driver, which cannot be unloaded while a process holds it.
+  void close() { child_.reset(); }
+
+ private:
+  ProbePrograms programs_;
+  std::unique_ptr<LineProcess> child_;
+};
+
+// What gpuclient-probe prints: a line of JSON for each answer.
+
+std::string encode_driver_info(const DriverInfo& driver);
+std::string encode_sensors(const SensorsByUuid& sensors);
+
+// Nothing for any other line, such as a warning from NVIDIA's libraries.
+std::optional<DriverInfo> decode_driver_info(const std::string& line);
+std::optional<SensorsByUuid> decode_sensors(const std::string& line);
+
+// For `gpuclient probe`.
+std::string hardware_json(const Hardware& hardware);
 
 }  // namespace chirpgrid

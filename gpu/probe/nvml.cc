@@ -1,5 +1,3 @@
-#include "gpu/probe/nvml.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <limits>
 
 #include "common/text.h"
+#include "gpu/probe/driver_libraries.h"
 
 namespace chirpgrid {
 namespace {

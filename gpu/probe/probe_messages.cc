@@ -1,18 +1,8 @@
-#include "gpu/probe/probe_messages.h"
-
 #include <nlohmann/json.hpp>
 
+#include "common/json.h"
 #include "gpu/probe/gpu_attributes.h"
-
-template <class T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) {
-    out = value ? json(*value) : json();
-  }
-  static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
-  }
-};
+#include "gpu/probe/hardware.h"
 
 namespace chirpgrid {
 
@@ -31,7 +21,7 @@ namespace {
 
 using nlohmann::json;
 
-std::string dump_json(const json& value, int indent = -1) {
+std::string probe_json_text(const json& value, int indent = -1) {
   return value.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
@@ -78,8 +68,8 @@ json gpu_json(const GpuInfo& gpu, const Hardware& hardware) {
 
 }  // namespace
 
-std::string encode_driver_info(const DriverInfo& driver) { return dump_json(driver); }
-std::string encode_sensors(const SensorsByUuid& sensors) { return dump_json(sensors); }
+std::string encode_driver_info(const DriverInfo& driver) { return probe_json_text(driver); }
+std::string encode_sensors(const SensorsByUuid& sensors) { return probe_json_text(sensors); }
 
 std::optional<DriverInfo> decode_driver_info(const std::string& line) {
   return decode_json_line<DriverInfo>(line);
@@ -107,7 +97,7 @@ std::string hardware_json(const Hardware& hardware) {
   for (const GpuInfo& gpu : hardware.driver.gpus) out["gpus"].push_back(gpu_json(gpu, hardware));
   out["cpu"] = hardware.cpu;
   out["cpu"]["usable"] = true;
-  return dump_json(out, 2);
+  return probe_json_text(out, 2);
 }
 
 }  // namespace chirpgrid

@@ -1,10 +1,9 @@
-#include "gpu/probe/remedies.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "common/text.h"
+#include "gpu/probe/doctor.h"
 
 namespace chirpgrid {
 namespace {

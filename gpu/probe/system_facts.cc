@@ -1,5 +1,3 @@
-#include "gpu/probe/system_facts.h"
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +8,7 @@
 
 #include "common/files.h"
 #include "common/text.h"
+#include "gpu/probe/doctor.h"
 
 namespace chirpgrid {
 namespace {

@@ -1,7 +1,6 @@
 #include "gpu/worker/channel.h"
 
 #include <fmt/core.h>
-#include <google/protobuf/message_lite.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -22,9 +21,6 @@ size_t bytes_moved(ssize_t outcome) {
 }
 
 }  // namespace
-
-Channel::Channel(int socket, std::optional<std::chrono::milliseconds> timeout)
-    : socket_(socket), timeout_(timeout) {}
 
 void Channel::wait_for(short event) const {  // NOLINT(google-runtime-int)
   // Counting short waits, rather than reading a clock, forgives a stopped or frozen process group.

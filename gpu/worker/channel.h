@@ -1,14 +1,12 @@
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <chrono>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <stdexcept>
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 namespace chirpgrid {
 
@@ -26,7 +24,8 @@ class Channel {
  public:
   // With a timeout, no wait for the other side is longer. Time in which the machine sleeps does
   // not count.
-  Channel(int socket, std::optional<std::chrono::milliseconds> timeout);
+  Channel(int socket, std::optional<std::chrono::milliseconds> timeout)
+      : socket_(socket), timeout_(timeout) {}
 
   void send(const google::protobuf::MessageLite& message) const;
   void receive(google::protobuf::MessageLite& message) const;

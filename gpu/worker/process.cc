@@ -1,5 +1,6 @@
 #include "gpu/worker/process.h"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -62,37 +63,58 @@ Process::Process(const std::filesystem::path& program, std::vector<std::string> 
                  std::vector<std::string> variables)
     : error_file_(memfd_create("child-stderr", MFD_CLOEXEC)) {
   arguments.insert(arguments.begin(), program.string());
-  std::array<int, 2> ends{-1, -1};
-  const bool ready =
-      error_file_ >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  const std::string purpose = "cannot start " + program.string();
+  check_call(error_file_.get(), purpose);
+  std::array<int, 2> ends{};
+  check_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), purpose);
+  socket_ = OwnedDescriptor(ends[0]);
+  const OwnedDescriptor childs_end(ends[1]);
   const int error =
-      ready ? spawn(pid_, std::move(arguments), std::move(variables), ends[1], error_file_) : errno;
-  socket_ = ends[0];
-  close(ends[1]);
-  if (!ready || error != 0) {
-    close(socket_);
-    close(error_file_);
-    throw std::system_error(error, std::generic_category(), "cannot start " + program.string());
-  }
+      spawn(pid_, std::move(arguments), std::move(variables), childs_end.get(), error_file_.get());
+  if (error != 0) throw std::system_error(error, std::generic_category(), purpose);
 }
 
 Process::~Process() {
   kill(pid_, SIGKILL);
-  close(socket_);
-  close(error_file_);
   std::thread([pid = pid_] { waitpid(pid, nullptr, 0); }).detach();
 }
 
 std::string Process::last_error_line() const {
   constexpr off_t kTailBytes = 1000;
   struct stat status {};
-  fstat(error_file_, &status);
+  fstat(error_file_.get(), &status);
   std::string tail(kTailBytes, '\0');
-  const ssize_t size =
-      pread(error_file_, tail.data(), tail.size(), std::max<off_t>(status.st_size - kTailBytes, 0));
+  const ssize_t size = pread(error_file_.get(), tail.data(), tail.size(),
+                             std::max<off_t>(status.st_size - kTailBytes, 0));
   tail.resize(std::max<ssize_t>(size, 0));
   tail.erase(tail.find_last_not_of('\n') + 1);
   return tail.substr(tail.rfind('\n') + 1);
+}
+
+void LineProcess::write_line(const std::string& line) const {
+  const std::string text = line + '\n';
+  send(socket(), text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+std::optional<std::string> LineProcess::read_line(Deadline deadline, const std::stop_token& stop) {
+  constexpr int kStopCheckMs = 200;
+  while (unread_.find('\n') == std::string::npos) {
+    if (output_ended_ || stop.stop_requested()) return std::nullopt;
+    pollfd readable{.fd = socket(), .events = POLLIN, .revents = 0};
+    if (poll(&readable, 1, kStopCheckMs) <= 0) {
+      if (std::chrono::steady_clock::now() >= deadline) return std::nullopt;
+      continue;
+    }
+    std::array<char, 4096> buffer{};
+    const ssize_t size = read(socket(), buffer.data(), buffer.size());
+    output_ended_ = size <= 0;
+    if (size > 0) unread_.append(buffer.data(), static_cast<size_t>(size));
+    if (output_ended_ && !unread_.empty()) unread_ += '\n';
+  }
+  const size_t end = unread_.find('\n');
+  std::string line = unread_.substr(0, end);
+  unread_.erase(0, end + 1);
+  return line;
 }
 
 }  // namespace chirpgrid

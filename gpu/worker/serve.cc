@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
-#include <vector>
 
 #include "chirpgrid/v1/worker.pb.h"
 #include "gpu/device_error.h"

@@ -10,13 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "chirpgrid/v1/unit.pb.h"
 #include "gpu/measurements.h"
 
 namespace chirpgrid {
-
-namespace v1 {
-class Unit;
-}
 
 // One analysis on the worker's device. The forms of samples, requests and answers are its own.
 class Screener {

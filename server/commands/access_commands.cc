@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "common/cli/command_line.h"
-#include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/utc.h"
 #include "server/accounts/invitations.h"

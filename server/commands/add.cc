@@ -7,10 +7,10 @@
 #include <optional>
 #include <set>
 
-#include "common/cli/json_output.h"
+#include "common/cli/progress_bar.h"
 #include "common/durations.h"
+#include "common/json.h"
 #include "common/text.h"
-#include "server/commands/progress_line.h"
 #include "server/credit/credit.h"
 #include "server/recordings/correction.h"
 #include "server/scheduler/intake.h"
@@ -67,10 +67,10 @@ void warn_of_surprises(const AddedRecording& added) {
 std::string estimate_text(const SearchPlan& plan, double fleet_operations_per_s) {
   std::string text =
       fmt::format("{} unit{}, {} of disk or up to 3 times that with interference", plan.units,
-                  plan.units == 1 ? "" : "s", rough_size(static_cast<double>(plan.size_bytes)));
+                  plan.units == 1 ? "" : "s", bytes_text(static_cast<double>(plan.size_bytes)));
   if (plan.scratch_bytes > 0)
     text +=
-        fmt::format(" ({} more while adding)", rough_size(static_cast<double>(plan.scratch_bytes)));
+        fmt::format(" ({} more while adding)", bytes_text(static_cast<double>(plan.scratch_bytes)));
   text += fmt::format(", {:.2g} operations ({:.2f} credits)", plan.operations,
                       plan.operations / kOperationsPerCredit);
   if (fleet_operations_per_s > 0) {
@@ -201,7 +201,7 @@ class Adder {
           {}, name, plan.units, plan.size_bytes, plan.operations, plan.coverage, {}});
       for (const store::RecordingRow& row : wrong) added.corrected.push_back(row.id);
       if (writer_) {
-        ProgressLine progress(printable(name));
+        ProgressBar progress(printable(name));
         const SearchToQueue job{made_project(), recording, identity, request_,
                                 [&](double share) { progress.show(share); }};
         if (!wrong.empty())

@@ -4,7 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/cli/command_line.h"
-#include "common/paths.h"
+#include "common/environment.h"
 #include "server/store/folder/disk.h"
 
 namespace chirpgrid::server {

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "common/cli/command_line.h"
-#include "common/cli/json_output.h"
 #include "common/cli/leaderboard_command.h"
 #include "common/json.h"
 #include "common/utc.h"

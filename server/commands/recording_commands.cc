@@ -10,7 +10,6 @@
 #include "server/commands/add.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
-#include "server/commands/progress_line.h"
 #include "server/commands/recording_reports.h"
 #include "server/recordings/retire.h"
 #include "server/scheduler/intake.h"
@@ -150,7 +149,7 @@ void free_recording(const store::DataFolder& folder, const RecordingFlags& flags
   store::Writer writer(folder);
   const RecordingId recording = chosen_recording(writer.db(), flags.recording).id;
   const Freed freed = free_samples(folder, writer, recording, flags.force);
-  fmt::print("Freed {}.\n", rough_size(static_cast<double>(freed.bytes)));
+  fmt::print("Freed {}.\n", bytes_text(static_cast<double>(freed.bytes)));
   if (freed.kept_units == 0) return;
   fmt::print(
       "Units kept, since their results are unconfirmed: {}. Repeat this later, or give --force.\n",

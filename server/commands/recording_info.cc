@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "server/commands/recording_reports.h"
@@ -41,7 +40,7 @@ Json info_json(Recording& recording, bool count_masked) {
       {"format", about.format},
       {"sample_type", about.sample_type},
       {"sample_rate_hz", about.sample_rate_hz},
-      {"center_frequency_hz", or_null(about.center_frequency_hz)},
+      {"center_frequency_hz", about.center_frequency_hz},
       {"low_hz", std::ranges::min(about.streams, {}, &Stream::low_hz).low_hz()},
       {"high_hz", std::ranges::max(about.streams, {}, &Stream::high_hz).high_hz()},
       {"start_utc", about.start ? Json(format_utc(*about.start)) : Json()},
@@ -52,8 +51,8 @@ Json info_json(Recording& recording, bool count_masked) {
       {"polarisations", about.polarisations},
       {"segments", about.streams.back().segment + 1},
       {"source_name", about.source_name.empty() ? Json() : Json(printable(about.source_name))},
-      {"right_ascension_hours", or_null(about.right_ascension_hours)},
-      {"declination_degrees", or_null(about.declination_degrees)}};
+      {"right_ascension_hours", about.right_ascension_hours},
+      {"declination_degrees", about.declination_degrees}};
   if (count_masked) info["masked_samples"] = count_masked_samples(recording);
   info["files"] = printable_list(about.files);
   info["inferred"] = printable_list(about.inferred);
@@ -80,7 +79,7 @@ void print_info_lines(const Json& info) {
     for (const Json& value : values.is_array() ? values : Json::array({values})) {
       std::string text = value.is_null()     ? "unknown"
                          : value.is_string() ? value.get<std::string>()
-                                             : value.dump();
+                                             : dump_json(value);
       if (value.is_number_float()) text = fmt::format("{:.14g}", value.get<double>());
       fmt::print("{:22} {}\n", key, text);
     }

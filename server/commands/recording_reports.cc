@@ -2,11 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "server/commands/operate.h"
-#include "server/commands/progress_line.h"
 #include "server/signals/tally.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/searches.h"
@@ -26,7 +24,7 @@ Json search_json(sqlite::Database& db, const NamedSearch& search) {
   for (size_t i = 0; i < kUnitStateNames.size(); ++i) units[kUnitStateNames.at(i)] = by_state.at(i);
   Json fields{{"id", number(search.id)},
               {"state", search_state(coverage)},
-              {"settings", Json::parse(search.settings)},
+              {"settings", parse_json(search.settings)},
               {"units", units},
               {"freed_units", store::count_freed_units(db, search.id)},
               {"size_bytes", store::kept_bytes(db, search.id)},
@@ -48,12 +46,12 @@ Json recording_json(sqlite::Database& db, const Project& project, const store::R
           {"path", printable(row.path)},
           {"format", row.format},
           {"sample_rate_hz", row.sample_rate_hz},
-          {"center_frequency_hz", or_null(row.center_frequency_hz)},
+          {"center_frequency_hz", row.center_frequency_hz},
           {"start_utc", start ? Json(format_utc(*start)) : Json()},
           {"duration_s", row.duration_s},
           {"source_name", row.source_name.empty() ? Json() : Json(row.source_name)},
-          {"right_ascension_hours", or_null(row.right_ascension_hours)},
-          {"declination_degrees", or_null(row.declination_degrees)},
+          {"right_ascension_hours", row.right_ascension_hours},
+          {"declination_degrees", row.declination_degrees},
           {"off_target", row.off_target},
           {"searches", searches}};
 }
@@ -69,11 +67,11 @@ Json search_table_row(sqlite::Database& db, const store::RecordingRow& recording
           {"source", recording.source_name.empty() ? "-" : recording.source_name},
           {"off_target", recording.off_target},
           {"search", number(search.id)},
-          {"max_drift", Json::parse(search.settings).value("max_drift_hz_per_s", 0.0)},
+          {"max_drift", parse_json(search.settings).value("max_drift_hz_per_s", 0.0)},
           {"state", search_state_text(coverage)},
           {"units", coverage.units.total()},
           {"done", coverage.units.searched},
-          {"disk", is_freed ? "freed" : rough_size(static_cast<double>(bytes))},
+          {"disk", is_freed ? "freed" : bytes_text(static_cast<double>(bytes))},
           {"searched", share_text(coverage.searched_share)}};
 }
 
@@ -87,8 +85,8 @@ std::string setting_text(const std::string& key, const Json& value) {
 }  // namespace
 
 void print_search_settings(const std::string& stored_json, bool json) {
-  const Json chosen = Json::parse(stored_json);
-  Json values = Json::parse(complete_settings(stored_json));
+  const Json chosen = parse_json(stored_json);
+  Json values = parse_json(complete_settings(stored_json));
   Json rows = Json::array();
   for (const SettingName& name : setting_names()) {
     rows.push_back({{"setting", name.flag},
@@ -145,7 +143,7 @@ void print_removed(const Removed& removed, bool json) {
                        {"freed_bytes", removed.freed_bytes}});
   }
   fmt::print("Units removed: {}. Signals removed: {}. Freed {}. Credit stays.\n", removed.units,
-             removed.signals, rough_size(static_cast<double>(removed.freed_bytes)));
+             removed.signals, bytes_text(static_cast<double>(removed.freed_bytes)));
   if (removed.unchecked_results > 0) {
     fmt::print("Results that were not checked yet, and earn nothing: {}.\n",
                removed.unchecked_results);

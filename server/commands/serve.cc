@@ -8,9 +8,9 @@
 #include <array>
 #include <climits>
 #include <csignal>
-
 #include <string>
-#include "common/cores.h"
+
+#include "common/environment.h"
 #include "common/net/listening_socket.h"
 #include "common/open_file.h"
 #include "common/version.h"

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "common/cli/command_line.h"
-#include "common/cli/json_output.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/recording_reports.h"
-#include "server/leaderboard/stats.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/scheduler/intake.h"
 #include "server/scheduler/lease_life.h"
 #include "server/store/folder/backup.h"

@@ -1,9 +1,14 @@
 #pragma once
 
-#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
 
 #include "chirpgrid/v1/stats.pb.h"
+#include "common/sqlite.h"
 #include "server/base/records.h"
+#include "server/leaderboard/standings.h"
 #include "server/store/folder/data_folder.h"
 
 namespace chirpgrid::server {
@@ -14,9 +19,6 @@ namespace chirpgrid::server {
 class Leaderboards {
  public:
   explicit Leaderboards(const store::DataFolder& folder);
-  Leaderboards(const Leaderboards&) = delete;
-  Leaderboards& operator=(const Leaderboards&) = delete;
-  ~Leaderboards();
 
   // For a server: a thread loads every ranking and follows the ledger, so that no query has to.
   void keep_ready();
@@ -26,8 +28,19 @@ class Leaderboards {
   v1::GetHistoryResponse history(const v1::GetHistoryRequest& request, Time now);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  template <class Use>
+  auto with_standings(Time now, Use use);
+
+  std::mutex mutex_;
+  sqlite::Database db_;
+  std::optional<Standings> standings_;
+  std::jthread follower_;
 };
+
+// The public figures, the same over gRPC and on the command line.
+v1::GetStatusResponse read_status(sqlite::Database& db, Time now);
+
+// Answers `around_caller` with an `around_id`. Throws Refusal.
+void centre_on_host(sqlite::Database& db, const Host& host, v1::GetLeaderboardRequest& request);
 
 }  // namespace chirpgrid::server

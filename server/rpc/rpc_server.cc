@@ -1,12 +1,12 @@
 #include "server/rpc/rpc_server.h"
 
 #include <absl/synchronization/mutex.h>
-#include <google/protobuf/descriptor.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/impl/codegen/server_callback_handlers.h>
+#include <grpcpp/impl/service_type.h>
 
-#include "chirpgrid/v1/service.grpc.pb.h"
 #include "common/net/grpc_log.h"
 #include "server/base/refusal.h"
 #include "server/base/request_limits.h"
@@ -164,51 +164,40 @@ grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* start_upload(
   return call.get();
 }
 
-using Methods = std::vector<std::pair<std::string, Method>>;
-
-// A generated service whose methods go to the handlers. Requests are taken as bytes, so that they
+// The methods of service.proto, which go to the handlers. Requests are taken as bytes, so that they
 // are weighed before they are parsed, and by callback, so that a slow client holds no thread.
-template <class Generated>
-class RawService final : public Generated::Service {
+class RawService final : public grpc::Service {
  public:
-  RawService(Handlers& handlers, const Methods& methods, const Methods& uploads = {}) {
-    using grpc::ByteBuffer;
-    for (const auto& [name, method] : methods) {
-      this->MarkMethodRawCallback(index_of(name),
-                                  new grpc::internal::CallbackUnaryHandler<ByteBuffer, ByteBuffer>(
-                                      std::bind_front(start_call, std::ref(handlers), method)));
-    }
-    for (const auto& [name, method] : uploads) {
-      this->MarkMethodStreamed(index_of(name), nullptr);
-      this->MarkMethodRawCallback(index_of(name),
-                                  new grpc::internal::CallbackBidiHandler<ByteBuffer, ByteBuffer>(
-                                      std::bind_front(start_upload, std::ref(handlers), method)));
-    }
+  explicit RawService(Handlers& handlers) {
+    const auto add_call = [&](const char* path, Method method) {
+      add(path, RpcMethod::NORMAL_RPC,
+          new grpc::internal::CallbackUnaryHandler<Bytes, Bytes>(
+              std::bind_front(start_call, std::ref(handlers), method)));
+    };
+    add_call("/chirpgrid.v1.Accounts/Register", &Handlers::register_host);
+    add_call("/chirpgrid.v1.Accounts/ManageAccount", &Handlers::manage_account);
+    add_call("/chirpgrid.v1.Work/Sync", &Handlers::sync);
+    add_call("/chirpgrid.v1.Work/GetSamples", &Handlers::get_samples);
+    add_call("/chirpgrid.v1.Stats/GetStatus", &Handlers::get_status);
+    add_call("/chirpgrid.v1.Stats/GetLeaderboard", &Handlers::get_leaderboard);
+    add_call("/chirpgrid.v1.Stats/GetHistory", &Handlers::get_history);
+    add("/chirpgrid.v1.Work/Report", RpcMethod::BIDI_STREAMING,
+        new grpc::internal::CallbackBidiHandler<Bytes, Bytes>(
+            std::bind_front(start_upload, std::ref(handlers), &Handlers::report)));
   }
 
  private:
-  static int index_of(const std::string& method) {
-    return google::protobuf::DescriptorPool::generated_pool()
-        ->FindServiceByName(Generated::service_full_name())
-        ->FindMethodByName(method)
-        ->index();
-  }
-};
+  using Bytes = grpc::ByteBuffer;
+  using RpcMethod = grpc::internal::RpcMethod;
 
-std::vector<std::unique_ptr<grpc::Service>> make_services(Handlers& handlers) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(std::make_unique<RawService<v1::Accounts>>(
-      handlers, Methods{{"Register", &Handlers::register_host},
-                        {"ManageAccount", &Handlers::manage_account}}));
-  services.push_back(std::make_unique<RawService<v1::Work>>(
-      handlers, Methods{{"Sync", &Handlers::sync}, {"GetSamples", &Handlers::get_samples}},
-      Methods{{"Report", &Handlers::report}}));
-  services.push_back(std::make_unique<RawService<v1::Stats>>(
-      handlers, Methods{{"GetStatus", &Handlers::get_status},
-                        {"GetLeaderboard", &Handlers::get_leaderboard},
-                        {"GetHistory", &Handlers::get_history}}));
-  return services;
-}
+  // gRPC owns the method and its handler from here on.
+  void add(const char* path, RpcMethod::RpcType type, grpc::internal::MethodHandler* handler) {
+    AddMethod(new grpc::internal::RpcServiceMethod(path, type, nullptr));
+    MarkMethodRawCallback(method_count_++, handler);
+  }
+
+  int method_count_ = 0;
+};
 
 void set_transport_limits(grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
@@ -231,7 +220,7 @@ void set_transport_limits(grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct RpcServer::Parts {
-  std::vector<std::unique_ptr<grpc::Service>> services;
+  std::unique_ptr<grpc::Service> service;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> plain_port;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls_port;
   std::unique_ptr<grpc::Server> server;
@@ -248,8 +237,8 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   set_transport_limits(builder);
-  parts_->services = make_services(handlers);
-  for (const auto& service : parts_->services) builder.RegisterService(service.get());
+  parts_->service = std::make_unique<RawService>(handlers);
+  builder.RegisterService(parts_->service.get());
 
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({identity.key_pem, identity.certificate_pem});
@@ -261,8 +250,7 @@ RpcServer::RpcServer(std::vector<Socket> sockets, const TlsIdentity& identity,
       kFromDescriptor, grpc::SslServerCredentials(tls));
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) throw std::runtime_error("gRPC cannot start: --log-level debug shows why");
-  for (const char* name : {v1::Accounts::service_full_name(), v1::Work::service_full_name(),
-                           v1::Stats::service_full_name()}) {
+  for (const char* name : {"chirpgrid.v1.Accounts", "chirpgrid.v1.Work", "chirpgrid.v1.Stats"}) {
     parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
   }
 

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
 #include <deque>
-#include <mutex>
 
+#include "common/sleep.h"
 #include "server/signals/catalogue.h"
 #include "server/signals/joiner.h"
 #include "server/store/writer.h"
@@ -98,16 +97,13 @@ SignalKeeper::SignalKeeper(const store::DataFolder& folder, store::Committer& co
                            std::function<void(std::string_view)> log_error)
     : thread_([upkeep = std::make_unique<Upkeep>(folder, yielding_to_others(committer)),
                log_error = std::move(log_error)](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::condition_variable_any sleeper;
-        std::unique_lock lock(mutex);
         while (!stop.stop_requested()) {
           try {
             upkeep->pass(stop);
           } catch (const std::exception& error) {
             log_error(error.what());
           }
-          sleeper.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+          sleep_unless_stopped(stop, std::chrono::seconds(1));
         }
       }) {}
 

@@ -1,8 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_package(absl REQUIRED)
-find_package(prometheus-cpp CONFIG REQUIRED)
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-
 # The API's messages with their comments, from which the OpenAPI description is made.
 set(protos ${PROJECT_SOURCE_DIR}/proto)
 set(api_protos chirpgrid/v1/plots.proto chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto
@@ -25,7 +20,6 @@ add_dependencies(chirpgrid_generated_sources chirpgrid_embedded_files)
 chirpgrid_library(chirpgrid_web
   SOURCES *.cc http/*.cc pages/*.cc
   PUBLIC chirpgrid_server chirpgrid_site_proto chirpgrid_site_store
-  PRIVATE PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings nlohmann_json::nlohmann_json
-    prometheus-cpp::core)
+  PRIVATE chirpgrid_command_line PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings prometheus-cpp::core)
 target_include_directories(chirpgrid_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(chirpgrid_web chirpgrid_embedded_files)

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <string>
+
 #include "chirpgrid/v1/site.pb.h"
 #include "server/web/visit.h"
 
@@ -22,5 +24,8 @@ v1::Profile answer_host(const Visit& visit);
 // One row, or none if the subject is not listed.
 v1::GetLeaderboardResponse standing_of(const Visit& visit, v1::GetLeaderboardRequest::Board board,
                                        int64_t id);
+
+// In Prometheus's text format.
+std::string metrics_text(const Visit& visit);
 
 }  // namespace chirpgrid::server::web

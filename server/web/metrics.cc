@@ -1,5 +1,3 @@
-#include "server/web/metrics.h"
-
 #include <fmt/core.h>
 #include <prometheus/text_serializer.h>
 

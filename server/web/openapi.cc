@@ -8,8 +8,7 @@
 #include "common/json.h"
 #include "common/version.h"
 #include "server/web/assets.h"
-#include "server/web/http/parameters.h"
-#include "server/web/json.h"
+#include "server/web/messages.h"
 #include "server/web/routes.h"
 
 namespace chirpgrid::server::web {
@@ -50,7 +49,7 @@ class Describer {
     for (const Route& route : all_routes()) {
       if (!route.name.empty()) paths[std::string(route.path)]["get"] = operation(route);
     }
-    schemas_["Error"] = Json::parse(
+    schemas_["Error"] = parse_json(
         R"({"type": "object", "required": ["error"],
             "properties": {"error": {"type": "string"}}})");
     return {
@@ -91,7 +90,7 @@ class Describer {
   Json parameters_of(const Route& route) {
     Json parameters = Json::array();
     if (route.path.find("{id}") != std::string_view::npos) {
-      parameters.push_back(Json::parse(R"({"name": "id", "in": "path", "required": true,
+      parameters.push_back(parse_json(R"({"name": "id", "in": "path", "required": true,
         "schema": {"type": "integer", "format": "int64", "minimum": 1}})"));
     }
     for (int i = 0; route.parameters != nullptr && i < route.parameters->field_count(); ++i) {
@@ -154,6 +153,6 @@ class Describer {
 
 }  // namespace
 
-std::string openapi_text() { return Describer().document().dump(1) + '\n'; }
+std::string openapi_text() { return dump_json(Describer().document(), 1) + '\n'; }
 
 }  // namespace chirpgrid::server::web

@@ -5,9 +5,7 @@
 
 #include "server/store/site/site_projects.h"
 #include "server/web/answers.h"
-#include "server/web/http/parameters.h"
-#include "server/web/json.h"
-#include "server/web/metrics.h"
+#include "server/web/messages.h"
 #include "server/web/pages/pages.h"
 #include "server/web/signal_answers.h"
 

@@ -2,15 +2,13 @@
 
 #pragma once
 
+#include <google/protobuf/descriptor.h>
+
 #include <functional>
 #include <span>
 #include <string_view>
 
 #include "server/web/visit.h"
-
-namespace google::protobuf {
-class Descriptor;
-}
 
 namespace chirpgrid::server::web {
 

@@ -1,22 +1,25 @@
 #include "server/web/site.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "common/crypto.h"
 #include "server/base/refusal.h"
 #include "server/base/throttled_log.h"
+#include "server/store/accounts/secrets.h"
 #include "server/store/reader.h"
 #include "server/store/site/site_projects.h"
 #include "server/web/assets.h"
 #include "server/web/cache.h"
 #include "server/web/http/http_server.h"
-#include "server/web/json.h"
+#include "server/web/messages.h"
+#include "server/web/pages/html.h"
 #include "server/web/pages/pages.h"
 #include "server/web/routes.h"
-#include "server/web/site_token.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -84,6 +87,50 @@ Response cached_response(const Route& route, const Visit& visit, Cache<Response>
   Response response = make_response(route, visit);
   cache.add(key, response, response.body.size());
   return response;
+}
+
+// The operator sees private signals, and everybody's hardware, with the site's token. It comes in a
+// link, and a browser then keeps it as a cookie.
+constexpr std::chrono::seconds kCookieLifetime = std::chrono::days(30);
+
+// Cookies ignore ports, so each server on a machine needs a name of its own.
+std::string token_cookie(const std::string& token) {
+  return fmt::format("chirpgrid-{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax",
+                     sha256_hex(token).substr(0, 8), token, kCookieLifetime.count());
+}
+
+// Throws Refusal for a wrong token that was given on purpose, so that nobody takes the public view
+// for the whole.
+bool comes_from_operator(sqlite::Database& db, const Request& request) {
+  // Elsewhere than in the API, a bearer token may be meant for a proxy.
+  const bool is_given = !request.link_token.empty() ||
+                        (!request.bearer_token.empty() && request.path.starts_with("/api/"));
+  if (!is_given && request.cookie_values.empty()) return false;
+  const std::string token = store::site_token(db);
+  const auto is_token = [&](const std::string& given) { return is_same_secret(given, token); };
+  if (!is_given) return std::ranges::any_of(request.cookie_values, is_token);
+  if (is_token(request.link_token.empty() ? request.bearer_token : request.link_token)) return true;
+  throw Refusal(Refusal::Kind::kForbidden,
+                "that token is wrong, or has been replaced; gpuserver site-token prints it");
+}
+
+// For a browser that follows the link: leads to the same page without the token, which could be
+// copied from the address bar by mistake.
+std::optional<Response> redirect_without_token(const Request& request) {
+  if (request.link_token.empty() || !request.is_from_browser) return std::nullopt;
+  Response response;
+  response.status = 303;
+  response.content_type = "text/plain";
+  response.headers["Location"] = url_with(request.path, request.parameters);
+  return response;
+}
+
+// Keeps a response to the operator out of every cache but the site's own, and answers a link with
+// the cookie.
+void mark_private(const Request& request, Response& response) {
+  response.is_private = true;
+  if (!request.link_token.empty())
+    response.headers["Set-Cookie"] = token_cookie(request.link_token);
 }
 
 Response response_to_operator(const Route& route, Visit visit, Cache<Response>& cache) {

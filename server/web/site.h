@@ -8,12 +8,9 @@
 
 #include "common/net/listening_socket.h"
 #include "server/base/policy.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/rpc/rate_limiter.h"
 #include "server/store/folder/data_folder.h"
-
-namespace chirpgrid::server {
-class Leaderboards;
-}
 
 namespace chirpgrid::server::web {
 
@@ -29,8 +26,6 @@ class Site {
  public:
   Site(std::vector<Socket> sockets, const store::DataFolder& folder, Leaderboards& leaderboards,
        const SiteOptions& options);
-  Site(const Site&) = delete;
-  Site& operator=(const Site&) = delete;
   ~Site();
 
  private:

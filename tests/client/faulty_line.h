@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "client/daemon/guarded.h"
 #include "client/net/server.h"
+#include "client/state/threads.h"
 
 namespace chirpgrid {
 

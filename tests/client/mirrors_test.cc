@@ -1,10 +1,10 @@
 // tests/deploy/test_mirrors.py has the tests against nginx.
 
-#include "client/net/mirrors.h"
-
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
 
+#include "client/net/ip_network.h"
+#include "client/net/mirrors.h"
 #include "common/crypto.h"
 #include "tests/support/temp_folder.h"
 

@@ -1,7 +1,6 @@
 // What an owner learns of a rig from another machine.
 
-#include "client/commands/rig_list.h"
-
+#include "client/commands/commands.h"
 #include "tests/client/daemon_fixture.h"
 #include "tests/end_to_end/programs.h"
 

@@ -4,9 +4,8 @@
 
 #include <ctime>
 
-#include "client/daemon/rules/fetch_rules.h"
-#include "client/daemon/rules/rest_rules.h"
-#include "client/net/join_address.h"
+#include "client/daemon/rules.h"
+#include "client/net/server.h"
 #include "client/state/traffic_meter.h"
 #include "client/state/work_queue.h"
 #include "common/durations.h"
@@ -189,7 +188,7 @@ TEST(RestRules, TheCpuWorksBesideSlowGpusButNotFastOnes) {
     std::vector workers{measured_worker("cpu", cpu_units_per_s),
                         measured_worker("GPU-1", gpu_units_per_s)};
     workers[1].state = state;
-    return reason_to_rest_beside_gpus(workers).empty();
+    return rest_beside_gpus(workers).reason.empty();
   };
   EXPECT_TRUE(pays(1.0 / 150, 1.0 / 20, RunnerView::State::kWorking));
   EXPECT_FALSE(pays(1.0 / 70, 1.0 / 2, RunnerView::State::kWorking));

@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "client/daemon/guarded.h"
+#include "client/state/threads.h"
 #include "common/open_file.h"
 
 namespace chirpgrid {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/cores.h"
-#include "common/stopwatch.h"
+#include "common/durations.h"
+#include "common/environment.h"
 #include "gpu/probe/device_choice.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/seti/check/audit.h"

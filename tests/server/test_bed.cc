@@ -2,7 +2,7 @@
 
 #include "server/accounts/accounts.h"
 #include "server/credit/credit.h"
-#include "server/leaderboard/stats.h"
+#include "server/leaderboard/leaderboards.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"

@@ -13,8 +13,8 @@
 #include <thread>
 #include <utility>
 
+#include "common/environment.h"
 #include "common/files.h"
-#include "common/paths.h"
 
 namespace chirpgrid {
 namespace {

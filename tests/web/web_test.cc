@@ -7,6 +7,7 @@
 #include <random>
 
 #include "common/open_file.h"
+#include "common/text.h"
 #include "server/store/reader.h"
 #include "server/web/cache.h"
 #include "server/web/http/connection_table.h"

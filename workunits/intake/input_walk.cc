@@ -11,8 +11,8 @@
 #include "common/text.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/input_error.h"
-#include "workunits/recordings/checks/foreign_formats.h"
-#include "workunits/recordings/file_name.h"
+#include "workunits/recordings/formats.h"
+#include "workunits/recordings/name_facts.h"
 
 namespace chirpgrid {
 namespace {

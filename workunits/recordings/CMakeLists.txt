@@ -1,6 +1,4 @@
-find_package(absl REQUIRED)
 find_package(LibArchive REQUIRED)
-find_package(ZLIB REQUIRED)
 
 chirpgrid_library(chirpgrid_recordings
   SOURCES *.cc */*.cc

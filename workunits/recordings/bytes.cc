@@ -1,6 +1,5 @@
 #include "workunits/recordings/bytes.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
@@ -10,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/open_file.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::recordings {
@@ -23,12 +23,11 @@ class FilePart : public Bytes {
   [[nodiscard]] int64_t size() const override { return size_bytes_; }
 
   void read(int64_t offset, std::span<char> into) override {
-    const int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) throw InputError(std::generic_category().message(errno));
-    const absl::Cleanup closing = [descriptor] { ::close(descriptor); };
+    const OwnedDescriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file.get() < 0) throw InputError(std::generic_category().message(errno));
     while (!into.empty()) {
-      const ssize_t count = ::pread(descriptor, into.data(), into.size(), start_ + offset);
-      if (count < 0 && errno == EINTR) continue;
+      const ssize_t count =
+          TEMP_FAILURE_RETRY(::pread(file.get(), into.data(), into.size(), start_ + offset));
       if (count < 0) throw InputError(std::generic_category().message(errno));
       if (count == 0)
         throw InputError(fmt::format("it is cut short before byte {}", start_ + offset));

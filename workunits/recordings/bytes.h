@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace chirpgrid::recordings {
 
@@ -38,5 +39,14 @@ T field_at(std::string_view bytes, size_t offset) {
   if (offset + sizeof(T) <= bytes.size()) std::memcpy(&value, bytes.data() + offset, sizeof(T));
   return value;
 }
+
+struct ArchiveMember {
+  std::filesystem::path path;
+  std::shared_ptr<Bytes> bytes;
+};
+
+// The plain files of a tar or zip archive, in its order. Nothing is unpacked to disk. Compressed
+// members are cheap to read in that order, each of them several times over.
+std::vector<ArchiveMember> archive_members(const std::filesystem::path& path);
 
 }  // namespace chirpgrid::recordings

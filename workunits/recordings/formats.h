@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "workunits/recordings/bytes.h"
 #include "workunits/recordings/layout.h"
 
 namespace chirpgrid::recordings {
@@ -15,6 +16,7 @@ namespace chirpgrid::recordings {
 // Whether files of this format have a header or metadata.
 bool is_self_describing_format(std::string_view format);
 
+bool starts_like_wav(std::string_view first_bytes);
 Layout wav_layout(const std::filesystem::path& path, const RecordingOptions& options);
 
 bool starts_like_guppi(std::string_view first_bytes);
@@ -35,5 +37,24 @@ std::optional<SampleType> headerless_sample_type(std::string_view name);
 std::string format_name(SampleType type);
 Layout headerless_layout(const std::filesystem::path& path, SampleType type,
                          const RecordingOptions& options);
+
+// Files that would be misread as samples, and are known by their first bytes or their extension.
+
+struct ForeignFormat {
+  enum class Kind {
+    kRadio,    // A recording that we cannot search.
+    kArchive,  // One of the kinds that SigMF's archives come in.
+    kText,     // As metadata and SETI@home's units are.
+    kOther
+  };
+
+  Kind kind = Kind::kOther;
+  std::string cause;  // A sentence that names the format, and says what to do.
+};
+
+std::optional<ForeignFormat> foreign_format_of(Bytes& bytes);
+
+// For an extension in lower case, without its dot.
+std::optional<ForeignFormat> foreign_format_named(std::string_view extension);
 
 }  // namespace chirpgrid::recordings

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "workunits/recordings/file_name.h"
 #include "workunits/recordings/formats.h"
 #include "workunits/recordings/name_facts.h"
 
@@ -65,14 +64,11 @@ std::optional<SampleType> headerless_sample_type(std::string_view name) {
 
 Layout headerless_layout(const std::filesystem::path& path, SampleType type,
                          const RecordingOptions& options) {
-  Layout layout;
-  Bytes& bytes = *layout.sources.emplace_back(file_bytes(path));
+  Layout layout = single_file_layout(path, format_name(type));
+  Bytes& bytes = *layout.sources.front();
   layout.type = type;
   layout.stride_bytes = type.size_bytes();
   RecordingDescription& description = layout.description;
-  description.name = path.stem();
-  description.files = {path};
-  description.format = format_name(type);
 
   const NameFacts facts = facts_in_name(path);
   const NameFact<double>& rate = facts.sample_rate_hz;

@@ -7,7 +7,6 @@
 
 #include "common/assert.h"
 #include "workunits/input_error.h"
-#include "workunits/recordings/checks/sample_check.h"
 
 namespace chirpgrid::recordings {
 namespace {
@@ -150,6 +149,15 @@ std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions&
   settle_center(layout, options);
   list_streams(layout);
   return std::make_unique<LaidOutRecording>(std::move(layout));
+}
+
+Layout single_file_layout(const std::filesystem::path& path, std::string format) {
+  Layout layout;
+  layout.sources = {file_bytes(path)};
+  layout.description.name = path.stem();
+  layout.description.files = {path};
+  layout.description.format = std::move(format);
+  return layout;
 }
 
 }  // namespace chirpgrid::recordings

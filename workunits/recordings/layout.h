@@ -63,4 +63,14 @@ std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions&
 std::unique_ptr<StreamReader> make_stream_reader(const Layout& layout, const Stream& stream,
                                                  SampleRange range);
 
+// Holds what a file says of its samples against the samples themselves.
+
+// Reads some 32,000 samples, spread evenly. Throws InputError if they cannot be of the layout's
+// type, unless the options' format mends that. Makes the layout real-valued if I and Q hold one
+// signal.
+void check_samples(Layout& layout, const RecordingOptions& options);
+
+// A start for a recording that is one file, which is its only source.
+Layout single_file_layout(const std::filesystem::path& path, std::string format);
+
 }  // namespace chirpgrid::recordings

@@ -1,4 +1,4 @@
-// What recorders write into a file's name.
+// What a file's name says: its extension, and what recorders write into it.
 
 #pragma once
 
@@ -32,5 +32,15 @@ std::optional<double> center_from_name(const NameFacts& facts, const RecordingOp
                                        RecordingDescription& description);
 std::optional<UtcTime> start_from_name(const NameFacts& facts, const RecordingOptions& options,
                                        RecordingDescription& description);
+
+// The extension, in lower case and without its dot. That of a.sigmf.gz is "sigmf.gz".
+std::string extension_of(const std::filesystem::path& path);
+
+// Such as the "._name" files in which macOS keeps attributes.
+bool is_hidden(const std::filesystem::path& path);
+
+// The path with this extension, in lower or upper case, if there is such a file.
+std::optional<std::filesystem::path> file_beside(const std::filesystem::path& path,
+                                                 const std::string& extension);
 
 }  // namespace chirpgrid::recordings

@@ -8,11 +8,8 @@
 
 #include "common/crypto.h"
 #include "workunits/input_error.h"
-#include "workunits/recordings/checks/foreign_formats.h"
-#include "workunits/recordings/file_name.h"
 #include "workunits/recordings/formats.h"
 #include "workunits/recordings/name_facts.h"
-#include "workunits/recordings/wav/wav_chunks.h"
 
 namespace chirpgrid {
 namespace recordings {

@@ -61,11 +61,8 @@ bool starts_like_sdriq(std::string_view first_bytes) {
 }
 
 Layout sdriq_layout(const std::filesystem::path& path, const RecordingOptions& options) {
-  Layout layout;
-  Bytes& bytes = *layout.sources.emplace_back(file_bytes(path));
-  layout.description.name = path.stem();
-  layout.description.files = {path};
-  layout.description.format = "sdriq";
+  Layout layout = single_file_layout(path, "sdriq");
+  Bytes& bytes = *layout.sources.front();
   layout.segments.emplace_back();
 
   // Some versions write a second header when the first samples come.

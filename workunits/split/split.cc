@@ -6,7 +6,7 @@
 #include <future>
 #include <vector>
 
-#include "common/cores.h"
+#include "common/environment.h"
 #include "workunits/split/filter_bank.h"
 #include "workunits/split/mask_tally.h"
 #include "workunits/split/ordered_jobs.h"

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <atomic>
+#include <future>
 #include <memory>
 #include <string_view>
 
@@ -16,15 +22,45 @@ class DeviceHandle {
   DeviceHandle(SharedState& shared, const WorkerSlot& slot) : shared_(shared), slot_(slot) {}
 
   [[nodiscard]] Searcher* searcher() const { return searcher_.get(); }  // Null while it is closed.
-  void open();                                                          // Throws DeviceError.
+
+  // Throws DeviceError.
+  void open() {
+    sleeps_at_opening_ = shared_.sleeps.look();
+    interrupted_ = false;
+    searcher_ = slot_.device.is_gpu() ? shared_.surroundings.open_searcher(slot_.device)
+                                      : open_at_low_priority();
+    to_interrupt_.set(searcher_);
+  }
+
   void close() { searcher_.reset(); }
   // Makes a search that is stuck fail.
-  void interrupt();
+  void interrupt() {
+    if (const auto searcher = to_interrupt_.get().lock()) {
+      interrupted_ = true;
+      searcher->interrupt();
+    }
+  }
 
   // Why a failure since the last `open` would not be the device's fault. Empty if it would be.
-  [[nodiscard]] std::string_view excuse() const;
+  [[nodiscard]] std::string_view excuse() const {
+    if (interrupted_) return "its worker was too slow to rest";
+    return shared_.sleeps.look() != sleeps_at_opening_ ? "the machine slept" : "";
+  }
 
  private:
+  // Only the searcher's own threads get the low priority. A runner that was starved while it held
+  // the queue's lock would stall the GPUs.
+  std::unique_ptr<Searcher> open_at_low_priority() {
+    const auto open_searcher = [&] {
+      constexpr int kNiceness = 10;
+      setpriority(PRIO_PROCESS, gettid(), std::max(kNiceness, getpriority(PRIO_PROCESS, gettid())));
+      const sched_param none{};
+      if (slot_.beside_gpus) sched_setscheduler(0, SCHED_IDLE, &none);
+      return shared_.surroundings.open_searcher(slot_.device);
+    };
+    return std::async(std::launch::async, open_searcher).get();
+  }
+
   SharedState& shared_;
   const WorkerSlot& slot_;
   std::shared_ptr<Searcher> searcher_;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "client/daemon/rules/rest_rules.h"
+#include "client/daemon/rules.h"
 #include "common/durations.h"
 #include "common/version.h"
 
@@ -30,10 +30,10 @@ DeviceRunner::DeviceRunner(SharedState& shared, WorkerSlot slot, Orders orders)
 
 void DeviceRunner::set_orders(const Orders& orders) {
   constexpr Duration kTimeToObey{2.5};
-  const std::string old_reason = orders_.set(orders).rest_reason;
-  if (old_reason != orders.rest_reason) shared_.wakeup.note_change();
+  const std::string old_reason = orders_.set(orders).rest.reason;
+  if (old_reason != orders.rest.reason) shared_.wakeup.note_change();
   if (old_reason.empty()) rest_ordered_at_ = instant_now();
-  if (orders.rest_reason.empty() || instant_now() - rest_ordered_at_ < kTimeToObey) return;
+  if (orders.rest.reason.empty() || instant_now() - rest_ordered_at_ < kTimeToObey) return;
   device_.interrupt();
 }
 
@@ -52,10 +52,11 @@ void DeviceRunner::run(const std::stop_token& stop) {
 void DeviceRunner::take_turn(const std::stop_token& stop) {
   const uint64_t changes_seen = shared_.wakeup.changes();
   const Duration idle_release = shared_.surroundings.timings.idle_release;
-  if (const std::string reason = orders_.get().rest_reason; !reason.empty()) {
+  if (const Rest rest = orders_.get().rest; !rest.reason.empty()) {
     collect_audit(true);
     release_all();
-    show(RunnerState::kResting, reason);
+    view_.change([&](RunnerView& view) { view.rests_until_start_up = rest.until_start_up; });
+    show(RunnerState::kResting, rest.reason);
   } else if (!view().proven) {
     test_device();
     return;
@@ -212,7 +213,7 @@ void DeviceRunner::recover(const std::string& failure, const std::stop_token& st
 }
 
 bool DeviceRunner::must_leave(const std::stop_token& stop) const {
-  return stop.stop_requested() || !orders_.get().rest_reason.empty();
+  return stop.stop_requested() || !orders_.get().rest.reason.empty();
 }
 
 void DeviceRunner::show(RunnerState state, const std::string& reason) {

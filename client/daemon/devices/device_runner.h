@@ -21,8 +21,8 @@ class DeviceRunner {
   static constexpr int kFailuresToQuarantine = 3;
 
   struct Orders {
-    std::string rest_reason;  // Empty to work.
-    double power_w = 0;       // This worker's share of its card's.
+    Rest rest;
+    double power_w = 0;  // This worker's share of its card's.
   };
 
   DeviceRunner(SharedState& shared, WorkerSlot slot, Orders orders);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "client/daemon/rules/rest_rules.h"
+#include "client/daemon/rules.h"
 #include "common/files.h"
 #include "common/text.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "client/daemon/shared_state.h"
-#include "gpu/probe/sensors.h"
+#include "gpu/probe/hardware.h"
 
 namespace chirpgrid {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "client/state/wakeup.h"
+#include "client/state/threads.h"
 #include "gpu/probe/device_choice.h"
 
 namespace chirpgrid {
@@ -26,6 +26,11 @@ struct WorkerSlot {
   bool operator==(const WorkerSlot&) const = default;
 };
 
+struct Rest {
+  std::string reason;           // Empty to work.
+  bool until_start_up = false;  // It ends once the other devices have started.
+};
+
 struct RunnerView {
   // Users see kQuarantined as "benched".
   enum class State { kStarting, kWorking, kIdle, kResting, kQuarantined };
@@ -33,6 +38,7 @@ struct RunnerView {
   WorkerSlot slot;
   State state = State::kStarting;
   std::string reason{};  // For a rest or a quarantine.
+  bool rests_until_start_up = false;
   Instant quarantine_end{};
   bool failing = false;  // It was quarantined, and has not been proven since.
   bool proven = false;   // It has passed the known-answer unit, and not failed since.

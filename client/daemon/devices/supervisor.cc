@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "client/daemon/rules/rest_rules.h"
+#include "client/daemon/rules.h"
 
 namespace chirpgrid {
 namespace {
@@ -121,8 +121,9 @@ DeviceRunner::Orders Supervisor::orders_for(const WorkerSlot& slot, Supervised& 
       .date = shared_.surroundings.date(),
       .temperature_c = sensors.temperature_c,
       .wanted_by_others = rig.wanted_by_others.contains(slot.device.id)};
-  std::string reason = reason_to_rest(preferences, conditions, supervised.hot);
-  if (reason.empty() && slot.beside_gpus) reason = reason_to_rest_beside_gpus(views());
+  Rest rest{reason_to_rest(preferences, conditions, supervised.hot)};
+  if (rest.reason.empty() && slot.beside_gpus) rest = rest_beside_gpus(views());
+  const std::string& reason = rest.reason;
   if (std::exchange(supervised.rest_reason, reason) != reason && !reason.empty()) {
     // A card that hovers at its limit rests many times an hour.
     Instant& quiet_until = quiet_until_[slot.label() + reason];
@@ -131,7 +132,7 @@ DeviceRunner::Orders Supervisor::orders_for(const WorkerSlot& slot, Supervised& 
       quiet_until = from_now(std::chrono::hours(1));
     }
   }
-  return {reason, sensors.power_w.value_or(0)};
+  return {rest, sensors.power_w.value_or(0)};
 }
 
 void Supervisor::end_if_nothing_works(const DeviceChoice& choice, bool automatic) {
@@ -140,8 +141,7 @@ void Supervisor::end_if_nothing_works(const DeviceChoice& choice, bool automatic
   const bool cpu_will_step_in = automatic && std::ranges::all_of(now, is_gpu);
   if (cpu_will_step_in || !std::ranges::all_of(now, &RunnerView::failing)) return;
   const std::string cause = now.empty() ? choice.missing : now.front().reason;
-  shared_.ending.set(
-      Ending{true, "no device can work: " + cause + ". `gpuclient doctor` says how to mend it."});
+  shared_.end({true, "no device can work: " + cause + ". `gpuclient doctor` says how to mend it."});
 }
 
 std::vector<RunnerView> Supervisor::views() const {

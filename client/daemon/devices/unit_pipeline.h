@@ -2,7 +2,6 @@
 
 #include <future>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "client/daemon/shared_state.h"

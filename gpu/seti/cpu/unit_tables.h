@@ -9,7 +9,6 @@
 #include <span>
 #include <vector>
 
-#include "gpu/cpu/large_vector.h"
 #include "gpu/cpu/rows.h"
 #include "gpu/cpu/twiddles.h"
 #include "gpu/seti/spectrum_means.h"

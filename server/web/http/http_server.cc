@@ -32,36 +32,24 @@ constexpr std::array<std::pair<const char*, const char*>, 4> kFixedHeaders{{
     {"Access-Control-Allow-Origin", "*"},
 }};
 
-// One request, from its headers to its end.
-struct Exchange {
-  std::optional<Response> response;
-};
+// What a request keeps from its headers to its end: its response, once that has come.
+using Exchange = std::optional<Response>;
 
 std::string_view request_header(MHD_Connection* connection, const char* name) {
   const char* value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
   return value == nullptr ? "" : value;
 }
 
-MHD_Result keep_parameter(void* parameters, MHD_ValueKind /*kind*/, const char* key,
-                          const char* value) {
-  if (value != nullptr && *value != '\0') (*static_cast<Parameters*>(parameters))[key] = value;
-  return MHD_YES;
-}
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
-// A proxy appends the address that it saw. All before that is the visitor's own claim.
-MHD_Result keep_forwarded_address(void* address, MHD_ValueKind /*kind*/, const char* key,
-                                  const char* value) {
-  if (strcasecmp(key, "X-Forwarded-For") == 0 && value != nullptr) {
-    const std::string_view list = value;
-    *static_cast<std::string*>(address) = list.substr(list.find_last_of(", ") + 1);
-  }
-  return MHD_YES;
-}
-
-MHD_Result keep_cookie(void* values, MHD_ValueKind /*kind*/, const char* /*key*/,
-                       const char* value) {
-  if (value != nullptr) static_cast<std::vector<std::string>*>(values)->emplace_back(value);
-  return MHD_YES;
+NamedValues values_of(MHD_Connection* connection, MHD_ValueKind kind) {
+  const auto keep = [](void* list, MHD_ValueKind, const char* name, const char* value) {
+    if (value != nullptr) static_cast<NamedValues*>(list)->emplace_back(name, value);
+    return MHD_YES;
+  };
+  NamedValues values;
+  MHD_get_connection_values(connection, kind, keep, &values);
+  return values;
 }
 
 int socket_of(MHD_Connection* connection) {
@@ -81,7 +69,11 @@ Peer visitor_of(MHD_Connection* connection, bool behind_proxy) {
   Peer peer = direct_peer_of(connection);
   if (!peer.loopback && !behind_proxy) return peer;
   std::string forwarded;
-  MHD_get_connection_values(connection, MHD_HEADER_KIND, keep_forwarded_address, &forwarded);
+  for (const auto& [name, list] : values_of(connection, MHD_HEADER_KIND)) {
+    // A proxy appends the address that it saw. All before that is the visitor's own claim.
+    if (strcasecmp(name.c_str(), "X-Forwarded-For") == 0)
+      forwarded = list.substr(list.find_last_of(", ") + 1);
+  }
   return forwarded.empty() ? peer : peer_of(fmt::format("ip:{}:0", forwarded));
 }
 
@@ -90,14 +82,17 @@ Request read_request(MHD_Connection* connection, const char* path, bool behind_p
   request.path = path;
   request.visitor = visitor_of(connection, behind_proxy);
   request.is_from_browser = request_header(connection, "Accept").starts_with("text/html");
-  MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, keep_parameter, &request.parameters);
+  for (const auto& [name, value] : values_of(connection, MHD_GET_ARGUMENT_KIND)) {
+    if (!value.empty()) request.parameters[name] = value;
+  }
   if (auto token = request.parameters.extract("token")) request.link_token = token.mapped();
   constexpr std::string_view kScheme = "Bearer ";
   const std::string_view authorization = request_header(connection, "Authorization");
   if (authorization.starts_with(kScheme)) {
     request.bearer_token = authorization.substr(kScheme.size());
   }
-  MHD_get_connection_values(connection, MHD_COOKIE_KIND, keep_cookie, &request.cookie_values);
+  for (const auto& [name, value] : values_of(connection, MHD_COOKIE_KIND))
+    request.cookie_values.push_back(value);
   return request;
 }
 
@@ -166,9 +161,9 @@ struct HttpServer::Callbacks {
     if (*body_size > 0) return MHD_NO;
     auto& exchange = *static_cast<Exchange*>(*state);
     auto& self = *static_cast<HttpServer*>(server);
-    if (!exchange.response) return hand_over(self, connection, path, exchange);
+    if (!exchange) return hand_over(self, connection, path, exchange);
     self.connections_.set_phase(socket_of(connection), ConnectionTable::Phase::kSending);
-    return send_response(connection, *exchange.response);
+    return send_response(connection, *exchange);
   }
 
   static MHD_Result hand_over(HttpServer& server, MHD_Connection* connection, const char* path,
@@ -182,7 +177,7 @@ struct HttpServer::Callbacks {
     server.connections_.set_phase(socket_of(connection), ConnectionTable::Phase::kAnswering);
     MHD_suspend_connection(connection);
     server.handler_(request, [&server, connection, &exchange](Response response) {
-      exchange.response = std::move(response);
+      exchange = std::move(response);
       MHD_resume_connection(connection);
       const std::scoped_lock lock(server.mutex_);
       CHIRPGRID_ASSERT(server.unanswered_ > 0);

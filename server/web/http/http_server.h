@@ -26,8 +26,6 @@ class HttpServer {
   };
 
   HttpServer(std::vector<Socket> sockets, const Options& options, Handler handler);
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
   // Waits until the handler has responded to all that it was given.
   ~HttpServer();
 

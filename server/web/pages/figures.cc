@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+
 #include "common/utc.h"
 
 namespace chirpgrid::server::web {
@@ -44,13 +44,6 @@ std::string percent_text(double fraction) {
   if (percent > 0 && percent < 0.1) return "<0.1%";
   if (percent < 100) percent = std::min(percent, 99.9);
   return without_trailing_zeros(grouped(percent, 1)) + "%";
-}
-
-std::string bytes_text(double bytes) {
-  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
-  return without_trailing_zeros(grouped(bytes, bytes < 100 ? 1 : 0)) + " " + kUnits.at(unit);
 }
 
 std::string frequency_text(double hertz) {

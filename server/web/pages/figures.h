@@ -14,7 +14,6 @@ std::string amount_text(double value);
 
 std::string count_text(double count, const std::string& noun);  // "1 unit", "2,000 units"
 std::string percent_text(double fraction);
-std::string bytes_text(double bytes);      // "141 GiB"
 std::string frequency_text(double hertz);  // "1,420.41 MHz"
 std::string date_text(double unix_s);      // "25 Dec 2026"
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "common/durations.h"
 #include "server/store/site/site_export.h"

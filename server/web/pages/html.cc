@@ -1,6 +1,7 @@
 #include "server/web/pages/html.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "common/text.h"
@@ -23,28 +24,13 @@ std::string percent_encoded(std::string_view text) {
 }  // namespace
 
 std::string escaped(std::string_view text) {
+  constexpr std::string_view kSpecial = "&<>\"'";
+  constexpr std::array kEntities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
   std::string safe;
   for (const char letter : is_plain ? std::string(text) : printable(text)) {
-    switch (letter) {
-      case '&':
-        safe += "&amp;";
-        break;
-      case '<':
-        safe += "&lt;";
-        break;
-      case '>':
-        safe += "&gt;";
-        break;
-      case '"':
-        safe += "&quot;";
-        break;
-      case '\'':
-        safe += "&#39;";
-        break;
-      default:
-        safe += letter;
-    }
+    const size_t special = kSpecial.find(letter);
+    special == std::string_view::npos ? safe += letter : safe += kEntities[special];
   }
   return safe;
 }

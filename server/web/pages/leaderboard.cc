@@ -2,7 +2,7 @@
 
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
-#include "server/web/http/parameters.h"
+#include "server/web/messages.h"
 #include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/parts.h"

@@ -5,7 +5,6 @@
 #include "common/durations.h"
 #include "common/utc.h"
 #include "server/web/pages/charts.h"
-#include "server/web/pages/figures.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -1,6 +1,7 @@
 // The pages of a user, a team and a host.
 
 #include "common/durations.h"
+#include "common/text.h"
 #include "server/store/site/site_profiles.h"
 #include "server/web/answers.h"
 #include "server/web/pages/figures.h"
@@ -173,20 +174,13 @@ Html team_clause(const Visit& visit, const v1::LeaderboardRow& row) {
               profile_link("team", team.rows().empty() ? 0 : row.team_id(), row.team_name()));
 }
 
-struct ProfileParts {
-  BoardKind board{};
-  std::string kind;
-  Html lead;
-  Html details;
-};
-
-Html profile_page(const Visit& visit, const v1::Profile& profile, const ProfileParts& parts) {
+Html profile_page(const Visit& visit, const v1::Profile& profile, BoardKind board,
+                  const std::string& kind, const Html& lead, const Html& details) {
   const std::string& name = profile.standing().name();
   return whole_page(name, "/leaderboard",
-                    page_heading(parts.kind, name, parts.lead) + standing_tiles(profile) +
-                        side_by_side(credit_history(visit, parts.board),
-                                     neighbours(visit, parts.board, parts.kind)) +
-                        parts.details + result_cards(profile, visit.now));
+                    page_heading(kind, name, lead) + standing_tiles(profile) +
+                        side_by_side(credit_history(visit, board), neighbours(visit, board, kind)) +
+                        details + result_cards(profile, visit.now));
 }
 
 }  // namespace
@@ -195,20 +189,16 @@ Html user_page(const Visit& visit) {
   const v1::Profile profile = answer_user(visit);
   const Html lead = Html("Joined on {}{}", date_text(profile.created_unix_s()),
                          team_clause(visit, profile.standing()));
-  return profile_page(
-      visit, profile,
-      {v1::GetLeaderboardRequest::USER, "user", lead,
-       side_by_side(member_card(profile, "host"), project_shares(profile), "loose")});
+  return profile_page(visit, profile, v1::GetLeaderboardRequest::USER, "user", lead,
+                      side_by_side(member_card(profile, "host"), project_shares(profile), "loose"));
 }
 
 Html team_page(const Visit& visit) {
   const v1::Profile profile = answer_team(visit);
   const Html lead = Html("Founded on {} · Join it with <code>gpuclient account --set-team</code>",
                          date_text(profile.created_unix_s()));
-  return profile_page(
-      visit, profile,
-      {v1::GetLeaderboardRequest::TEAM, "team", lead,
-       side_by_side(member_card(profile, "user"), project_shares(profile), "loose")});
+  return profile_page(visit, profile, v1::GetLeaderboardRequest::TEAM, "team", lead,
+                      side_by_side(member_card(profile, "user"), project_shares(profile), "loose"));
 }
 
 Html host_page(const Visit& visit) {
@@ -217,9 +207,8 @@ Html host_page(const Visit& visit) {
   const Html lead =
       Html("Joined on {} · {}{}", date_text(profile.created_unix_s()),
            profile_link("user", row.owner_id(), "Its owner"), team_clause(visit, row));
-  return profile_page(
-      visit, profile,
-      {v1::GetLeaderboardRequest::HOST, "host", lead, hardware_and_projects(profile, visit.now)});
+  return profile_page(visit, profile, v1::GetLeaderboardRequest::HOST, "host", lead,
+                      hardware_and_projects(profile, visit.now));
 }
 
 }  // namespace chirpgrid::server::web

@@ -5,7 +5,7 @@
 #include "server/base/refusal.h"
 #include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/signal_words.h"
+#include "server/web/pages/parts.h"
 #include "server/web/signal_answers.h"
 
 namespace chirpgrid::server::web {

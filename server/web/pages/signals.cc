@@ -3,10 +3,10 @@
 
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
-#include "server/web/http/parameters.h"
+#include "server/web/messages.h"
 #include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/signal_words.h"
+#include "server/web/pages/parts.h"
 #include "server/web/signal_answers.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/signal.h"

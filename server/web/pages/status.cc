@@ -1,4 +1,5 @@
 #include "common/durations.h"
+#include "common/text.h"
 #include "server/web/answers.h"
 #include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"

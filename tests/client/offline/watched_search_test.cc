@@ -1,9 +1,8 @@
-#include "client/offline/watched_search.h"
-
 #include <gtest/gtest.h>
 
 #include <thread>
 
+#include "client/offline/commands.h"
 #include "gpu/seti/engine.h"
 #include "gpu/seti/search.h"
 #include "workunits/seti/seti_unit.h"

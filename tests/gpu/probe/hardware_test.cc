@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "gpu/probe/device_choice.h"
-#include "gpu/probe/sensors.h"
+#include "gpu/probe/hardware.h"
 #include "tests/gpu/probe/fake_rig.h"
 
 namespace chirpgrid {

@@ -13,9 +13,9 @@
 #include <cstdlib>
 #include <thread>
 
-#include "common/cores.h"
+#include "common/durations.h"
+#include "common/environment.h"
 #include "common/files.h"
-#include "common/stopwatch.h"
 #include "gpu/probe/device_choice.h"
 #include "server/validation/settlement.h"
 #include "tests/server/test_bed.h"

@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include "common/stopwatch.h"
+#include "common/durations.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/dsp/filters/band_filter.h"
 #include "workunits/split/split.h"

@@ -1,10 +1,10 @@
-#include "workunits/recordings/checks/foreign_formats.h"
-
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+
+#include "workunits/recordings/formats.h"
 
 namespace chirpgrid::recordings {
 namespace {

@@ -1,5 +1,3 @@
-#include "workunits/recordings/checks/sample_check.h"
-
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -7,8 +5,9 @@
 #include <cmath>
 
 #include "workunits/input_error.h"
-#include "workunits/recordings/checks/type_evidence.h"
 #include "workunits/recordings/formats.h"
+#include "workunits/recordings/layout.h"
+#include "workunits/recordings/sample_type.h"
 
 namespace chirpgrid::recordings {
 namespace {

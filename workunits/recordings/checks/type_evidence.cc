@@ -1,11 +1,11 @@
-#include "workunits/recordings/checks/type_evidence.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <complex>
 #include <map>
 #include <numeric>
+
+#include "workunits/recordings/sample_type.h"
 
 namespace chirpgrid::recordings {
 namespace {

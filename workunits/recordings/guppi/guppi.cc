@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "workunits/input_error.h"
 #include "workunits/recordings/formats.h"
 #include "workunits/recordings/guppi/guppi_scan.h"
 #include "workunits/recordings/quantities.h"

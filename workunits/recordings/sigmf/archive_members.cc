@@ -1,5 +1,3 @@
-#include "workunits/recordings/sigmf/archive_members.h"
-
 #include <absl/cleanup/cleanup.h>
 #include <archive.h>
 #include <archive_entry.h>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "workunits/input_error.h"
+#include "workunits/recordings/bytes.h"
 
 namespace chirpgrid::recordings {
 namespace {

@@ -2,14 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "workunits/input_error.h"
-#include "workunits/recordings/checks/foreign_formats.h"
-#include "workunits/recordings/file_name.h"
+#include "workunits/recordings/bytes.h"
 #include "workunits/recordings/formats.h"
-#include "workunits/recordings/sigmf/archive_members.h"
+#include "workunits/recordings/name_facts.h"
 #include "workunits/recordings/sigmf/clock_gaps.h"
 #include "workunits/recordings/sigmf/sigmf_metadata.h"
 

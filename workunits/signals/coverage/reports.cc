@@ -194,7 +194,7 @@ Json coverage_json(const Coverage& coverage, double share) {
     Json& field = fields[detection_type_name(type) + "_threshold"];
     if (depth && depth->thresholds.contains(type)) field = depth->thresholds.at(type);
   }
-  fields["weakest_cn0_db_hz"] = or_null(depth ? depth->weakest_cn0_db_hz : std::nullopt);
+  fields["weakest_cn0_db_hz"] = depth ? depth->weakest_cn0_db_hz : std::nullopt;
   fields["searched_share"] = share;
   Json& blinded = fields["blinded"] = Json::array();
   for (const Patch& patch : coverage.blinded) {

@@ -55,14 +55,14 @@ Json signal_json(const SignalRow& row) {
           {"high_hz", signal.high_hz},
           {"detections", signal.detections},
           {"recording", row.recording},
-          {"recording_id", or_null(row.recording_id)},
+          {"recording_id", row.recording_id},
           {"source", row.source},
-          {"right_ascension_hours", or_null(row.right_ascension_hours)},
-          {"declination_degrees", or_null(row.declination_degrees)},
+          {"right_ascension_hours", row.right_ascension_hours},
+          {"declination_degrees", row.declination_degrees},
           {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
-          {"polarisation", or_null(row.polarisation)},
-          {"image_of_id", or_null(row.image_of)},
-          {"off_target_recording_id", or_null(row.off_target_recording)}};
+          {"polarisation", row.polarisation},
+          {"image_of_id", row.image_of},
+          {"off_target_recording_id", row.off_target_recording}};
 }
 
 Json detection_json(const UnitDetection& row) {
@@ -77,7 +77,7 @@ Json detection_json(const UnitDetection& row) {
           {"delay_s", detection.delay_s()},
           {"project", row.project},
           {"unit", row.unit},
-          {"signal_id", or_null(row.signal)},
+          {"signal_id", row.signal},
           {"recording", row.recording}};
 }
 

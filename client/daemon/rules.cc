@@ -1,0 +1,197 @@
+#include "client/daemon/rules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/durations.h"
+
+namespace chirpgrid {
+namespace {
+
+struct DeviceNeed {
+  uint32_t least = 0;
+  uint32_t target = 0;
+  bool fetches = false;
+};
+
+std::map<std::string, DeviceNeed> device_needs(std::span<const RunnerView> workers,
+                                               double buffer_minutes) {
+  std::map<std::string, DeviceNeed> needs;
+  for (const RunnerView& worker : workers) {
+    if (worker.failing) continue;
+    // A worker's speed counts once it has finished a unit.
+    const double buffered = worker.units_done == 0 ? 0 : worker.units_per_s * buffer_minutes * 60;
+    DeviceNeed& need = needs[worker.slot.device.id];
+    need.least += kLeastUnitsForWorker;
+    need.target +=
+        kLeastUnitsForWorker + static_cast<uint32_t>(std::min<double>(buffered, kMostUnitsHeld));
+    need.fetches = need.fetches || (worker.proven && worker.state != RunnerView::State::kResting);
+  }
+  return needs;
+}
+
+std::string describe_traffic_limit(double limit_mb, std::span<const RunnerView> workers,
+                                   const FetchBudget& budget) {
+  constexpr double kSecondsInDay = 24 * 3600;
+  double needed_mb = 0;
+  for (const RunnerView& worker : workers) {
+    if (!worker.failing)
+      needed_mb +=
+          worker.units_per_s * kSecondsInDay * static_cast<double>(budget.unit_bytes) / 1e6;
+  }
+  std::string text = fmt::format(
+      "today's {:g} MB of traffic are used (daily_traffic_mb), and the count starts again in {}",
+      limit_mb, duration_text(budget.traffic.day_left));
+  if (needed_mb > limit_mb) {
+    text += fmt::format(
+        ". A whole day's work takes about {:.0f} MB here, so the limit costs {:.0f}% of it",
+        needed_mb, 100 * (1 - limit_mb / needed_mb));
+  }
+  return text;
+}
+
+// How many more units the limits allow, and the limit that allows the fewest.
+std::pair<double, std::string> room_for_units(std::span<const RunnerView> workers,
+                                              const QueueSummary& queue,
+                                              const Preferences& preferences,
+                                              const FetchBudget& budget) {
+  const auto units_in = [&](double limit_mb, uint64_t used_bytes) {
+    return (limit_mb * 1e6 - static_cast<double>(used_bytes)) /
+           static_cast<double>(budget.unit_bytes);
+  };
+  std::pair<double, std::string> room(static_cast<double>(kMostUnitsHeld) - queue.total, "");
+  // Under a limit smaller than one unit, the client takes one at a time.
+  const double on_disk = std::max(std::floor(units_in(preferences.max_disk_mb, queue.disk_bytes)),
+                                  queue.disk_bytes == 0 ? 1.0 : 0.0);
+  if (on_disk < room.first) {
+    room = {on_disk, fmt::format("the queue fills its {:g} MB of disk (max_disk_mb)",
+                                 preferences.max_disk_mb)};
+  }
+  if (preferences.daily_traffic_mb || !budget.server_is_local) {
+    const double limit_mb = preferences.daily_traffic_mb.value_or(kDefaultDailyTrafficMb);
+    const uint64_t used_bytes =
+        preferences.daily_traffic_mb ? budget.traffic.bytes : budget.traffic.internet_bytes;
+    // Rounded up, because the size of a unit is a guess until one has come.
+    const double today = std::ceil(units_in(limit_mb, used_bytes + queue.bytes_to_download));
+    if (today < room.first) room = {today, describe_traffic_limit(limit_mb, workers, budget)};
+  }
+  return room;
+}
+
+bool is_at_work(const GpuProcess& process) {
+  constexpr double kBusyGraphicsPercent = 25;
+  constexpr uint64_t kGameMemoryBytes = 1 << 30;
+  if (process.load_percent) {
+    return *process.load_percent >= (process.graphics ? kBusyGraphicsPercent : 1);
+  }
+  return !process.graphics || process.memory_bytes.value_or(0) >= kGameMemoryBytes;
+}
+
+}  // namespace
+
+FetchPlan plan_fetch(std::span<const RunnerView> workers, const QueueSummary& queue,
+                     const Preferences& preferences, const FetchBudget& budget) {
+  const auto needs = device_needs(workers, preferences.buffer_minutes);
+  std::map<std::string, uint32_t> held;
+  uint32_t orphans = 0;
+  for (const auto& [device, count] : queue.unsearched_by_device) {
+    (needs.contains(device) ? held[device] : orphans) += count;
+  }
+
+  FetchPlan plan;
+  auto [room, limit] = room_for_units(workers, queue, preferences, budget);
+  // A unit at a time to whichever device holds the fewest, so that all share a tight limit.
+  while (true) {
+    const std::string* neediest = nullptr;
+    for (const auto& [device, need] : needs) {
+      const bool short_of_work = held[device] < need.target && (need.fetches || orphans > 0);
+      if (short_of_work && (neediest == nullptr || held[device] < held[*neediest]))
+        neediest = &device;
+    }
+    if (neediest == nullptr) break;
+    if (orphans > 0) {
+      --orphans;
+    } else if (room-- >= 1) {
+      ++plan.wanted[*neediest];
+      plan.urgent = plan.urgent || held[*neediest] < 2 * needs.at(*neediest).least;
+    } else {
+      if (plan.wanted.empty()) plan.limit = limit;
+      break;
+    }
+    ++held[*neediest];
+  }
+  plan.surplus = orphans;
+  return plan;
+}
+
+bool may_use_mirrors(const Preferences& preferences, const FetchBudget& budget) {
+  return preferences.daily_traffic_mb || !budget.server_is_local ||
+         static_cast<double>(budget.traffic.internet_bytes) < kDefaultDailyTrafficMb * 1e6;
+}
+
+Duration retry_wait(int failures_in_a_row, const Timings& timings, std::mt19937& random) {
+  const Duration longest = std::min(
+      timings.first_retry * std::exp2(std::min(failures_in_a_row - 1, 30)), timings.longest_retry);
+  return longest * std::uniform_real_distribution(0.25, 1.0)(random);
+}
+
+std::string reason_to_rest(const Preferences& preferences, const RestConditions& conditions,
+                           bool& hot) {
+  const double limit_c = preferences.max_temperature_c;
+  const double cool_c = limit_c - kCoolingMarginC;
+  const auto& now_c = conditions.temperature_c;
+  if (now_c) hot = hot ? *now_c > cool_c : *now_c >= limit_c;
+
+  if (conditions.paused) return "paused";
+  if (!preferences.hours.contains(conditions.date)) return "outside the hours for work";
+  if (preferences.rest_on_battery && conditions.on_battery) return "on battery";
+  if (hot) return fmt::format("reached {:g} C, and cools to {:g} C", limit_c, cool_c);
+  if (preferences.yield_to_programs && conditions.wanted_by_others) {
+    return "another program is using this GPU";
+  }
+  return "";
+}
+
+bool others_are_working(std::span<const GpuProcess> processes, const std::set<int>& worker_pids) {
+  size_t unrecognised_workers = worker_pids.size();
+  size_t computing = 0;
+  for (const GpuProcess& process : processes) {
+    if (worker_pids.contains(process.pid)) {
+      --unrecognised_workers;
+    } else if (is_at_work(process)) {
+      if (process.graphics) return true;
+      ++computing;
+    }
+  }
+  // In a container, the driver lists our workers under other ids than those that we see.
+  return computing > unrecognised_workers;
+}
+
+Rest rest_beside_gpus(std::span<const RunnerView> workers) {
+  // A GPU waits while the host loads a unit and confirms its end. Busy cores slow that down even at
+  // idle priority, through the caches and memory that they share: by 35 to 80 ms where measured.
+  constexpr double kGpuSecondsLostPerUnit = 0.15;
+  double gained_units_per_s = 0;
+  double lost_units_per_s = 0;
+  bool gpus_are_starting = workers.empty();
+  for (const RunnerView& worker : workers) {
+    if (!worker.slot.device.is_gpu()) {
+      gained_units_per_s += worker.units_per_s;
+    } else if (!worker.failing && worker.state != RunnerView::State::kResting) {
+      lost_units_per_s += worker.units_per_s * worker.units_per_s * kGpuSecondsLostPerUnit;
+      gpus_are_starting |= worker.state == RunnerView::State::kStarting;
+    }
+  }
+  if (gained_units_per_s == 0)
+    return gpus_are_starting ? Rest{"the GPUs start first", true} : Rest{};
+  return {gained_units_per_s > lost_units_per_s ? ""
+                                                : "it would slow the GPUs by more than it adds"};
+}
+
+Duration rest_for_time_share(Duration worked, double time_share_percent) {
+  return worked * (100 - time_share_percent) / time_share_percent;
+}
+
+}  // namespace chirpgrid
