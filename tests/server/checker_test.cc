@@ -109,7 +109,7 @@ TEST(Checker, SilentAndConstantUnitsPass) {
 TEST(Checker, AlteringAnyFieldOfAnyTypeOfRecordIsCaught) {
   const auto& [unit, prepared, honest] = planted_unit();
   const auto* fields = v1::SetiRecord::descriptor();
-  const auto* reflection = v1::Detection::GetReflection();
+  const auto* reflection = v1::SetiRecord::GetReflection();
   for (int i = 0; i < fields->field_count() * 10; ++i) {
     const FieldDescriptor* field = fields->field(i / 10);
     v1::Result altered = honest;
