@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "common/files.h"
 #include "common/utc.h"
@@ -20,6 +23,26 @@ namespace {
 
 // A restart must not hide the warning from an operator who has not read it yet.
 constexpr Seconds kRestoreWarningTime = std::chrono::days(7);
+
+// A copy that is written over its own original keeps the file's stamp. So each use of a folder is
+// counted in the database and in the name of an empty file, which such a copy leaves in place.
+void count_use(const store::DataFolder& folder, store::Writer& writer) {
+  const std::string prefix = "use-";
+  const std::vector<std::filesystem::path> files = folder_entries(folder.root(), prefix);
+  int64_t uses = store::count_uses(writer.db());
+  for (const std::filesystem::path& file : files) {
+    const int64_t named = std::strtoll(file.filename().c_str() + prefix.size(), nullptr, 10);
+    if (named > uses) writer.transact([&] { store::mark_as_replaced(writer.db()); });
+    uses = std::max(uses, named);
+  }
+  try {
+    writer.transact([&] { store::set_uses(writer.db(), uses + 1); });
+    OpenFile(folder.root() / (prefix + std::to_string(uses + 1)), O_RDONLY | O_CREAT).sync();
+    for (const std::filesystem::path& file : files) std::filesystem::remove(file);
+  } catch (const std::runtime_error& error) {
+    spdlog::warn("{}", error.what());  // A server must start even on a full disk.
+  }
+}
 
 // It looks beside the backup's origin and beside the copy, since the original may be renamed.
 std::optional<store::DataFolder> find_original(sqlite::Database& db,
@@ -56,24 +79,23 @@ store::RestoreState take_over(const store::DataFolder& original, const store::Da
 }  // namespace
 
 void finish_restore(const store::DataFolder& folder) {
-  sqlite::Database db = folder.open_or_create();
+  store::Writer writer(folder, store::Writer::OnFullDisk::kFail);
+  sqlite::Database& db = writer.db();
+  const OpenFile root(folder.root(), O_RDONLY | O_DIRECTORY);
+  root.lock();  // Another program may be doing the same.
+  count_use(folder, writer);
   const std::string stamp = store::file_stamp(folder.database());
   if (!store::is_unfinished_restore(db, stamp)) return;
-  // Another program may finish the restore while this one waits for the lock.
-  const OpenFile root(folder.root(), O_RDONLY | O_DIRECTORY);
-  root.lock();
-  if (!store::is_unfinished_restore(db, stamp)) return;
 
-  store::Writer writer(folder);
   const std::optional<store::Restore> backup = store::find_restore(db);
   if (!backup || backup->state != store::RestoreState::kUnusedBackup) {
-    writer.transact([&] { store::mark_as_backup(writer.db(), std::nullopt, ""); });
+    writer.transact([&] { store::mark_as_backup(db, std::nullopt, ""); });
   }
   const std::optional<store::DataFolder> original = find_original(db, folder);
   const auto state = original ? take_over(*original, folder) : store::RestoreState::kBackupOnly;
   const Policy policy;
   writer.transact([&] {
-    const Context context = live_context(writer.db(), policy);
+    const Context context = live_context(db, policy);
     for (const AccountId account : store::deleted_accounts(context.db)) {
       store::erase_person(context.db, account);
     }

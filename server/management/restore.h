@@ -17,8 +17,8 @@
 
 namespace chirpgrid::server {
 
-// Does nothing unless the folder is a backup or a copy that has not been used yet. Call it before
-// the folder is served, and before any change of the operator's, which it would overwrite.
+// Closes everything if the folder is a backup or a copy that has not been used yet. Call it before
+// the folder is served, and before each change of the operator's, which it would overwrite.
 void finish_restore(const store::DataFolder& folder);
 
 // Sentences for the operator: the moment that the server went back to, and what may be lost.

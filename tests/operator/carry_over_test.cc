@@ -100,6 +100,20 @@ TEST_F(CarryOver, APlainCopyIsARestoreButARenamedFolderOrANewOwnerIsNot) {
   EXPECT_THAT(answer_of(copy, ada), HasSubstr("banned"));
 }
 
+TEST_F(CarryOver, ACopyThatIsWrittenOverItsOriginalIsARestore) {
+  const TestHost ada = join("Ada");
+  back_up();
+  admit_all();
+  fs::copy(copy.root(), root / "saved", fs::copy_options::recursive);
+  EXPECT_EQ(answer_of(copy, ada), "work");
+  output_of_copy({"ban", "--account", id_of(ada.account)});
+  fs::copy(root / "saved", copy.root(),
+           fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+  EXPECT_EQ(answer_of(copy, ada), kAwaitsAdmission);
+  admit_all();
+  EXPECT_EQ(answer_of(copy, ada), "work");
+}
+
 TEST_F(CarryOver, NoSequenceOfBackupsAndCopiesLetsAnybodyInUnasked) {
   const TestHost ada = join("Ada");
   std::vector<store::DataFolder> folders{folder};

@@ -64,6 +64,14 @@ void note_serving(sqlite::Database& db, Time now) {
   db.run("UPDATE backup_moment SET first_served_at = ? WHERE first_served_at IS NULL", unix_s(now));
 }
 
+int64_t count_uses(sqlite::Database& db) {
+  return db.integer("SELECT uses FROM folder_identity").value_or(0);
+}
+
+void set_uses(sqlite::Database& db, int64_t uses) {
+  db.run("UPDATE folder_identity SET uses = ?", uses);
+}
+
 std::string stamp_of_original(sqlite::Database& db) {
   return only_row<std::string>(db.query("SELECT file_stamp FROM folder_identity"));
 }
@@ -89,7 +97,7 @@ void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState
       "UPDATE accounts SET held = 1; UPDATE hosts SET held = 1, session = 0;"
       "UPDATE invitations SET uses_left = 0; UPDATE projects SET private_signals = 1");
   replace_site_token(db);
-  db.run("REPLACE INTO folder_identity (rowid, file_stamp) VALUES (1, ?)", file_stamp);
+  db.run("UPDATE folder_identity SET file_stamp = ?, epoch = hex(randomblob(16))", file_stamp);
   db.run("UPDATE backup_moment SET state = ?", state);
 }
 

@@ -35,6 +35,9 @@ void mark_as_backup(sqlite::Database& copy, std::optional<Time> moment, const st
 std::optional<Restore> find_restore(sqlite::Database& db);
 void note_serving(sqlite::Database& db, Time now);
 
+int64_t count_uses(sqlite::Database& db);
+void set_uses(sqlite::Database& db, int64_t uses);
+
 // The stamp of the file that this database is a copy of.
 std::string stamp_of_original(sqlite::Database& db);
 // Copies who may do what from that file, which stays attached to this connection. Throws
