@@ -14,7 +14,6 @@
 #include "common/utc.h"
 #include "server/base/context.h"
 #include "server/scheduler/lease_life.h"
-#include "server/store/accounts/accounts.h"
 #include "server/store/folder/disk.h"
 #include "server/store/writer.h"
 
@@ -96,9 +95,6 @@ void finish_restore(const store::DataFolder& folder) {
   const Policy policy;
   writer.transact([&] {
     const Context context = live_context(db, policy);
-    for (const AccountId account : store::deleted_accounts(context.db)) {
-      store::erase_person(context.db, account);
-    }
     for (const HostId host : store::banned_hosts(context.db)) undo_effects_of(context, host);
     store::lock_down(context.db, stamp, state);
   });

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/store/folder/staged_samples.h"
+#include "server/store/folder/data_folder.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/units.h"
 #include "server/store/writer.h"

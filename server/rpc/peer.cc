@@ -4,15 +4,13 @@
 #include <netinet/in.h>
 
 #include <array>
-#include <cstring>
 
 namespace chirpgrid::server {
 namespace {
 
 std::string address_text(int family, const void* address) {
   std::array<char, INET6_ADDRSTRLEN> text{};
-  inet_ntop(family, address, text.data(), text.size());
-  return text.data();
+  return inet_ntop(family, address, text.data(), text.size());
 }
 
 Peer ipv4_peer(in_addr address, std::string_view port) {

@@ -73,7 +73,7 @@ std::string cache_key(const Route& route, const Visit& visit) {
   std::string key = visit.request.path;
   if (route.parameters != nullptr) key = url_with(key, visit.request.parameters);
   if (visit.audience == store::Audience::kOperator) key += " operator";
-  for (const ProjectId project : store::public_projects(visit.db)) {
+  for (const ProjectId project : store::visible_projects(visit.db, store::Audience::kPublic)) {
     key += fmt::format(" {}", number(project));
   }
   return key;

@@ -23,11 +23,12 @@ std::vector<std::string> add_distinct_units(const store::DataFolder& folder, int
   std::mt19937_64 random(1);
   std::string samples = tiny_unit().samples().data();
   std::vector<std::string> hashes;
+  std::filesystem::create_directories(folder.sample_folder());
   writer.transact([&] {
     for (int i = 0; i < count; ++i) {
       for (char& byte : samples) byte = static_cast<char>(random());
       row.digest = row.input.samples_sha256 = hashes.emplace_back(sha256_hex(samples));
-      static_cast<void>(folder.stage_samples(row.digest, samples));
+      store::StagedSamples(folder).add(row.digest, samples);
       store::insert_unit(writer.db(), row, Time{});
     }
   });

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "server/store/accounts/accounts.h"
 #include "server/store/accounts/secrets.h"
 #include "server/store/rows.h"
 
@@ -85,6 +86,10 @@ void carry_over_access(sqlite::Database& db, const std::filesystem::path& origin
     throw sqlite::Error(SQLITE_ERROR, "it has gone through a restore itself");
   }
   db.execute(kCarryOverAccess);
+  for (const auto deleted :
+       all_rows<AccountId>(db.query("SELECT id FROM accounts WHERE key_hash IS NULL"))) {
+    erase_person(db, deleted);
+  }
 }
 
 void mark_as_replaced(sqlite::Database& db) {
@@ -99,10 +104,6 @@ void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState
   replace_site_token(db);
   db.run("UPDATE folder_identity SET file_stamp = ?, epoch = hex(randomblob(16))", file_stamp);
   db.run("UPDATE backup_moment SET state = ?", state);
-}
-
-std::vector<AccountId> deleted_accounts(sqlite::Database& db) {
-  return all_rows<AccountId>(db.query("SELECT id FROM accounts WHERE key_hash IS NULL"));
 }
 
 std::vector<HostId> banned_hosts(sqlite::Database& db) {

@@ -48,7 +48,6 @@ void mark_as_replaced(sqlite::Database& db);
 // Holds every account and host, and ends every invitation and publication. This ends the restore.
 void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState state);
 
-std::vector<AccountId> deleted_accounts(sqlite::Database& db);
 std::vector<HostId> banned_hosts(sqlite::Database& db);
 
 // Leaves out those that are banned or revoked.

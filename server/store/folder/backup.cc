@@ -16,28 +16,20 @@
 namespace chirpgrid::server::store {
 namespace {
 
-using OpenSegments = std::map<std::string, OpenFile>;
-
-// An open file can be read even after the server has removed it.
-OpenSegments open_segments(sqlite::Database& db, const DataFolder& folder) {
-  OpenSegments segments;
-  for (const int64_t segment : segments_in_use(db)) {
-    const std::string name = std::to_string(segment);
-    if (!std::filesystem::exists(folder.uploads() / name)) continue;
-    segments.try_emplace(name, folder.uploads() / name, O_RDONLY);
-  }
-  return segments;
-}
-
 // Copies the database and the uploads that it refers to, as they were at one moment.
 void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::Database& copy) {
   sqlite::Database db = source.open();
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
   const Time moment = std::chrono::system_clock::now();
-  OpenSegments segments;
   // The snapshot starts with its first read. While no one else can commit, none of its segments
-  // can fall out of use.
-  Writer(source, Writer::OnFullDisk::kFail).transact([&] { segments = open_segments(db, source); });
+  // can fall out of use. An open file can be read even after the server has removed it.
+  std::map<std::string, OpenFile> segments;
+  Writer(source, Writer::OnFullDisk::kFail).transact([&] {
+    for (const int64_t segment : segments_in_use(db)) {
+      const std::filesystem::path path = source.uploads() / std::to_string(segment);
+      if (std::filesystem::exists(path)) segments.try_emplace(path.filename(), path, O_RDONLY);
+    }
+  });
   for (const auto& [name, file] : segments) {
     std::string bytes;
     while (file.read_more(bytes)) {

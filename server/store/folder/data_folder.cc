@@ -9,8 +9,6 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/base/refusal.h"
-#include "server/store/folder/database_file.h"
-#include "server/store/folder/disk.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -18,7 +16,10 @@ namespace {
 // The largest is a unit before cleaning: 2^20 samples of four bytes, and a header.
 constexpr size_t kMaxSampleFileBytes = size_t{5} << 20;
 constexpr int64_t kSpareDiskBytes = 256 << 20;
-constexpr int64_t kBytesToRead = 256 << 10;  // The WAL's index starts at 32 KiB.
+
+// Syncing the whole file system is quicker for many small files. But it also writes out the split's
+// scratch, which is twice the size of the samples.
+constexpr size_t kLeastBytesToSyncAlone = 64 << 10;
 
 // Nothing if the file is missing or too large. Other failures may pass, so they are thrown.
 std::string read_sample_file(const std::filesystem::path& path) {
@@ -33,6 +34,13 @@ std::string read_sample_file(const std::filesystem::path& path) {
   }
 }
 
+void require_room(const DataFolder& folder, size_t size_bytes) {
+  if (folder.room_bytes() >= static_cast<int64_t>(size_bytes)) return;
+  throw DiskFull(
+      fmt::format("the disk of {} is nearly full, and its last {} MiB are kept for results",
+                  folder.root().string(), kSpareDiskBytes >> 20));
+}
+
 }  // namespace
 
 bool DataFolder::make_root() const {
@@ -42,21 +50,6 @@ bool DataFolder::make_root() const {
   std::filesystem::permissions(root_, std::filesystem::perms::others_all,
                                std::filesystem::perm_options::remove, has_no_modes);
   return true;
-}
-
-sqlite::Database DataFolder::open_or_create() const {
-  make_root();
-  create_database(*this);
-  make_durable_folder(uploads());
-  return open();
-}
-
-sqlite::Database DataFolder::open() const {
-  // While the WAL's index exists, some connection has the room that reading needs.
-  if (!std::filesystem::exists(existing().database() += "-shm")) {
-    draw_on_reserve(reserve(), kBytesToRead);
-  }
-  return connect_to_database(*this);
 }
 
 DataFolder DataFolder::existing() const {
@@ -71,21 +64,9 @@ DataFolder DataFolder::existing() const {
 void DataFolder::save_samples(const std::string& sha256, std::string_view data) const {
   const std::filesystem::path path = samples(sha256);
   if (read_sample_file(path) == data) return;
-  require_room(data.size());
+  require_room(*this, data.size());
   make_durable_folder(path.parent_path());
   write_file_atomically(path, data);
-}
-
-OpenFile DataFolder::stage_samples(const std::string& sha256, std::string_view data) const {
-  const std::filesystem::path path = samples(sha256);
-  if (read_sample_file(path) == data) return {path, O_RDONLY};
-  require_room(data.size());
-  std::filesystem::create_directories(path.parent_path());
-  // It is safe to write in place, since any other writer of this file writes the same bytes.
-  OpenFile file(path, O_WRONLY | O_CREAT);
-  file.write_at(0, data);
-  file.end_at(std::ssize(data));
-  return file;
 }
 
 int64_t DataFolder::room_bytes() const {
@@ -93,18 +74,43 @@ int64_t DataFolder::room_bytes() const {
   return std::max<int64_t>(available - kSpareDiskBytes, 0);
 }
 
-void DataFolder::require_room(size_t size_bytes) const {
-  if (room_bytes() >= static_cast<int64_t>(size_bytes)) return;
-  throw DiskFull(
-      fmt::format("the disk of {} is nearly full, and its last {} MiB are kept for results",
-                  root_.string(), kSpareDiskBytes >> 20));
-}
-
 std::string DataFolder::load_samples(const std::string& sha256) const {
   std::string data = read_sample_file(samples(sha256));
   if (sha256_hex(data) == sha256) return data;
   throw Refusal(Refusal::Kind::kDataLost,
                 fmt::format("the server's sample file {} is missing or damaged", sha256));
+}
+
+StagedSamples::StagedSamples(const DataFolder& folder)
+    : folder_(&folder), sample_folder_(folder.sample_folder(), O_RDONLY | O_DIRECTORY) {}
+
+void StagedSamples::add(const std::string& sha256, std::string_view data) {
+  const std::filesystem::path path = folder_->samples(sha256);
+  const bool is_whole = read_sample_file(path) == data;
+  if (!is_whole) require_room(*folder_, data.size());
+  std::filesystem::create_directories(path.parent_path());
+  OpenFile file(path, is_whole ? O_RDONLY : O_WRONLY | O_CREAT);
+  if (!is_whole) {
+    // It is safe to write in place, since any other writer of this file writes the same bytes.
+    file.write_at(0, data);
+    file.end_at(std::ssize(data));
+  }
+  if (data.size() < kLeastBytesToSyncAlone) {
+    has_small_files_ = true;
+    return;
+  }
+  large_files_.push_back(std::move(file));
+  subfolders_.insert(path.parent_path());
+}
+
+void StagedSamples::make_durable() const {
+  if (has_small_files_) {
+    sample_folder_.sync_all();
+    return;
+  }
+  for (const OpenFile& file : large_files_) file.sync();
+  for (const std::filesystem::path& subfolder : subfolders_) sync_folder(subfolder);
+  sample_folder_.sync();
 }
 
 }  // namespace chirpgrid::server::store

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/open_file.h"
 #include "common/sqlite.h"
@@ -39,25 +41,43 @@ class DataFolder {
 
   // Makes the folder, closed to the machine's other users. Returns false if it existed already.
   bool make_root() const;
-  // Makes the folder, the database and the default project if they are new, and migrates.
+  // Makes the folder, the database and the default project if they are new. Throws if
+  // there are samples but no database.
   [[nodiscard]] sqlite::Database open_or_create() const;
-  // These two throw if there is no database. To change it, take a Writer.
+  // These two throw if there is no database. To change it, take a Writer. An older schema is
+  // migrated, once a copy has been put aside and unless a server still runs on it.
   [[nodiscard]] DataFolder existing() const;
   [[nodiscard]] sqlite::Database open() const;
 
   // Durable on return. It mends a damaged copy. Throws DiskFull.
   void save_samples(const std::string& sha256, std::string_view data) const;
-  // The same for StagedSamples, without waiting for the disk.
-  [[nodiscard]] OpenFile stage_samples(const std::string& sha256, std::string_view data) const;
   // The free space that new samples may use.
   [[nodiscard]] int64_t room_bytes() const;
   // Throws Refusal if the file is missing or does not have this hash.
   [[nodiscard]] std::string load_samples(const std::string& sha256) const;
 
  private:
-  void require_room(size_t size_bytes) const;
-
   std::filesystem::path root_;
+};
+
+// Sample files that wait for the disk together. No row may refer to them before they have.
+class StagedSamples {
+ public:
+  // The folder must outlive this, and have its sample folder.
+  explicit StagedSamples(const DataFolder& folder);
+
+  // It mends a damaged copy. A large file stays open until this is destroyed.
+  void add(const std::string& sha256, std::string_view data);
+  void make_durable() const;
+  [[nodiscard]] size_t open_files() const { return large_files_.size(); }
+
+ private:
+  const DataFolder* folder_;
+  // These are opened before the writes, since a sync reports only errors that come after that.
+  OpenFile sample_folder_;
+  std::vector<OpenFile> large_files_;
+  std::set<std::filesystem::path> subfolders_;
+  bool has_small_files_ = false;
 };
 
 }  // namespace chirpgrid::server::store

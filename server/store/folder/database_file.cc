@@ -13,6 +13,8 @@
 namespace chirpgrid::server::store {
 namespace {
 
+constexpr int64_t kBytesToRead = 256 << 10;  // The WAL's index starts at 32 KiB.
+
 int64_t schema_of(sqlite::Database& db) { return db.integer("PRAGMA user_version").value_or(0); }
 
 [[noreturn]] void throw_emptied(const DataFolder& folder) {
@@ -67,16 +69,7 @@ void upgrade(const DataFolder& folder, sqlite::Database& db) {
                folder.database_before_upgrade().string());
 }
 
-}  // namespace
-
-std::span<const std::string_view> migrations() {
-  static constexpr auto kScripts = std::to_array<std::string_view>({
-#include "migrations.inc"
-#include "server/store/folder/disk.h"
-  });
-  return kScripts;
-}
-
+// It gets its name only when it is whole, so one that is found empty has been damaged.
 void create_database(const DataFolder& folder) {
   if (std::filesystem::exists(folder.database())) return;
   const OpenFile commit_lock(folder.commit_lock(), O_RDONLY | O_CREAT);
@@ -94,15 +87,35 @@ void create_database(const DataFolder& folder) {
   });
 }
 
-sqlite::Database connect_to_database(const DataFolder& folder) {
+}  // namespace
+
+std::span<const std::string_view> migrations() {
+  static constexpr auto kScripts = std::to_array<std::string_view>({
+#include "migrations.inc"
+#include "server/store/folder/disk.h"
+  });
+  return kScripts;
+}
+
+sqlite::Database DataFolder::open_or_create() const {
+  make_root();
+  create_database(*this);
+  make_durable_folder(uploads());
+  return open();
+}
+
+sqlite::Database DataFolder::open() const {
+  // While the WAL's index exists, some connection has the room that reading needs.
+  if (!std::filesystem::exists(existing().database() += "-shm"))
+    draw_on_reserve(reserve(), kBytesToRead);
   // SQLite would take an empty file for a new database, and delete its WAL.
-  if (std::filesystem::file_size(folder.database()) == 0) throw_emptied(folder);
-  sqlite::Database db(folder.database());
+  if (std::filesystem::file_size(database()) == 0) throw_emptied(*this);
+  sqlite::Database db(database());
   // secure_delete keeps a deleted account's name out of free space in the file.
   db.execute("PRAGMA secure_delete=FAST; PRAGMA journal_size_limit=67108864");
   const int64_t schema = schema_of(db);
-  if (schema == 0) throw_emptied(folder);
-  if (schema < std::ssize(migrations())) upgrade(folder, db);
+  if (schema == 0) throw_emptied(*this);
+  if (schema < std::ssize(migrations())) upgrade(*this, db);
   db.migrate(migrations());  // By now, this only refuses a newer schema.
   return db;
 }

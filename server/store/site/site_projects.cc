@@ -107,14 +107,10 @@ void set_private_signals(sqlite::Database& db, ProjectId project, bool is_privat
   db.run("UPDATE projects SET private_signals = ? WHERE id = ?", is_private, project);
 }
 
-std::vector<ProjectId> public_projects(sqlite::Database& db) {
-  return all_rows<ProjectId>(
-      db.query("SELECT id FROM projects WHERE NOT private_signals AND NOT removed"));
-}
-
 std::vector<ProjectId> visible_projects(sqlite::Database& db, Audience audience) {
-  if (audience == Audience::kPublic) return public_projects(db);
-  return all_rows<ProjectId>(db.query("SELECT id FROM projects WHERE NOT removed"));
+  return all_rows<ProjectId>(
+      db.query("SELECT id FROM projects WHERE NOT removed AND NOT (? AND private_signals)",
+               audience == Audience::kPublic));
 }
 
 std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now, Audience audience) {

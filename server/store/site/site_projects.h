@@ -22,8 +22,7 @@ enum class Audience : uint8_t { kPublic, kOperator };
 void set_project_description(sqlite::Database& db, ProjectId project, std::string_view text);
 void set_private_signals(sqlite::Database& db, ProjectId project, bool is_private);
 
-// Those whose signals anybody may see.
-std::vector<ProjectId> public_projects(sqlite::Database& db);
+// Those whose signals it may see.
 std::vector<ProjectId> visible_projects(sqlite::Database& db, Audience audience);
 
 std::vector<v1::SiteProject> site_projects(sqlite::Database& db, Time now, Audience audience);
