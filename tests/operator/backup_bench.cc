@@ -23,7 +23,6 @@ std::vector<std::string> add_distinct_units(const store::DataFolder& folder, int
   std::mt19937_64 random(1);
   std::string samples = tiny_unit().samples().data();
   std::vector<std::string> hashes;
-  std::filesystem::create_directories(folder.sample_folder());
   writer.transact([&] {
     for (int i = 0; i < count; ++i) {
       for (char& byte : samples) byte = static_cast<char>(random());
