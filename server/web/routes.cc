@@ -62,8 +62,8 @@ void fill_openapi(const Visit& /*visit*/, Response& response) { response.body = 
 void fill_metrics(const Visit& visit, Response& response) { response.body = metrics_text(visit); }
 
 void fill_health(const Visit& visit, Response& response) {
-  store::visible_projects(visit.db,
-                          store::Audience::kPublic);  // It throws if the database cannot be read.
+  // It throws if the database cannot be read.
+  store::visible_projects(visit.db, store::Audience::kPublic);
   response.body = "ok\n";
 }
 
