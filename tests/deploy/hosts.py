@@ -28,8 +28,8 @@ def require(*programs: str | Path) -> None:
             pytest.skip(f"{program} is not installed")
 
 
-def wait_for(condition: Callable[[], T | None], what: str) -> T:
-    deadline = time.monotonic() + PATIENCE_S
+def wait_for(condition: Callable[[], T | None], what: str, patience_s: float = PATIENCE_S) -> T:
+    deadline = time.monotonic() + patience_s
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.25)

@@ -5,11 +5,12 @@ import os
 import platform
 import re
 import shlex
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from guest import Guest, install_debian
+from guest import GUEST_PATIENCE_S, Guest, install_debian
 from hosts import BIN, BUILD, ROOT, require, run, wait_for
 from project import make_units
 
@@ -50,10 +51,12 @@ class Machine(Guest):
 
     def wait_for_units_done(self, count: int) -> None:
         def done() -> bool:
+            # Asking takes seconds of the guest's only core, which the search needs.
+            time.sleep(10)
             status = json.loads(self.as_service("server", "status --json"))
             return bool(status["projects"][0]["units"]["done"] == count)
 
-        wait_for(done, f"{count} units")
+        wait_for(done, f"{count} units", GUEST_PATIENCE_S)
 
     def main_pids(self) -> list[str]:
         return self.shell("systemctl show -P MainPID gpuclient gpuserver").split()
