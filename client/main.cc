@@ -42,21 +42,17 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& flag, const std::strin
 }
 
 // CLI::Range lets NaN through, and prints its limits with six decimals.
-CLI::Option* add_number(CLI::App& app, const std::string& flag, const std::string& help,
-                        std::pair<double, double> range, const std::function<void(double)>& store) {
-  return add_parsed<double>(app, flag, help, [=](const double& value) {
-    if (!(value >= range.first && value <= range.second)) {
-      throw std::invalid_argument(
-          fmt::format("{:g} is not between {:g} and {:g}", value, range.first, range.second));
-    }
-    store(value);
-  });
-}
-
 void add_number(CLI::App& app, const std::string& flag, const std::string& help,
-                std::pair<double, double> range, double& value) {
-  add_number(app, flag, fmt::format("{} (default: {:g})", help, value), range,
-             [&value](double number) { value = number; });
+                std::pair<double, double> range, double& setting) {
+  add_parsed<double>(
+      app, flag, fmt::format("{} (default: {:g})", help, setting),
+      [range, &setting](const double& value) {
+        if (!(value >= range.first && value <= range.second)) {
+          throw std::invalid_argument(
+              fmt::format("{:g} is not between {:g} and {:g}", value, range.first, range.second));
+        }
+        setting = value;
+      });
 }
 
 // As in BOINC's preferences, 0 means no limit.

@@ -85,10 +85,7 @@ void print_cuda(const Hardware& hardware) {
 
 void show_probe(bool json) {
   const Hardware hardware = probe_hardware();
-  if (json) {
-    fmt::print("{}\n", hardware_json(hardware));
-    return;
-  }
+  if (json) return fmt::print("{}\n", hardware_json(hardware));
   print_cuda(hardware);
   for (int index = 0; const GpuInfo& gpu : hardware.driver.gpus) {
     fmt::print("\nGPU {}: {}\n", index++, printable(gpu.name));

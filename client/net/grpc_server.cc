@@ -197,10 +197,9 @@ class GrpcServer : public Server {
   }
 
   std::shared_ptr<grpc::ChannelCredentials> credentials() {
-    if (address_.certificate_sha256.empty()) {
-      return address_.is_loopback() ? grpc::InsecureChannelCredentials() : grpc::SslCredentials({});
-    }
-    return pinned_credentials(address_.certificate_sha256, pin_mismatch_);
+    const std::string& pin = address_.certificate_sha256;
+    if (!pin.empty()) return pinned_credentials(pin, pin_mismatch_);
+    return address_.is_loopback() ? grpc::InsecureChannelCredentials() : grpc::SslCredentials({});
   }
 
   std::shared_ptr<grpc::Channel> channel() {

@@ -179,7 +179,22 @@ class MetricsServer {
  public:
   // `address` is HOST:PORT, or a PORT on loopback. `status` is called on another thread. Throws if
   // the address cannot be had.
-  MetricsServer(const std::string& address, std::function<v1::ClientStatus()> status);
+  MetricsServer(const std::string& address, std::function<v1::ClientStatus()> status)
+      : status_(std::move(status)), http_(nullptr, MHD_stop_daemon) {
+    constexpr unsigned kMaxConnections = 64;
+    constexpr unsigned kIdleTimeoutS = 10;
+    const size_t port_alone = address.starts_with(':') ? 1 : 0;
+    const bool has_host = address.find(':', port_alone) != std::string::npos;
+    ListeningSockets listening =
+        listen_on(has_host ? address : "127.0.0.1:" + address.substr(port_alone));
+    http_.reset(MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer_scrape, &status_,
+        MHD_OPTION_LISTEN_SOCKET, listening.sockets.front().release(), MHD_OPTION_CONNECTION_LIMIT,
+        kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleTimeoutS, MHD_OPTION_END));
+    if (!http_) throw std::runtime_error("cannot start the server for metrics on " + address);
+    spdlog::info("metrics are at http://{}:{}/metrics", listening.host, listening.port);
+  }
+
   MetricsServer(const MetricsServer&) = delete;
   MetricsServer& operator=(const MetricsServer&) = delete;
 
@@ -187,22 +202,6 @@ class MetricsServer {
   std::function<v1::ClientStatus()> status_;
   std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> http_;
 };
-
-MetricsServer::MetricsServer(const std::string& address, std::function<v1::ClientStatus()> status)
-    : status_(std::move(status)), http_(nullptr, MHD_stop_daemon) {
-  constexpr unsigned kMaxConnections = 64;
-  constexpr unsigned kIdleTimeoutS = 10;
-  const size_t port_alone = address.starts_with(':') ? 1 : 0;
-  const bool has_host = address.find(':', port_alone) != std::string::npos;
-  ListeningSockets listening =
-      listen_on(has_host ? address : "127.0.0.1:" + address.substr(port_alone));
-  http_.reset(MHD_start_daemon(
-      MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer_scrape, &status_,
-      MHD_OPTION_LISTEN_SOCKET, listening.sockets.front().release(), MHD_OPTION_CONNECTION_LIMIT,
-      kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleTimeoutS, MHD_OPTION_END));
-  if (!http_) throw std::runtime_error("cannot start the server for metrics on " + address);
-  spdlog::info("metrics are at http://{}:{}/metrics", listening.host, listening.port);
-}
 
 }  // namespace
 
