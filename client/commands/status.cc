@@ -59,11 +59,6 @@ std::string device_table(const v1::ClientStatus& status) {
   return table.str();
 }
 
-std::string pause_left_text(const v1::DeviceStatus& device) {
-  if (!device.has_pause_left_s()) return "";
-  return " for another " + duration_text(device.pause_left_s());
-}
-
 std::string status_text(const v1::ClientStatus& status) {
   std::string text;
   const auto add = [&](const char* label, const std::string& line) {
@@ -87,7 +82,9 @@ std::string status_text(const v1::ClientStatus& status) {
   for (const v1::DeviceStatus& device : status.devices()) {
     const bool told = !status.waits().empty() && status.waits(0) == device.wait_reason();
     if (device.wait_reason().empty() || told) continue;
-    add("Waiting", device_label(device) + ": " + device.wait_reason() + pause_left_text(device));
+    const std::string left =
+        device.has_pause_left_s() ? " for another " + duration_text(device.pause_left_s()) : "";
+    add("Waiting", device_label(device) + ": " + device.wait_reason() + left);
   }
   if (!status.last_trouble().empty()) {
     add("Trouble", fmt::format("{} ago: {}", duration_text(status.last_trouble_age_s()),

@@ -73,10 +73,6 @@ bool may_suit_another(const v1::Wait& wait, const std::vector<RunnerView>& worke
          });
 }
 
-bool owes_nothing(QueueSummary queue) {
-  return queue.by_stage[v1::Task::NEEDS_VERDICT] == queue.total;
-}
-
 Ending ending_for(const v1::Wait& wait) {
   if (wait.reason() == v1::Wait::NO_WORK)
     return {false, "the server has no more work, and all results are checked"};
@@ -129,11 +125,12 @@ bool Syncer::sync_if_due(const std::stop_token& stop) {
   const Preferences preferences = shared_.preferences.get();
   const std::vector<RunnerView> workers = supervisor_.views();
   const FetchPlan fetch = plan(workers, preferences);
-  if (shared_.mode == Mode::kFinishing && shared_.queue.summary().total == 0) {
+  QueueSummary queue = shared_.queue.summary();
+  if (shared_.mode == Mode::kFinishing && queue.total == 0) {
     shared_.end({false, "finished"});
     return false;
   }
-  if (shared_.mode == Mode::kLeaving && owes_nothing(shared_.queue.summary())) {
+  if (shared_.mode == Mode::kLeaving && queue.by_stage[v1::Task::NEEDS_VERDICT] == queue.total) {
     shared_.end({false, "stopping, with all units handed back"});
     return false;
   }

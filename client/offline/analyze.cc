@@ -9,6 +9,7 @@
 
 #include "client/offline/commands.h"
 #include "common/cli/command_line.h"
+#include "common/durations.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
 #include "workunits/analysis.h"
@@ -68,11 +69,10 @@ void analyze(const AnalyzeOptions& options) {
 
   const auto start = std::chrono::steady_clock::now();
   const std::string result = search_on_chosen_device(*unit, options);
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   if (const std::string why = unit->summarize(result).early_stop; !why.empty()) {
     spdlog::warn("{}", why);
   }
-  spdlog::info("done in {:.2f} s", time.count());
+  spdlog::info("done in {:.2f} s", seconds_since(start));
 
   // The file comes first, in case the reader of a pipe has gone. If it fails, the result still
   // shows.

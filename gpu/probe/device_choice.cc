@@ -15,10 +15,6 @@ bool is_device_keyword(std::string_view word) {
   return word == "auto" || word == "gpu" || word == kCpuDeviceId;
 }
 
-bool lists_word(const std::vector<std::string>& words, std::string_view word) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 std::string why_no_gpu(const Hardware& hardware) {
   if (hardware.driver.gpus.empty()) return hardware.driver.error;
   const GpuInfo& gpu = hardware.driver.gpus.front();
@@ -99,9 +95,9 @@ Device gpu_device(const GpuInfo& gpu, const Hardware& hardware) {
 
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Hardware& hardware) {
   const std::vector<std::string> words = parse_device_list(wanted);
-  const bool automatic = lists_word(words, "auto");
+  const bool automatic = std::ranges::count(words, "auto") > 0;
   DeviceChoice choice;
-  if (automatic || lists_word(words, "gpu")) {
+  if (automatic || std::ranges::count(words, "gpu") > 0) {
     for (const GpuInfo& gpu : hardware.driver.gpus) {
       if (hardware.why_unusable(gpu).empty()) choice.devices.push_back(gpu_device(gpu, hardware));
     }
@@ -111,7 +107,7 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Har
     if (!is_device_keyword(word)) add_named_gpu(word, hardware, choice);
   }
   const auto gpus = static_cast<unsigned>(choice.devices.size());
-  if (lists_word(words, kCpuDeviceId) || (automatic && gpus == 0)) {
+  if (std::ranges::count(words, kCpuDeviceId) > 0 || (automatic && gpus == 0)) {
     choice.devices.push_back(cpu_device(hardware.cpu, threads, gpus));
   }
 
@@ -157,7 +153,7 @@ OpenDevice open_first_device(std::string_view wanted, unsigned threads) {
       failure = fmt::format("{} does not start: {}", device.name, error.what());
     }
   }
-  if (!lists_word(parse_device_list(wanted), "auto")) throw DeviceError(failure);
+  if (std::ranges::count(parse_device_list(wanted), "auto") == 0) throw DeviceError(failure);
   const Device cpu = cpu_device(probe_cpu(), threads);
   return {cpu, open_searcher(cpu), "using " + describe_devices({cpu}) + ", because " + failure};
 }
