@@ -6,7 +6,7 @@
 #include "workunits/dsp/clean/gain.h"
 #include "workunits/dsp/clean/impulses.h"
 #include "workunits/dsp/clean/screen.h"
-#include "workunits/dsp/clean/strong_signals.h"
+#include "workunits/dsp/clean/sources/strong_signals.h"
 
 namespace chirpgrid::clean {
 namespace {

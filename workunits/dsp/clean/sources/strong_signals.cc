@@ -1,9 +1,9 @@
-#include "workunits/dsp/clean/strong_signals.h"
+#include "workunits/dsp/clean/sources/strong_signals.h"
 
 #include <bit>
 #include <cmath>
 
-#include "workunits/dsp/clean/sources.h"
+#include "workunits/dsp/clean/sources/sources.h"
 #include "workunits/dsp/clean/statistics.h"
 
 namespace chirpgrid::clean {

@@ -1,4 +1,4 @@
-#include "workunits/dsp/clean/sources.h"
+#include "workunits/dsp/clean/sources/sources.h"
 
 #include <cmath>
 
