@@ -49,6 +49,7 @@ class Cleaner {
     }
     cover_spurs();
     blank_loud_impulses();
+    const Unexcised unexcised{band_, screen_.noise(), removed_.tracks.size()};
     if (is_steep(band_, screen_.noise())) {
       flattening_ = flatten(band_, original_, screen_, blind_);
       std::ranges::copy(flattening_->humps, std::back_inserter(removed_.patches));
@@ -66,7 +67,7 @@ class Cleaner {
     std::erase_if(removed_.patches,
                   [&](const Patch& patch) { return is_at_a_step(patch) || rings(patch); });
     note_bursts_of_noise();
-    report_strong_signals(band_, settings_, removed_, blind_, cleaning);
+    report_strong_signals(band_, settings_, removed_, unexcised, blind_, cleaning);
     return changed;
   }
 

@@ -24,9 +24,10 @@ struct Patch {
   Box box;
   double time = 0;  // These two are of its highest power.
   double frequency = 0;
-  double ratio = 0;       // That power, over the noise.
-  int64_t length = 0;     // Of the spectra that showed it.
-  bool is_rough = false;  // It was followed as a track, but has no line.
+  double ratio = 0;                      // That power, over the noise.
+  int64_t length = 0;                    // Of the spectra that showed it.
+  const MeasuredTrack* track = nullptr;  // If it was followed as one.
+  bool is_rough = false;                 // That track has no line.
 };
 
 struct Removed {

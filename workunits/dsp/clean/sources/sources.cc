@@ -159,7 +159,8 @@ bool is_broadband(const Band& band, const Patch& patch) {
   return patch.box.width() > kLeastBroadbandShare * 2 * band.filter_edge;
 }
 
-Patch as_patch(const Track& track) {
+Patch as_patch(const MeasuredTrack& measured) {
+  const Track& track = measured.track;
   const PathPoint best = std::ranges::max(track.points, {}, &PathPoint::ratio);
   const double frequency = track.path.frequency_at(best.time);
   const double turns = std::round(frequency);
@@ -172,7 +173,8 @@ Patch as_patch(const Track& track) {
       best.time,
       frequency - turns,
       best.ratio,
-      track.length};
+      track.length,
+      &measured};
 }
 
 // A track can be led through the chance peaks of speech or data. Its envelope then holds far more
@@ -191,7 +193,7 @@ bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
                                std::span<const Patch> patches) {
   const bool rough = is_rough(measured);
   if (!rough && (measured.track.beat || !is_brief(band, measured.track))) return false;
-  const Patch own = as_patch(measured.track);
+  const Patch own = as_patch(measured);
   return std::ranges::any_of(patches, [&](const Patch& patch) {
     const Box& box = patch.box;
     return box.width() * box.duration() > kLeastWideArea && !is_broadband(band, patch) &&
@@ -253,15 +255,16 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
     const auto takes_it = [&](const Carrier& carrier) {
       return is_part_of(band, carrier, track, tracks);
     };
-    if (std::ranges::any_of(carriers, takes_it)) continue;
-    if (is_scrap_of_a_wide_signal(band, track, patches)) {
-      brief.push_back(as_patch(track.track));
+    if (const auto owner = std::ranges::find_if(carriers, takes_it); owner != carriers.end()) {
+      owner->tracks.push_back(&track);
+    } else if (is_scrap_of_a_wide_signal(band, track, patches)) {
+      brief.push_back(as_patch(track));
     } else if (is_rough(track)) {
-      brief.push_back(as_patch(track.track));
-      loose.push_back(as_patch(track.track));
+      brief.push_back(as_patch(track));
+      loose.push_back(as_patch(track));
       loose.back().is_rough = true;
     } else {
-      carriers.push_back({&track, own_half_width(band, track)});
+      carriers.push_back({&track, own_half_width(band, track), {&track}});
     }
   }
 
@@ -277,14 +280,14 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
 
   // Speech and the like show as many tracks, none of which lasts.
   for (const Carrier& carrier : carriers) {
-    if (is_brief(band, carrier.main->track)) brief.push_back(as_patch(carrier.main->track));
+    if (is_brief(band, carrier.main->track)) brief.push_back(as_patch(*carrier.main));
   }
   for (const Crowd& crowd : gather(band, brief)) {
     if (crowd.members.size() < kLeastCrowdTracks) continue;
     loose.insert(loose.end(), crowd.members.begin(), crowd.members.end());
     std::erase_if(carriers, [&](const Carrier& carrier) {
-      const Track& track = carrier.main->track;
-      return is_brief(band, track) && lie_together(band, crowd.box, as_patch(track).box);
+      return is_brief(band, carrier.main->track) &&
+             lie_together(band, crowd.box, as_patch(*carrier.main).box);
     });
   }
   sources.carriers = std::move(carriers);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "workunits/dsp/clean/excision.h"
+#include "workunits/dsp/clean/sources/pulse_pairs.h"
 #include "workunits/dsp/clean/tracks/track_search.h"
 
 namespace chirpgrid::clean {
@@ -13,13 +14,16 @@ namespace chirpgrid::clean {
 // A carrier, with the sidebands and the scraps that were followed as tracks of their own.
 struct Carrier {
   const MeasuredTrack* main = nullptr;
-  double half_width = 0;  // Within which what moves along with it is its own.
+  double half_width = 0;                     // Within which what moves along with it is its own.
+  std::vector<const MeasuredTrack*> tracks;  // The main one too.
+  std::optional<CentreLine> line{};          // If that says more than the main track.
 };
 
 // Patches and brief tracks that lie together, with no one carrier among them.
 struct Crowd {
   Box box;
   std::vector<Patch> members;  // In order of time.
+  std::optional<CentreLine> line{};
 };
 
 struct Sources {

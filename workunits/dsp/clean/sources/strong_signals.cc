@@ -25,7 +25,6 @@ constexpr double kLeastCrowdRatio = 4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
 constexpr double kMostBurstArea = 30;  // Its width times its length.
-constexpr double kDriftSigmas = 5;
 
 // One measurement of a signal.
 struct Sighting {
@@ -74,9 +73,10 @@ class Reporter {
       // The line measures a faint carrier best, but holds only part of one that is modulated.
       if (on_ratio < 2 * carrier.main->line_ratio()) on_ratio = carrier.main->line_ratio();
     }
+    if (carrier.line) on_ratio = std::max(on_ratio, carrier.line->on_ratio);
     if (train) {
-      Sighting whole =
-          sighting_on(track, (train->first + train->end) / 2, train->end - train->first, on_ratio);
+      Sighting whole = sighting_on(carrier, (train->first + train->end) / 2,
+                                   train->end - train->first, on_ratio);
       whole.frequency += center;
       whole.frequency_error = std::hypot(whole.frequency_error, center);
       whole.type = train->type;
@@ -84,12 +84,12 @@ class Reporter {
       whole.length = train->burst_length;
       add(whole, signal);
     } else if (history.transit) {
-      Sighting whole = sighting_on(track, *history.transit,
+      Sighting whole = sighting_on(carrier, *history.transit,
                                    settings_.beam_crossing_s.value() * band_.rate_hz, on_ratio);
       whole.type = v1::Detection::GAUSSIAN;
       add(whole, signal);
     } else {
-      add_points_along(*carrier.main, on_ratio, signal);
+      add_points_along(carrier, on_ratio, signal);
     }
   }
 
@@ -102,11 +102,13 @@ class Reporter {
     if (const auto train = as_train(bursts, kLeastTrainShare, kMostPulseDuty)) {
       whole.type = train->type;
       whole.period = train->period;
-      place_on_line(crowd.members, best, whole);
+    } else if (crowd.line && crowd.line->width * band_.rate_hz < kLeastBroadHz) {
+      whole.on_ratio = crowd.line->on_ratio;
     } else if (best.is_rough || is_broad(crowd.box, best)) {
       signal.set_broadband(true);
       whole.frequency = (crowd.box.low + crowd.box.high) / 2;
     }
+    if (crowd.line) place_on(*crowd.line, whole);
     signal.set_half_width_hz(
         std::max(crowd.box.high - whole.frequency, whole.frequency - crowd.box.low) *
         band_.rate_hz);
@@ -139,17 +141,6 @@ class Reporter {
     return box.width() * band_.rate_hz > kLeastBroadHz &&
            (box.width() * box.duration() > kMostBurstArea || best.ratio < kStrongCellRatio ||
             (band_.is_filtered() && std::max(-box.low, box.high) > band_.filter_edge));
-  }
-
-  // Each burst gives its frequency to a bin, and many of them a drift.
-  static void place_on_line(std::span<const Patch> bursts, const Patch& best, Sighting& whole) {
-    LineFit line;
-    for (const Patch& burst : bursts) line.add(burst.time, burst.frequency);
-    const double error = line.slope_error(0.3 / static_cast<double>(best.length));
-    whole.frequency = line.at(whole.time);
-    if (std::abs(line.slope()) < kDriftSigmas * error) return;
-    whole.drift = line.slope();
-    whole.drift_error = error;
   }
 
   // Patches of one burst overlap in time.
@@ -185,23 +176,31 @@ class Reporter {
     return std::max(followed, std::min(seen, 0.5 / std::max(notch_half_width(track), 1e-12)));
   }
 
-  // The errors have a floor, since a real carrier is never quite the curve that was fitted.
-  [[nodiscard]] static Sighting sighting_on(const Track& track, double time, double span,
+  static void place_on(const CentreLine& line, Sighting& sighting) {
+    sighting.frequency = line.frequency_at(sighting.time);
+    sighting.frequency_error =
+        std::hypot(line.frequency_error, line.drift_error * (sighting.time - line.time));
+    sighting.drift = line.drift;
+    sighting.drift_error = line.drift_error;
+  }
+
+  // The error has a floor, since a real carrier is never quite the curve that was fitted.
+  [[nodiscard]] static Sighting sighting_on(const Carrier& carrier, double time, double span,
                                             double on_ratio) {
+    const Track& track = carrier.main->track;
     const double bin = 1.0 / static_cast<double>(track.length);
-    const double seen = track.last_seen() - track.first_seen();
     const double near = std::clamp(time, track.points.front().time, track.points.back().time);
-    double drift_error = std::hypot(track.path.drift_error_at(near), 0.03 * bin / seen);
-    // The lines of a comb are sharp only if it keeps to the path.
-    if (track.comb || track.keeps_phase) drift_error = std::min(drift_error, 4 / (seen * seen));
-    return {.time = time,
-            .span = span,
-            .frequency = track.path.frequency_at(time),
-            .frequency_error = std::hypot(track.path.frequency_error_at(near), 0.05 * bin),
-            .drift = track.path.drift_at(time),
-            .drift_error = drift_error,
-            .length = coherence_length(track),
-            .on_ratio = on_ratio};
+    Sighting sighting{
+        .time = time,
+        .span = span,
+        .frequency = track.path.frequency_at(time),
+        .frequency_error = std::hypot(track.path.frequency_error_at(near), 0.05 * bin),
+        .drift = track.path.drift_at(time),
+        .drift_error = drift_error_of(track, time),
+        .length = coherence_length(track),
+        .on_ratio = on_ratio};
+    if (carrier.line) place_on(*carrier.line, sighting);
+    return sighting;
   }
 
   [[nodiscard]] static Sighting sighting_of(const Box& box, const Patch& best) {
@@ -218,7 +217,8 @@ class Reporter {
             .on_ratio = best.ratio * width};
   }
 
-  void add_points_along(const MeasuredTrack& measured, double on_ratio, v1::StrongSignal& signal) {
+  void add_points_along(const Carrier& carrier, double on_ratio, v1::StrongSignal& signal) {
+    const MeasuredTrack& measured = *carrier.main;
     const Track& track = measured.track;
     const size_t count = track.points.size();
     const size_t parts = std::clamp<size_t>(
@@ -229,7 +229,7 @@ class Reporter {
                           track.points.begin() + (part + 1) * count / parts);
       const double first = own.front().time - track.length / 2.0;
       const double end = own.back().time + track.length / 2.0;
-      Sighting sighting = sighting_on(track, (first + end) / 2, end - first, on_ratio);
+      Sighting sighting = sighting_on(carrier, (first + end) / 2, end - first, on_ratio);
       std::vector<float> ratios;
       for (const PathPoint& point : own) ratios.push_back(static_cast<float>(point.ratio));
       // A curve is known best in its middle, so there it counts as strongest where little else
@@ -289,8 +289,10 @@ void note_notch(const Carrier& carrier, BlindMap& blind) {
 }  // namespace
 
 void report_strong_signals(const Band& band, const CleaningSettings& settings,
-                           const Removed& removed, BlindMap& blind, v1::Cleaning& cleaning) {
-  const Sources sources = sort_by_source(band, removed.tracks, removed.patches);
+                           const Removed& removed, const Unexcised& unexcised, BlindMap& blind,
+                           v1::Cleaning& cleaning) {
+  Sources sources = sort_by_source(band, removed.tracks, removed.patches);
+  measure_centre_lines(unexcised, removed.tracks, sources);
   Reporter reporter(band, settings, cleaning);
   for (const Carrier& carrier : sources.carriers) {
     reporter.report(carrier);

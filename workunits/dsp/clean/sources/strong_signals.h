@@ -6,12 +6,14 @@
 
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "workunits/dsp/clean/excision.h"
+#include "workunits/dsp/clean/sources/centre_lines.h"
 #include "workunits/dsp/clean/tracks/track_search.h"
 
 namespace chirpgrid::clean {
 
 // Sets the detections and signals, and tells `blind` of the notches that carriers left.
 void report_strong_signals(const Band& band, const CleaningSettings& settings,
-                           const Removed& removed, BlindMap& blind, v1::Cleaning& cleaning);
+                           const Removed& removed, const Unexcised& unexcised, BlindMap& blind,
+                           v1::Cleaning& cleaning);
 
 }  // namespace chirpgrid::clean

@@ -45,6 +45,7 @@ void SmoothedBaseband::coarsen() {
   }
   values = std::move(halved);
   spacing *= 2;
+  is_coarsened = true;
 }
 
 }  // namespace chirpgrid::clean

@@ -45,6 +45,9 @@ struct SmoothedBaseband {
   static constexpr int64_t kFinestSpacing = 4;
 
   explicit SmoothedBaseband(const Baseband& baseband);
+  // From the means of blocks of samples.
+  SmoothedBaseband(int64_t first_sample, int64_t block, std::vector<Sample> means)
+      : first(first_sample), spacing(block), values(std::move(means)) {}
 
   // Each halving smooths as a quadratic spline does, which keeps other carriers out.
   void coarsen();
@@ -54,12 +57,13 @@ struct SmoothedBaseband {
   }
   // What a value has of noise of density 1.
   [[nodiscard]] double noise_share() const {
-    return (spacing == kFinestSpacing ? 1 : 0.58) / static_cast<double>(spacing);
+    return (is_coarsened ? 0.58 : 1) / static_cast<double>(spacing);
   }
 
   int64_t first;
   int64_t spacing = kFinestSpacing;
   std::vector<Sample> values;
+  bool is_coarsened = false;
 };
 
 }  // namespace chirpgrid::clean

@@ -182,6 +182,15 @@ Track make_track(const Band& band, int64_t length, const LineWidth& line,
   return track;
 }
 
+double drift_error_of(const Track& track, double time) {
+  const double seen = track.last_seen() - track.first_seen();
+  const double near = std::clamp(time, track.points.front().time, track.points.back().time);
+  const double error = std::hypot(track.path.drift_error_at(near),
+                                  0.03 / (static_cast<double>(track.length) * seen));
+  // The lines of a comb are sharp only if it keeps to the path.
+  return track.comb || track.keeps_phase ? std::min(error, 4 / (seen * seen)) : error;
+}
+
 bool is_brief(const Band& band, const Track& track) {
   const double seen = static_cast<double>(track.points.size() * track.length) / 2;
   return seen < std::min(kBriefTrackS * band.rate_hz, static_cast<double>(band.size()) / 4);
@@ -249,13 +258,17 @@ void TrackSubtractor::refit(Track& track, const NoiseMap& noise, double least_po
   ++track.fits;
 }
 
-void TrackSubtractor::put_back(const Track& track) { exchange(track, track.envelope, {}); }
+void TrackSubtractor::put_back(const Track& track) { add(track, track.envelope); }
 
 void TrackSubtractor::replace_lost_noise(const Track& track, const NoiseMap& noise,
                                          std::mt19937_64& random) {
+  add(track, track.envelope.lost_noise(track.path, noise, random));
+}
+
+void TrackSubtractor::add(const Track& track, const Envelope& envelope) {
   phasors_.resize(track.range.count);
   track.path.make_phasors(track.range.first, phasors_);
-  exchange(track, track.envelope.lost_noise(track.path, noise, random), {});
+  exchange(track, envelope, {});
 }
 
 // An impulse at one of the track's own edges may be what the last fit left, which the next must

@@ -34,6 +34,9 @@ struct Track {
 Track make_track(const Band& band, int64_t length, const LineWidth& line,
                  std::vector<PathPoint> points);
 
+// One standard deviation. It has a floor, since a real carrier is never quite the fitted curve.
+double drift_error_of(const Track& track, double time);
+
 bool is_brief(const Band& band, const Track& track);
 
 // Whether it was seen in short spectra, and only where the carrier jumps.
@@ -56,13 +59,14 @@ class TrackSubtractor {
   // power are left out. The first fit keeps close to the path, since what else is near it may be
   // another signal that is yet to be found.
   void refit(Track& track, const NoiseMap& noise, double least_power);
-  // These two are for the last track that was refitted. The baseband still has its envelope.
+  // Of the last track that was refitted. It still has its envelope.
   [[nodiscard]] const Baseband& baseband() const { return baseband_; }
   void put_back(const Track& track);
   void replace_lost_noise(const Track& track, const NoiseMap& noise, std::mt19937_64& random);
 
  private:
   [[nodiscard]] SampleRanges foreign_impulses(const Track& track) const;
+  void add(const Track& track, const Envelope& envelope);
   void turn_to_baseband(const Track& track);
   void exchange(const Track& track, const Envelope& added, const Envelope& taken);
 

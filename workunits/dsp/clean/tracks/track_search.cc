@@ -6,7 +6,6 @@
 #include "workunits/dsp/clean/impulses.h"
 #include "workunits/dsp/clean/screen.h"
 #include "workunits/dsp/clean/statistics.h"
-#include "workunits/dsp/clean/tracks/burst_drift.h"
 #include "workunits/dsp/clean/tracks/follow.h"
 #include "workunits/dsp/clean/tracks/steady_line.h"
 #include "workunits/dsp/clean/tracks/trains.h"
@@ -136,7 +135,6 @@ class TrackSearch {
   // Each was last fitted with some of the others still there.
   std::vector<MeasuredTrack> finish(std::mt19937_64& random) {
     std::vector<MeasuredTrack> measured(tracks_.size());
-    std::vector<std::optional<Path>> sharper_paths(tracks_.size());
     std::optional<double> beam;
     if (settings_.beam_crossing_s) beam = *settings_.beam_crossing_s * band_.rate_hz;
     for (size_t i = 0; i < tracks_.size(); ++i) {
@@ -148,18 +146,10 @@ class TrackSearch {
       }
       measured[i].history =
           trace_power(band_, subtractor_.baseband(), tracks_[i].length / 8.0, beam);
-      const std::vector<Burst>& bursts = measured[i].history.bursts;
-      if (!tracks_[i].path.is_steady() || bursts.empty()) continue;
-      const Burst longest = std::ranges::max(bursts, {}, &Burst::length);
-      if (tracks_[i].last_seen() - tracks_[i].first_seen() <
-          2 * longest.length + 2.0 * tracks_[i].length) {
-        sharper_paths[i] = path_by_phase(subtractor_.baseband(), longest, band_.rate_hz);
-      }
     }
     for (size_t i = 0; i < tracks_.size(); ++i) {
       subtractor_.replace_lost_noise(tracks_[i], screen_.noise(), random);
       measured[i].track = std::move(tracks_[i]);
-      if (sharper_paths[i]) measured[i].track.path = *sharper_paths[i];
       judge_strength(measured[i], screen_.noise());
     }
     return measured;

@@ -1,0 +1,224 @@
+#include "workunits/dsp/clean/sources/pulse_pairs.h"
+
+#include <bit>
+#include <numbers>
+
+#include "workunits/dsp/clean/tracks/baseband.h"
+
+namespace chirpgrid::clean {
+namespace {
+
+constexpr double kTurn = 2 * std::numbers::pi;
+constexpr int64_t kLagValues = 3;  // Smoothed values that are so far apart share no noise.
+constexpr int64_t kRunValues = 6;  // The products of so many are summed.
+// A signal is on where it has this much more than the noise, or this share of its highest power.
+constexpr double kOnOverNoise = 4;
+constexpr double kOnShare = 1.0 / 8;
+constexpr double kMostPhaseErrorRad = 0.2;
+constexpr double kGroupsASpan = 24;
+constexpr size_t kLeastGroups = 4;
+// Shares of the coherence at the shortest lag.
+constexpr double kWholeCoherence = 0.8;
+constexpr double kWidthCoherence = 0.6;
+constexpr double kLeastCoherence = 0.1;
+constexpr double kWidthTimesLag = 0.38;  // Of a Gaussian spectrum, where that coherence is left.
+constexpr double kClearDriftSigmas = 4;
+// Of its width: no real signal keeps its spectrum's shape more exactly.
+constexpr double kLeastCentreError = 0.01;
+
+// The sum of the products of a run of values.
+struct PairSum {
+  double time = 0;
+  std::complex<double> product;
+  double power = 0;
+};
+
+// Only of the runs in which the signal is on.
+std::vector<PairSum> sum_pairs(const SmoothedBaseband& smoothed, double noise) {
+  const std::vector<Sample>& values = smoothed.values;
+  std::vector<PairSum> sums;
+  double highest = 0;
+  for (int64_t first = 0; first + kRunValues + kLagValues <= std::ssize(values);
+       first += kRunValues) {
+    Sample product;
+    float weight = 0;
+    float moment = 0;
+    for (int64_t i = 0; i < kRunValues; ++i) {
+      const Sample own = values[first + i + kLagValues] * std::conj(values[first + i]);
+      const float size = std::sqrt(std::norm(own));
+      product += own;
+      weight += size;
+      moment += size * static_cast<float>(i);
+    }
+    if (!(weight > 0)) continue;
+    const double offset = (moment / weight + kLagValues / 2.0) * smoothed.spacing;
+    sums.push_back({smoothed.time_of(first) + offset, product, weight / kRunValues});
+    highest = std::max(highest, sums.back().power);
+  }
+  const double least = std::min(kOnOverNoise * noise * smoothed.noise_share(), kOnShare * highest);
+  std::erase_if(sums, [&](const PairSum& sum) { return sum.power < least; });
+  return sums;
+}
+
+// The normal equations of a line through the phases, each weighted by its product's size.
+struct PhaseMoments {
+  double weight = 0;
+  double time = 0;
+  double squared_time = 0;
+  double phase = 0;
+  double timed_phase = 0;
+
+  void add(double when, std::complex<double> product) {
+    weight += product.real();
+    time += product.real() * when;
+    squared_time += product.real() * when * when;
+    phase += product.imag();
+    timed_phase += product.imag() * when;
+  }
+  [[nodiscard]] PhaseMoments without(const PhaseMoments& part) const {
+    return {weight - part.weight, time - part.time, squared_time - part.squared_time,
+            phase - part.phase, timed_phase - part.timed_phase};
+  }
+  [[nodiscard]] double spread() const { return squared_time - time * time / weight; }
+  [[nodiscard]] double slope() const { return (timed_phase - phase * time / weight) / spread(); }
+};
+
+// In radians.
+struct PhaseLine {
+  double time = 0;
+  double phase = 0;
+  double slope = 0;
+  double phase_error = 0;
+  double slope_error = 0;
+  double coherence = 0;  // The sum of the products along the line.
+  double on_power = 0;
+
+  [[nodiscard]] std::complex<double> along(const PairSum& sum) const {
+    return sum.product * std::polar(1.0, -phase - slope * (sum.time - time));
+  }
+};
+
+// A jackknife that leaves out stretches of time, and so whole bursts: any two bursts lie on a line,
+// even if they come from two transmitters.
+std::optional<double> slope_error_by_groups(std::span<const PairSum> sums, const PhaseLine& line,
+                                            const PhaseMoments& all) {
+  const double longest = (sums.back().time - sums.front().time) / kGroupsASpan;
+  std::vector<PhaseMoments> groups;
+  double start = -INFINITY;
+  for (const PairSum& sum : sums) {
+    if (sum.time > start + longest) {
+      groups.emplace_back();
+      start = sum.time;
+    }
+    groups.back().add(sum.time - line.time, line.along(sum));
+  }
+  double squares = 0;
+  double weight_squares = 0;
+  for (const PhaseMoments& group : groups) {
+    if (!(all.without(group).spread() > 0)) return std::nullopt;
+    squares += std::pow(all.without(group).slope() - all.slope(), 2);
+    weight_squares += group.weight * group.weight;
+  }
+  if (groups.size() < kLeastGroups) return std::nullopt;
+  // Few groups measure the error itself poorly.
+  const double count = all.weight * all.weight / weight_squares;
+  return std::sqrt(squares) * (1 + 2 / std::max(count - 2, 1.0));
+}
+
+std::optional<PhaseLine> fit_phases(std::span<const PairSum> sums) {
+  if (sums.size() < kLeastGroups) return std::nullopt;
+  PhaseLine line;
+  std::complex<double> total;
+  double power = 0;
+  for (const PairSum& sum : sums) {
+    total += sum.product;
+    power += sum.power;
+    line.time += sum.power * sum.time;
+  }
+  line.time /= power;
+  line.phase = std::arg(total);
+  PhaseMoments all;
+  for (int round = 0; round < 3; ++round) {
+    if (round > 0) {
+      line.slope += all.slope();
+      line.phase += (all.phase - all.slope() * all.time) / all.weight;
+    }
+    all = {};
+    for (const PairSum& sum : sums) all.add(sum.time - line.time, line.along(sum));
+    if (!(all.weight > 0 && all.spread() > 0)) return std::nullopt;
+  }
+  double slope_variance = 0;
+  for (const PairSum& sum : sums) {
+    const std::complex<double> own = line.along(sum);
+    line.phase_error += std::pow(own.imag() / all.weight, 2);
+    slope_variance += std::pow(own.imag() * (sum.time - line.time) / all.spread(), 2);
+    line.on_power += own.real() * own.real() / (all.weight * kRunValues);
+  }
+  line.phase_error = std::sqrt(line.phase_error);
+  const std::optional<double> by_groups = slope_error_by_groups(sums, line, all);
+  if (!by_groups || line.phase_error > kMostPhaseErrorRad) return std::nullopt;
+  line.slope_error = std::max(*by_groups, std::sqrt(slope_variance));
+  line.coherence = all.weight;
+  return line;
+}
+
+// Moves the line by what the phases at this lag show, and turns the values so that it stands still.
+void follow_phases(const PhaseLine& phases, SmoothedBaseband& smoothed, CentreLine& line) {
+  const auto spacing = static_cast<double>(smoothed.spacing);
+  const double per_radian = 1 / (kTurn * kLagValues * spacing);
+  line.frequency = line.frequency_at(phases.time) + phases.phase * per_radian;
+  line.drift += phases.slope * per_radian;
+  line.time = phases.time;
+  line.frequency_error = phases.phase_error * per_radian;
+  line.drift_error = phases.slope_error * per_radian;
+  std::vector<Sample> phasors(smoothed.values.size());
+  Path((phases.time - static_cast<double>(smoothed.first)) / spacing,
+       phases.phase * per_radian * spacing, phases.slope * per_radian * spacing * spacing)
+      .make_phasors(0, phasors);
+  for (size_t i = 0; i < phasors.size(); ++i) smoothed.values[i] *= std::conj(phasors[i]);
+}
+
+}  // namespace
+
+std::optional<CentreLine> measure_centre_line(const Band& band, SampleRange range,
+                                              const Path& guide, double reach, double noise) {
+  // At the first lag, what lies at the end of the reach turns by a radian or less.
+  const auto spacing = static_cast<int64_t>(std::bit_floor(
+      static_cast<uint64_t>(std::clamp(1 / (kTurn * kLagValues * reach), 1.0, 1.0 * range.count / kLeastCentreLineSamples))));
+  const int64_t block = std::max<int64_t>(spacing / 4, 1);
+  SmoothedBaseband smoothed(range.first, block, still_blocks(band, guide, range, block));
+  while (smoothed.spacing < spacing) smoothed.coarsen();
+
+  CentreLine line{.frequency = guide.frequency_at(0), .drift = guide.drift_at(0)};
+  double whole = 0;
+  double last_share = 1;
+  double duration = 0;
+  for (;; smoothed.coarsen()) {
+    const std::vector<PairSum> sums = sum_pairs(smoothed, noise);
+    const std::optional<PhaseLine> phases = fit_phases(sums);
+    const auto lag = static_cast<double>(kLagValues * smoothed.spacing);
+    if (!phases && whole == 0 && !sums.empty()) continue;  // A narrower filter may yet show it.
+    if (whole == 0 && !phases) return std::nullopt;
+    // Once the line is known, a phase far from it is what is left of a coherence that was lost.
+    const double turned = phases && whole > 0 ? std::cos(phases->phase) : 1;
+    const double coherence = phases ? phases->coherence * turned * lag : 0;
+    whole = std::max(whole, coherence);
+    const double share = coherence / whole;
+    if (share < kWidthCoherence && line.width == 0) {
+      line.width =
+          kWidthTimesLag / lag * std::exp2((kWidthCoherence - share) / (last_share - share));
+    }
+    if (share < kLeastCoherence) break;
+    if (share > kWholeCoherence && line.width == 0) line.on_ratio = phases->on_power / noise;
+    if (line.drift_error == 0 || phases->slope_error / (kTurn * lag) < line.drift_error)
+      follow_phases(*phases, smoothed, line);
+    duration = std::max(duration, sums.back().time - sums.front().time);
+    last_share = share;
+  }
+  line.frequency_error = std::hypot(line.frequency_error, kLeastCentreError * line.width);
+  line.drift_error = std::hypot(line.drift_error, kLeastCentreError * line.width / duration);
+  if (std::abs(line.drift) < kClearDriftSigmas * line.drift_error) line.drift = 0;
+  return line;
+}
+
+}  // namespace chirpgrid::clean
