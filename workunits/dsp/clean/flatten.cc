@@ -17,9 +17,11 @@ constexpr float kRingingRange = 1000;
 constexpr int64_t kCliffBins = 16;
 // A strong signal that is there for a quarter of the time raises the floor by less.
 constexpr float kLeastFloorHump = 3;
-// What is both wider and higher is the receiver's pass band.
+// What is both wider and higher is the receiver's pass band, unless its power is steadier than
+// noise's.
 constexpr double kWidestHighHump = 1.0 / 12;
 constexpr float kHighestWideHump = 1e4;
+constexpr double kMostDataKurtosis = 1.7;  // Noise has 2, and a signal of constant power 1.
 constexpr int64_t kHumpPoints = 256;
 constexpr int64_t kBroadShapePoints = 16;  // To either side.
 
@@ -121,6 +123,20 @@ std::vector<float> levels_beside(const Band& band, std::span<const float> shape)
   return beside;
 }
 
+// The mean square of the samples' power, over the square of its mean.
+double kurtosis_of(const Band& band) {
+  double sum = 0;
+  double squares = 0;
+  double count = 0;
+  for (const Sample sample : band.samples) {
+    const double power = std::norm(sample);
+    sum += power;
+    squares += power * power;
+    count += power > 0 ? 1 : 0;
+  }
+  return squares * count / (sum * sum);
+}
+
 std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap& blind) {
   std::vector<float> shape = thinned_out(floor_shape(band, noise), kHumpPoints);
   const int64_t points = std::ssize(shape);
@@ -140,7 +156,8 @@ std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap
       height = std::max(height, shape[end] / beside[end]);
     }
     const Box box = box_of(first, end);
-    if (end > first && (box.width() < kWidestHighHump || height < kHighestWideHump)) {
+    if (end > first && (box.width() < kWidestHighHump || height < kHighestWideHump ||
+                        kurtosis_of(band) < kMostDataKurtosis)) {
       for (int64_t i = first; i < end; ++i)
         blind.add(box_of(i, i + 1), 1 - std::sqrt(beside[i] / shape[i]));
       // One that reaches the filter's edge may be only the end of the receiver's pass band.
@@ -185,6 +202,7 @@ Flattening flatten(Band& band, const Original& original, const Spectrogram& scre
   for (size_t bin = 0; bin < restored.size(); ++bin) {
     if (restored[bin] > 0) noise.floor[bin] = std::min(noise.floor[bin], original.floor[bin]);
   }
+  const std::vector<Patch> humps = floor_humps(band, noise, blind);
   std::vector<Sample> spectrum = whole_spectrum(band.samples);
   restore(original.samples, restored, spectrum);
   const std::vector<float> gains = evening_gains(band, noise);
@@ -193,7 +211,6 @@ Flattening flatten(Band& band, const Original& original, const Spectrogram& scre
   fourier_transform(spectrum, ExponentSign::kPositive, filtered);
   std::copy_n(filtered.begin(), band.size(), band.samples.begin());
 
-  const std::vector<Patch> humps = floor_humps(band, noise, blind);
   if (const auto [low, high] = std::ranges::minmax(gains); high > kRingingRange * low) {
     blank_ends(band, std::min(screen.length(), band.size() / 64), blind);
   }

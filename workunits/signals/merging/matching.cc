@@ -165,13 +165,15 @@ bool is_within_broadband(const Hit& broad, const Hit& other) {
 // has an energy of 1 / (2 pi distance)^2 in each hertz.
 bool is_left_by_keying(const Hit& strong, const Hit& other) {
   if (strong.half_width_hz < kWidestSidebandHz || other.spectrum_s > 2 * kLongestResidueSpectrumS ||
-      gap_s(strong, other) > 0 || strong.cn0_hz < kClickingOverFaint * other.cn0_hz ||
+      gap_s(strong, other) > 0 ||
       (other.is_strong() && other.drift_error_hz_per_s * other.span_s * other.spectrum_s < 0.05 &&
        other.span_s > kLongestResidueS)) {
     return false;
   }
   const double miss_hz = std::max(
       std::abs(strong.frequency_at(other.time_s) - other.frequency_hz) - 1.5 * other.bin_hz(), 1.0);
+  // In the signal's own bin, any part of it may be left.
+  if (strong.cn0_hz < (miss_hz > 1 ? kClickingOverFaint : 1) * other.cn0_hz) return false;
   const double splatter =
       strong.cn0_hz * other.bin_hz() / std::pow(2 * std::numbers::pi * miss_hz, 2);
   return other.strength <
@@ -191,7 +193,7 @@ bool is_comb_line(const Hit& bursts, const Hit& other) {
 
 // Cleaning has told them apart, or would have.
 bool are_sharp_lines(const Hit& a, const Hit& b) {
-  return a.is_strong() && b.is_strong() && a.unit == b.unit &&
+  return a.is_strong() && b.is_strong() && (a.unit == b.unit || gap_s(a, b) < 0) &&
          std::max(a.frequency_error_hz, b.frequency_error_hz) < kSharpLineErrorHz;
 }
 

@@ -24,6 +24,7 @@ constexpr size_t kLeastRoughBursts = 16;
 constexpr double kLeastWideArea = 100;  // Width times duration. A burst of a tone has about 1.
 constexpr double kLeastWideRatio = 8;   // What keying leaves beside its carrier is lower.
 constexpr double kMostChancePeak = 20;  // Of a wide signal, over its usual height.
+constexpr double kLongestSyllableS = 0.3;
 constexpr double kLeastBroadbandShare = 0.5;  // Of the usable band.
 
 double own_half_width(const Band& band, const MeasuredTrack& measured) {
@@ -144,7 +145,12 @@ bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
                            std::llround(patch.box.duration()) + patch.length};
   const auto edge = std::ranges::lower_bound(track.edges, during.first, {}, &SampleRange::end);
   const bool at_edge = edge != track.edges.end() && edge->first <= during.end();
-  if (at_edge && patch.box.duration() <= 3.0 * patch.length) return true;
+  // So may the jump between two pieces of an envelope that is too slow for its signal.
+  const auto piece =
+      std::ranges::lower_bound(track.envelope.pieces(), during.first, {}, &EnvelopePiece::end);
+  const bool at_joint = piece != track.envelope.pieces().end() && piece->end <= during.end() &&
+                        piece->terms == kEnvelopeTerms;
+  if ((at_edge || at_joint) && patch.box.duration() <= 3.0 * patch.length) return true;
   const double time = std::clamp<double>(patch.time, track.range.first, track.range.end());
   const double distance =
       std::abs(std::remainder(track.path.frequency_at(time) - patch.frequency, 1));
@@ -205,6 +211,18 @@ bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
 bool lie_together(const Band& band, const Box& a, const Box& b) {
   return std::max(a.low, b.low) - std::min(a.high, b.high) < band.per_sample(kCrowdGapHz) &&
          std::max(a.first, b.first) - std::min(a.end, b.end) < kCrowdGapS * band.rate_hz;
+}
+
+// One loud moment of speech may be followed as a track, before or after the rest.
+bool is_syllable_of(const Band& band, const Crowd& crowd, const MeasuredTrack& measured) {
+  const Patch own = as_patch(measured);
+  return own.box.duration() < kLongestSyllableS * band.rate_hz && !measured.track.beat &&
+         lie_together(band, crowd.box, own.box) &&
+         std::ranges::any_of(crowd.members, [&](const Patch& member) {
+           return member.box.width() * member.box.duration() > kLeastWideArea &&
+                  own.frequency >= member.box.low && own.frequency <= member.box.high &&
+                  own.ratio < kMostChancePeak * member.ratio;
+         });
 }
 
 std::vector<Crowd> gather(const Band& band, std::vector<Patch> patches) {
@@ -290,8 +308,13 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
              lie_together(band, crowd.box, as_patch(*carrier.main).box);
     });
   }
-  sources.carriers = std::move(carriers);
   sources.crowds = gather(band, std::move(loose));
+  for (const Crowd& crowd : sources.crowds) {
+    std::erase_if(carriers, [&](const Carrier& carrier) {
+      return is_syllable_of(band, crowd, *carrier.main);
+    });
+  }
+  sources.carriers = std::move(carriers);
   return sources;
 }
 

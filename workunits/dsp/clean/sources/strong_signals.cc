@@ -25,6 +25,7 @@ constexpr double kLeastCrowdRatio = 4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
 constexpr double kMostBurstArea = 30;  // Its width times its length.
+constexpr double kMostSymbolArea = 4;
 
 // One measurement of a signal.
 struct Sighting {
@@ -116,10 +117,17 @@ class Reporter {
   }
 
   // Static is no signal, and shows only as time that was blinded. Bursts that keep a period may be.
-  void report_broadband(std::span<const Patch> patches) {
+  void report_broadband(std::span<const Patch> patches, std::span<const Crowd> crowds) {
     const auto train = as_train(bursts_of(patches), kLeastBroadbandTrainShare, kMostBroadbandDuty);
     if (!train) return;
     Patch best = std::ranges::max(patches, {}, &Patch::ratio);
+    // Data clicks at the start of each symbol, and is about as wide as its rate of symbols.
+    const auto makes_the_clicks = [&](const Crowd& crowd) {
+      return crowd.line && crowd.line->width * train->period < kMostSymbolArea &&
+             crowd.line->width * train->period > 1 / kMostSymbolArea &&
+             crowd.line->on_ratio > best.ratio / kMostSymbolArea;
+    };
+    if (std::ranges::any_of(crowds, makes_the_clicks)) return;
     best.frequency = (band_.usable_low + band_.usable_high) / 2;
     Sighting whole =
         sighting_of({train->first, train->end, band_.usable_low, band_.usable_high}, best);
@@ -299,7 +307,7 @@ void report_strong_signals(const Band& band, const CleaningSettings& settings,
     note_notch(carrier, blind);
   }
   for (const Crowd& crowd : sources.crowds) reporter.report(crowd);
-  reporter.report_broadband(sources.broadband);
+  reporter.report_broadband(sources.broadband, sources.crowds);
 }
 
 }  // namespace chirpgrid::clean
