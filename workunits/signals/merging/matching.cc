@@ -21,6 +21,11 @@ constexpr double kLongestResidueSpectrumS = 0.11;
 constexpr double kWidestSidebandHz = 30;
 constexpr double kWidestTellingBinHz = 80;
 constexpr double kSharpLineErrorHz = 0.1;
+// A tone or a burst with these chances of being noise is about 1.5 and 0.5 dB over its threshold.
+constexpr double kLeastChanceInBroadband = 1e-7;
+constexpr double kLeastChanceInSpeech = 1e-4;
+constexpr double kSpeechHz = 1000;
+constexpr double kCarrierOverSpeech = 100;
 constexpr double kLooseCost = 3;  // Above any track's.
 
 double gap_s(const Hit& a, const Hit& b) { return -a.span().shared_with(b.span()).length_s(); }
@@ -161,6 +166,18 @@ bool is_within_broadband(const Hit& broad, const Hit& other) {
          miss_hz < other.bin_hz();
 }
 
+// What is left of speech or data is rougher than noise, and so passes the thresholds more often.
+// Speech round a carrier may be too faint to make a signal of its own.
+bool is_chance_peak_of(const Hit& strong, const Hit& best) {
+  if (strong.period_s > 0 || gap_s(strong, best) > 0) return false;
+  const double miss_hz = std::abs(strong.frequency_at(best.time_s) - best.frequency_hz);
+  if (strong.broadband)
+    return best.noise_chance > kLeastChanceInBroadband && miss_hz < strong.half_width_hz;
+  return strong.half_width_hz >= kWidestSidebandHz && best.period_s > 0 &&
+         best.noise_chance > kLeastChanceInSpeech && miss_hz < kSpeechHz &&
+         strong.cn0_hz > kCarrierOverSpeech * best.cn0_hz;
+}
+
 // The clicks of keying reach far, and what is left of them may be too faint to cut out. An edge
 // has an energy of 1 / (2 pi distance)^2 in each hertz.
 bool is_left_by_keying(const Hit& strong, const Hit& other) {
@@ -191,9 +208,10 @@ bool is_comb_line(const Hit& bursts, const Hit& other) {
              2 * bursts.half_width_hz;
 }
 
-// Cleaning has told them apart, or would have.
+// Cleaning has told them apart, or would have. But a keyed carrier may return a little off.
 bool are_sharp_lines(const Hit& a, const Hit& b) {
-  return a.is_strong() && b.is_strong() && (a.unit == b.unit || gap_s(a, b) < 0) &&
+  return a.is_strong() && b.is_strong() &&
+         (a.unit == b.unit || std::min(a.half_width_hz, b.half_width_hz) < kWidestSidebandHz) &&
          std::max(a.frequency_error_hz, b.frequency_error_hz) < kSharpLineErrorHz;
 }
 
@@ -329,6 +347,8 @@ bool run_side_by_side(const Hits& a, const Hits& b) {
 }
 
 std::optional<double> strong_signal_cost(const Hits& strong, const Hits& other) {
+  const auto is_its_peak = [&](const Hit& hit) { return is_chance_peak_of(hit, other.front()); };
+  if (std::ranges::any_of(strong, is_its_peak)) return kLooseCost;
   std::optional<double> best;
   int fitting = 0;
   int all = 0;

@@ -6,6 +6,7 @@ namespace {
 // Over the square of the unit's duration. A line that keeps its phase has a smaller drift error.
 constexpr double kMostSharpDriftError = 2;
 constexpr double kLeastReachHz = 30;
+constexpr double kLeastCurveHidingBins = 2;
 
 class Remeasurer {
  public:
@@ -16,16 +17,23 @@ class Remeasurer {
     const Track& track = carrier.main->track;
     const auto size = static_cast<double>(unexcised_.band.size());
     const double middle = (track.first_seen() + track.last_seen()) / 2;
-    if (track.beat || track.comb || track.keeps_phase || !track.path.is_straight() ||
-        drift_error_of(track, middle) * size * size < kMostSharpDriftError) {
-      return std::nullopt;
-    }
-    const std::optional<CentreLine> line =
-        measure(carrier.tracks, track.range, track.path, 2.0 / static_cast<double>(track.length));
-    // A neighbour may have led it astray.
-    const PathPoint best = std::ranges::max(track.points, {}, &PathPoint::ratio);
-    const bool is_its_own = line && std::abs(line->frequency_at(best.time) - best.frequency) <
-                                        line->width + 1.0 / static_cast<double>(track.length);
+    const bool is_sharp = track.path.is_straight()
+                              ? drift_error_of(track, middle) * size * size < kMostSharpDriftError
+                              : carrier.main->history.bursts.size() < 2;
+    if (track.beat || track.comb || track.keeps_phase || is_sharp) return std::nullopt;
+    const double bin = 1.0 / static_cast<double>(track.length);
+    const Path guide(middle, track.path.frequency_at(middle), track.path.drift_at(middle));
+    const std::optional<CentreLine> line = measure(carrier.tracks, track.range, guide, 2 * bin);
+    if (!line) return std::nullopt;
+    const auto is_on_line = [&](double time) {
+      return std::abs(line->frequency_at(time) - track.path.frequency_at(time)) < line->width + bin;
+    };
+    // A neighbour may have led it astray. A curve stands if it bends by more than the line is wide.
+    const bool is_its_own =
+        track.path.is_straight()
+            ? is_on_line(std::ranges::max(track.points, {}, &PathPoint::ratio).time)
+            : std::ranges::all_of(track.points, is_on_line, &PathPoint::time) &&
+                  line->width > kLeastCurveHidingBins * bin;
     return is_its_own ? line : std::nullopt;
   }
 
@@ -38,8 +46,10 @@ class Remeasurer {
     const Box& box = crowd.box;
     const int64_t first = std::max<int64_t>(std::llround(box.first), 0);
     const int64_t end = std::min<int64_t>(std::llround(box.end), unexcised_.band.size());
-    return measure(tracks, {first, end - first}, Path(0, (box.low + box.high) / 2, 0),
-                   box.width() / 2);
+    const double best = std::ranges::max(crowd.members, {}, &Patch::ratio).frequency;
+    const std::optional<CentreLine> line = measure(tracks, {first, end - first}, Path(0, best, 0),
+                                                   std::max(box.high - best, best - box.low));
+    return line && line->frequency > box.low && line->frequency < box.high ? line : std::nullopt;
   }
 
  private:
@@ -52,8 +62,8 @@ class Remeasurer {
       if (measured < std::to_address(subtracted_.end())) subtractor.put_back(measured->track);
     }
     const double noise = unexcised_.noise.broad_floor_at(guide.frequency_at(range.first));
-    return measure_centre_line(
-        work_, range, guide, std::max(reach, work_.per_sample(kLeastReachHz)), noise);
+    return measure_centre_line(work_, range, guide,
+                               std::max(reach, work_.per_sample(kLeastReachHz)), noise);
   }
 
   const Unexcised& unexcised_;

@@ -16,15 +16,19 @@ constexpr double kOnOverNoise = 4;
 constexpr double kOnShare = 1.0 / 8;
 constexpr double kMostPhaseErrorRad = 0.2;
 constexpr double kGroupsASpan = 24;
+constexpr size_t kLeastRuns = 8;
 constexpr size_t kLeastGroups = 4;
+// Twice the lag can make the drift no more than this much surer.
+constexpr double kMostGainADoubling = 2.8;
 // Shares of the coherence at the shortest lag.
 constexpr double kWholeCoherence = 0.8;
 constexpr double kWidthCoherence = 0.6;
 constexpr double kLeastCoherence = 0.1;
 constexpr double kWidthTimesLag = 0.38;  // Of a Gaussian spectrum, where that coherence is left.
 constexpr double kClearDriftSigmas = 4;
+constexpr int kMostPasses = 3;
 // Of its width: no real signal keeps its spectrum's shape more exactly.
-constexpr double kLeastCentreError = 0.01;
+constexpr double kLeastCentreError = 0.005;
 
 // The sum of the products of a run of values.
 struct PairSum {
@@ -126,7 +130,7 @@ std::optional<double> slope_error_by_groups(std::span<const PairSum> sums, const
 }
 
 std::optional<PhaseLine> fit_phases(std::span<const PairSum> sums) {
-  if (sums.size() < kLeastGroups) return std::nullopt;
+  if (sums.size() < kLeastRuns) return std::nullopt;
   PhaseLine line;
   std::complex<double> total;
   double power = 0;
@@ -170,7 +174,8 @@ void follow_phases(const PhaseLine& phases, SmoothedBaseband& smoothed, CentreLi
   line.drift += phases.slope * per_radian;
   line.time = phases.time;
   line.frequency_error = phases.phase_error * per_radian;
-  line.drift_error = phases.slope_error * per_radian;
+  line.drift_error =
+      std::max(phases.slope_error * per_radian, line.drift_error / kMostGainADoubling);
   std::vector<Sample> phasors(smoothed.values.size());
   Path((phases.time - static_cast<double>(smoothed.first)) / spacing,
        phases.phase * per_radian * spacing, phases.slope * per_radian * spacing * spacing)
@@ -178,13 +183,11 @@ void follow_phases(const PhaseLine& phases, SmoothedBaseband& smoothed, CentreLi
   for (size_t i = 0; i < phasors.size(); ++i) smoothed.values[i] *= std::conj(phasors[i]);
 }
 
-}  // namespace
-
-std::optional<CentreLine> measure_centre_line(const Band& band, SampleRange range,
-                                              const Path& guide, double reach, double noise) {
+std::optional<CentreLine> measure_along(const Band& band, SampleRange range, const Path& guide,
+                                        double reach, double noise) {
   // At the first lag, what lies at the end of the reach turns by a radian or less.
-  const auto spacing = static_cast<int64_t>(std::bit_floor(
-      static_cast<uint64_t>(std::clamp(1 / (kTurn * kLagValues * reach), 1.0, 1.0 * range.count / kLeastCentreLineSamples))));
+  const auto spacing = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::clamp(
+      1 / (kTurn * kLagValues * reach), 1.0, 1.0 * range.count / kLeastCentreLineSamples))));
   const int64_t block = std::max<int64_t>(spacing / 4, 1);
   SmoothedBaseband smoothed(range.first, block, still_blocks(band, guide, range, block));
   while (smoothed.spacing < spacing) smoothed.coarsen();
@@ -217,7 +220,22 @@ std::optional<CentreLine> measure_centre_line(const Band& band, SampleRange rang
   }
   line.frequency_error = std::hypot(line.frequency_error, kLeastCentreError * line.width);
   line.drift_error = std::hypot(line.drift_error, kLeastCentreError * line.width / duration);
-  if (std::abs(line.drift) < kClearDriftSigmas * line.drift_error) line.drift = 0;
+  return line;
+}
+
+}  // namespace
+
+// The smoothing draws the line towards its guide, so one that has moved far is measured again.
+std::optional<CentreLine> measure_centre_line(const Band& band, SampleRange range,
+                                              const Path& guide, double reach, double noise) {
+  std::optional<CentreLine> line = measure_along(band, range, guide, reach, noise);
+  double guide_drift = guide.drift_at(0);
+  for (int pass = 1; line && pass < kMostPasses; ++pass) {
+    if (std::abs(line->drift - guide_drift) < kClearDriftSigmas * line->drift_error) break;
+    guide_drift = line->drift;
+    line = measure_along(band, range, Path(line->time, line->frequency, line->drift), reach, noise);
+  }
+  if (line && std::abs(line->drift) < kClearDriftSigmas * line->drift_error) line->drift = 0;
   return line;
 }
 

@@ -11,8 +11,12 @@ constexpr double kPureHalfWidthHz = 1;
 constexpr double kSidebandHz = 30;
 // Further off, their power falls with the square of the distance.
 constexpr double kCoreHalfWidthHz = 3;
-constexpr double kMostLeftOfALine = 1e-3;  // Once its carrier has been subtracted.
-constexpr double kMostCombDuty = 0.25;     // Shorter bursts make many lines of like strength.
+constexpr double kWidestLineBinHz = 2.5;
+constexpr double kLeastLineProminence = 10;
+constexpr int64_t kLeastLastingPoints = 4;
+constexpr double kLeastLastingLineShare = 0.55;  // Of the unit's spectra.
+constexpr double kMostLeftOfALine = 1e-3;        // Once its carrier has been subtracted.
+constexpr double kMostCombDuty = 0.25;           // Shorter bursts make many lines of like strength.
 constexpr double kEndClickS = 0.1;
 constexpr size_t kMostChanceEdges = 6;  // The unit's ends and a few impulses give so many.
 constexpr double kCrowdGapHz = 100;
@@ -20,11 +24,10 @@ constexpr double kCrowdGapS = 15;
 constexpr size_t kLeastCrowdTracks = 4;
 // Morse puts a fifth of the power that it has while it is on into its line.
 constexpr double kLeastRoughness = 8;
-constexpr size_t kLeastRoughBursts = 16;
+constexpr size_t kLeastRoughBursts = 8;
 constexpr double kLeastWideArea = 100;  // Width times duration. A burst of a tone has about 1.
 constexpr double kLeastWideRatio = 8;   // What keying leaves beside its carrier is lower.
 constexpr double kMostChancePeak = 20;  // Of a wide signal, over its usual height.
-constexpr double kLongestSyllableS = 0.3;
 constexpr double kLeastBroadbandShare = 0.5;  // Of the usable band.
 
 double own_half_width(const Band& band, const MeasuredTrack& measured) {
@@ -102,6 +105,16 @@ bool is_line_of(const Band& band, const Track& main, const MeasuredTrack& line, 
   return share < kMostLeftOfALine * most || (share < most && has_twin(main, line, offset, all));
 }
 
+// Whether it stands out in most of the long spectra. The chance peaks of speech, data or keying do
+// not, and a sideband that does has a twin.
+bool has_lasting_line(const Band& band, const Track& track) {
+  const auto prominent = std::ranges::count_if(
+      track.points, [](const PathPoint& point) { return point.prominence > kLeastLineProminence; });
+  const double spectra = 2.0 * static_cast<double>(band.size()) / track.length - 1;
+  return track.length * band.per_sample(kWidestLineBinHz) >= 1 &&
+         prominent >= kLeastLastingPoints && prominent > kLeastLastingLineShare * spectra;
+}
+
 bool is_part_of(const Band& band, const Carrier& carrier, const MeasuredTrack& part,
                 std::span<const MeasuredTrack> all) {
   const Track& main = carrier.main->track;
@@ -125,7 +138,7 @@ bool is_part_of(const Band& band, const Carrier& carrier, const MeasuredTrack& p
     if (distance < carrier.half_width || share < most_splatter(main, own, *offset)) return true;
   } else if (distance < std::min(carrier.half_width, band.per_sample(kSidebandHz))) {
     const double core = std::max(band.per_sample(kCoreHalfWidthHz), 1.0 / main.length);
-    if (distance * std::sqrt(share) < core) return true;
+    if (distance * (has_lasting_line(band, own) ? 1 : std::sqrt(share)) < core) return true;
   }
   return is_line_of(band, main, part, *offset, share, all);
 }
@@ -137,7 +150,9 @@ bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
     return false;
   // Speech or data round a carrier is a wide signal besides.
   if (patch.box.width() > 4 * std::max(carrier.half_width, band.per_sample(kSidebandHz)) &&
-      patch.box.width() * patch.box.duration() > kLeastWideArea && patch.ratio > kLeastWideRatio) {
+      patch.box.width() * patch.box.duration() > kLeastWideArea &&
+      (patch.ratio > kLeastWideRatio ||
+       carrier.main->history.bursts.size() <= kMostChanceEdges / 2)) {
     return false;
   }
   // What an edge leaves may lie anywhere in the band.
@@ -185,9 +200,10 @@ Patch as_patch(const MeasuredTrack& measured) {
 
 // A track can be led through the chance peaks of speech or data. Its envelope then holds far more
 // than its line, or far more bursts than were followed, as otherwise only a train's does.
-bool is_rough(const MeasuredTrack& measured) {
+bool is_rough(const Band& band, const MeasuredTrack& measured) {
   const auto& [track, history, noise] = measured;
-  if (track.beat || track.comb || find_period(history.bursts, 0.5)) return false;
+  if (track.beat || track.comb || has_lasting_line(band, track) || find_period(history.bursts, 0.5))
+    return false;
   double time_on = 0;
   for (const Burst& burst : history.bursts) time_on += burst.length;
   return history.on_ratio > kLeastRoughness * measured.line_ratio() ||
@@ -197,7 +213,7 @@ bool is_rough(const MeasuredTrack& measured) {
 
 bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
                                std::span<const Patch> patches) {
-  const bool rough = is_rough(measured);
+  const bool rough = is_rough(band, measured);
   if (!rough && (measured.track.beat || !is_brief(band, measured.track))) return false;
   const Patch own = as_patch(measured);
   return std::ranges::any_of(patches, [&](const Patch& patch) {
@@ -211,18 +227,6 @@ bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
 bool lie_together(const Band& band, const Box& a, const Box& b) {
   return std::max(a.low, b.low) - std::min(a.high, b.high) < band.per_sample(kCrowdGapHz) &&
          std::max(a.first, b.first) - std::min(a.end, b.end) < kCrowdGapS * band.rate_hz;
-}
-
-// One loud moment of speech may be followed as a track, before or after the rest.
-bool is_syllable_of(const Band& band, const Crowd& crowd, const MeasuredTrack& measured) {
-  const Patch own = as_patch(measured);
-  return own.box.duration() < kLongestSyllableS * band.rate_hz && !measured.track.beat &&
-         lie_together(band, crowd.box, own.box) &&
-         std::ranges::any_of(crowd.members, [&](const Patch& member) {
-           return member.box.width() * member.box.duration() > kLeastWideArea &&
-                  own.frequency >= member.box.low && own.frequency <= member.box.high &&
-                  own.ratio < kMostChancePeak * member.ratio;
-         });
 }
 
 std::vector<Crowd> gather(const Band& band, std::vector<Patch> patches) {
@@ -277,7 +281,7 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
       owner->tracks.push_back(&track);
     } else if (is_scrap_of_a_wide_signal(band, track, patches)) {
       brief.push_back(as_patch(track));
-    } else if (is_rough(track)) {
+    } else if (is_rough(band, track)) {
       brief.push_back(as_patch(track));
       loose.push_back(as_patch(track));
       loose.back().is_rough = true;
@@ -285,6 +289,18 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
       carriers.push_back({&track, own_half_width(band, track), {&track}});
     }
   }
+
+  // Trains are taken first, and may be only the clicks of a carrier that was found later.
+  std::erase_if(carriers, [&, all = carriers](const Carrier& train) {
+    return train.main->track.beat && std::ranges::any_of(all, [&](const Carrier& other) {
+             return other.main->history.on_ratio > train.main->history.on_ratio &&
+                    lies_at_edges(train.main->track, other.main->track) &&
+                    !other.main->track.beat &&
+                    std::abs(wrapped_frequency(other.main->track.points[0].frequency -
+                                               train.main->track.points[0].frequency)) <
+                        2.0 / train.main->track.length;
+           });
+  });
 
   Sources sources;
   for (const Patch& patch : patches) {
@@ -309,11 +325,6 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
     });
   }
   sources.crowds = gather(band, std::move(loose));
-  for (const Crowd& crowd : sources.crowds) {
-    std::erase_if(carriers, [&](const Carrier& carrier) {
-      return is_syllable_of(band, crowd, *carrier.main);
-    });
-  }
   sources.carriers = std::move(carriers);
   return sources;
 }

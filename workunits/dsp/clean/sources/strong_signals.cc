@@ -25,7 +25,7 @@ constexpr double kLeastCrowdRatio = 4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
 constexpr double kMostBurstArea = 30;  // Its width times its length.
-constexpr double kMostSymbolArea = 4;
+constexpr double kMostSymbolArea = 3;  // A symbol's width times its length.
 
 // One measurement of a signal.
 struct Sighting {
@@ -123,9 +123,9 @@ class Reporter {
     Patch best = std::ranges::max(patches, {}, &Patch::ratio);
     // Data clicks at the start of each symbol, and is about as wide as its rate of symbols.
     const auto makes_the_clicks = [&](const Crowd& crowd) {
-      return crowd.line && crowd.line->width * train->period < kMostSymbolArea &&
-             crowd.line->width * train->period > 1 / kMostSymbolArea &&
-             crowd.line->on_ratio > best.ratio / kMostSymbolArea;
+      const double area = crowd.line ? crowd.line->width * train->period : 0;
+      return area > 1 / kMostSymbolArea && area < kMostSymbolArea &&
+             std::ranges::max(crowd.members, {}, &Patch::ratio).ratio > best.ratio;
     };
     if (std::ranges::any_of(crowds, makes_the_clicks)) return;
     best.frequency = (band_.usable_low + band_.usable_high) / 2;
