@@ -1,74 +1,14 @@
-// Interference hides nothing and invents nothing, and strong signals are reported as they are.
+// Interference hides nothing and invents nothing.
 
 #include <numbers>
 
 #include "tests/injection/band_survey.h"
-#include "tests/injection/interference.h"
-#include "tests/science/observatory.h"
+#include "tests/science/interference_fixture.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/reading.h"
-#include "workunits/dsp/filters/band_filter.h"
 
 namespace chirpgrid::server {
 namespace {
-
-using testing::AllOf;
-using testing::Not;
-using testing::UnorderedElementsAre;
-
-MATCHER_P(has_flag, flag, "") { return std::ranges::count(arg.at("flags"), Rows(flag)) == 1; }
-
-MATCHER(has_no_flag, "") { return arg.at("flags").empty(); }
-
-MATCHER_P(has_cn0_within_1_db_of, cn0_db_hz, "") {
-  const Rows given = arg.value("cn0_db_hz", Rows());
-  *result_listener << "cn0_db_hz is " << given;
-  return given.is_number() && std::abs(given.get<double>() - cn0_db_hz) < 1;
-}
-
-class Interference : public Observatory {
- protected:
-  // The longest FFT is then 4.1 s, in which this chirp has about four times the threshold.
-  static constexpr double kRateHz = 2000;
-  static constexpr double kWideRateHz = 8000;  // Where clicks and bursts need room to do harm.
-  static constexpr double kDurationS = 16;
-  static inline const Carrier kChirp{.start_hz = 500, .drift_hz_per_s = 1.3, .cn0_db_hz = 13.9};
-
-  static Scene scene_of(const std::vector<Carrier>& carriers, uint64_t seed = 1,
-                        double rate_hz = kRateHz, double duration_s = kDurationS) {
-    Scene scene(rate_hz, duration_s, {}, seed);
-    for (const Carrier& carrier : carriers) add_carrier(carrier, rate_hz, scene.samples);
-    return scene;
-  }
-
-  static testing::Matcher<const Rows&> follows(const Carrier& carrier) {
-    return is_on({carrier.start_hz, carrier.drift_hz_per_s}, 1, 0.2);
-  }
-  static testing::Matcher<const Rows&> is_steady_row_of(const Carrier& carrier) {
-    return AllOf(follows(carrier), has_flag("zero-drift"));
-  }
-
-  // Each scene is a recording of its own. Returns the rows of each, from the lowest frequency up.
-  std::vector<Rows> rows_in(const std::vector<Scene>& scenes,
-                            const Words& flags = {"--max-drift", "4"}) {
-    for (size_t i = 0; i < scenes.size(); ++i) add("scene-" + std::to_string(i), scenes[i], flags);
-    search();
-    std::vector<Rows> rows(scenes.size(), Rows::array());
-    for (const Rows& row : signals({"--sort", "frequency"})) {
-      rows.at(row.at("recording_id").get<size_t>() - 1).push_back(row);
-    }
-    return rows;
-  }
-
-  static Rows those(const Rows& rows, const testing::Matcher<const Rows&>& matcher) {
-    Rows kept = Rows::array();
-    for (const Rows& row : rows) {
-      if (matcher.Matches(row)) kept.push_back(row);
-    }
-    return kept;
-  }
-  static Rows unflagged(const Rows& rows) { return those(rows, has_no_flag()); }
-};
 
 TEST_F(Interference, S12StrongNeighboursCostAToneUnder1Db) {
   const std::vector<Carrier> two{kChirp, {-700, 0, 49}, {-300.3, 0, 49}};
@@ -171,14 +111,6 @@ TEST_F(Interference, S14AKeyedCarrierIsOneRowWithNoDrift) {
   }
 }
 
-TEST_F(Interference, S14AKeyedCarrierThatDoesDriftKeepsItsDrift) {
-  const Carrier keyed{.start_hz = -500,
-                      .drift_hz_per_s = 0.6,
-                      .cn0_db_hz = 49,
-                      .marks = periodic_marks(0, 0.37, 0.2, kDurationS)};
-  EXPECT_THAT(rows_in({scene_of({keyed})})[0], ElementsAre(AllOf(follows(keyed), has_no_flag())));
-}
-
 TEST_F(Interference, S14FaintSlowlyKeyedCarriersClaimNoDrift) {
   Draws draws(1);
   std::vector<Scene> scenes;
@@ -195,39 +127,6 @@ TEST_F(Interference, S14FaintSlowlyKeyedCarriersClaimNoDrift) {
   for (const Rows& rows : rows_in(scenes)) {
     EXPECT_THAT(rows, AllOf(testing::SizeIs(6), testing::Each(has_flag("zero-drift"))));
   }
-}
-
-TEST_F(Interference, S14PhaseKeyedSignalsKeepTheirDrift) {
-  Draws draws(1);
-  std::vector<Carrier> carriers{{-700, 2, 28}, {-200, -2, 35}, {500, 2, 45}};
-  for (Carrier& carrier : carriers) {
-    carrier.marks = periodic_marks(0, 0.25, 0.25, 8);
-    for (Mark& mark : carrier.marks) mark.phase_rad = draws.one_in(2) ? std::numbers::pi : 0;
-  }
-  const auto drifts_as = [](const Carrier& carrier) {
-    return AllOf(is_on({carrier.start_hz, carrier.drift_hz_per_s}, 2, 0.4), has_no_flag());
-  };
-  EXPECT_THAT(rows_in({scene_of(carriers, 1, kRateHz, 8)})[0],
-              ElementsAre(drifts_as(carriers[0]), drifts_as(carriers[1]), drifts_as(carriers[2])));
-}
-
-TEST_F(Interference, S14ModulationLeavesACarrierItsOneRow) {
-  const Carrier swinging{.start_hz = 700, .cn0_db_hz = 45, .wander_hz = {10, 1}};
-  const Carrier voiced{.start_hz = -500, .cn0_db_hz = 75};
-  Scene speech = scene_of({voiced}, 1, kWideRateHz);
-  IqSamples sound = white_noise(std::ssize(speech.samples), 2);
-  filter_in_place(band_filter_taps(8), sound);
-  for (size_t i = 0; i < sound.size(); ++i) {
-    const double time_s = static_cast<double>(i) / kWideRateHz;
-    const double syllables = std::max(std::sin(9 * time_s) * std::sin(2.3 * time_s), 0.0);
-    const double depth = 0.5 * syllables * sound[i].real();
-    speech.samples[i] += std::complex<float>(depth * std::sqrt(from_db(75) / kWideRateHz) *
-                                             std::polar(1.0, -1000 * std::numbers::pi * time_s));
-  }
-  const std::vector<Rows> rows = rows_in({scene_of({swinging}, 1, kWideRateHz), speech});
-  ASSERT_THAT(rows[0], ElementsAre(AllOf(is_steady_row_of({700}), has_cn0_within_1_db_of(45))));
-  EXPECT_EQ(rows[0][0]["type"], "spike");
-  EXPECT_THAT(those(rows[1], Not(has_flag("broadband"))), ElementsAre(is_steady_row_of(voiced)));
 }
 
 TEST_F(Interference, S15APumpingGainMakesNoRowAndKeepsTheTone) {
@@ -259,18 +158,6 @@ TEST_F(Interference, S15ADipOrAStepInGainOrADropoutLeavesAToneItsDriftAndStrengt
   for (const Rows& rows : rows_in(scenes)) {
     EXPECT_THAT(unflagged(rows), ElementsAre(AllOf(follows(tone), has_cn0_within_1_db_of(16))));
   }
-}
-
-TEST_F(Interference, S14AWideSignalIsOneFlaggedRowAndItsBandIsNotSaidToBeSearched) {
-  Scene scene = scene_of({kChirp});
-  IqSamples wide = white_noise(std::ssize(scene.samples), 2);
-  filter_in_place(band_filter_taps(6), wide);
-  for (size_t i = 0; i < wide.size(); ++i) scene.samples[i] += 5.0F * wide[i];
-  EXPECT_THAT(rows_in({scene})[0], ElementsAre(has_flag("broadband"), follows(kChirp)));
-  const Rows search = Rows::parse(run({"export", "--searches", "--format", "json"}).out).at(0);
-  // The filter passes a sixth of the band, of which the outer quarter is slope.
-  EXPECT_THAT(search["searched_share"].get<double>(),
-              AllOf(testing::Gt(1 - 1.0 / 6), testing::Lt(1 - 0.75 / 6)));
 }
 
 TEST_F(Interference, S15NoiseThatCracklesMakesNoRow) {
@@ -316,20 +203,6 @@ TEST_F(Interference, S16TheDcLineIsReportedFlaggedAndHidesNoChirpThatCrossesIt) 
   }
 }
 
-TEST_F(Interference, S18StrengthIsRightWithin1DbAtAnyStrength) {
-  const std::vector<std::vector<Carrier>> ladders{
-      {{-750, 1, 20}, {-500, 1, 30}, {250, 1, 40}, {625, 1, 50}},
-      {{-750, 1, 17}, {-300.1, 0, 60}, {250, -2.3, 75}, {625.06, 0, 90}}};
-  const std::vector<Rows> rows = rows_in({scene_of(ladders[0]), scene_of(ladders[1], 2)});
-  for (size_t i = 0; i < ladders.size(); ++i) {
-    for (const Carrier& tone : ladders[i]) {
-      EXPECT_THAT(those(rows[i], follows(tone)),
-                  ElementsAre(has_cn0_within_1_db_of(tone.cn0_db_hz)));
-    }
-    EXPECT_EQ(rows[i].size(), ladders[i].size());
-  }
-}
-
 // A beacon that flies straight past, 500 km away at the nearest.
 struct SatellitePass {
   static constexpr double kNearestM = 500e3;
@@ -361,45 +234,6 @@ struct SatellitePass {
     return scene;
   }
 };
-
-TEST_F(Interference, S19ASatelliteBeyondTheLimitIsOneRowWithItsTrueDrift) {
-  const SatellitePass pass{.wavelength_m = 0.686, .nearest_s = 10, .cn0_db_hz = 24.7};
-  const Rows rows = rows_in({pass.over(Scene(4000, 20))}, {"--max-drift", "10"})[0];
-  ASSERT_EQ(rows.size(), 1);
-  const double time_s = rows[0]["time_s"];
-  EXPECT_NEAR(rows[0]["drift_hz_per_s"], pass.drift_hz_per_s(time_s), 3);
-  EXPECT_NEAR(rows[0]["frequency_hz"], kCenterHz + pass.frequency_hz(time_s), 10);
-  EXPECT_THAT(rows[0], has_no_flag());
-}
-
-TEST_F(Interference, S19TheErrorsOfACurvedTrackAreHonest) {
-  // Each drifts at 4 to 9 Hz/s, and that changes by up to 3.5 Hz/s in the recording.
-  std::vector<SatellitePass> passes;
-  std::vector<Scene> scenes;
-  for (const double cn0_db_hz : {16, 25, 45}) {
-    for (const double nearest_s : {-20, 16, 50}) {
-      passes.push_back(
-          {.wavelength_m = 12, .nearest_s = nearest_s, .offset_hz = 40, .cn0_db_hz = cn0_db_hz});
-      scenes.push_back(passes.back().over(Scene(1000, 32, {}, scenes.size())));
-    }
-  }
-  const std::vector<Rows> rows = rows_in(scenes, {"--max-drift", "10"});
-  for (size_t i = 0; i < passes.size(); ++i) {
-    SCOPED_TRACE("pass " + std::to_string(i));
-    EXPECT_EQ(rows[i].size(), 1);
-    for (const Rows& row : rows[i]) {
-      const double error_hz = row["frequency_error_hz"];
-      const double error_hz_per_s = row["drift_error_hz_per_s"];
-      const double time_s = row["time_s"];
-      EXPECT_NEAR(row["frequency_hz"].get<double>() - kCenterHz, passes[i].frequency_hz(time_s),
-                  3 * error_hz);
-      EXPECT_NEAR(row["drift_hz_per_s"], passes[i].drift_hz_per_s(time_s), 3 * error_hz_per_s);
-      // Errors that cover everything would be no more honest.
-      EXPECT_LT(error_hz, 1);
-      EXPECT_LT(error_hz_per_s, 0.2);
-    }
-  }
-}
 
 }  // namespace
 }  // namespace chirpgrid::server

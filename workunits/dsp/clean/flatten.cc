@@ -1,6 +1,5 @@
 #include "workunits/dsp/clean/flatten.h"
 
-#include <bit>
 #include <cmath>
 
 #include "workunits/dsp/clean/statistics.h"
@@ -73,18 +72,10 @@ std::vector<float> shares_to_restore(const Original& original, const Spectrogram
   return circular_medians(shares, 3);
 }
 
-std::vector<Sample> whole_spectrum(std::span<const Sample> samples) {
-  std::vector<Sample> padded(std::bit_ceil(samples.size()));
-  std::vector<Sample> spectrum(padded.size());
-  std::ranges::copy(samples, padded.begin());
-  fourier_transform(padded, ExponentSign::kNegative, spectrum);
-  return spectrum;
-}
-
 void restore(std::span<const Sample> original, std::span<const float> shares,
              std::span<Sample> spectrum) {
   if (std::ranges::max(shares) == 0) return;
-  const std::vector<Sample> recorded = whole_spectrum(original);
+  const std::vector<Sample> recorded = padded_spectrum(original, 1);
   const size_t finer = spectrum.size() / shares.size();
   for (size_t i = 0; i < spectrum.size(); ++i) {
     const float share = std::lerp(shares[i / finer], shares[(i / finer + 1) % shares.size()],
@@ -203,7 +194,7 @@ Flattening flatten(Band& band, const Original& original, const Spectrogram& scre
     if (restored[bin] > 0) noise.floor[bin] = std::min(noise.floor[bin], original.floor[bin]);
   }
   const std::vector<Patch> humps = floor_humps(band, noise, blind);
-  std::vector<Sample> spectrum = whole_spectrum(band.samples);
+  std::vector<Sample> spectrum = padded_spectrum(band.samples, 1);
   restore(original.samples, restored, spectrum);
   const std::vector<float> gains = evening_gains(band, noise);
   apply_gains(gains, spectrum);

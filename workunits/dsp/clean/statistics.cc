@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "workunits/dsp/clean/vectors.h"
+#include "workunits/dsp/fft.h"
 
 namespace chirpgrid::clean {
 namespace {
@@ -100,6 +102,15 @@ std::vector<float> thinned_out(std::span<const float> values, size_t most) {
 }
 
 // The cube root of such a mean is nearly normal (Wilson and Hilferty).
+std::vector<std::complex<float>> padded_spectrum(std::span<const std::complex<float>> samples,
+                                                 size_t factor) {
+  std::vector<std::complex<float>> padded(factor * std::bit_ceil(samples.size()));
+  std::vector<std::complex<float>> spectrum(padded.size());
+  std::ranges::copy(samples, padded.begin());
+  fourier_transform(padded, ExponentSign::kNegative, spectrum);
+  return spectrum;
+}
+
 double limit_of_mean(double powers, double sigmas) {
   return std::pow(std::max(1 - 1 / (9 * powers) + sigmas / (3 * std::sqrt(powers)), 0.0), 3);
 }

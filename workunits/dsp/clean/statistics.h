@@ -1,7 +1,8 @@
-// Robust estimates from powers of noise, which signals among them hardly disturb.
+// The estimates that the steps of cleaning share.
 
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -21,6 +22,10 @@ std::vector<float> circular_medians(std::span<const float> values, int64_t reach
 // At most so many of the values, evenly spaced.
 std::vector<float> thinned_out(std::span<const float> values, size_t most);
 
+// The transform of the samples, padded with zeros to `factor` times the next power of two.
+std::vector<std::complex<float>> padded_spectrum(std::span<const std::complex<float>> samples,
+                                                 size_t factor);
+
 // What noise exceeds, with the chance of a normal value over `sigmas`, in the mean of this many
 // independent powers. Negative sigmas give the lower limit.
 double limit_of_mean(double powers, double sigmas);
@@ -31,7 +36,6 @@ class LineFit {
   void add(double x, double y);
 
   [[nodiscard]] double slope() const { return xy_ / xx_; }
-  [[nodiscard]] double at(double x) const { return mean_y_ + slope() * (x - mean_x_); }
   // One standard deviation, from the points' scatter about the line or from `least_scatter`.
   [[nodiscard]] double slope_error(double least_scatter) const;
 

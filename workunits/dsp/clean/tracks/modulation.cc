@@ -1,11 +1,9 @@
 #include "workunits/dsp/clean/tracks/modulation.h"
 
-#include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "workunits/dsp/clean/statistics.h"
-#include "workunits/dsp/fft.h"
 
 namespace chirpgrid::clean {
 namespace {
@@ -24,11 +22,7 @@ constexpr double kLeastFittingShare = 0.8;  // Of the bursts, that must keep to 
 class CombSpectrum {
  public:
   explicit CombSpectrum(const SmoothedBaseband& smoothed)
-      : bins_(2 * std::bit_ceil(smoothed.values.size())) {
-    std::vector<Sample> padded(bins_.size());
-    std::ranges::copy(smoothed.values, padded.begin());
-    fourier_transform(padded, ExponentSign::kNegative, bins_);
-  }
+      : bins_(padded_spectrum(smoothed.values, 2)) {}
 
   [[nodiscard]] int64_t size() const { return std::ssize(bins_); }
   [[nodiscard]] Sample at(int64_t bin) const { return bins_[bin & (size() - 1)]; }

@@ -129,12 +129,12 @@ Path::Path(std::span<const PathPoint> points, double resolution, Shape shape)
   }
   const double scatter = std::sqrt(variance(degree) * static_cast<double>(count)) * fit.terms[0][0];
   if (shape != Shape::kAny || movement < std::min(0.5 * resolution / std::sqrt(12), 3 * scatter))
-    degree = shape == Shape::kStraight ? 1 : 0;
+    degree = 0;
   frequency_.clear();
   for (size_t k = 0; k < std::min(degree + (degree == 0 ? 2 : 3), fit.terms.size()); ++k) {
     if (k <= degree) add_multiple(frequency_, fit.terms[k], fit.amounts[k]);
     double doubt = k <= std::max<size_t>(degree, 1) ? std::sqrt(variance(degree)) : 0;
-    if (k > degree && shape != Shape::kSteady && shape != Shape::kStraight) {
+    if (k > degree && shape != Shape::kSteady) {
       const double beyond_chance = std::pow(fit.amounts[k], 2) - kChanceEvidence * variance(degree);
       doubt = std::sqrt(std::max(doubt * doubt, beyond_chance));
     }

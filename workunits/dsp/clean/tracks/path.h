@@ -24,7 +24,6 @@ class Path {
  public:
   enum class Shape : uint8_t {
     kAny,
-    kStraight,
     kSteadyInDoubt,  // Its error takes in the drift that the points seem to have.
     kSteady,
   };

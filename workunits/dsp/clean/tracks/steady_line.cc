@@ -1,12 +1,10 @@
 #include "workunits/dsp/clean/tracks/steady_line.h"
 
-#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include "workunits/dsp/clean/statistics.h"
-#include "workunits/dsp/fft.h"
 
 namespace chirpgrid::clean {
 namespace {
@@ -30,10 +28,7 @@ struct Line {
 
 // The highest first.
 std::vector<Line> strongest_lines(std::span<const Sample> blocks) {
-  std::vector<Sample> padded(kLinePadding * std::bit_ceil(blocks.size()));
-  std::vector<Sample> spectrum(padded.size());
-  std::ranges::copy(blocks, padded.begin());
-  fourier_transform(padded, ExponentSign::kNegative, spectrum);
+  const std::vector<Sample> spectrum = padded_spectrum(blocks, kLinePadding);
   std::vector<float> powers;
   for (const Sample bin : spectrum) powers.push_back(std::norm(bin));
   std::vector<float> sorted = powers;

@@ -5,7 +5,6 @@
 
 #include "workunits/dsp/clean/statistics.h"
 #include "workunits/dsp/clean/tracks/edges.h"
-#include "workunits/dsp/fft.h"
 #include "workunits/dsp/wide_vectors.h"
 
 namespace chirpgrid::clean {
@@ -25,11 +24,6 @@ constexpr double kUsualMissBins = 0.08;
 constexpr double kMostMisfit = 2;  // Chi-square for each spare point.
 // Over the scatter about the path. A random walk fitted by a curve gives about 4.
 constexpr double kClearMovement = 10;
-constexpr size_t kSharpnessBins = 32;
-constexpr double kSharpnessBinsMoved = 4;
-constexpr double kLeastSharpnessSpectra = 8;
-// A signal as wide as half of its movement gains about 2, and a line through chance peaks 1.2.
-constexpr double kLeastSharpening = 1.5;
 constexpr double kBriefTrackS = 2;
 constexpr int64_t kLongestClick = 512;
 constexpr int64_t kTrackRun = 1024;
@@ -119,42 +113,6 @@ bool moves_truly(const Track& track, const LineWidth& line) {
          (is_pure || (count > frames / 2 && spare > kSparePointsATerm * track.path.degree()));
 }
 
-// The highest power near the path, in the sum of spectra that follow it.
-double sharpness(const Band& band, const Path& path, SampleRange range, int64_t block) {
-  const std::vector<Sample> blocks = still_blocks(band, path, range, block);
-  std::vector<Sample> padded(2 * kSharpnessBins);
-  std::vector<Sample> spectrum(padded.size());
-  std::vector<float> sums(padded.size());
-  for (size_t first = 0; first + kSharpnessBins <= blocks.size(); first += kSharpnessBins / 2) {
-    std::copy_n(&blocks[first], kSharpnessBins, padded.begin());
-    fourier_transform(padded, ExponentSign::kNegative, spectrum);
-    for (size_t bin = 0; bin < sums.size(); ++bin) sums[bin] += std::norm(spectrum[bin]);
-  }
-  const auto reach = static_cast<size_t>(path.is_steady() ? 2 * kSharpnessBinsMoved : 1);
-  const float highest = std::max(std::ranges::max(std::span(sums).first(reach + 1)),
-                                 std::ranges::max(std::span(sums).last(reach)));
-  return highest - median_of(sums);
-}
-
-// The peaks of a modulated signal scatter too much to prove a drift. But if it has one, its mean
-// spectrum is far sharper along their line than at any one frequency.
-std::optional<Path> sharper_line(const Band& band, const Track& track, const LineWidth& line) {
-  if (static_cast<double>(track.points.size()) < kLeastRoughPoints) return std::nullopt;
-  const Path straight(track.points, line.width, Path::Shape::kStraight);
-  const double seen = track.last_seen() - track.first_seen();
-  const double movement = std::abs(straight.drift_at(0)) * seen;
-  if (movement < line.width || movement * seen < kSharpnessBinsMoved * kLeastSharpnessSpectra)
-    return std::nullopt;
-  const int64_t block =
-      std::max<int64_t>(std::llround(kSharpnessBinsMoved / kSharpnessBins / movement), 1);
-  const int64_t first = std::max<int64_t>(std::llround(track.first_seen()), 0);
-  const SampleRange range{first, std::min<int64_t>(std::llround(seen), band.size() - first)};
-  const Path steady(0, straight.frequency_at(track.first_seen() + seen / 2), 0);
-  const bool is_sharper = sharpness(band, straight, range, block) >
-                          kLeastSharpening * sharpness(band, steady, range, block);
-  return is_sharper ? std::optional(straight) : std::nullopt;
-}
-
 }  // namespace
 
 Track make_track(const Band& band, int64_t length, const LineWidth& line,
@@ -165,9 +123,8 @@ Track make_track(const Band& band, int64_t length, const LineWidth& line,
   track.path = Path(track.points, line.width);
   if (!moves_truly(track, line)) {
     const bool is_line = line.line_share > kPureLineShare && length > 4 * kShortestTrackLength;
-    const Path steady(track.points, line.width,
+    track.path = Path(track.points, line.width,
                       is_line ? Path::Shape::kSteadyInDoubt : Path::Shape::kSteady);
-    track.path = track.path.is_steady() ? steady : sharper_line(band, track, line).value_or(steady);
   }
   std::vector<float> powers;
   for (const PathPoint& point : track.points) powers.push_back(static_cast<float>(point.power));
