@@ -21,6 +21,7 @@ constexpr float kLeastFloorHump = 3;
 constexpr double kWidestHighHump = 1.0 / 12;
 constexpr float kHighestWideHump = 1e4;
 constexpr double kMostDataKurtosis = 1.7;  // Noise has 2, and a signal of constant power 1.
+constexpr float kHighestDataHump = 1e8;    // Only a stop band lies further under a signal.
 constexpr int64_t kHumpPoints = 256;
 constexpr int64_t kBroadShapePoints = 16;  // To either side.
 
@@ -147,8 +148,9 @@ std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap
       height = std::max(height, shape[end] / beside[end]);
     }
     const Box box = box_of(first, end);
-    if (end > first && (box.width() < kWidestHighHump || height < kHighestWideHump ||
-                        kurtosis_of(band) < kMostDataKurtosis)) {
+    const bool is_signal = box.width() < kWidestHighHump || height < kHighestWideHump ||
+                           (height < kHighestDataHump && kurtosis_of(band) < kMostDataKurtosis);
+    if (end > first && is_signal) {
       for (int64_t i = first; i < end; ++i)
         blind.add(box_of(i, i + 1), 1 - std::sqrt(beside[i] / shape[i]));
       // One that reaches the filter's edge may be only the end of the receiver's pass band.
