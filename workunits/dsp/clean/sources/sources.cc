@@ -24,6 +24,7 @@ constexpr double kCrowdGapS = 15;
 constexpr size_t kLeastCrowdTracks = 4;
 // Morse puts a fifth of the power that it has while it is on into its line.
 constexpr double kLeastRoughness = 8;
+constexpr double kLeastRoughHalfWidthHz = 4;  // Sparse bursts have a weak line too, but are narrow.
 constexpr size_t kLeastRoughBursts = 8;
 constexpr double kLeastWideArea = 100;  // Width times duration. A burst of a tone has about 1.
 constexpr double kLeastWideRatio = 8;   // What keying leaves beside its carrier is lower.
@@ -143,6 +144,13 @@ bool is_part_of(const Band& band, const Carrier& carrier, const MeasuredTrack& p
   return is_line_of(band, main, part, *offset, share, all);
 }
 
+// What a jump leaves may lie anywhere in the band.
+bool is_click_of(const Track& track, const Patch& patch) {
+  return patch.box.duration() <= 3.0 * patch.length &&
+         jumps_during(track, {std::llround(patch.box.first) - patch.length / 2,
+                              std::llround(patch.box.duration()) + patch.length});
+}
+
 bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
   const Track& track = carrier.main->track;
   const double margin = static_cast<double>(std::max(track.length, patch.length));
@@ -155,17 +163,7 @@ bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
        carrier.main->history.bursts.size() <= kMostChanceEdges / 2)) {
     return false;
   }
-  // What an edge leaves may lie anywhere in the band.
-  const SampleRange during{std::llround(patch.box.first) - patch.length / 2,
-                           std::llround(patch.box.duration()) + patch.length};
-  const auto edge = std::ranges::lower_bound(track.edges, during.first, {}, &SampleRange::end);
-  const bool at_edge = edge != track.edges.end() && edge->first <= during.end();
-  // So may the jump between two pieces of an envelope that is too slow for its signal.
-  const auto piece =
-      std::ranges::lower_bound(track.envelope.pieces(), during.first, {}, &EnvelopePiece::end);
-  const bool at_joint = piece != track.envelope.pieces().end() && piece->end <= during.end() &&
-                        piece->terms == kEnvelopeTerms;
-  if ((at_edge || at_joint) && patch.box.duration() <= 3.0 * patch.length) return true;
+  if (is_click_of(track, patch)) return true;
   const double time = std::clamp<double>(patch.time, track.range.first, track.range.end());
   const double distance =
       std::abs(std::remainder(track.path.frequency_at(time) - patch.frequency, 1));
@@ -204,6 +202,7 @@ bool is_rough(const Band& band, const MeasuredTrack& measured) {
   const auto& [track, history, noise] = measured;
   if (track.beat || track.comb || has_lasting_line(band, track) || find_period(history.bursts, 0.5))
     return false;
+  if (notch_half_width(track) < band.per_sample(kLeastRoughHalfWidthHz)) return false;
   double time_on = 0;
   for (const Burst& burst : history.bursts) time_on += burst.length;
   return history.on_ratio > kLeastRoughness * measured.line_ratio() ||
@@ -308,7 +307,11 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
     if (std::ranges::any_of(carriers,
                             [&](const Carrier& carrier) { return explains(band, carrier, patch); }))
       continue;
-    (is_broadband(band, patch) ? sources.broadband : loose).push_back(patch);
+    if (!is_broadband(band, patch)) {
+      loose.push_back(patch);
+    } else if (std::ranges::none_of(tracks, [&](const MeasuredTrack& any) { return is_click_of(any.track, patch); })) {
+      sources.broadband.push_back(patch);
+    }
   }
   std::ranges::sort(sources.broadband, {}, &Patch::time);
 

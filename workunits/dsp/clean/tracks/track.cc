@@ -153,12 +153,17 @@ bool is_brief(const Band& band, const Track& track) {
   return seen < std::min(kBriefTrackS * band.rate_hz, static_cast<double>(band.size()) / 4);
 }
 
+bool jumps_during(const Track& track, SampleRange range) {
+  const auto edge = std::ranges::lower_bound(track.edges, range.first, {}, &SampleRange::end);
+  const std::vector<EnvelopePiece>& pieces = track.envelope.pieces();
+  const auto piece = std::ranges::lower_bound(pieces, range.first, {}, &EnvelopePiece::end);
+  return (edge != track.edges.end() && edge->first <= range.end()) ||
+         (piece != pieces.end() && piece->end <= range.end() && piece->terms == kEnvelopeTerms);
+}
+
 bool lies_at_edges(const Track& scrap, const Track& carrier) {
   const auto at_edges = std::ranges::count_if(scrap.points, [&](const PathPoint& point) {
-    const auto edge = std::ranges::lower_bound(
-        carrier.edges, std::llround(point.time) - scrap.length / 2, {}, &SampleRange::end);
-    return edge != carrier.edges.end() &&
-           edge->first <= std::llround(point.time) + scrap.length / 2;
+    return jumps_during(carrier, {std::llround(point.time) - scrap.length / 2, scrap.length});
   });
   const auto seen = static_cast<double>(scrap.points.size() * scrap.length) / 2;
   return scrap.length <= kLongestClick && at_edges > 0.8 * std::ssize(scrap.points) &&

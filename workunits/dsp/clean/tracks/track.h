@@ -39,6 +39,9 @@ double drift_error_of(const Track& track, double time);
 
 bool is_brief(const Band& band, const Track& track);
 
+// Whether its model jumps then: at an edge, or between pieces that were too slow for the signal.
+bool jumps_during(const Track& track, SampleRange range);
+
 // Whether it was seen in short spectra, and only where the carrier jumps.
 bool lies_at_edges(const Track& scrap, const Track& carrier);
 
