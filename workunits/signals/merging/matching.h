@@ -10,6 +10,17 @@
 namespace chirpgrid {
 
 inline constexpr double kLongestGapS = 200;  // Of silence within one signal.
+inline constexpr double kMatchSigmas = 4;
+inline constexpr double kWanderHz =
+    2;  // The search tells nothing apart within a cell about this wide.
+inline constexpr double kCrowdS = 15;
+inline constexpr double kLongestClickS = 0.06;
+inline constexpr double kLooseCost = 3;  // Above any track's.
+
+// It is negative if they overlap.
+inline double gap_s(const Hit& a, const Hit& b) {
+  return -a.span().shared_with(b.span()).length_s();
+}
 
 // How badly two spikes fit one track: up to kStraightCost for a straight one, and more for one that
 // curves or wanders. Nothing if they fit none.
@@ -24,12 +35,6 @@ bool are_crowded(const Hit& a, const Hit& b);
 
 // Whether two hits, neither of them a spike, are of the same bursts, hump or echo.
 bool are_alike(const Hit& a, const Hit& b);
-
-// How badly another signal fits a strong one, if it is a piece of it or what cleaning left of it.
-std::optional<double> strong_signal_cost(const Hits& strong, const Hits& other);
-
-// Whether the search has seen a strong signal where it was faint, and tells its drift far better.
-bool tells_more(const Hit& faint, const Hit& strong);
 
 // Which signals of one unit are which of another's, as pairs of indices. Of two that fit, the
 // weaker chooses its best match, so that it cannot tie two stronger ones together.

@@ -1,6 +1,6 @@
 #include "workunits/signals/merging/strong_hits.h"
 
-#include "workunits/signals/merging/matching.h"
+#include "workunits/signals/merging/strong_matching.h"
 
 namespace chirpgrid {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "workunits/signals/merging/leakage.h"
-#include "workunits/signals/merging/matching.h"
+#include "workunits/signals/merging/strong_matching.h"
 #include "workunits/signals/merging/track_fit.h"
 
 namespace chirpgrid {
@@ -135,7 +135,11 @@ std::optional<Hit> best_strong_hit(const Hits& own) {
       best = hit;
     }
   }
-  return best;
+  // A few peaks of speech may pass for bursts, which have a higher power in their narrower bin.
+  const auto wider = std::ranges::find_if(own, [&](const Hit& hit) {
+    return hit.broadband && !best.broadband && hit.cn0_hz > best.cn0_hz && hit.span_s > best.span_s;
+  });
+  return wider == own.end() ? best : *wider;
 }
 
 // Cleaning has fitted a strong signal's track already, to far more points than it reports. But if

@@ -158,7 +158,8 @@ bool jumps_during(const Track& track, SampleRange range) {
   const std::vector<EnvelopePiece>& pieces = track.envelope.pieces();
   const auto piece = std::ranges::lower_bound(pieces, range.first, {}, &EnvelopePiece::end);
   return (edge != track.edges.end() && edge->first <= range.end()) ||
-         (piece != pieces.end() && piece->end <= range.end() && piece->terms == kEnvelopeTerms);
+         (piece != pieces.end() && piece->end <= range.end() &&
+          piece->terms >= kEnvelopeTerms * 3 / 4);
 }
 
 bool lies_at_edges(const Track& scrap, const Track& carrier) {
