@@ -20,7 +20,7 @@ using google::protobuf::FieldDescriptor;
 template <class Described>
 std::string comment_on(const Described& described) {
   google::protobuf::SourceLocation place;
-  described.GetSourceLocation(&place);
+  if (!described.GetSourceLocation(&place)) return "";
   std::istringstream words(place.leading_comments + place.trailing_comments);
   std::string text;
   for (std::string word; words >> word;) text += (text.empty() ? "" : " ") + word;
