@@ -13,9 +13,11 @@ bin=$folder/build/bin
 # Without a floor for spdlog, the solver pairs the newest fmt with one that predates it.
 [[ -d $libraries/conda-meta ]] || micromamba create --yes --prefix "$libraries" \
   --override-channels --channel conda-forge libgrpc libprotobuf fmt 'spdlog>=1.15'
+# They need the newer libstdc++ that lies with them. CMake takes a folder that is given with -L for
+# one of the system's, and so leaves it out of the programs' own search path.
 cmake -S "$root" -B "$folder/build" --preset release -DCHIRPGRID_CUDA=OFF -DCHIRPGRID_TESTS=OFF \
   -DCMAKE_BUILD_TYPE=None -DCMAKE_PREFIX_PATH="$libraries" \
-  -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib"  # They need the newer libstdc++ that lies there.
+  -DCMAKE_EXE_LINKER_FLAGS="-L$libraries/lib -Wl,-rpath,$libraries/lib"
 cmake --build "$folder/build" --target chirpgrid_programs
 
 work=$(mktemp -d)
