@@ -20,7 +20,6 @@ constexpr double kSharpLineErrorHz = 0.1;
 constexpr double kLeastChanceInBroadband = 1e-7;
 constexpr double kLeastChanceInSpeech = 1e-4;
 constexpr double kSpeechHz = 1000;
-constexpr double kCarrierOverSpeech = 100;
 
 // Keying clicks at both edges of each burst, so the clicks may keep a fraction of its period.
 bool have_like_periods(const Hit& a, const Hit& b) {
@@ -56,7 +55,7 @@ bool is_chance_peak_of(const Hit& strong, const Hit& best) {
     return best.noise_chance > kLeastChanceInBroadband && miss_hz < strong.half_width_hz;
   return strong.half_width_hz >= kWidestSidebandHz && best.spectrum_s < kLongestResidueSpectrumS &&
          best.noise_chance > kLeastChanceInSpeech && miss_hz < kSpeechHz &&
-         strong.cn0_hz > kCarrierOverSpeech * best.cn0_hz;
+         strong.cn0_hz > kClickingOverFaint * best.cn0_hz;
 }
 
 // The clicks of keying reach far, and what is left of them may be too faint to cut out. An edge

@@ -151,6 +151,16 @@ bool is_click_of(const Track& track, const Patch& patch) {
                               std::llround(patch.box.duration()) + patch.length});
 }
 
+// A train may be only the clicks of a carrier's keying, or of a model that is too slow for it.
+bool are_clicks_of(const Band& band, const MeasuredTrack& carrier, const MeasuredTrack& train) {
+  const double distance = std::abs(
+      wrapped_frequency(carrier.track.points[0].frequency - train.track.points[0].frequency));
+  return train.track.beat && !carrier.track.beat &&
+         carrier.history.on_ratio > train.history.on_ratio && distance * train.track.length < 2 &&
+         (lies_at_edges(train.track, carrier.track) ||
+          2 * notch_half_width(carrier.track) > band.per_sample(kSidebandHz));
+}
+
 bool explains(const Band& band, const Carrier& carrier, const Patch& patch) {
   const Track& track = carrier.main->track;
   const double margin = static_cast<double>(std::max(track.length, patch.length));
@@ -289,16 +299,9 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
     }
   }
 
-  // Trains are taken first, and may be only the clicks of a carrier that was found later.
   std::erase_if(carriers, [&, all = carriers](const Carrier& train) {
-    return train.main->track.beat && std::ranges::any_of(all, [&](const Carrier& other) {
-             return other.main->history.on_ratio > train.main->history.on_ratio &&
-                    lies_at_edges(train.main->track, other.main->track) &&
-                    !other.main->track.beat &&
-                    std::abs(wrapped_frequency(other.main->track.points[0].frequency -
-                                               train.main->track.points[0].frequency)) <
-                        2.0 / train.main->track.length;
-           });
+    return std::ranges::any_of(
+        all, [&](const Carrier& other) { return are_clicks_of(band, *other.main, *train.main); });
   });
 
   Sources sources;
@@ -309,7 +312,9 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
       continue;
     if (!is_broadband(band, patch)) {
       loose.push_back(patch);
-    } else if (std::ranges::none_of(tracks, [&](const MeasuredTrack& any) { return is_click_of(any.track, patch); })) {
+    } else if (std::ranges::none_of(tracks, [&](const MeasuredTrack& any) {
+                 return is_click_of(any.track, patch);
+               })) {
       sources.broadband.push_back(patch);
     }
   }
