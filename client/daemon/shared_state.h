@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -20,6 +21,29 @@
 #include "common/open_file.h"
 
 namespace chirpgrid {
+
+// Counts the times that the machine was suspended or this process frozen. A GPU's context seldom
+// survives one, through no fault of the card. Somebody must look every second or so.
+class SleepDetector {
+ public:
+  explicit SleepDetector(std::function<Duration()> uptime)
+      : uptime_(std::move(uptime)), last_look_(uptime_()) {}
+
+  uint64_t look() {
+    constexpr Duration kShortestSleep{5};
+    const std::scoped_lock lock(mutex_);
+    const Duration now = uptime_();
+    if (now - last_look_ > kShortestSleep) ++sleeps_;
+    last_look_ = now;
+    return sleeps_;
+  }
+
+ private:
+  std::function<Duration()> uptime_;
+  std::mutex mutex_;
+  Duration last_look_;
+  uint64_t sleeps_ = 0;
+};
 
 // kLeaving sends the finished results, hands back all other units, and ends.
 enum class Mode { kRunning, kFinishing, kLeaving };

@@ -3,12 +3,10 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <ctime>
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "client/daemon/devices/known_answer.h"
 #include "client/net/server.h"
@@ -23,29 +21,6 @@ inline Duration uptime_with_sleep() {
   clock_gettime(CLOCK_BOOTTIME, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
-
-// Counts the times that the machine was suspended or this process frozen. A GPU's context seldom
-// survives one, through no fault of the card. Somebody must look every second or so.
-class SleepDetector {
- public:
-  explicit SleepDetector(std::function<Duration()> uptime)
-      : uptime_(std::move(uptime)), last_look_(uptime_()) {}
-
-  uint64_t look() {
-    constexpr Duration kShortestSleep{5};
-    const std::scoped_lock lock(mutex_);
-    const Duration now = uptime_();
-    if (now - last_look_ > kShortestSleep) ++sleeps_;
-    last_look_ = now;
-    return sleeps_;
-  }
-
- private:
-  std::function<Duration()> uptime_;
-  std::mutex mutex_;
-  Duration last_look_;
-  uint64_t sleeps_ = 0;
-};
 
 struct Timings {
   Duration probe{8};  // While a GPU is awaited.
