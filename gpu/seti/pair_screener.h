@@ -1,4 +1,4 @@
-// The worker's side of worker_engine.h. Both sides come from one build, so structs cross as bytes.
+// The worker's side of worker_engine.cc. Both sides come from one build, so structs cross as bytes.
 
 #pragma once
 

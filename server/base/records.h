@@ -1,4 +1,5 @@
-// What the server knows of each thing, as plain values. The enums' numbers are stored.
+// What the server knows of each thing, as plain values. The enums' numbers are stored. The store
+// fills a record's fields in the order of a query's columns, so change both together.
 
 #pragma once
 

@@ -1,4 +1,5 @@
-// Reading rows into records. For the store's own use.
+// Reading rows into records. For the store's own use. A query must give its columns in the order of
+// the record's fields: only their number is checked.
 
 #pragma once
 
