@@ -18,7 +18,7 @@ constexpr const char* kChangedMeanwhile = "it has changed since the search began
 
 std::string fingerprint_of_unit(v1::Unit unit) {
   unit.clear_name();
-  unit.clear_sah_header();
+  unit.clear_imported_header();
   return sha256_hex(unit.SerializeAsString());
 }
 

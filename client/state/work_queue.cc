@@ -80,7 +80,7 @@ QueueSummary WorkQueue::summary() {
     if (!is_unsearched(task)) continue;
     ++summary.unsearched_by_device[task.lease().device_uuid()];
     summary.disk_bytes +=
-        task.lease().samples_size_bytes() + task.lease().unit().sah_header().size();
+        task.lease().samples_size_bytes() + task.lease().unit().imported_header().size();
     if (task.stage() == v1::Task::NEEDS_SAMPLES) {
       summary.bytes_to_download += task.lease().samples_size_bytes();
     }

@@ -27,7 +27,7 @@ void require_servable(const v1::Unit& settings, const UnitCost& cost) {
 
 std::string unit_digest(ProjectId project, v1::Unit settings, const std::string& samples_sha256) {
   settings.clear_name();
-  settings.clear_sah_header();
+  settings.clear_imported_header();
   return sha256_hex(
       fmt::format("{} {} {}", number(project), samples_sha256, settings.SerializeAsString()));
 }

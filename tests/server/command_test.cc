@@ -40,7 +40,7 @@ TEST_F(Command, AddIsIdempotentAndABadFileDoesNotStopTheRest) {
 
 TEST_F(Command, AnAddWhoseFilesAreAllRefusedMakesNoProject) {
   v1::Unit unservable = tiny_unit();
-  unservable.set_sah_header(std::string(kMaxUnitSettingsBytes, 'x'));
+  unservable.set_imported_header(std::string(kMaxUnitSettingsBytes, 'x'));
   write_unit_file(root / "long header.unit", unservable);
   for (const std::string file : {root / "missing.sah", root.write("cut.sah", "<workunit>"),
                                  root.write("cut.sigmf-meta", "{"), root / "long header.unit"}) {

@@ -182,7 +182,7 @@ TEST(Store, AUnitIsTheSameUnderAnotherNameButNotWithOtherSettings) {
   EXPECT_NE(digest(unit, 2), digest(tiny_unit()));
   unit.mutable_narrowband()->mutable_spikes()->set_threshold(30);
   EXPECT_NE(digest(unit), digest(tiny_unit()));
-  unit.set_sah_header(std::string(2 << 20, ' '));
+  unit.set_imported_header(std::string(2 << 20, ' '));
   EXPECT_THROW(digest(unit), InputError);
 }
 

@@ -55,7 +55,7 @@ std::unique_ptr<ReadyUnit> UnitPipeline::prepare(ClaimedTask claimed) {
   }
   try {
     v1::Unit unit = lease.unit();
-    unit.clear_sah_header();
+    unit.clear_imported_header();
     unit.mutable_samples()->set_data(*std::move(samples));
     return std::make_unique<ReadyUnit>(ReadyUnit{claimed.claim,
                                                  std::move(*claimed.task.mutable_progress()),

@@ -187,7 +187,8 @@ std::string counts_by_type(const Detections& signals) {
 
 std::string format_result_sah(const v1::Unit& unit, const v1::Result& result) {
   std::string text = "<result>\n";
-  text += unit.sah_header().empty() ? "<workunit_header>\n</workunit_header>" : unit.sah_header();
+  text += unit.imported_header().empty() ? "<workunit_header>\n</workunit_header>"
+                                         : unit.imported_header();
   text += '\n';
   for (const v1::SetiRecord& signal : result.detections()) {
     text += sah_record("", signal, pointing_at(unit, signal.time_s()));

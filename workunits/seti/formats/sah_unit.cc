@@ -256,7 +256,7 @@ v1::Unit parse_sah_unit(std::string_view content) {
   v1::Unit unit;
   unit.set_format_version(kUnitFormatVersion);
   unit.set_name(unit_name(header, group));
-  unit.set_sah_header(without_crlf(header.whole()));
+  unit.set_imported_header(without_crlf(header.whole()));
   unit.set_start_julian_date(description.number("time_recorded_jd"));
   read_pointings(description, unit);
   *unit.mutable_band() = read_band(header.require("subband_desc"), splitter);
