@@ -273,14 +273,14 @@ bool search_locally(const LocalSearchOptions& options) {
 
 FrequencyMask parse_mask(const std::string& text) {
   const size_t colon = text.find(':');
-  const std::optional<double> low_hz = parse_hertz(text.substr(0, colon));
-  const std::optional<double> high_hz =
-      colon == std::string::npos ? std::nullopt : parse_hertz(text.substr(colon + 1));
-  if (!low_hz || !high_hz || *low_hz >= *high_hz) {
+  const double low_hz = parse_hertz(text.substr(0, colon)).value_or(NAN);
+  const double high_hz = parse_hertz(text.substr(colon + 1)).value_or(NAN);
+  // Without a colon, both are the whole text.
+  if (!(low_hz < high_hz)) {
     throw CLI::ValidationError("--mask",
                                '"' + text + "\" is not a rising range like 1574.4M:1576.4M");
   }
-  return {0, *low_hz, *high_hz, ""};
+  return {0, low_hz, high_hz, ""};
 }
 
 void run_search(const LocalSearchOptions& options) {
