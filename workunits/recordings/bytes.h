@@ -11,7 +11,18 @@
 #include <string_view>
 #include <vector>
 
+#include "workunits/input_error.h"
+
 namespace chirpgrid::recordings {
+
+// Runs `read`, and puts `prefix` before the cause of its InputError.
+auto naming_errors(const std::string& prefix, const auto& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(prefix + error.what());
+  }
+}
 
 class Bytes {
  public:

@@ -116,19 +116,14 @@ bool is_self_describing_format(std::string_view format) {
 std::vector<std::unique_ptr<Recording>> open_recordings(const std::filesystem::path& path,
                                                         const RecordingOptions& options) {
   std::vector<std::unique_ptr<Recording>> opened;
-  try {
+  recordings::naming_errors(path.string() + ": ", [&] {
     std::vector<recordings::Layout> layouts = recordings::layouts_in(path, options);
     for (recordings::Layout& layout : layouts) {
+      const auto make = [&] { return recordings::make_recording(std::move(layout), options); };
       const std::string which = layouts.size() > 1 ? layout.description.name + ": " : "";
-      try {
-        opened.push_back(recordings::make_recording(std::move(layout), options));
-      } catch (const InputError& error) {
-        throw InputError(which + error.what());
-      }
+      opened.push_back(recordings::naming_errors(which, make));
     }
-  } catch (const InputError& error) {
-    throw InputError(path.string() + ": " + error.what());
-  }
+  });
   return opened;
 }
 

@@ -1,3 +1,6 @@
+#include <array>
+#include <functional>
+
 #include "tests/workunits/recordings/reading.h"
 
 namespace chirpgrid {
@@ -110,8 +113,63 @@ TEST_F(Guppi, AScanRunsThroughItsFilesWhicheverIsNamed) {
   const WholeRecording scan(folder.write(
       "é [1].0001.RAW", counting_block(2, 20) + counting_block(3, 30, {{"BLOCSIZE", "80"}})));
   EXPECT_EQ(scan.name, "é [1]");
-  EXPECT_EQ(scan.values(), counting_samples(0, 30));
+  Samples expected = counting_samples(0, 30);
+  expected.resize(40);
+  EXPECT_EQ(scan.values(), expected);
+  EXPECT_EQ(scan.lost_samples, 10);
   EXPECT_THAT(scan.warnings, ElementsAre(HasSubstr("0001.RAW: it is cut short")));
+}
+
+TEST_F(Guppi, WholeBlocksAfterDamageKeepTheirPlacesAndTheRestIsMasked) {
+  struct Damage {
+    int block;
+    std::function<void(std::string&)> apply;
+  };
+  const auto wipe = [](std::string& block) { block.assign(block.size(), '\0'); };
+  const auto cut_data = [](std::string& block) { block.resize(block.size() - 7); };
+  const auto set_card = [](const std::string& card) {
+    return [card](std::string& block) {
+      block.replace(block.find(card.substr(0, 9)), card.size(), card);
+    };
+  };
+  const std::vector<Damage> damages{{0, cut_data},
+                                    {1, wipe},
+                                    {2, cut_data},
+                                    {2, set_card("NBITS   = 8 ")},
+                                    {2, set_card("BLOCSIZE= 4000000")},
+                                    {2, set_card("OBSFREQ = ?")},
+                                    {3, wipe},
+                                    {3, cut_data},
+                                    {5, wipe},
+                                    {5, cut_data},
+                                    {5, [](std::string& block) { block.resize(100); }}};
+  for (const GuppiCards& cards : {GuppiCards{}, {{"PKTIDX", ""}}, {{"DIRECTIO", "1"}}}) {
+    for (const auto& [damaged, apply] : damages) {
+      SCOPED_TRACE(testing::Message() << damaged << testing::PrintToString(cards));
+      std::array<std::string, 2> files;
+      for (int i = 0; i < 6; ++i) {
+        std::string block = counting_block(4 * i, 10 * i, cards);
+        if (i == damaged) apply(block);
+        files.at(i / 3) += block;
+      }
+      folder.write("b.0001.raw", files[1]);
+      const WholeRecording scan(folder.write("b.0000.raw", files[0]));
+      Samples expected = counting_samples(0, 60);
+      std::fill_n(expected.begin() + 10L * damaged, 10, Sample{});
+      EXPECT_EQ(scan.values(), expected);
+      EXPECT_EQ(scan.lost_samples, 10);
+      EXPECT_THAT(scan.warnings, Contains(HasSubstr("only whole blocks")));
+    }
+  }
+}
+
+TEST_F(Guppi, ADamagedStretchOfAnyLengthIsMasked) {
+  const std::string first = counting_block(0, 0) + counting_block(1, 10);
+  const WholeRecording holed =
+      read(first + std::string(100 * first.size(), '\0') + counting_block(202, 20), 32768);
+  ASSERT_EQ(holed.streams.size(), 1);
+  EXPECT_EQ(holed.whole[0].masked, (std::vector<SampleRange>{{20, 2000}}));
+  EXPECT_EQ(holed.samples, 30);
 }
 
 TEST_F(Guppi, ArrayFilesCountFromTheirSyncTime) {

@@ -72,7 +72,11 @@ TEST_P(ReaderProperties, ACutFileIsRefusedOrGivesTheStartOfEachStream) {
     ASSERT_EQ(streams->size(), made.streams.size());
     for (size_t i = 0; i < streams->size(); ++i) {
       const auto& samples = (*streams)[i];
-      ASSERT_EQ(std::ranges::mismatch(samples, made.streams[i]).in1, samples.end());
+      auto rest = std::ranges::mismatch(samples, made.streams[i]).in1;
+      // GUPPI's incomplete block stays, masked, so that it counts as unsearched.
+      if (GetParam() == Container::kGuppi)
+        rest = std::find_if(rest, samples.end(), [](Sample sample) { return sample != Sample{}; });
+      ASSERT_EQ(rest, samples.end());
     }
   }
   EXPECT_THAT(refused, testing::AllOf(testing::Gt(0), testing::Lt(300)));

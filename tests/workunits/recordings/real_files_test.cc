@@ -133,7 +133,8 @@ TEST_F(RealRecording, GreenBankHeaders) {
   EXPECT_EQ(blc.channels, 64);
   EXPECT_EQ(blc.sample_rate_hz, 2929687.5);
   EXPECT_EQ(blc.start_text(), "2024-11-17T02:05:19.784399Z");
-  EXPECT_THAT(blc.warnings, ElementsAre(HasSubstr("cut short: its last block has 0 of")));
+  EXPECT_THAT(blc.warnings,
+              ElementsAre(HasSubstr("cut short: its last block lacks 134217728 bytes")));
 
   const WholeRecording vegas(file("sample_vegas.raw"));
   EXPECT_EQ(vegas.channels, 32);

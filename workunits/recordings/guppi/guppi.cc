@@ -28,7 +28,7 @@ int64_t packets_per_block(const GuppiHeader& header, const std::vector<GuppiBloc
   for (size_t i = 1; i < blocks.size(); ++i) {
     const int64_t rise =
         blocks[i].packet_index.value_or(0) - blocks[i - 1].packet_index.value_or(0);
-    if (rise > 0) ++rises[rise];
+    if (rise > 0 && blocks[i - 1].unreadable_after == 0) ++rises[rise];
   }
   if (rises.empty()) return 0;
   if (const int64_t stated = header.integer("PIPERBLK").value_or(0); stated > 0) return stated;
@@ -102,7 +102,8 @@ class BlockJoiner {
     last_ = &block;
   }
 
-  void warn() const {
+  void finish() {
+    if (last_ != nullptr) mask_blocks(last_->unreadable_after);
     std::vector<std::string>& warnings = layout_.description.warnings;
     if (lost_blocks_ > 0)
       warnings.push_back(fmt::format("lost blocks, by PKTIDX: {}", lost_blocks_));
@@ -113,22 +114,31 @@ class BlockJoiner {
   }
 
  private:
+  // At a segment's end, so that they count as unsearched.
+  void mask_blocks(int64_t count) {
+    const int64_t samples = count * (last_->extent.samples - overlap_);
+    if (samples > 0) layout_.segments.back().extents.push_back({nullptr, 0, samples});
+  }
+
   // Moves on to the block's start, and says whether it belongs to the same segment.
   bool bridge_to(const GuppiBlock& block) {
     const int64_t advance = last_->extent.samples - overlap_;
+    const int64_t unreadable = last_->unreadable_after;
     const bool counted = packets_per_block_ > 0 && block.packet_index && last_->packet_index;
     const int64_t step = counted ? packets_per_block_ : 1;
-    const int64_t rise = counted ? *block.packet_index - *last_->packet_index : 1;
+    const int64_t rise = counted ? *block.packet_index - *last_->packet_index : 1 + unreadable;
+    const bool is_even = rise > 0 && rise % step == 0;
+    const int64_t lost = is_even ? rise / step - 1 : unreadable;
     start_ += static_cast<double>(advance) *
-              std::max(static_cast<double>(rise) / static_cast<double>(step), 1.0);
-    if (rise <= 0 || rise % step != 0) {
-      ++bad_jumps_;
+              std::max(static_cast<double>(rise) / static_cast<double>(step),
+                       static_cast<double>(lost + 1));
+    bad_jumps_ += is_even ? 0 : 1;
+    if (is_even && counted) lost_blocks_ += static_cast<double>(lost);
+    if (!is_even || lost > kMaxFilledBlocks + unreadable ||
+        block.center_frequency_hz != last_->center_frequency_hz) {
+      mask_blocks(std::min(lost, unreadable));
       return false;
     }
-    const int64_t lost = rise / step - 1;
-    lost_blocks_ += static_cast<double>(lost);
-    if (lost > kMaxFilledBlocks || block.center_frequency_hz != last_->center_frequency_hz)
-      return false;
     shared_ = overlap_ - lost * advance;
     if (shared_ < 0) layout_.segments.back().extents.push_back({nullptr, 0, -shared_});
     return true;
@@ -195,7 +205,7 @@ Layout guppi_layout(const std::filesystem::path& path, const RecordingOptions& o
   note_guppi_choices(header, options, layout);
   BlockJoiner joiner(layout, shape.overlap, step);
   for (const GuppiBlock& block : blocks) joiner.add(block);
-  joiner.warn();
+  joiner.finish();
   if (blocks.empty()) layout.segments.push_back({0, guppi_center_hz(header), {}});
   return layout;
 }

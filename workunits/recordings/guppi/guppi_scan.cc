@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "workunits/input_error.h"
 #include "workunits/recordings/formats.h"
@@ -54,27 +55,67 @@ bool holds_floats(const GuppiHeader& header) {
   throw InputError(fmt::format("DATATYPE is \"{}\": only INTEGER and FLOAT are read", type));
 }
 
-void read_blocks_of_file(Bytes& bytes, const GuppiShape& shape, const RecordingOptions& options,
-                         std::vector<GuppiBlock>& blocks) {
-  for (int64_t offset = 0; offset < bytes.size() && std::ssize(blocks) <= kMaxExtents;) {
-    const GuppiHeader header(bytes, offset);
-    if (GuppiShape(header, options) != shape) {
-      throw InputError(fmt::format("its channels or bits change at byte {}", offset));
-    }
-    const int64_t size_bytes = header.count("BLOCSIZE", 1, kMaxBlockBytes);
-    const int64_t samples = size_bytes / shape.frame_bytes();
-    offset += header.size_bytes();
-    if (size_bytes > bytes.size() - offset) {
-      throw InputError(fmt::format("it is cut short: its last block has {} of {} bytes",
-                                   std::max<int64_t>(bytes.size() - offset, 0), size_bytes));
-    }
-    const int64_t channel_stride_bytes =
-        shape.channel_bytes() * (shape.time_before_channel ? 1 : samples);
-    blocks.push_back({{&bytes, offset, samples, channel_stride_bytes},
-                      header.integer("PKTIDX"),
-                      guppi_center_hz(header)});
-    offset += size_bytes;
+GuppiBlock guppi_block_at(Bytes& bytes, int64_t offset, const GuppiShape& shape,
+                          const RecordingOptions& options) {
+  const GuppiHeader header(bytes, offset);
+  if (GuppiShape(header, options) != shape) {
+    throw InputError(fmt::format("its channels or bits change at byte {}", offset));
   }
+  const int64_t data_bytes = header.count("BLOCSIZE", 1, kMaxBlockBytes);
+  const int64_t samples = data_bytes / shape.frame_bytes();
+  const int64_t channel_stride_bytes =
+      shape.channel_bytes() * (shape.time_before_channel ? 1 : samples);
+  return {{&bytes, offset + header.size_bytes(), samples, channel_stride_bytes},
+          header.integer("PKTIDX"),
+          guppi_center_hz(header),
+          header.size_bytes() + data_bytes};
+}
+
+// Where the key next stands, or the size of the bytes if nowhere.
+int64_t find_card_key(Bytes& bytes, int64_t offset, std::string_view key) {
+  constexpr int64_t kPieceBytes = 1 << 16;
+  for (; offset < bytes.size(); offset += kPieceBytes) {
+    const size_t at = bytes.read_up_to(offset, kPieceBytes + std::ssize(key)).find(key);
+    if (at != std::string::npos) return offset + static_cast<int64_t>(at);
+  }
+  return bytes.size();
+}
+
+// Gives the cause of the file's first damage, if any. After damage it looks for `first_key`, since
+// a writer starts all its headers with the same card.
+std::string read_blocks_of_file(Bytes& bytes, const GuppiShape& shape,
+                                const RecordingOptions& options, std::string_view first_key,
+                                std::vector<GuppiBlock>& blocks) {
+  std::string damage;
+  // Where the last block starts. That of the file before counts as ending where this file begins.
+  int64_t last = blocks.empty() ? 0 : -blocks.back().size_bytes;
+  const auto end_last_block = [&](int64_t next) {
+    GuppiBlock& block = blocks.back();
+    const int64_t span = next - last;
+    // If the next header is out of step, bytes are missing or added, perhaps within this block.
+    const bool is_whole =
+        next == bytes.size() ? span >= block.size_bytes : span % block.size_bytes == 0;
+    if (!is_whole && last >= 0) block.extent.source = nullptr;
+    block.unreadable_after += (span - 1) / block.size_bytes;
+  };
+  int64_t tried = -1;
+  for (int64_t offset = 0; offset != bytes.size() && std::ssize(blocks) <= kMaxExtents;) {
+    try {
+      if (const int64_t missing = offset - bytes.size(); missing > 0)
+        throw InputError(fmt::format("it is cut short: its last block lacks {} bytes", missing));
+      const GuppiBlock block = guppi_block_at(bytes, offset, shape, options);
+      if (!blocks.empty()) end_last_block(offset);
+      blocks.push_back(block);
+      tried = last = std::exchange(offset, offset + block.size_bytes);
+    } catch (const InputError& error) {
+      if (blocks.empty()) throw;
+      if (damage.empty()) damage = error.what();
+      // The search starts within the last block, which may be shorter than it says.
+      tried = offset = find_card_key(bytes, tried + 1, first_key);
+    }
+  }
+  if (!blocks.empty()) end_last_block(bytes.size());
+  return damage;
 }
 
 }  // namespace
@@ -196,17 +237,25 @@ std::vector<GuppiBlock> read_guppi_blocks(const GuppiShape& shape, const Recordi
                                           Layout& layout) {
   const std::vector<std::filesystem::path>& files = layout.description.files;
   std::vector<GuppiBlock> blocks;
+  const std::string first_key = file_bytes(files.front())->read_up_to(0, kKeyBytes + 1);
   for (const std::filesystem::path& file : files) {
-    try {
-      read_blocks_of_file(*layout.sources.emplace_back(file_bytes(file)), shape, options, blocks);
-    } catch (const InputError& error) {
-      layout.description.warnings.push_back(
-          fmt::format("{}{}; the rest of that file is not read",
-                      files.size() > 1 ? file.filename().string() + ": " : "", error.what()));
-    }
+    const std::string which = files.size() > 1 ? file.filename().string() + ": " : "";
+    const std::string damage = naming_errors(which, [&] {
+      Bytes& bytes = *layout.sources.emplace_back(file_bytes(file));
+      return read_blocks_of_file(bytes, shape, options, first_key, blocks);
+    });
+    if (!damage.empty())
+      layout.description.warnings.push_back(which + damage + "; only whole blocks are searched");
     if (std::ssize(blocks) > kMaxExtents) {
       throw InputError(fmt::format("its scan has over {} blocks", kMaxExtents));
     }
+  }
+  const auto is_whole = [](const GuppiBlock& block) { return block.extent.source != nullptr; };
+  const auto whole = std::ranges::find_if(blocks, is_whole);
+  if (whole == blocks.end()) return {};
+  // A block may seem incomplete because its BLOCSIZE is what is damaged.
+  for (GuppiBlock& block : blocks) {
+    if (!is_whole(block)) block.extent.samples = whole->extent.samples;
   }
   return blocks;
 }

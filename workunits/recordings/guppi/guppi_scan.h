@@ -55,15 +55,17 @@ struct GuppiShape {
 };
 
 struct GuppiBlock {
-  Extent extent;  // With its overlap.
+  Extent extent;  // With its overlap. It has no source if the block is incomplete.
   std::optional<int64_t> packet_index;
   std::optional<double> center_frequency_hz;
+  int64_t size_bytes = 0;        // With its header.
+  int64_t unreadable_after = 0;  // The blocks that would fit in the damaged bytes that follow it.
 };
 
 // STEM.0000.raw, STEM.0001.raw and so on, whichever of them is given; or else just the file.
 std::vector<std::filesystem::path> files_of_scan(const std::filesystem::path& path);
 
-// Adds the description's files to the layout's sources. Damage ends its file, with a warning.
+// Adds the description's files to the layout's sources. After damage, it finds the next block.
 std::vector<GuppiBlock> read_guppi_blocks(const GuppiShape& shape, const RecordingOptions& options,
                                           Layout& layout);
 

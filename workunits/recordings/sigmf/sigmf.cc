@@ -90,11 +90,10 @@ class CaptureJoiner {
  private:
   void note_time(UtcTime time) {
     constexpr double kLongestS = 1e9;  // Nanoseconds would overflow not far beyond.
-    if (!has_time_ && end_s_ < kLongestS) {
+    if (!last_time_ && end_s_ < kLongestS) {
       layout_.description.start =
           time - std::chrono::round<UtcTime::duration>(FloatSeconds(end_s_));
     }
-    has_time_ = true;
     last_time_ = time;
     last_time_s_ = end_s_;
   }
@@ -102,14 +101,13 @@ class CaptureJoiner {
   [[nodiscard]] double gap_before(const PlacedCapture& capture) const {
     if (!capture.clock_gap_s) return static_cast<double>(capture.lost_before) / capture.rate_hz;
     return FloatSeconds(capture.time->time_since_epoch()).count() -
-           FloatSeconds(last_time_.time_since_epoch()).count() - (end_s_ - last_time_s_) +
+           FloatSeconds(last_time_->time_since_epoch()).count() - (end_s_ - last_time_s_) +
            *capture.clock_gap_s;
   }
 
   Layout& layout_;
   double end_s_ = 0;
-  bool has_time_ = false;
-  UtcTime last_time_;
+  std::optional<UtcTime> last_time_;
   double last_time_s_ = 0;
   bool went_back_ = false;
 };
@@ -235,16 +233,14 @@ std::vector<ArchivedRecording> recordings_among(const std::vector<ArchiveMember>
     if (extension_of(member.path) != "sigmf-meta" || is_hidden(member.path)) continue;
     if (recordings.size() == kMaxRecordings)
       throw InputError(fmt::format("it holds over {} recordings", kMaxRecordings));
-    try {
+    naming_errors(member.path.string() + ": ", [&] {
       SigmfMetadata metadata = read_sigmf_metadata(*member.bytes);
       const std::string name = data_file_name(metadata, member.path);
       const auto data = by_path.find(with_plain_extension(member.path.parent_path() / name));
       if (data == by_path.end())
         throw InputError("its data file " + name + " is not in the archive");
       recordings.push_back({member.path, std::move(metadata), data->second});
-    } catch (const InputError& error) {
-      throw InputError(member.path.string() + ": " + error.what());
-    }
+    });
   }
   return recordings;
 }
@@ -257,13 +253,8 @@ Layout sigmf_layout(const std::filesystem::path& metadata_path, const RecordingO
       metadata_path.parent_path() / data_file_name(metadata, metadata_path);
   if (metadata.dataset.empty())
     data_path = file_beside(metadata_path, "sigmf-data").value_or(data_path);
-  std::shared_ptr<Bytes> data;
-  try {
-    data = file_bytes(data_path);
-  } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("its data file {}: {}", data_path.filename().string(), error.what()));
-  }
+  const auto data = naming_errors("its data file " + data_path.filename().string() + ": ",
+                                  [&] { return file_bytes(data_path); });
   Layout layout = lay_out_sigmf(metadata, data, options);
   layout.description.name = metadata_path.stem();
   layout.description.files = {metadata_path, data_path};
@@ -279,11 +270,9 @@ std::vector<Layout> sigmf_archive_layouts(const std::filesystem::path& path,
   std::ranges::stable_sort(recordings, {}, &ArchivedRecording::data);
   std::vector<Layout> layouts;
   for (const ArchivedRecording& recording : recordings) {
-    try {
+    naming_errors(recording.path.string() + ": ", [&] {
       layouts.push_back(lay_out_sigmf(recording.metadata, recording.data->bytes, options));
-    } catch (const InputError& error) {
-      throw InputError(recording.path.string() + ": " + error.what());
-    }
+    });
     layouts.back().description.name = recording.path.stem();
     layouts.back().description.files = {path};
   }
