@@ -87,15 +87,14 @@ TEST_F(Flags, S20TheGapCountsFromTheEndOfALongRecording) {
   EXPECT_EQ(shown_in(on), off);
 }
 
-TEST_F(Flags, S20AScanCountsIfEitherStartIsUnknownButOneKnownToBeNearComesFirst) {
+TEST_F(Flags, S20ARecordingWithNoStartIsNeverComparedWithOneThatHasOne) {
   const RecordingId undated = catalogue.observe({}, {kCandidate});
-  const RecordingId on = catalogue.observe({.start_unix_s = 1e9}, {kCandidate});
-  const RecordingId far = catalogue.observe({2e9, 16, true}, {kCandidate});
-  EXPECT_EQ(shown_in(undated), far);
+  const RecordingId dated = catalogue.observe({.start_unix_s = 1e9}, {kCandidate});
+  catalogue.observe({2e9, 16, true}, {kCandidate});
+  EXPECT_EQ(shown_in(undated), std::nullopt);
   const RecordingId unknown = catalogue.observe({.off_target = true}, {kCandidate});
-  EXPECT_EQ(shown_in(on), unknown);
-  const RecordingId near = catalogue.observe({1e9 + 300, 16, true}, {kCandidate});
-  EXPECT_EQ(shown_in(on), near);
+  EXPECT_EQ(shown_in(dated), std::nullopt);
+  EXPECT_EQ(shown_in(undated), unknown);
 }
 
 TEST_F(Flags, ScansOfOtherBandsDoNotCrowdOutTheOneThatShowsAFastTrack) {

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <set>
@@ -22,6 +23,18 @@ struct PassedOverFile {
 
 // A line on standard error about one input.
 void tell(const std::string& name, const std::string& news);
+
+// Says how off-target recordings are compared, if that rests on starts that nobody knows.
+template <class Facts>
+void tell_of_unknown_starts(const std::vector<Facts>& recordings) {
+  const auto has_start = [](const Facts& facts) { return facts.start.has_value(); };
+  if (std::ranges::all_of(recordings, has_start) ||
+      std::ranges::none_of(recordings, &Facts::off_target))
+    return;
+  tell("off-target",
+       "recordings with no known start count as one observation, and are never compared with those "
+       "that have one. If that is wrong, give each its --start");
+}
 
 class InputWalk {
  public:

@@ -49,10 +49,9 @@ bool Flagger::earns(Flag flag, UnflaggedSignal& found) {
     case Flag::kDcLine:
       return found.receiver && is_dc_line(row.signal, found.receiver->center_hz);
     case Flag::kMasked:
-      return std::ranges::any_of(interference_in(row.project_id).masks,
-                                 [&](const FrequencyMask& mask) {
-                                   return is_masked(row.signal, mask.low_hz, mask.high_hz);
-                                 });
+      return std::ranges::any_of(interference_in(row.project_id).masks, [&](const auto& mask) {
+        return row.signal.frequency_hz >= mask.low_hz && row.signal.frequency_hz <= mask.high_hz;
+      });
     case Flag::kOffTarget:
       row.off_target_recording = seen_off_target_in(found);
       return row.off_target_recording.has_value();

@@ -30,8 +30,4 @@ bool is_dc_line(const Signal& signal, double receiver_center_hz) {
          std::abs(signal.frequency_hz - receiver_center_hz) <= std::max(signal.resolution_hz, 0.5);
 }
 
-bool is_masked(const Signal& signal, double low_hz, double high_hz) {
-  return signal.frequency_hz >= low_hz && signal.frequency_hz <= high_hz;
-}
-
 }  // namespace chirpgrid

@@ -16,6 +16,4 @@ bool has_zero_drift(const Signal& signal);
 
 bool is_dc_line(const Signal& signal, double receiver_center_hz);
 
-bool is_masked(const Signal& signal, double low_hz, double high_hz);
-
 }  // namespace chirpgrid

@@ -16,20 +16,15 @@ constexpr double kRetuneHz = 5;  // Receivers' oscillators wander by this much b
 // A time and an id, by which scans are put in order.
 using ScanPlace = std::pair<double, int64_t>;
 
-double start_s_of(const OffTargetScan& scan) {
-  return scan.start.value().time_since_epoch().count();
+// The time is that of its middle, or 0 if it has no start.
+ScanPlace place_of(const OffTargetScan& scan) {
+  return {scan.start ? scan.start->time_since_epoch().count() + scan.duration_s / 2 : 0,
+          number(scan.id)};
 }
-
-ScanPlace place_in_time(const OffTargetScan& scan) {
-  return {start_s_of(scan) + scan.duration_s / 2, number(scan.id)};
-}
-
-ScanPlace place_by_id(const OffTargetScan& scan) { return {0, number(scan.id)}; }
 
 // Visits the scans within `reach_s` of a place, the nearest first, until `visit` says to stop.
 template <class Visit>
-void walk_outwards(const std::vector<OffTargetScan>& scans,
-                   ScanPlace (*place_of)(const OffTargetScan&), ScanPlace from, double reach_s,
+void walk_outwards(const std::vector<OffTargetScan>& scans, ScanPlace from, double reach_s,
                    const Visit& visit) {
   const auto distance = [&](const OffTargetScan& scan) {
     const ScanPlace place = place_of(scan);
@@ -92,12 +87,12 @@ RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& row) {
 }  // namespace
 
 OffTargetScans::OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIndex& index)
-    : catalogue_(catalogue), index_(index), all_(catalogue.off_target_scans(project)) {
-  for (const OffTargetScan& scan : all_) {
+    : catalogue_(catalogue), index_(index) {
+  for (const OffTargetScan& scan : catalogue.off_target_scans(project)) {
     (scan.start ? dated_ : undated_).push_back(scan);
     longest_s_ = std::max(longest_s_, scan.duration_s);
   }
-  std::ranges::sort(dated_, {}, place_in_time);
+  std::ranges::sort(dated_, {}, place_of);
 }
 
 RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
@@ -131,11 +126,10 @@ std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double 
   if (row.start) {
     // The nearest scans differ along a recording only if it is long.
     const double into_s = duration_s > kCadenceS ? row.signal.time_s : duration_s / 2;
-    walk_outwards(dated_, place_in_time, {row.start->time_since_epoch().count() + into_s, id},
+    walk_outwards(dated_, {row.start->time_since_epoch().count() + into_s, id},
                   kCadenceS + duration_s + longest_s_, compare);
-  }
-  if (!found && compared < kMostScansCompared) {
-    walk_outwards(row.start ? undated_ : all_, place_by_id, {0, id}, 0, compare);
+  } else {
+    walk_outwards(undated_, {0, id}, 0, compare);
   }
   return found;
 }

@@ -4,9 +4,9 @@
 // frequency with any drift. So a row is compared with the off-target recordings within 30 minutes
 // of its own that cover its frequency, and with only the 16 nearest of those.
 //
-// Where either start is unknown, the operator's label is all there is to go by, so the scan counts.
-// Such scans come after those that are known to be near, and the nearest are those with the nearest
-// ids, since a night's files are added together.
+// Recordings with no known start are taken for one observation of their own, since a cadence of
+// headerless files has only the operator's labels. There the nearest scans are those with the
+// nearest ids. Nothing ties them to a recording that has a start, so those are never compared.
 
 #pragma once
 
@@ -23,7 +23,7 @@ class OffTargetScans {
  public:
   OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIndex& index);
 
-  [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] bool empty() const { return dated_.empty() && undated_.empty(); }
 
   // The nearest that shows the signal. `duration_s` is that of the signal's own recording.
   std::optional<RecordingId> showing(const SignalRow& row, double duration_s);
@@ -34,7 +34,6 @@ class OffTargetScans {
 
   Catalogue& catalogue_;
   SignalIndex& index_;
-  std::vector<OffTargetScan> all_;      // By id.
   std::vector<OffTargetScan> undated_;  // By id.
   std::vector<OffTargetScan> dated_;    // By their middles, and then by id.
   double longest_s_ = 0;
