@@ -4,4 +4,4 @@ find_package(PNG REQUIRED)
 chirpgrid_library(chirpgrid_signals
   SOURCES *.cc */*.cc
   PUBLIC chirpgrid_cleaning_proto nlohmann_json::nlohmann_json
-  PRIVATE chirpgrid_common chirpgrid_fft chirpgrid_split chirpgrid_unit_fields PNG::PNG)
+  PRIVATE chirpgrid_command_line chirpgrid_fft chirpgrid_split chirpgrid_unit_fields PNG::PNG)

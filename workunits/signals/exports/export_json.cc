@@ -11,11 +11,6 @@
 namespace chirpgrid {
 namespace {
 
-// A file's name need not be UTF-8.
-std::string dumped(const Json& value, int indent = -1) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
 Json utc_text(Time start, double after_s) {
   const std::optional<UtcTime> time = utc_from_unix(start.time_since_epoch().count(), after_s);
   return time ? Json(format_utc(*time)) : Json();
@@ -106,7 +101,7 @@ void print_stream(std::FILE* out, const Json& blank, bool json,
   json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(cells, ","));
   std::string_view separator = "\n";
   rows([&](const Json& row) {
-    if (json) return fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), dumped(row));
+    if (json) return fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), dump_json(row));
     std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
     fmt::print(out, "{}\n", fmt::join(cells, ","));
   });
@@ -174,7 +169,7 @@ void export_searches(const WorkTally& work, bool json) {
     for (const SearchCoverage& search : work.searches) {
       Json row = search_row_json(search);
       for (Json& value : row) {
-        if (!json && value.is_structured()) value = dumped(value);
+        if (!json && value.is_structured()) value = dump_json(value);
       }
       sink(row);
     }
@@ -210,10 +205,10 @@ void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments) 
               {"chirpgrid:searches", searches}};
   if (recording.first_sample_index > 0) global["core:offset"] = recording.first_sample_index;
   fmt::print(job.out, "{}\n",
-             dumped({{"global", global},
-                     {"captures", sigmf_captures(recording, segments)},
-                     {"annotations", annotations}},
-                    2));
+             dump_json({{"global", global},
+                        {"captures", sigmf_captures(recording, segments)},
+                        {"annotations", annotations}},
+                       2));
 }
 
 }  // namespace chirpgrid

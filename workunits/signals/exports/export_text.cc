@@ -89,37 +89,19 @@ TextTable signal_table(const std::vector<SignalRow>& rows, bool with_origin) {
 }
 
 // What the header of a .dat file says.
-struct Observation {
-  std::string name = "none";
-  std::string source = "unknown";
-  double mjd = 0;
-  double right_ascension_hours = 0;
-  double declination_degrees = 0;
+struct Observation : RecordingFacts {
   double resolution_hz = 1;
-  double duration_s = 0;
   bool several = false;
 };
 
-Observation observation_of(const RecordingFacts& recording) {
-  Observation observation{.name = recording.name,
-                          .right_ascension_hours = recording.right_ascension_hours.value_or(0),
-                          .declination_degrees = recording.declination_degrees.value_or(0),
-                          .duration_s = recording.duration_s};
-  if (!recording.source_name.empty()) observation.source = recording.source_name;
-  if (recording.start) {
-    observation.mjd = kUnixEpochMjd + recording.start->time_since_epoch().count() / 86400;
-  }
-  return observation;
-}
-
 Observation observation_of(Catalogue& catalogue, const SignalRow& row) {
-  if (row.recording_id) return observation_of(catalogue.recording(*row.recording_id));
-  RecordingFacts file_unit;
+  if (row.recording_id) return {catalogue.recording(*row.recording_id)};
+  Observation file_unit;
   file_unit.name = row.unit;
   file_unit.start = row.start;
   file_unit.right_ascension_hours = row.right_ascension_hours;
   file_unit.declination_degrees = row.declination_degrees;
-  return observation_of(file_unit);
+  return file_unit;
 }
 
 // For a file with no rows, which is of an observation only if all the work is.
@@ -131,7 +113,7 @@ Observation observation_of(Catalogue& catalogue, const WorkTally& work) {
   }
   if (work.searches.empty() || units < work.units.total()) return {};
   const SearchCoverage& first = work.searches[0];
-  Observation observation = observation_of(catalogue.recording(first.search.recording));
+  Observation observation{catalogue.recording(first.search.recording)};
   if (first.depth) observation.resolution_hz = 1 / first.depth->longest_fft_s;
   return observation;
 }
@@ -151,15 +133,15 @@ Observation survey_rows(const SignalExport& job) {
     observation.duration_s = std::max(observation.duration_s, row.signal.last_s);
   });
   if (!observation.several) return observation;
-  return {.name = "several",
-          .resolution_hz = observation.resolution_hz,
-          .duration_s = observation.duration_s,
-          .several = true};
+  Observation several{{}, observation.resolution_hz, true};
+  several.name = "several";
+  several.duration_s = observation.duration_s;
+  return several;
 }
 
 // turboSETI's reader splits the header at colons and tabs.
-std::string header_text(std::string_view name) {
-  std::string text = printable(name);
+std::string header_text(std::string_view name, std::string_view if_empty) {
+  std::string text = printable(name.empty() ? if_empty : name);
   std::ranges::replace(text, ':', '_');
   return text;
 }
@@ -176,10 +158,13 @@ void print_dat_header(std::FILE* out, const Observation& observation, const Work
   constexpr std::string_view kRule = "# --------------------------";
   fmt::print(out,
              "{0} o --------------------------\n# File ID: {1}\n{0} o --------------------------\n",
-             kRule, header_text(observation.name));
-  fmt::print(out, "# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n", header_text(observation.source),
-             observation.mjd, sexagesimal(observation.right_ascension_hours, 'h'),
-             sexagesimal(observation.declination_degrees, 'd'));
+             kRule, header_text(observation.name, "none"));
+  fmt::print(
+      out, "# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n",
+      header_text(observation.source_name, "unknown"),
+      observation.start ? kUnixEpochMjd + observation.start->time_since_epoch().count() / 86400 : 0,
+      sexagesimal(observation.right_ascension_hours.value_or(0), 'h'),
+      sexagesimal(observation.declination_degrees.value_or(0), 'd'));
   fmt::print(out,
              "# DELTAT: {:.6f}\tDELTAF(Hz): {:.6f}\tmax_drift_rate: {:.6f}\tobs_length: {:.6f}\n",
              1 / observation.resolution_hz, observation.resolution_hz, work.max_drift_hz_per_s,
