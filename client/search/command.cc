@@ -235,6 +235,11 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
   off_target.labels.off_target = true;
   plan_inputs(walk, options.off_target_paths, off_target, inputs);
   plan_inputs(walk, options.paths, options.request, inputs);
+  std::vector<RecordingFacts> recordings;
+  for (const SearchInput& input : inputs) {
+    if (!input.plans.empty()) recordings.push_back(input.facts);
+  }
+  tell_of_unknown_starts(recordings);
   return inputs;
 }
 
@@ -285,11 +290,7 @@ FrequencyMask parse_mask(const std::string& text) {
 
 void run_search(const LocalSearchOptions& options) {
   require_ordered(options.request.selection);
-  try {
-    change_settings("{}", options.request.settings);
-  } catch (const InputError& error) {
-    throw CLI::ValidationError(error.what());  // Bad settings are wrong usage, not a bad file.
-  }
+  as_usage([&] { change_settings("{}", options.request.settings); });
   if (!search_locally(options)) throw CLI::RuntimeError();
 }
 
@@ -323,6 +324,10 @@ void add_search_command(CLI::App& app) {
       ->allow_extra_args(false)
       ->type_name("LOW:HIGH");
   add_device_flags(command, options->device, options->threads);
+  // A command takes its parent's flags, but the daemon's settings would do nothing here.
+  for (CLI::Option* setting : app.get_options()) {
+    if (command.get_option_no_throw(setting->get_name()) == nullptr) command.excludes(setting);
+  }
   command.footer("Example: gpuclient search pass.sigmf-meta --max-drift 150 -o signals.csv");
   command.callback([options] { run_search(*options); });
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -46,9 +47,10 @@ void plan_inputs(InputWalk& walk, const std::vector<std::string>& paths,
                  const RecordingRequest& request, std::vector<SearchInput>& inputs) {
   const std::string settings = change_settings("{}", request.settings);
   std::map<std::string, std::filesystem::path> known;
-  for (const SearchInput& input : inputs) known.emplace(input.fingerprint, input.path);
+  for (const SearchInput& input : inputs)
+    known.emplace(input.fingerprint + input.samples_digest, input.path);
   const auto is_new = [&](const SearchInput& input) {
-    const auto [first, added] = known.emplace(input.fingerprint, input.path);
+    const auto [first, added] = known.emplace(input.fingerprint + input.samples_digest, input.path);
     if (!added)
       tell(input.path, "it is the same as " + first->second.string() + ", so it is searched once");
     return added;
@@ -66,6 +68,11 @@ void plan_inputs(InputWalk& walk, const std::vector<std::string>& paths,
                       plan_searches(description, settings, request.selection),
                       facts_of(description)};
     input.fingerprint = fingerprint(recording);
+    if (known.contains(input.fingerprint)) {
+      const auto twin = std::ranges::find(inputs, input.fingerprint, &SearchInput::fingerprint);
+      if (reopen_recording(*twin, request.reading)->samples_digest() != recording.samples_digest())
+        input.samples_digest = recording.samples_digest();
+    }
     if (!is_new(input)) return;
     apply_labels(request.labels, input.facts);
     for (const SearchPlan& plan : input.plans) {

@@ -16,12 +16,13 @@ namespace chirpgrid {
 
 struct SearchInput {
   std::filesystem::path path;
-  std::string fingerprint;  // Inputs that have the same are searched once.
+  std::string fingerprint;
   double operations = 0;
   std::vector<std::filesystem::path> files{};  // All that it is read from.
   std::vector<SearchPlan> plans{};             // A unit file has none.
   RecordingFacts facts{};
   std::optional<v1::Unit> piped_unit{};  // A pipe cannot be read twice.
+  std::string samples_digest{};  // Only if an earlier input has its fingerprint and other samples.
 };
 
 // Appends those under the paths, and says on standard error what will be done with each recording.

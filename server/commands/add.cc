@@ -113,6 +113,7 @@ class Adder {
 
   bool finish(bool json) {
     commit_units();
+    if (!added_recordings_.empty()) tell_of_unknown_starts(store::recordings_of(db(), *project_));
     Json recordings = Json::array();
     for (const AddedRecording& search : searches_) {
       added_ += request_.dry_run ? search.units : search.added;
@@ -194,7 +195,8 @@ class Adder {
     }
     // A dry run reads no samples unless there is something to compare them with.
     const RecordingIdentity identity =
-        writer_ || project_ ? identify(recording) : RecordingIdentity{};
+        writer_ || project_ ? identify(db(), project_.value_or(ProjectId{}), recording)
+                            : RecordingIdentity{};
     std::vector<store::RecordingRow> wrong = readings_to_correct(recording, identity, plans);
     for (const SearchPlan& plan : plans) {
       AddedRecording& added = searches_.emplace_back(AddedRecording{
@@ -257,14 +259,15 @@ class Adder {
   int64_t duplicates_ = 0;
 };
 
-std::unique_ptr<Recording> find_again(const store::RecordingRow& stored,
+std::unique_ptr<Recording> find_again(sqlite::Database& db, const store::RecordingRow& stored,
                                       const RecordingOptions& options) {
   std::string problem = stored.path +
                         " holds other samples, or is now read with another centre, start or rate, "
                         "which add would correct";
   try {
     for (auto& recording : open_recordings(stored.path, options)) {
-      if (fingerprint(*recording) == stored.fingerprint) return std::move(recording);
+      if (identify(db, stored.project, *recording).fingerprint == stored.fingerprint)
+        return std::move(recording);
     }
   } catch (const InputError& error) {
     problem = error.what();
@@ -290,7 +293,7 @@ bool search_again(const store::DataFolder& folder, const store::RecordingRow& re
     request.selection = parse_selection(store::latest_ranges(db, recording.id));
   const std::vector<Project> projects = store::all_projects(db);
   Adder adder(folder, std::ranges::find(projects, recording.project, &Project::id)->name, request);
-  adder.add_recording(*find_again(recording, request.reading));
+  adder.add_recording(*find_again(db, recording, request.reading));
   return adder.finish(json);
 }
 

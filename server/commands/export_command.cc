@@ -9,11 +9,11 @@
 
 #include "common/text.h"
 #include "server/commands/command_line.h"
+#include "server/commands/recording_reports.h"
 #include "server/signals/catalogue.h"
 #include "server/signals/tally.h"
 #include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
-#include "server/store/recordings/recordings.h"
 #include "server/store/signals/signals.h"
 #include "server/store/work/projects.h"
 #include "workunits/intake/recording_flags.h"
@@ -26,7 +26,7 @@ namespace {
 struct ExportFlags {
   SignalQuery query;
   std::string project;
-  std::string recording;
+  std::optional<std::string> recording;
   std::string format = "csv";
   std::string sort = "power";
   std::vector<std::string> types;
@@ -63,35 +63,11 @@ auto values_named(const std::vector<std::string>& names, const Values& values, N
   return chosen;
 }
 
-// By its id, or else its name. With neither, the only one that there is.
-RecordingId recording_to_export(sqlite::Database& db, const ExportFlags& flags) {
-  std::vector<store::RecordingRow> all;
-  for (const Project& project : store::all_projects(db)) {
-    if (!flags.project.empty() && project.name != flags.project) continue;
-    std::ranges::copy(store::recordings_of(db, project.id), std::back_inserter(all));
-  }
-  std::vector<store::RecordingRow> named;
-  for (const store::RecordingRow& row : all) {
-    if (std::to_string(number(row.id)) == flags.recording) return row.id;
-    if (flags.recording.empty() || row.name == flags.recording) named.push_back(row);
-  }
-  if (named.size() == 1) return named[0].id;
-  if (all.empty()) throw std::runtime_error("there are no recordings: add one with gpuserver add");
-  std::vector<std::string> choices;
-  for (const store::RecordingRow& row : named.empty() ? all : named) {
-    if (choices.size() < 8) choices.push_back(fmt::format("{} ({})", number(row.id), row.name));
-  }
-  const std::string trouble = named.empty() ? "there is no recording " + flags.recording
-                                            : fmt::format("{} recordings fit", named.size());
-  throw std::runtime_error(
-      fmt::format("{}. Give --recording an id, such as {}", trouble, fmt::join(choices, ", ")));
-}
-
 SignalQuery query_of(sqlite::Database& db, const ExportFlags& flags) {
   SignalQuery query = flags.query;
   if (!flags.project.empty()) query.projects = {store::project_named(db, flags.project).id};
-  if (!flags.recording.empty() || flags.format == "sigmf") {
-    query.recording = recording_to_export(db, flags);
+  if (flags.recording || flags.format == "sigmf") {
+    query.recording = chosen_recording(db, flags.recording, flags.project).id;
   }
   query.types = values_named(flags.types, detection_types(), detection_type_name);
   query.with_flags = values_named(flags.with_flags, kFlags, flag_name);

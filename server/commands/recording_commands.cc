@@ -16,7 +16,7 @@
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/input_error.h"
+#include "workunits/intake/input_walk.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"
 #include "workunits/intake/search_plan.h"
@@ -25,7 +25,8 @@ namespace chirpgrid::server {
 namespace {
 
 struct RecordingFlags {
-  std::string project;
+  std::string project{kDefaultProject};
+  std::string only_project;  // For lists, which by default show all.
   std::vector<std::string> paths;
   std::string path;
   std::string recording;
@@ -36,48 +37,13 @@ struct RecordingFlags {
   bool json = false;
 };
 
-std::shared_ptr<RecordingFlags> flags_for_default_project() {
-  auto flags = std::make_shared<RecordingFlags>();
-  flags->project = kDefaultProject;
-  return flags;
-}
-
-// By its id, or by a name that only one has.
-store::RecordingRow chosen_recording(sqlite::Database& db, const std::string& text) {
-  std::vector<store::RecordingRow> named;
-  for (const Project& project : store::all_projects(db)) {
-    for (const store::RecordingRow& row : store::recordings_of(db, project.id)) {
-      if (std::to_string(number(row.id)) == text) return row;
-      if (row.name == text) named.push_back(row);
-    }
-  }
-  if (named.size() == 1) return named.front();
-  throw std::runtime_error(
-      fmt::format("{} \"{}\": gpuserver recording list gives their ids",
-                  named.empty() ? "there is no recording" : "several recordings are called", text));
-}
-
-// Bad settings are wrong usage, not a bad file.
-std::string settings_as_told(sqlite::Database& db, ProjectId project,
-                             const SettingChanges& changes) {
-  try {
-    return change_settings(store::project_settings(db, project), changes);
-  } catch (const InputError& error) {
-    throw CLI::ValidationError(error.what());
-  }
-}
-
 void run_adding(const RecordingFlags& flags, const std::function<bool()>& add) {
   require_ordered(flags.request.selection);
-  try {
-    if (!add()) throw CLI::RuntimeError();
-  } catch (const InputError& error) {
-    throw CLI::ValidationError(error.what());
-  }
+  if (!as_usage(add)) throw CLI::RuntimeError();
 }
 
 void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
-  const auto flags = flags_for_default_project();
+  const auto flags = std::make_shared<RecordingFlags>();
   CLI::App& add = add_command(
       app, "add", "Add recordings or units to a project, whether or not the server runs",
       "add pass.sigmf-meta units/ --max-drift 150");
@@ -104,7 +70,7 @@ void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
 }
 
 void add_settings_command(CLI::App& app, const ChosenFolder& folder) {
-  const auto flags = flags_for_default_project();
+  const auto flags = std::make_shared<RecordingFlags>();
   CLI::App& settings = add_command(
       app, "settings", "Show or change how a project searches the recordings added from now on",
       "settings --max-drift 200 --searches spikes,pulses");
@@ -117,7 +83,8 @@ void add_settings_command(CLI::App& app, const ChosenFolder& folder) {
     Operator(flags->request.settings.empty() ? folder() : folder.made_if_new())
         .run([&](const Context& context) {
           const ProjectId project = store::project_named(context.db, flags->project).id;
-          stored = settings_as_told(context.db, project, flags->request.settings);
+          stored = store::project_settings(context.db, project);
+          stored = as_usage([&] { return change_settings(stored, flags->request.settings); });
           store::set_project_settings(context.db, project, stored);
         });
     print_search_settings(stored, flags->json);
@@ -204,6 +171,7 @@ void add_recording_actions(CLI::App& parent, const ChosenFolder& folder) {
       store::RecordingRow row = chosen_recording(context.db, flags->recording);
       apply_labels(flags->request.labels, row);
       store::save_recording(context.db, row, context.now);
+      tell_of_unknown_starts(store::recordings_of(context.db, row.project));
     });
   });
 
@@ -221,16 +189,16 @@ void add_list_action(CLI::App& parent, const std::string& summary, ProjectReport
                      const ChosenFolder& folder) {
   const auto flags = std::make_shared<RecordingFlags>();
   CLI::App& list = add_command(parent, "list", summary, parent.get_name() + " list --json");
-  list.add_option("--project", flags->project, "Only this project");
+  list.add_option("--project", flags->only_project, "Only this project");
   list.add_flag("--json", flags->json, "Print JSON");
   list.callback([flags, report, folder] {
     sqlite::Database db = folder().open();
-    report(db, flags->project, flags->json);
+    report(db, flags->only_project, flags->json);
   });
 }
 
 void add_mask_actions(CLI::App& parent, const ChosenFolder& folder) {
-  const auto flags = flags_for_default_project();
+  const auto flags = std::make_shared<RecordingFlags>();
   CLI::App& add = add_command(parent, "add", "Flag the signals between two sky frequencies",
                               "mask add 1574.4M 1576.4M --note 'GPS L1'");
   add_hertz_option(add, "low", flags->request.selection.low_hz, "Its lower edge")->required();

@@ -6,7 +6,6 @@
 #include "common/text.h"
 #include "server/commands/operate.h"
 #include "server/signals/tally.h"
-#include "server/store/recordings/recordings.h"
 #include "server/store/recordings/searches.h"
 #include "workunits/intake/request.h"
 #include "workunits/signals/coverage/reports.h"
@@ -83,6 +82,29 @@ std::string setting_text(const std::string& key, const Json& value) {
 }
 
 }  // namespace
+
+store::RecordingRow chosen_recording(sqlite::Database& db, const std::optional<std::string>& text,
+                                     const std::string& project) {
+  std::vector<store::RecordingRow> others;
+  std::vector<store::RecordingRow> named;
+  for (const Project& chosen : chosen_projects(db, project)) {
+    for (const store::RecordingRow& row : store::recordings_of(db, chosen.id)) {
+      if (std::to_string(number(row.id)) == text) return row;
+      (!text || row.name == text ? named : others).push_back(row);
+    }
+  }
+  if (named.size() == 1) return named[0];
+  std::vector<std::string> choices;
+  for (const store::RecordingRow& row : named.empty() ? others : named) {
+    if (choices.size() < 8) choices.push_back(fmt::format("{} ({})", number(row.id), row.name));
+  }
+  if (choices.empty())
+    throw std::runtime_error("there are no recordings: add one with gpuserver add");
+  const std::string trouble = named.empty() ? "there is no recording " + text.value_or("")
+                                            : fmt::format("{} recordings fit", named.size());
+  throw std::runtime_error(fmt::format("{}. Give an id (after --recording, for export), such as {}",
+                                       trouble, fmt::join(choices, ", ")));
+}
 
 void print_search_settings(const std::string& stored_json, bool json) {
   const Json chosen = parse_json(stored_json);

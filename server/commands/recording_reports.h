@@ -5,9 +5,14 @@
 #include <string>
 
 #include "server/recordings/retire.h"
+#include "server/store/recordings/recordings.h"
 #include "workunits/recordings/recording.h"
 
 namespace chirpgrid::server {
+
+// By its id, or else its name. With no text, the only one that there is.
+store::RecordingRow chosen_recording(sqlite::Database& db, const std::optional<std::string>& text,
+                                     const std::string& project = "");
 
 // With `verify_checksum` it also reads every sample, and counts the masked ones.
 void print_recording_info(const std::filesystem::path& path, const RecordingOptions& options,

@@ -1,53 +1,27 @@
 #include "server/recordings/identity.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "common/crypto.h"
+#include "workunits/input_error.h"
+#include "workunits/intake/request.h"
 
 namespace chirpgrid::server {
 namespace {
 
-// The sizes of its two parts, the smaller first, which no swap or change of sign alters.
-void append_folded(const SampleBlock& block, std::vector<float>& parts) {
-  for (const std::complex<float> sample : block.samples) {
-    const float real = std::abs(sample.real());
-    const float imaginary = std::abs(sample.imag());
-    parts.push_back(std::min(real, imaginary));
-    parts.push_back(std::max(real, imaginary));
-  }
-}
-
-// The probes are spread over the streams laid end to end, since a wrong rate makes gaps of a file's
-// time stamps.
-std::string fingerprint_of_samples(Recording& recording) {
-  constexpr int64_t kProbes = 256;
-  constexpr int64_t kProbeSamples = 1 << 14;
-  const std::vector<Stream>& streams = recording.description().streams;
-  int64_t total = 0;
-  for (const Stream& stream : streams) total += stream.samples;
-
-  std::string facts = std::to_string(total);
-  size_t stream = 0;
-  int64_t stream_start = 0;
-  std::vector<float> parts;
-  for (int64_t probe = 0; probe < total; probe += std::max(total / kProbes, kProbeSamples)) {
-    parts.clear();
-    for (int64_t next = probe, end = std::min(probe + kProbeSamples, total); next < end;) {
-      while (next >= stream_start + streams[stream].samples) {
-        stream_start += streams[stream++].samples;
-      }
-      const int64_t count = std::min(end, stream_start + streams[stream].samples) - next;
-      const auto reader = recording.read(stream, {next - stream_start, count});
-      for (SampleBlock block; !(block = reader->next()).samples.empty();) {
-        append_folded(block, parts);
-      }
-      next += count;
+// An earlier version stored only the quick fingerprint. Such a row's own file can tell the rest,
+// and if that is gone, the quick one is all there is to go by.
+bool may_have_samples(const store::RecordingRow& row, const std::string& samples_digest) {
+  if (row.samples_fingerprint) return *row.samples_fingerprint == samples_digest;
+  try {
+    for (const auto& own : open_recordings(row.path, parse_reading_options(row.read_options))) {
+      if (fingerprint(*own) == row.fingerprint) return own->samples_digest() == samples_digest;
     }
-    facts +=
-        sha256_hex({reinterpret_cast<const char*>(parts.data()), parts.size() * sizeof(float)});
+  } catch (const InputError&) {
+    return true;
   }
-  return sha256_hex(facts);
+  return true;
 }
 
 // Whether the samples, under the row's own tuning and times, give its fingerprint.
@@ -66,12 +40,14 @@ bool fit_stored_tuning(sqlite::Database& db, const store::RecordingRow& row,
 
 }  // namespace
 
-RecordingIdentity identify(Recording& recording) {
+RecordingIdentity identify(sqlite::Database& db, ProjectId project, Recording& recording) {
   const RecordingDescription& description = recording.description();
-  RecordingIdentity identity;
-  identity.probes = probe_streams(recording);
-  identity.fingerprint = fingerprint(identity.probes, description.streams, description.start);
-  identity.samples_fingerprint = fingerprint_of_samples(recording);
+  RecordingIdentity identity{probe_streams(recording), {}, recording.samples_digest()};
+  const std::string quick = fingerprint(identity.probes, description.streams, description.start);
+  const auto earlier = store::find_recording(db, project, quick);
+  identity.fingerprint = earlier && may_have_samples(*earlier, identity.samples_fingerprint)
+                             ? quick
+                             : sha256_hex(quick + identity.samples_fingerprint);
   return identity;
 }
 
@@ -84,7 +60,8 @@ std::vector<store::RecordingRow> other_readings(sqlite::Database& db, ProjectId 
       store::recordings_that_may_hold(db, project, identity.samples_fingerprint, samples);
   std::erase_if(rows, [&](const store::RecordingRow& row) {
     return row.fingerprint == identity.fingerprint ||
-           !(row.samples_fingerprint || fit_stored_tuning(db, row, identity.probes));
+           !(row.samples_fingerprint || fit_stored_tuning(db, row, identity.probes)) ||
+           !may_have_samples(row, identity.samples_fingerprint);
   });
   return rows;
 }

@@ -12,12 +12,12 @@ namespace chirpgrid::server {
 
 struct RecordingIdentity {
   std::vector<std::string> probes;  // Of each stream.
-  std::string fingerprint;          // Of its samples, tuning and times.
-  // The same whatever its centre, start and rate, wherever gaps cut it, and with I and Q swapped.
-  std::string samples_fingerprint;
+  std::string fingerprint;          // Of all its samples, and of its tuning and times.
+  std::string samples_fingerprint;  // Recording::samples_digest.
 };
 
-RecordingIdentity identify(Recording& recording);
+// It reads the whole recording.
+RecordingIdentity identify(sqlite::Database& db, ProjectId project, Recording& recording);
 
 // The project's recordings that have these samples and another fingerprint, the oldest first.
 std::vector<store::RecordingRow> other_readings(sqlite::Database& db, ProjectId project,

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <future>
-#include <utility>
 #include <vector>
 
 #include "server/store/folder/data_folder.h"

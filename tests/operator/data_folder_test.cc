@@ -192,6 +192,32 @@ TEST_F(FullDisk, R22StatusBackupAndFreeWork) {
   }
 }
 
+TEST_F(FullDisk, AnAddThatRunsOutOfRoomKeepsItsUnitsAndResumes) {
+  // Strong bursts in every sub-band make each unit keep its uncleaned samples too.
+  std::string samples(1 << 22, '\0');
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const int most = i % 100'000 < 400 ? 120 : 4;
+    samples[i] = static_cast<char>(static_cast<int>(random() % (2 * most + 1)) - most);
+  }
+  const Words add{
+      "add",   root.write("bursts.cs8", samples), "--sample-rate", "8k", "--longest-fft", "1",
+      "--json"};
+  const auto whole = nlohmann::json::parse(run_command(root / "roomy", add).out)["recordings"][0];
+  ASSERT_EQ(run_command(disk / "data", {"settings", "--max-drift", "10"}).exit_code, 0);
+  fill_up_to((256 << 20) + (whole["size_bytes"].get<uintmax_t>() * 7 / 5 + 4095) / 4096 * 4096);
+  const ProcessResult stopped = run_command(disk / "data", add);
+  EXPECT_EQ(stopped.exit_code, 1);
+  EXPECT_THAT(stopped.err, testing::HasSubstr("make room, then repeat the command"));
+  const int kept = nlohmann::json::parse(stopped.out)["added"];
+  EXPECT_GT(kept, 0);
+
+  fs::remove(disk / "1");
+  const auto resumed = nlohmann::json::parse(run_command(disk / "data", add).out);
+  EXPECT_EQ(resumed["duplicates"], kept);
+  EXPECT_EQ(resumed["added"], whole["added"].get<int>() - kept);
+  EXPECT_EQ(run_command(disk / "data", {"check"}).exit_code, 0);
+}
+
 TEST_F(FullDisk, R22AFailedBackupLeavesNothing) {
   add_units(3000);
   fill_up_to(512 << 10);

@@ -209,6 +209,7 @@ TEST_F(LocalSearch, WrongUsageAndBadOutputsAreRefusedBeforeTheSearch) {
       {{file, "-o", outputs / (std::string(300, 'x') + ".csv")}, 1, "too long"},
       {{input, "--format", "cf32", "--sample-rate", "1k", "-o", input}, 1, "is the input itself"},
       {{file, "--max-drift", "1e9"}, 2, "the maximum drift"},
+      {{file, "--project", "x"}, 2, "--project"},
       {{file, "--mask", "5:3"}, 2, "rising range"},
       {{file, "--from", "3", "--to", "2"}, 2, "range of time"},
       {{root / "absent.wav"}, 1, "absent.wav"}};

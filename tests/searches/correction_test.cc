@@ -2,8 +2,10 @@
 
 #include <thread>
 
+#include "server/store/recordings/recordings.h"
 #include "server/store/recordings/removal.h"
 #include "tests/searches/operator_fixture.h"
+#include "workunits/intake/request.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -20,6 +22,16 @@ struct WrongAdd : OperatorFixture {
   [[nodiscard]] double credit() const { return json({"leaderboard"}).at(0)["credit"]; }
   [[nodiscard]] int64_t count(const std::string& sql) const {
     return folder.open().integer(sql).value_or(0);
+  }
+  // As earlier versions stored them.
+  void keep_only_quick_fingerprints() const {
+    sqlite::Database db = folder.open();
+    for (const store::RecordingRow& row :
+         store::recordings_of(db, store::find_recording(db, RecordingId{1}).value().project)) {
+      const auto opened = open_recordings(row.path, parse_reading_options(row.read_options));
+      db.run("UPDATE recordings SET samples_fingerprint = NULL, fingerprint = ? WHERE id = ?",
+             fingerprint(*opened.at(0)), row.id);
+    }
   }
 
   const std::string samples = samples_with_tone(8192, 0.125);
@@ -57,12 +69,50 @@ TEST_F(WrongAdd, F10ARecordingWithOnlyItsTunedFingerprintIsKnownToo) {
   add({"--start", "2025-01-01T00:00:00.123456789Z"});
   ok({"add", file, "--start", "2025-01-01T00:00:00.123456789Z", "--max-drift", "7"});
   add({}, root.write("other_100MHz_4096sps.cs8", random_samples(8192, 5)));
-  folder.open().execute("UPDATE recordings SET samples_fingerprint = NULL");
+  keep_only_quick_fingerprints();
   EXPECT_THAT(add({"--center-frequency", "200M", "--start", "2025-01-01T00:00:00Z"}).err,
               HasSubstr(R"(its search with the settings {"max_drift_hz_per_s":7.0)"));
   ASSERT_EQ(recordings().size(), 2);
   EXPECT_EQ(recordings()[0]["center_frequency_hz"], 200e6);
   EXPECT_EQ(recordings()[1]["center_frequency_hz"], 100e6);
+}
+
+TEST_F(WrongAdd, AnEditedCopyIsAnotherRecordingThoughItsQuickFingerprintIsTheSame) {
+  std::string long_samples = random_samples(1 << 23);
+  const std::string original = root.write("a_100MHz_4096sps.cs8", long_samples);
+  const std::string copy = root.write("b_100MHz_4096sps.cs8", long_samples);
+  const std::string edited =
+      root.write("c_100MHz_4096sps.cs8", long_samples.replace(40'000, samples.size(), samples));
+  ASSERT_EQ(fingerprint(*open_recordings(original)[0]), fingerprint(*open_recordings(edited)[0]));
+  const auto id_of = [&](const std::string& path) {
+    return nlohmann::json::parse(add({"--to", "8", "--json"}, path).out)["recordings"][0]["id"]
+        .get<int>();
+  };
+  EXPECT_EQ(id_of(original), 1);
+  keep_only_quick_fingerprints();
+  EXPECT_EQ(id_of(edited), 2);
+  EXPECT_EQ(id_of(copy), 1);
+  EXPECT_EQ(id_of(edited), 2);
+  ok({"recording", "remove", "1", "--yes"});
+  EXPECT_EQ(id_of(original), 3);
+  EXPECT_THAT(run({"recording", "search", "3", "--file", edited}).err, HasSubstr("other samples"));
+  search_all();
+  const nlohmann::json rows = json({"export"});
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0]["recording_id"], 2);
+
+  const ProcessResult local =
+      run_ours({"gpuclient", "search", original, copy, edited, edited, "--to", "8", "--dry-run"});
+  EXPECT_THAT(local.err, HasSubstr(copy + ": it is the same as " + original));
+  EXPECT_THAT(local.err, HasSubstr("c_100MHz_4096sps: 1 unit"));
+}
+
+TEST_F(WrongAdd, S20ItSaysWhenOffTargetFlagsRestOnUnknownStarts) {
+  EXPECT_THAT(add({}).err, testing::Not(HasSubstr("no known start")));
+  EXPECT_THAT(ok({"recording", "label", "1", "--off-target"}).err, HasSubstr("no known start"));
+  EXPECT_THAT(add({}).err, HasSubstr("no known start"));
+  EXPECT_THAT(add({"--start", "2025-01-01T00:00:00Z"}).err,
+              testing::Not(HasSubstr("no known start")));
 }
 
 TEST_F(WrongAdd, F10AForgottenFlagUndoesNoCorrection) {

@@ -7,9 +7,11 @@
 #include <complex>
 #include <set>
 
+#include "server/signals/tally.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/rows.h"
 #include "tests/searches/operator_fixture.h"
+#include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -129,6 +131,18 @@ TEST_F(Searched, AWholeCleanRecordingIsExactlyWhole) {
   }
   EXPECT_THAT(ok({"recording", "list"}).out, Not(HasSubstr("gaps")));
   EXPECT_THAT(table(), testing::EndsWith("No signals.\n"));
+}
+
+TEST_F(Searched, S21APageThatReadsFewUnitsStillCountsTheOldestParkedOne) {
+  add(narrow);
+  add(wide);
+  search_all();
+  sqlite::Database db = folder.open();
+  db.run("UPDATE units SET state = ? WHERE id = 1", UnitState::kParked);
+  const WorkTally work = tally_work(db, {}, 1);
+  EXPECT_GT(work.unread_units, 0);
+  EXPECT_THAT(caveats(work, false),
+              testing::IsSupersetOf({HasSubstr("1 parked"), HasSubstr("not counted for")}));
 }
 
 TEST_F(Searched, S21SegmentsTooShortToSearch) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "workunits/input_error.h"
 #include "workunits/intake/request.h"
 
 namespace chirpgrid {
@@ -27,5 +28,14 @@ CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
 
 // Throws CLI::ValidationError for a range that ends before it starts.
 void require_ordered(const Selection& selection);
+
+// Bad settings are wrong usage, not a bad file.
+auto as_usage(const auto& run) {
+  try {
+    return run();
+  } catch (const InputError& error) {
+    throw CLI::ValidationError(error.what());
+  }
+}
 
 }  // namespace chirpgrid

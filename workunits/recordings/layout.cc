@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/assert.h"
+#include "common/crypto.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::recordings {
@@ -25,8 +26,33 @@ class LaidOutRecording : public Recording {
     return make_stream_reader(layout_, layout_.description.streams.at(stream), range);
   }
 
+  [[nodiscard]] const std::string& samples_digest() override {
+    if (!digest_.empty()) return digest_;
+    const RecordingDescription& description = layout_.description;
+    constexpr int64_t kPieceBytes = 1 << 18;
+    // Each piece starts with the hash of the one before, and runs on across extents.
+    std::string piece = fmt::format("{} {} {} {} ", description.sample_type, layout_.zero_level,
+                                    description.channels, description.polarisations);
+    for (const Segment& segment : layout_.segments) {
+      for (const auto& [source, first, samples, channel_stride_bytes] : segment.extents) {
+        if (source == nullptr || samples == 0) continue;
+        const int64_t end = first + (samples - 1) * layout_.stride_bytes +
+                            (description.channels - 1) * channel_stride_bytes +
+                            description.polarisations * layout_.type.size_bytes();
+        for (int64_t offset = first, count = 0; offset < end; offset += count) {
+          count = std::min(kPieceBytes - std::ssize(piece), end - offset);
+          piece += source->read_up_to(offset, count);
+          if (std::ssize(piece) == kPieceBytes) piece = sha256_hex(piece);
+        }
+      }
+    }
+    digest_ = sha256_hex(piece);
+    return digest_;
+  }
+
  private:
   Layout layout_;
+  std::string digest_;
 };
 
 // The option fills in the segments that have no centre. If none lacks one, it moves them all alike.

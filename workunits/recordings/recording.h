@@ -66,6 +66,10 @@ class Recording {
   // Reads a range within one of the description's streams, in a few MiB of memory. The reader must
   // not outlive the recording. Streams are read fastest one after another, in order.
   [[nodiscard]] virtual std::unique_ptr<StreamReader> read(size_t stream, SampleRange range) = 0;
+
+  // A hash of all its stored samples, and of their type. It is the same whatever its centre, start
+  // and rate, wherever gaps cut it, and with I and Q swapped. The first call reads the whole file.
+  [[nodiscard]] virtual const std::string& samples_digest() = 0;
 };
 
 // The recordings in a file: one, except in a SigMF archive. It reads headers, and hardly any
@@ -83,8 +87,8 @@ bool seems_to_be_recording(const std::filesystem::path& path, const RecordingOpt
 
 bool is_recording_format(const std::string& name);
 
-// A hash of the streams and of up to four million samples, spread evenly over them. It is the same
-// for the same samples under any name and in any format.
+// A hash of the streams and of up to four million samples, spread evenly over them. It is quick,
+// but an edited copy may have the same one, and only samples_digest tells the two apart.
 std::string fingerprint(Recording& recording);
 
 // The two steps of a fingerprint, for trying one set of samples under several tunings.

@@ -193,6 +193,20 @@ TEST_F(Headerless, FingerprintsFollowSamplesAndTuningButNotNames) {
   EXPECT_NE(of("a_1M_1k.cs16", counting_pairs(0, 29999) + "1234"), usual);
 }
 
+TEST_F(Headerless, TheDigestFollowsEverySampleButNotTheTuning) {
+  const auto of = [&](const std::string& name, const std::string& content) {
+    return std::string(open_recordings(folder.write(name, content))[0]->samples_digest());
+  };
+  const std::string samples = counting_pairs(0, 3000);
+  const std::string usual = of("a_1M_1k.cs16", samples);
+  EXPECT_EQ(of("b_2M_3k.cs16", samples), usual);
+  for (const size_t byte : {size_t{0}, size_t{5000}, samples.size() - 1}) {
+    std::string edited = samples;
+    edited[byte] ^= 1;
+    EXPECT_NE(of("a_1M_1k.cs16", edited), usual) << byte;
+  }
+}
+
 TEST(Quantities, F9RatesAndTimesAreTakenWithTheirUnitsAndZones) {
   for (const char* text : {"2.4Msps", "2.4 MSPS", "2.4 MS/s", "2400 kSa/s", "2400000sps", "2.4MHz"})
     EXPECT_EQ(parse_sample_rate_hz(text), 2.4e6) << text;
