@@ -17,7 +17,7 @@ constexpr double kRetuneHz = 5;  // Receivers' oscillators wander by this much b
 using ScanPlace = std::pair<double, int64_t>;
 
 // The time is that of its middle, or 0 if it has no start.
-ScanPlace place_of(const OffTargetScan& scan) {
+ScanPlace place_of_scan(const OffTargetScan& scan) {
   return {scan.start ? scan.start->time_since_epoch().count() + scan.duration_s / 2 : 0,
           number(scan.id)};
 }
@@ -27,10 +27,10 @@ template <class Visit>
 void walk_outwards(const std::vector<OffTargetScan>& scans, ScanPlace from, double reach_s,
                    const Visit& visit) {
   const auto distance = [&](const OffTargetScan& scan) {
-    const ScanPlace place = place_of(scan);
+    const ScanPlace place = place_of_scan(scan);
     return ScanPlace{std::abs(place.first - from.first), std::abs(place.second - from.second)};
   };
-  auto later = std::ranges::lower_bound(scans, from, {}, place_of);
+  auto later = std::ranges::lower_bound(scans, from, {}, place_of_scan);
   auto earlier = std::make_reverse_iterator(later);
   while (earlier != scans.rend() || later != scans.end()) {
     const bool take_later =
@@ -92,7 +92,7 @@ OffTargetScans::OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIn
     (scan.start ? dated_ : undated_).push_back(scan);
     longest_s_ = std::max(longest_s_, scan.duration_s);
   }
-  std::ranges::sort(dated_, {}, place_of);
+  std::ranges::sort(dated_, {}, place_of_scan);
 }
 
 RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
