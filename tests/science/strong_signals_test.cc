@@ -170,6 +170,18 @@ TEST_F(Interference, WideDataIsOneRowAtItsCentreWithItsDrift) {
   }
 }
 
+TEST_F(Interference, TwoStationsThatTakeTurnsClaimNoDrift) {
+  Draws draws(1);
+  const std::vector<Mark> marks = phase_keyed_marks(0.032, 10, draws);
+  const auto middle = marks.begin() + std::ssize(marks) / 2;
+  const Carrier first{
+      .start_hz = 1000, .cn0_db_hz = 42, .marks = {marks.begin(), middle}, .edge_s = 0.016};
+  const Carrier second{
+      .start_hz = 1020, .cn0_db_hz = 42, .marks = {middle, marks.end()}, .edge_s = 0.016};
+  EXPECT_THAT(rows_in({scene_of({first, second}, 1, kWideRateHz, 10)})[0],
+              AllOf(Not(testing::IsEmpty()), testing::Each(has_flag("zero-drift"))));
+}
+
 TEST_F(Interference, ALineAmongTheSidebandsOfAFarStrongerCarrierHasItsOwnRow) {
   Draws draws(1);
   const Carrier morse{.start_hz = 700, .cn0_db_hz = 65, .marks = morse_marks(15, 10, draws)};

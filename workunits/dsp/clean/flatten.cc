@@ -20,8 +20,9 @@ constexpr float kLeastFloorHump = 3;
 // noise's.
 constexpr double kWidestHighHump = 1.0 / 12;
 constexpr float kHighestWideHump = 1e4;
-constexpr double kMostDataKurtosis = 1.7;  // Noise has 2, and a signal of constant power 1.
-constexpr float kHighestDataHump = 1e8;    // Only a stop band lies further under a signal.
+constexpr double kMostDataKurtosis = 1.7;     // Noise has 2, and a signal of constant power 1.
+constexpr float kHighestDataHump = 1e8;       // Only a stop band lies further under a signal.
+constexpr double kNarrowestSpeechBand = 0.2;  // A receiver for speech passes more than this.
 constexpr int64_t kHumpPoints = 256;
 constexpr int64_t kBroadShapePoints = 16;  // To either side.
 
@@ -149,7 +150,8 @@ std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap
     }
     const Box box = box_of(first, end);
     const bool is_signal = box.width() < kWidestHighHump || height < kHighestWideHump ||
-                           (height < kHighestDataHump && kurtosis_of(band) < kMostDataKurtosis);
+                           (height < kHighestDataHump && (box.width() < kNarrowestSpeechBand ||
+                                                          kurtosis_of(band) < kMostDataKurtosis));
     if (end > first && is_signal) {
       for (int64_t i = first; i < end; ++i)
         blind.add(box_of(i, i + 1), 1 - std::sqrt(beside[i] / shape[i]));

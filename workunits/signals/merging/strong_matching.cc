@@ -16,8 +16,8 @@ constexpr double kLongestResidueSpectrumS = 0.11;
 constexpr double kWidestSidebandHz = 30;
 constexpr double kWidestTellingBinHz = 80;
 constexpr double kSharpLineErrorHz = 0.1;
-// A tone or a burst with these chances of being noise is about 1.5 and 0.5 dB over its threshold.
-constexpr double kLeastChanceInBroadband = 1e-7;
+// A tone or a burst with these chances of being noise is about 0.9 and 0.5 dB over its threshold.
+constexpr double kLeastChanceInBroadband = 1e-5;
 constexpr double kLeastChanceInSpeech = 1e-4;
 constexpr double kSpeechHz = 1000;
 

@@ -16,6 +16,7 @@ constexpr double kOnOverNoise = 4;
 constexpr double kOnShare = 1.0 / 8;
 constexpr double kMostPhaseErrorRad = 0.2;
 constexpr double kGroupsASpan = 24;
+constexpr double kLongGroupsASpan = 6;
 constexpr size_t kLeastRuns = 8;
 constexpr size_t kLeastGroups = 4;
 // Twice the lag can make the drift no more than this much surer.
@@ -94,6 +95,8 @@ struct PhaseLine {
   double slope = 0;
   double phase_error = 0;
   double slope_error = 0;
+  double slow_slope_error = 0;
+  bool is_step = false;
   double coherence = 0;  // The sum of the products along the line.
   double on_power = 0;
 
@@ -102,11 +105,10 @@ struct PhaseLine {
   }
 };
 
-// A jackknife that leaves out stretches of time, and so whole bursts: any two bursts lie on a line,
-// even if they come from two transmitters.
-std::optional<double> slope_error_by_groups(std::span<const PairSum> sums, const PhaseLine& line,
-                                            const PhaseMoments& all) {
-  const double longest = (sums.back().time - sums.front().time) / kGroupsASpan;
+// Stretches of time, so many to the whole span at most. Pauses have none.
+std::vector<PhaseMoments> group_phases(std::span<const PairSum> sums, const PhaseLine& line,
+                                       double most) {
+  const double longest = (sums.back().time - sums.front().time) / most;
   std::vector<PhaseMoments> groups;
   double start = -INFINITY;
   for (const PairSum& sum : sums) {
@@ -116,6 +118,12 @@ std::optional<double> slope_error_by_groups(std::span<const PairSum> sums, const
     }
     groups.back().add(sum.time - line.time, line.along(sum));
   }
+  return groups;
+}
+
+// The slope's error, from leaving out each group in turn.
+std::optional<double> jackknife(std::span<const PhaseMoments> groups, const PhaseMoments& all) {
+  if (groups.size() < kLeastGroups) return std::nullopt;
   double squares = 0;
   double weight_squares = 0;
   for (const PhaseMoments& group : groups) {
@@ -123,13 +131,26 @@ std::optional<double> slope_error_by_groups(std::span<const PairSum> sums, const
     squares += std::pow(all.without(group).slope() - all.slope(), 2);
     weight_squares += group.weight * group.weight;
   }
-  if (groups.size() < kLeastGroups) return std::nullopt;
   // Few groups measure the error itself poorly.
   const double count = all.weight * all.weight / weight_squares;
   return std::sqrt(squares) * (1 + 2 / std::max(count - 2, 1.0));
 }
 
-std::optional<PhaseLine> fit_phases(std::span<const PairSum> sums) {
+// Whether one jump explains as much as this slope does, as when two stations take turns. The
+// groups' phases count from the sloping line.
+bool fits_a_step(std::span<const PhaseMoments> groups, const PhaseMoments& all, double slope) {
+  const double whole = all.phase + slope * all.time;
+  PhaseMoments after = all;
+  return std::ranges::any_of(groups.first(groups.size() - 1), [&](const PhaseMoments& group) {
+    after = after.without(group);
+    const double weight = after.weight * (all.weight - after.weight) / all.weight;
+    const double excess = after.phase + slope * after.time - whole * after.weight / all.weight;
+    return weight > 0 && excess * excess / weight > slope * slope * all.spread();
+  });
+}
+
+// `known_slope` is what the values have been turned by already.
+std::optional<PhaseLine> fit_phases(std::span<const PairSum> sums, double known_slope) {
   if (sums.size() < kLeastRuns) return std::nullopt;
   PhaseLine line;
   std::complex<double> total;
@@ -159,9 +180,14 @@ std::optional<PhaseLine> fit_phases(std::span<const PairSum> sums) {
     line.on_power += own.real() * own.real() / (all.weight * kRunValues);
   }
   line.phase_error = std::sqrt(line.phase_error);
-  const std::optional<double> by_groups = slope_error_by_groups(sums, line, all);
+  // A whole burst is one group, since any two bursts lie on a line.
+  const std::vector<PhaseMoments> groups = group_phases(sums, line, kGroupsASpan);
+  const std::optional<double> by_groups = jackknife(groups, all);
   if (!by_groups || line.phase_error > kMostPhaseErrorRad) return std::nullopt;
   line.slope_error = std::max(*by_groups, std::sqrt(slope_variance));
+  // Fading moves a signal's centre slowly, which only long groups show.
+  line.slow_slope_error = jackknife(group_phases(sums, line, kLongGroupsASpan), all).value_or(0);
+  line.is_step = fits_a_step(groups, all, known_slope + line.slope);
   line.coherence = all.weight;
   return line;
 }
@@ -196,10 +222,13 @@ std::optional<CentreLine> measure_along(const Band& band, SampleRange range, con
   double whole = 0;
   double last_share = 1;
   double duration = 0;
+  double slow_error = 0;
+  double disagreement = 0;
+  bool is_step = false;
   for (;; smoothed.coarsen()) {
     const std::vector<PairSum> sums = sum_pairs(smoothed, noise);
-    const std::optional<PhaseLine> phases = fit_phases(sums);
     const auto lag = static_cast<double>(kLagValues * smoothed.spacing);
+    const std::optional<PhaseLine> phases = fit_phases(sums, line.drift * kTurn * lag);
     if (!phases && whole == 0 && !sums.empty()) continue;  // A narrower filter may yet show it.
     if (whole == 0 && !phases) return std::nullopt;
     // Once the line is known, a phase far from it is what is left of a coherence that was lost.
@@ -213,11 +242,22 @@ std::optional<CentreLine> measure_along(const Band& band, SampleRange range, con
     }
     if (share < kLeastCoherence) break;
     if (share > kWholeCoherence && line.width == 0) line.on_ratio = phases->on_power / noise;
-    if (line.drift_error == 0 || phases->slope_error / (kTurn * lag) < line.drift_error)
+    const double error = phases->slope_error / (kTurn * lag);
+    // A drift is the same at every lag. A spectrum that changes its shape gives each another.
+    if (line.drift_error > 0) {
+      disagreement = std::max(disagreement, std::abs(phases->slope) / (kTurn * lag) -
+                                                2 * std::hypot(error, line.drift_error));
+    }
+    if (line.drift_error == 0 || error < line.drift_error) {
       follow_phases(*phases, smoothed, line);
+      slow_error = phases->slow_slope_error / (kTurn * lag);
+      is_step = phases->is_step;
+    }
     duration = std::max(duration, sums.back().time - sums.front().time);
     last_share = share;
   }
+  if (is_step && std::abs(line.drift) > kClearDriftSigmas * line.drift_error) return std::nullopt;
+  line.drift_error = std::max({line.drift_error, slow_error, disagreement});
   line.frequency_error = std::hypot(line.frequency_error, kLeastCentreError * line.width);
   line.drift_error = std::hypot(line.drift_error, kLeastCentreError * line.width / duration);
   return line;

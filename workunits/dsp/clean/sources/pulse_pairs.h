@@ -28,8 +28,9 @@ struct CentreLine {
   [[nodiscard]] double frequency_at(double when) const { return frequency + drift * (when - time); }
 };
 
-// The signal must lie within `reach` of the straight `guide`, and be the strongest there. `noise` is
-// the density beside it. Nothing, if it is too brief or too faint to show a drift.
+// The signal must lie within `reach` of the straight `guide`, and be the strongest there. `noise`
+// is the density beside it. Nothing, if it is too brief or too faint to show a drift, or jumps from
+// one frequency to another.
 std::optional<CentreLine> measure_centre_line(const Band& band, SampleRange range,
                                               const Path& guide, double reach, double noise);
 
