@@ -5,6 +5,8 @@ namespace {
 
 // Over the square of the unit's duration. A line that keeps its phase has a smaller drift error.
 constexpr double kMostSharpDriftError = 2;
+// Morse has 5. Bursts of random phases have more, and lines that come by chance.
+constexpr double kMostOnOverLine = 6;
 constexpr double kLeastReachHz = 30;
 constexpr double kLeastCurveHidingBins = 2;
 
@@ -17,9 +19,11 @@ class Remeasurer {
     const Track& track = carrier.main->track;
     const auto size = static_cast<double>(unexcised_.band.size());
     const double middle = (track.first_seen() + track.last_seen()) / 2;
-    const bool is_sharp = track.path.is_straight()
-                              ? drift_error_of(track, middle) * size * size < kMostSharpDriftError
-                              : carrier.main->history.bursts.size() < 2;
+    const bool is_sharp =
+        track.path.is_straight()
+            ? drift_error_of(track, middle) * size * size < kMostSharpDriftError &&
+                  carrier.main->history.on_ratio < kMostOnOverLine * carrier.main->line_ratio()
+            : carrier.main->history.bursts.size() < 2;
     if (track.beat || track.comb || track.keeps_phase || is_sharp) return std::nullopt;
     const double bin = 1.0 / static_cast<double>(track.length);
     const Path guide(middle, track.path.frequency_at(middle), track.path.drift_at(middle));
