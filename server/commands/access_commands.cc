@@ -9,7 +9,6 @@
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/management/management.h"
-#include "server/management/restore.h"
 #include "server/store/accounts/secrets.h"
 
 namespace chirpgrid::server {
@@ -61,7 +60,7 @@ void add_invite_commands(CLI::App& app, const ChosenFolder& folder) {
 
   CLI::App& list = add_command(invite, "list", "List those that can still be used", "invite list");
   list.add_flag("--json", flags->json, "Print JSON");
-  list.callback([flags, folder] { print_invitations(folder().open(), flags->json); });
+  list.callback([flags, folder] { print_invitations(open_to_view(folder()), flags->json); });
 
   CLI::App& cancel =
       add_command(invite, "cancel", "End one; the accounts that it opened stay", "invite cancel 3");
@@ -119,13 +118,19 @@ void add_admit_command(CLI::App& app, const ChosenFolder& folder) {
   admit.callback([flags, folder, account, &admit] {
     if (!flags->all && account->empty()) throw CLI::RequiredError("--all or --account");
     Operator operate(folder());
+    std::optional<AccountId> chosen;
+    if (!flags->all) chosen = existing_account(operate.db(), AccountId{flags->account}).id;
     if (const std::optional<store::Restore> restore = store::find_restore(operate.db())) {
       fmt::print(stderr, "{}\n", describe_restore(*restore));
+      const std::optional<store::DataFolder> original = find_original(operate.db(), folder());
+      if (original) {
+        fmt::print(stderr, "This takes the bans in {}, and closes it unless it is served.\n",
+                   original->root().string());
+      }
       confirm(admit, "Whoever you have not shut out again will get samples.", Unattended::kRefuse);
+      if (original) take_over(*original, folder(), true);
     }
     operate.run([&](const Context& context) {
-      std::optional<AccountId> chosen;
-      if (!flags->all) chosen = existing_account(context.db, AccountId{flags->account}).id;
       const int64_t held = store::count_held_hosts(context.db);
       store::admit(context.db, chosen);
       fmt::print("Hosts admitted: {}.\n", held - store::count_held_hosts(context.db));

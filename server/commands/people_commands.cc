@@ -16,6 +16,7 @@
 #include "server/scheduler/rules.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/accounts/devices.h"
+#include "server/store/accounts/secrets.h"
 #include "server/validation/settlement.h"
 
 namespace chirpgrid::server {
@@ -65,16 +66,16 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
   return row;
 }
 
-void print_hosts(sqlite::Database db, std::optional<int64_t> account, int limit, bool json) {
+void print_hosts(sqlite::Database db, const PeopleFlags& flags) {
   std::optional<AccountId> owner;
-  if (account) owner = existing_account(db, AccountId{*account}).id;
+  if (flags.account) owner = existing_account(db, AccountId{*flags.account}).id;
   Json rows = Json::array();
-  for (const store::HostSummary& host : store::list_hosts(db, owner, limit)) {
+  for (const store::HostSummary& host : store::list_hosts(db, owner, flags.limit)) {
     std::vector<store::DeviceSummary> devices = store::list_devices(db, host.id);
     if (devices.empty()) devices.emplace_back();
-    for (const store::DeviceSummary& device : devices) rows.push_back(host_row(host, device, json));
+    for (const auto& device : devices) rows.push_back(host_row(host, device, flags.json));
   }
-  print_rows(rows, json, "No hosts.");
+  print_rows(rows, flags.json, "No hosts.");
 }
 
 void print_blocks(sqlite::Database db, bool json) {
@@ -109,6 +110,12 @@ std::vector<HostId> set_banned(Operator& operate, const PeopleFlags& flags, bool
   operate.run([&](const Context& context) {
     hosts = flags.account ? ban_account(context, AccountId{*flags.account}, banned)
                           : ban_host(context, HostId{flags.host.value()}, banned);
+    if (!banned || !flags.account) return;
+    // Nothing records which invitation an account came by, and its owner could use that again.
+    for (const store::Invitation& open : store::live_invitations(context.db)) {
+      store::cancel_invitation(context.db, std::to_string(open.id), "");
+      fmt::print(stderr, "Cancelled invitation {}. `gpuserver invite` makes a new one.\n", open.id);
+    }
   });
   return hosts;
 }
@@ -134,8 +141,7 @@ void add_account_commands(CLI::App& app, const ChosenFolder& folder) {
   hosts.add_option("--limit", flags->limit, "The most recently seen hosts (default: 100)")
       ->check(CLI::PositiveNumber);
   hosts.add_flag("--json", flags->json, "Print JSON");
-  hosts.callback(
-      [flags, folder] { print_hosts(folder().open(), flags->account, flags->limit, flags->json); });
+  hosts.callback([flags, folder] { print_hosts(open_to_view(folder()), *flags); });
 
   CLI::App& revoke = add_command(app, "revoke", "Revoke a host's token for good", "revoke 12");
   revoke.add_option("host", flags->id, "Its id, as `hosts` shows it")->required();

@@ -94,7 +94,7 @@ void add_view_commands(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<WorkFlags>();
   CLI::App& status = add_command(app, "status", "Show each project's progress", "status --json");
   status.add_flag("--json", flags->json, "Print JSON");
-  status.callback([flags, folder] { print_status(folder().open(), flags->json); });
+  status.callback([flags, folder] { print_status(open_to_view(folder()), flags->json); });
 
   CLI::App& parked =
       add_command(app, "parked", "List the units that failed too often, and why", "parked --retry");

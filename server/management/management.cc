@@ -129,9 +129,8 @@ std::vector<HostId> ban_account(const Context& context, AccountId account, bool 
   existing_account(context.db, account);
   store::set_account_banned(context.db, account, banned);
   std::vector<HostId> hosts = store::hosts_of(context.db, account);
-  for (const HostId host : hosts) {
-    if (banned) undo_effects_of(context, host);
-  }
+  if (!banned) return hosts;
+  for (const HostId host : hosts) undo_effects_of(context, host);
   return hosts;
 }
 

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
-#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -35,13 +33,16 @@ void count_use(const store::DataFolder& folder, store::Writer& writer) {
     uses = std::max(uses, named);
   }
   try {
-    writer.transact([&] { store::set_uses(writer.db(), uses + 1); });
+    const std::string path = std::filesystem::canonical(folder.root());
+    writer.transact([&] { store::note_use(writer.db(), uses + 1, path); });
     OpenFile(folder.root() / (prefix + std::to_string(uses + 1)), O_RDONLY | O_CREAT).sync();
     for (const std::filesystem::path& file : files) std::filesystem::remove(file);
   } catch (const std::runtime_error& error) {
     spdlog::warn("{}", error.what());  // A server must start even on a full disk.
   }
 }
+
+}  // namespace
 
 // It looks beside the backup's origin and beside the copy, since the original may be renamed.
 std::optional<store::DataFolder> find_original(sqlite::Database& db,
@@ -58,24 +59,28 @@ std::optional<store::DataFolder> find_original(sqlite::Database& db,
   return std::nullopt;
 }
 
-store::RestoreState take_over(const store::DataFolder& original, const store::DataFolder& copy) {
-  auto state = store::RestoreState::kBackupOnly;
-  try {
-    store::Writer writer(copy);
-    writer.transact([&] { store::carry_over_access(writer.db(), original.database()); });
-    state = store::RestoreState::kCarriedOver;
-    // An original that is still served is not being replaced: this is a rehearsal.
-    if (OpenFile(original.server_lock(), O_RDONLY | O_CREAT).try_lock()) {
-      store::Writer old(original);
-      old.transact([&] { store::mark_as_replaced(old.db()); });
-    }
-  } catch (const std::runtime_error& error) {
-    spdlog::warn("cannot take over from {}: {}", original.root().string(), error.what());
+bool take_over(const store::DataFolder& original, const store::DataFolder& copy,
+               bool admitting) try {
+  // An original that is still served is not being replaced.
+  const bool rehearsal =
+      admitting && !OpenFile(original.server_lock(), O_RDONLY | O_CREAT).try_lock();
+  const Policy policy;
+  store::Writer writer(copy);
+  writer.transact([&] {
+    const Context context = live_context(writer.db(), policy);
+    admitting ? store::carry_over_bans(context.db, original.database(), rehearsal)
+              : store::carry_over_access(context.db, original.database());
+    for (const HostId host : store::banned_hosts(context.db)) undo_effects_of(context, host);
+  });
+  if (admitting && !rehearsal) {
+    store::Writer old(original);
+    old.transact([&] { store::mark_as_replaced(old.db()); });
   }
-  return state;
+  return true;
+} catch (const std::runtime_error& error) {
+  spdlog::warn("cannot take over from {}: {}", original.root().string(), error.what());
+  return false;
 }
-
-}  // namespace
 
 void finish_restore(const store::DataFolder& folder) {
   store::Writer writer(folder, store::Writer::OnFullDisk::kFail);
@@ -87,28 +92,32 @@ void finish_restore(const store::DataFolder& folder) {
   if (!store::is_unfinished_restore(db, stamp)) return;
 
   const std::optional<store::Restore> backup = store::find_restore(db);
-  if (!backup || backup->state != store::RestoreState::kUnusedBackup) {
-    writer.transact([&] { store::mark_as_backup(db, std::nullopt, ""); });
-  }
+  const bool is_backup = backup && backup->state == store::RestoreState::kUnusedBackup;
+  if (!is_backup) writer.transact([&] { store::mark_as_backup(db, std::nullopt, ""); });
   const std::optional<store::DataFolder> original = find_original(db, folder);
-  const auto state = original ? take_over(*original, folder) : store::RestoreState::kBackupOnly;
-  const Policy policy;
-  writer.transact([&] {
-    const Context context = live_context(db, policy);
-    for (const HostId host : store::banned_hosts(context.db)) undo_effects_of(context, host);
-    store::lock_down(context.db, stamp, state);
-  });
+  auto state = store::RestoreState::kBackupOnly;
+  if (original && take_over(*original, folder, false)) state = store::RestoreState::kCarriedOver;
+  writer.transact([&] { store::lock_down(db, stamp, state); });
+}
+
+sqlite::Database open_to_view(const store::DataFolder& folder) {
+  sqlite::Database db = folder.open();
+  if (store::is_unfinished_restore(db, store::file_stamp(folder.database()))) {
+    spdlog::warn("{}: this is a backup or a copy, or was replaced by one, and may lack later bans.",
+                 folder.root().string());
+  }
+  return db;
 }
 
 std::string describe_restore(const store::Restore& restore) {
   return fmt::format(
-      "This server was restored from a backup or a copy, and went back to {}. Later bans, "
-      "revocations, deletions, new keys, withdrawals of consent, blocks and pauses {}. Redo any "
-      "later recall, add and remove.",
+      "This data folder was restored from a backup or a copy, or was replaced by one. It is "
+      "complete up to {}. Later bans, revocations, deletions, new keys, withdrawals of consent, "
+      "blocks and pauses {}. Redo any later recall, add and remove.",
       utc_text(unix_s(restore.went_back_to)),
       restore.state == store::RestoreState::kCarriedOver
-          ? "were carried over from the original data folder. Any made in another folder are lost "
-            "unless you redo them"
+          ? "were carried over from the original data folder at this one's first use. Any made "
+            "since, or in another folder, are lost unless you redo them"
           : "are lost unless you redo them");
 }
 

@@ -10,6 +10,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "server/store/accounts/restores.h"
@@ -20,6 +21,13 @@ namespace chirpgrid::server {
 // Closes everything if the folder is a backup or a copy that has not been used yet. Call it before
 // the folder is served, and before each change of the operator's, which it would overwrite.
 void finish_restore(const store::DataFolder& folder);
+
+// The folder that a restored one was copied from, if it is at hand.
+std::optional<store::DataFolder> find_original(sqlite::Database& db, const store::DataFolder& copy);
+// Carries over, or warns and returns false. At admission it closes an original that is not served.
+bool take_over(const store::DataFolder& original, const store::DataFolder& copy, bool admitting);
+// For commands that only look. It says on standard error if the folder is not a live one.
+sqlite::Database open_to_view(const store::DataFolder& folder);
 
 // Sentences for the operator: the moment that the server went back to, and what may be lost.
 std::string describe_restore(const store::Restore& restore);

@@ -58,7 +58,7 @@ TEST_F(CarryOver, ABanInAFolderThatTheOriginalNeverKnewGivesNoWork) {
   fs::rename(root / "elsewhere/data", folder.root());
   EXPECT_TRUE(carries_over("second"));
   EXPECT_EQ(answer_of(copy, ada), kAwaitsAdmission);
-  expect_failure(run_command(copy.root(), {"admit", "--all"}), "in another folder are lost");
+  expect_failure(run_command(copy.root(), {"admit", "--all"}), "in another folder, are lost");
   EXPECT_EQ(answer_of(copy, ada), kAwaitsAdmission);
 }
 
@@ -66,8 +66,70 @@ TEST_F(CarryOver, AFolderThatWasReplacedHoldsEverybodyIfItIsServedAgain) {
   const TestHost ada = join("Ada");
   back_up();
   EXPECT_TRUE(carries_over("restored"));
+  EXPECT_EQ(answer_of(folder, ada), "work");  // Only admission replaces it.
+  admit_all();
   output_of_copy({"ban", "--account", id_of(ada.account)});
   EXPECT_EQ(answer_of(folder, ada), kAwaitsAdmission);
+  EXPECT_THAT(run({"admit", "--all"}).err,
+              testing::AllOf(HasSubstr("was replaced by one"), Not(HasSubstr("went back"))));
+}
+
+TEST_F(CarryOver, AMoveToAnotherDiskClosesTheOldFolder) {
+  const TestHost ada = join("Ada");
+  EXPECT_EQ(answer_of(folder, ada), "work");
+  fs::create_directory(root / "disk2");
+  EXPECT_TRUE(carries_over("disk2/data", "data"));
+  admit_all();
+  EXPECT_EQ(answer_of(folder, ada), kAwaitsAdmission);
+}
+
+TEST_F(CarryOver, ARehearsedBackupHoldsAgainAndLearnsLaterBans) {
+  const TestHost ada = join("Ada");
+  const TestHost bob = join("Bob");
+  const TestHost eve = join("Eve");
+  const TestHost stolen = join_account_of(bob);
+  back_up();
+  {
+    const LiveServer running(folder.root());
+    admit_all();
+  }
+  output({"ban", "--account", id_of(ada.account)});
+  output({"revoke", id_of(stolen.id)});
+  fs::rename(folder.root(), root / "data.old");
+  EXPECT_EQ(answer_of(copy, ada), kAwaitsAdmission);
+  output_of_copy({"ban", "--account", id_of(eve.account)});
+  EXPECT_THAT(run_command(copy.root(), {"admit", "--all", "--yes"}).err, HasSubstr("data.old"));
+  const LiveServer restored(copy.root(), {"--limit-loopback"});
+  EXPECT_THAT(answer_to(restored, ada), HasSubstr("banned"));
+  EXPECT_THAT(answer_to(restored, eve), HasSubstr("banned"));
+  EXPECT_THAT(answer_to(restored, stolen), HasSubstr("revoked"));
+  EXPECT_EQ(answer_to(restored, bob), "work");
+}
+
+TEST_F(CarryOver, ASourceThatIsUnusedSinceItsUpgradeIsNoOriginal) {
+  join("Ada");
+  db().execute("UPDATE folder_identity SET uses = 0; UPDATE hosts SET seen_at = 86400");
+  back_up();
+  EXPECT_FALSE(carries_over("restored"));
+  EXPECT_EQ(count_in_copy("backup_moment WHERE made_at = 86400 AND origin = ''"), 1);
+}
+
+TEST_F(CarryOver, ABannedAccountDoesNotKeepAnEarlierMoment) {
+  output({"ban", "--account", id_of(join("Ada").account)});
+  back_up();
+  copy.open().execute("UPDATE backup_moment SET made_at = 86400");
+  EXPECT_TRUE(carries_over("restored"));
+  output_of_copy({"backup", root / "second backup"});
+  EXPECT_TRUE(carries_over("second", "second backup"));
+  EXPECT_EQ(count_in_copy("backup_moment WHERE made_at > 86400"), 1);
+}
+
+TEST_F(CarryOver, CommandsThatOnlyLookSayThatABackupIsNotLive) {
+  back_up();
+  for (const Words& words : {Words{"status"}, Words{"hosts"}, Words{"invite", "list"}}) {
+    EXPECT_THAT(run_command(copy.root(), words).err, HasSubstr("is a backup or a copy"));
+    EXPECT_THAT(run(words).err, IsEmpty());
+  }
 }
 
 TEST_F(CarryOver, ARehearsalDisturbsNeitherTheRunningServerNorALaterRestore) {
@@ -167,6 +229,7 @@ TEST_F(CarryOver, AnOriginalThatIsDamagedStaleOrRestoredIsNotBelieved) {
   EXPECT_FALSE(carries_over("b"));
   fs::rename(root / "elsewhere/data", folder.root());
   EXPECT_TRUE(carries_over("c"));
+  admit_all();
   output({"invite"});
   EXPECT_FALSE(carries_over("d"));
   EXPECT_EQ(count_in_copy("hosts WHERE held"), 1);

@@ -12,7 +12,10 @@ std::string id_of(auto id) { return std::to_string(number(id)); }
 
 class Restore : public CommandFixture {
  protected:
-  Restore() { add_units(8); }
+  Restore() {
+    add_units(8);
+    db().execute("UPDATE folder_identity SET uses = 1");  // As if it had been served.
+  }
 
   void back_up() { output({"backup", copy.root()}); }
 

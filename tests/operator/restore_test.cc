@@ -16,7 +16,7 @@ TEST_F(Restore, R19TheServerSaysWhereItIsAndWhatToRedo) {
   for (int start = 0; start < 2; ++start) {
     EXPECT_THAT(
         LiveServer(copy.root()).process.err(),
-        testing::AllOf(HasSubstr("went back to 1971-01-01T00:00:00Z"),
+        testing::AllOf(HasSubstr("complete up to 1971-01-01T00:00:00Z"),
                        HasSubstr("were carried over"), HasSubstr("recall, add and remove")));
   }
   copy.open().execute("UPDATE backup_moment SET first_served_at = first_served_at - 8 * 86400");
@@ -112,7 +112,6 @@ TEST_F(Restore, R19TheOldFolderTellsAllThatWasRevoked) {
   for (const TestHost& host : {stolen, late_and_revoked}) output({"revoke", id_of(host.id)});
   const std::string new_key = json({"reset-key", id_of(shy.account)})["account_key"];
   db().execute("UPDATE accounts SET shares_stats = 0");
-  output({"invite", "cancel", invitation});
   output({"project", "private", "seti-like"});
   output({"block", "--driver", "1.0"});
   const std::string site_token = output({"site-token", "--replace"});

@@ -162,6 +162,18 @@ TEST_F(SignUp, R26KeysAreReplacedAndRigsStay) {
   EXPECT_EQ(number(authenticate_host(db(), ada.host_token()).id), ada.host_id());
 }
 
+TEST_F(SignUp, ABannedVolunteerCannotPasteTheJoinCommandAgain) {
+  {
+    const LiveServer server(folder.root(), {"--limit-loopback"});
+    ASSERT_TRUE(sign_up(server, printed_invitation(server)).ok());
+    EXPECT_THAT(run({"ban", "--account", "1"}).err, HasSubstr("Cancelled invitation 1"));
+    EXPECT_THAT(sign_up(server, printed_invitation(server)).error_message(),
+                HasSubstr("cancelled"));
+  }
+  const LiveServer restarted(folder.root(), {"--limit-loopback"});
+  EXPECT_TRUE(sign_up(restarted, printed_invitation(restarted)).ok());
+}
+
 TEST_F(SignUp, R26WhatCannotBeUndoneAsksFirst) {
   add_units(1);
   TestHost ada = join("ada");

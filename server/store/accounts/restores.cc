@@ -47,11 +47,13 @@ bool is_unfinished_restore(sqlite::Database& db, const std::string& file_stamp) 
       RestoreState::kUnusedBackup, file_stamp);
 }
 
-// While anybody is held, what an earlier restore lost has not been redone, so its moment stays.
+// While anybody awaits admission, what an earlier restore lost is not redone, so its moment stays.
 void mark_as_backup(sqlite::Database& copy, std::optional<Time> moment, const std::string& origin) {
   copy.run(
-      "REPLACE INTO backup_moment (rowid, origin, made_at) SELECT 1, ?, coalesce("
-      "(SELECT made_at FROM backup_moment WHERE EXISTS (SELECT 1 FROM accounts WHERE held)), "
+      "REPLACE INTO backup_moment (rowid, origin, made_at) SELECT 1, "
+      "coalesce(nullif(?, ''), (SELECT earlier_path FROM folder_identity), ''), "
+      "coalesce((SELECT made_at FROM backup_moment WHERE EXISTS "
+      "(SELECT 1 FROM accounts WHERE held AND NOT banned AND key_hash NOT NULL)), "
       "nullif(?, 0), (SELECT max(seen_at) FROM hosts), strftime('%s') + 0)",
       origin, unix_s(moment.value_or(Time{})));
 }
@@ -69,12 +71,13 @@ int64_t count_uses(sqlite::Database& db) {
   return db.integer("SELECT uses FROM folder_identity").value_or(0);
 }
 
-void set_uses(sqlite::Database& db, int64_t uses) {
-  db.run("UPDATE folder_identity SET uses = ?", uses);
+void note_use(sqlite::Database& db, int64_t uses, const std::string& path) {
+  db.run("UPDATE folder_identity SET uses = ?, earlier_path = path, path = ?", uses, path);
 }
 
 std::string stamp_of_original(sqlite::Database& db) {
-  return only_row<std::string>(db.query("SELECT file_stamp FROM folder_identity"));
+  return only_row<std::string>(
+      db.query("SELECT coalesce(original_stamp, file_stamp) FROM folder_identity, backup_moment"));
 }
 
 void carry_over_access(sqlite::Database& db, const std::filesystem::path& original) {
@@ -83,13 +86,23 @@ void carry_over_access(sqlite::Database& db, const std::filesystem::path& origin
                 "SELECT epoch FROM other.folder_identity "
                 "UNION ALL SELECT 1 FROM other.backup_moment WHERE state = ?",
                 RestoreState::kUnusedBackup)) {
-    throw sqlite::Error(SQLITE_ERROR, "it has gone through a restore itself");
+    throw sqlite::Error(SQLITE_ERROR, "it has been restored, or this folder was used before");
   }
   db.execute(kCarryOverAccess);
   for (const auto deleted :
        all_rows<AccountId>(db.query("SELECT id FROM accounts WHERE key_hash IS NULL"))) {
     erase_person(db, deleted);
   }
+}
+
+void carry_over_bans(sqlite::Database& db, const std::filesystem::path& original, bool rehearsal) {
+  db.run("ATTACH ? AS other", original.string());
+  db.execute(
+      "UPDATE main.accounts SET banned = 1 "
+      "WHERE uid != '' AND uid IN (SELECT uid FROM other.accounts WHERE banned);"
+      "UPDATE main.hosts AS h SET banned = h.banned OR o.banned, revoked = h.revoked OR o.revoked "
+      "FROM other.hosts o WHERE o.token_hash = h.token_hash AND (o.banned OR o.revoked)");
+  if (rehearsal) db.run("UPDATE main.backup_moment SET state = ?", RestoreState::kUnusedBackup);
 }
 
 void mark_as_replaced(sqlite::Database& db) {
@@ -102,8 +115,8 @@ void lock_down(sqlite::Database& db, const std::string& file_stamp, RestoreState
       "UPDATE accounts SET held = 1; UPDATE hosts SET held = 1, session = 0;"
       "UPDATE invitations SET uses_left = 0; UPDATE projects SET private_signals = 1");
   replace_site_token(db);
+  db.run("UPDATE backup_moment SET state = ?, original_stamp = ?", state, stamp_of_original(db));
   db.run("UPDATE folder_identity SET file_stamp = ?, epoch = hex(randomblob(16))", file_stamp);
-  db.run("UPDATE backup_moment SET state = ?", state);
 }
 
 std::vector<HostId> banned_hosts(sqlite::Database& db) {

@@ -29,20 +29,22 @@ struct Restore {
 
 // Whether the database is an unused backup, or was last live in a file with another stamp.
 bool is_unfinished_restore(sqlite::Database& db, const std::string& file_stamp);
-// With no `moment`, it takes the time when a host was last seen.
+// With no `moment`, it takes when a host was last seen. With no `origin`, the path before this use.
 void mark_as_backup(sqlite::Database& copy, std::optional<Time> moment, const std::string& origin);
 // Nothing unless this database began as a backup or a copy.
 std::optional<Restore> find_restore(sqlite::Database& db);
 void note_serving(sqlite::Database& db, Time now);
 
 int64_t count_uses(sqlite::Database& db);
-void set_uses(sqlite::Database& db, int64_t uses);
+void note_use(sqlite::Database& db, int64_t uses, const std::string& path);
 
 // The stamp of the file that this database is a copy of.
 std::string stamp_of_original(sqlite::Database& db);
 // Copies who may do what from that file, which stays attached to this connection. Throws
 // sqlite::Error if it is damaged, or has itself gone back to a backup.
 void carry_over_access(sqlite::Database& db, const std::filesystem::path& original);
+// Lifts no ban, so both may have gone on. A rehearsal becomes an unused backup again.
+void carry_over_bans(sqlite::Database& db, const std::filesystem::path& original, bool rehearsal);
 // The database will take itself for a copy, and so hold everybody if it is used again.
 void mark_as_replaced(sqlite::Database& db);
 // Holds every account and host, and ends every invitation and publication. This ends the restore.

@@ -38,8 +38,12 @@ void copy_snapshot(const DataFolder& source, const DataFolder& target, sqlite::D
   }
   copy_database(db, copy);
   // A restore that has not begun stays at its own moment.
-  if (!is_unfinished_restore(copy, file_stamp(source.database()))) {
+  const bool is_live = !is_unfinished_restore(copy, file_stamp(source.database()));
+  if (is_live && count_uses(copy) > 0) {
     mark_as_backup(copy, moment, std::filesystem::canonical(source.root()));
+  } else if (is_live) {  // Unused since its upgrade, it may be an old backup and is no original.
+    mark_as_replaced(copy);
+    mark_as_backup(copy, {}, "");
   }
   empty_wal(copy);
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <functional>
 
+#include "server/store/folder/disk.h"
 #include "server/store/work/projects.h"
 
 namespace chirpgrid::server::store {
@@ -92,7 +93,6 @@ void create_database(const DataFolder& folder) {
 std::span<const std::string_view> migrations() {
   static constexpr auto kScripts = std::to_array<std::string_view>({
 #include "migrations.inc"
-#include "server/store/folder/disk.h"
   });
   return kScripts;
 }
