@@ -22,8 +22,6 @@ constexpr double kLeastTrainShare = 0.75;
 constexpr double kLeastBroadbandTrainShare = 0.3;
 // A hump or a stretch of high noise is a signal once it is this high.
 constexpr double kLeastCrowdRatio = 4;
-// So is a lower one that is a line with this strength. The search would give it a chance drift.
-constexpr double kLeastWideLineCn0Hz = 100;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
 constexpr double kMostBurstArea = 30;  // Its width times its length.
@@ -98,17 +96,14 @@ class Reporter {
 
   void report(const Crowd& crowd) {
     const Patch best = std::ranges::max(crowd.members, {}, &Patch::ratio);
-    const bool is_narrow = crowd.line && crowd.line->width * band_.rate_hz < kLeastBroadHz;
-    const bool is_wide_line = is_narrow && crowd.line->width > 0 &&
-                              crowd.line->on_ratio * band_.rate_hz > kLeastWideLineCn0Hz;
-    if (best.ratio < kLeastCrowdRatio && !is_wide_line) return;
+    if (best.ratio < kLeastCrowdRatio) return;
     Sighting whole = sighting_of(crowd.box, best);
     const std::vector<Burst> bursts = bursts_of(crowd.members);
     v1::StrongSignal& signal = *cleaning_.add_signals();
     if (const auto train = as_train(bursts, kLeastTrainShare, kMostPulseDuty)) {
       whole.type = train->type;
       whole.period = train->period;
-    } else if (is_narrow) {
+    } else if (crowd.line && crowd.line->width * band_.rate_hz < kLeastBroadHz) {
       whole.on_ratio = crowd.line->on_ratio;
     } else if (best.is_rough || is_broad(crowd.box, best)) {
       signal.set_broadband(true);
