@@ -7,6 +7,8 @@ namespace {
 constexpr double kMostSharpDriftError = 2;
 // Morse has 5. Bursts of random phases have more, and lines that come by chance.
 constexpr double kMostOnOverLine = 6;
+constexpr double kMostWidening = 5;
+constexpr double kMostErrorGrowth = 10;
 constexpr double kLeastReachHz = 30;
 constexpr double kLeastCurveHidingBins = 2;
 
@@ -28,7 +30,11 @@ class Remeasurer {
     const double bin = 1.0 / static_cast<double>(track.length);
     const Path guide(middle, track.path.frequency_at(middle), track.path.drift_at(middle));
     const std::optional<CentreLine> line = measure(carrier.tracks, track.range, guide, 2 * bin);
-    if (!line) return std::nullopt;
+    // A far wider or vaguer line is that of something else nearby.
+    if (!line || line->width > kMostWidening * std::max(bin, 2 * notch_half_width(track)) ||
+        line->drift_error > kMostErrorGrowth * drift_error_of(track, middle)) {
+      return std::nullopt;
+    }
     const auto is_on_line = [&](double time) {
       return std::abs(line->frequency_at(time) - track.path.frequency_at(time)) < line->width + bin;
     };
