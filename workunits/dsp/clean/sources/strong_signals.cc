@@ -24,8 +24,9 @@ constexpr double kLeastBroadbandTrainShare = 0.3;
 constexpr double kLeastCrowdRatio = 4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
-constexpr double kMostBurstArea = 30;  // Its width times its length.
-constexpr double kMostSymbolArea = 3;  // A symbol's width times its length.
+constexpr double kMostBurstArea = 30;        // Its width times its length.
+constexpr double kMostLopsidedness = 0.125;  // Of its width.
+constexpr double kMostSymbolArea = 3;        // A symbol's width times its length.
 
 // One measurement of a signal.
 struct Sighting {
@@ -109,7 +110,11 @@ class Reporter {
       signal.set_broadband(true);
       whole.frequency = (crowd.box.low + crowd.box.high) / 2;
     }
-    if (crowd.line) place_on(*crowd.line, whole);
+    // A lopsided crowd has several sources, and its strongest does not stand for them all.
+    if (crowd.line && (!signal.broadband() || std::abs(crowd.line->frequency - whole.frequency) <
+                                                  kMostLopsidedness * crowd.box.width())) {
+      place_on(*crowd.line, whole);
+    }
     signal.set_half_width_hz(
         std::max(crowd.box.high - whole.frequency, whole.frequency - crowd.box.low) *
         band_.rate_hz);
