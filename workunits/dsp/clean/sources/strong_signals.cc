@@ -24,9 +24,9 @@ constexpr double kLeastBroadbandTrainShare = 0.3;
 constexpr double kLeastCrowdRatio = 4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
-constexpr double kMostBurstArea = 30;        // Its width times its length.
-constexpr double kMostLopsidedness = 0.125;  // Of its width.
-constexpr double kMostSymbolArea = 3;        // A symbol's width times its length.
+constexpr double kMostBurstArea = 30;      // Its width times its length.
+constexpr double kMostCentreWander = 0.1;  // Of its width.
+constexpr double kMostSymbolArea = 3;      // A symbol's width times its length.
 
 // One measurement of a signal.
 struct Sighting {
@@ -110,9 +110,9 @@ class Reporter {
       signal.set_broadband(true);
       whole.frequency = (crowd.box.low + crowd.box.high) / 2;
     }
-    // A lopsided crowd has several sources, and its strongest does not stand for them all.
-    if (crowd.line && (!signal.broadband() || std::abs(crowd.line->frequency - whole.frequency) <
-                                                  kMostLopsidedness * crowd.box.width())) {
+    // The centre of several sources wanders, and stands for none of them.
+    if (crowd.line && (!signal.broadband() || crowd.line->drift_error * whole.span <
+                                                  kMostCentreWander * crowd.line->width)) {
       place_on(*crowd.line, whole);
     }
     signal.set_half_width_hz(
