@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/utc.h"
+#include "workunits/recordings/spectra.h"
 #include "workunits/recordings/stream.h"
 
 namespace chirpgrid {
@@ -46,6 +47,8 @@ struct RecordingDescription {
   std::optional<double> right_ascension_hours;  // J2000
   std::optional<double> declination_degrees;
 
+  std::optional<SpectraShape> spectra;  // Of a filterbank, which has one stream.
+
   std::vector<Stream> streams;        // By channel, then polarisation, then segment.
   std::vector<std::string> inferred;  // Each says what was not in a header, and where it came from.
   std::vector<std::string> warnings;
@@ -66,6 +69,8 @@ class Recording {
   // Reads a range within one of the description's streams, in a few MiB of memory. The reader must
   // not outlive the recording. Streams are read fastest one after another, in order.
   [[nodiscard]] virtual std::unique_ptr<StreamReader> read(size_t stream, SampleRange range) = 0;
+  // A filterbank is read through this instead. It is null for voltages.
+  [[nodiscard]] virtual const SpectraSource* spectra() const { return nullptr; }
 
   // A hash of all its stored samples, and of their type. It is the same whatever its centre, start
   // and rate, wherever gaps cut it, and with I and Q swapped. The first call reads the whole file.

@@ -21,6 +21,9 @@ struct Stream {
   // The imaginary parts are zero. Only the half of the band above the centre is sky: the half below
   // is its mirror image.
   bool real_valued = false;
+  // It is a filterbank's power spectra. Its rate is then their bandwidth, and its samples are as
+  // many as voltages of that band and duration would have.
+  bool holds_spectra = false;
 
   [[nodiscard]] double duration_s() const { return static_cast<double>(samples) / sample_rate_hz; }
   [[nodiscard]] double low_hz() const {

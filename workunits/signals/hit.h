@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "workunits/signals/ids.h"
@@ -65,7 +66,9 @@ struct Hit {
   double cn0_hz = 0;              // Its power while it is on, over the noise in 1 Hz.
   double frequency_error_hz = 0;  // One standard deviation.
   double half_width_hz = 0;       // How far a strong signal's modulation reaches either way.
-  bool broadband = false;         // As in Signal.
+  bool broadband = false;         // These two are as in Signal.
+  bool dc = false;
+  std::optional<int> polarisation{};  // Where it is strongest, if its unit has several.
 
   [[nodiscard]] double bin_hz() const { return 1 / spectrum_s; }
   [[nodiscard]] TimeSpan span() const { return {time_s - span_s / 2, time_s + span_s / 2}; }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "workunits/detection_types.h"
@@ -45,6 +46,8 @@ struct Signal {
   int64_t detections = 0;
   double cn0_hz = 0;       // Its power while it is on, over the noise in 1 Hz.
   bool broadband = false;  // It is bursts that fill much of the band.
+  bool dc = false;         // It is the spike in the middle of a filterbank's coarse channel.
+  std::optional<int> polarisation{};  // Where it is strongest, if its unit has several.
 
   [[nodiscard]] double cn0_db_hz() const { return 10 * std::log10(cn0_hz); }
 };
