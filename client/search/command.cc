@@ -30,6 +30,7 @@
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"
+#include "workunits/intake/unit_making.h"
 #include "workunits/recordings/quantities.h"
 #include "workunits/signals/catalogue.h"
 
@@ -151,8 +152,8 @@ class InputSearcher {
     for (const SearchInput& input : inputs) {
       submitted_operations_ = 0;
       try {
-        input.plans.empty() ? submit(reread_unit(input), input.operations, {}, std::nullopt)
-                            : submit_recording(input);
+        input.plan ? submit_recording(input, *input.plan)
+                   : submit(reread_unit(input), input.operations, {}, std::nullopt);
       } catch (const InputError& error) {
         progress_.without_bar([&] { walk.refuse(input.path.string() + ": " + error.what()); });
       }
@@ -177,45 +178,34 @@ class InputSearcher {
                   }});
   }
 
-  void submit_recording(const SearchInput& input) {
+  void submit_recording(const SearchInput& input, const SearchPlan& plan) {
     const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
-    for (const SearchPlan& plan : input.plans)
-      require_scratch_space(scratch_folder(), plan.scratch_bytes);
+    require_scratch_space(scratch_folder(), plan.scratch_bytes);
     const RecordingId id = catalogue_.add_recording(input.facts, recording->description().streams);
-    for (const SearchPlan& plan : input.plans) submit_search(*recording, input.facts, id, plan);
-    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
-  }
-
-  void submit_search(Recording& recording, const RecordingFacts& facts, RecordingId id,
-                     const SearchPlan& plan) {
-    SplitOptions options;
-    options.scratch_folder = scratch_folder();
-    options.threads = options_.threads;
-    options.memory_bytes = int64_t{split_mebibytes_} << 20;
-    options.on_progress = [&](double) { progress_.add(0); };
     const SearchId search = catalogue_.add_search(id, plan);
-    int64_t masked_samples = 0;
-    for (size_t stream = 0; stream < plan.streams.size(); ++stream) {
-      if (plan.streams[stream].units == 0) continue;
-      const v1::Unit& typical = plan.streams[stream].typical_unit;
-      const double operations = analysis_of(typical).cost(typical).operations;
-      masked_samples +=
-          split_planned_stream(recording, facts, plan, stream, options, [&](SplitUnit made) {
-            const UnitPlace& place = made.place;
-            const UnitFrame frame{{},
-                                  place.start_s,
-                                  place.duration_s,
-                                  place.usable.low_hz,
-                                  place.usable.high_hz,
-                                  static_cast<double>(plan.units)};
-            submit(std::move(made.unit), operations, {frame, {}, {}, std::move(made.cleaning)},
-                   LocalCatalogue::Source{id, search, stream});
-          });
-    }
+    UnitOrder order{plan, input.facts, {}};
+    order.options.scratch_folder = scratch_folder();
+    order.options.threads = options_.threads;
+    order.options.memory_bytes = int64_t{split_mebibytes_} << 20;
+    order.options.on_progress = [&](double) { progress_.add(0); };
+    order.on_unit = [&](PlannedUnit made) {
+      const UnitPlace& place = made.place;
+      const UnitFrame frame{{},
+                            place.start_s,
+                            place.duration_s,
+                            place.usable.low_hz,
+                            place.usable.high_hz,
+                            static_cast<double>(made.part->units)};
+      submit(std::move(made.unit), made.cost.operations, {frame, {}, {}, std::move(made.cleaning)},
+             LocalCatalogue::Source{id, search, made.stream});
+    };
+    const int64_t masked_samples = make_units(*recording, order);
     catalogue_.note_wholly_read(search);
     if (masked_samples > 0) {
-      progress_.without_bar([&] { tell(facts.name, masked_samples_warning(masked_samples)); });
+      progress_.without_bar(
+          [&] { tell(input.facts.name, masked_samples_warning(masked_samples)); });
     }
+    if (submitted_operations_ == 0) throw InputError("all its samples are masked");
   }
 
   const LocalSearchOptions& options_;
@@ -237,7 +227,7 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
   plan_inputs(walk, options.paths, options.request, inputs);
   std::vector<RecordingFacts> recordings;
   for (const SearchInput& input : inputs) {
-    if (!input.plans.empty()) recordings.push_back(input.facts);
+    if (input.plan) recordings.push_back(input.facts);
   }
   tell_of_unknown_starts(recordings);
   return inputs;
@@ -255,8 +245,7 @@ bool search_locally(const LocalSearchOptions& options) {
   for (const SearchInput& input : inputs) {
     if (!file.empty()) check_output_file(file, input.files);
     operations += input.operations;
-    units += input.plans.empty() ? 1 : 0;
-    for (const SearchPlan& plan : input.plans) units += plan.units;
+    units += input.plan ? input.plan->units : 1;
   }
   if (inputs.empty()) return false;
   if (options.request.dry_run) {

@@ -65,7 +65,7 @@ void plan_inputs(InputWalk& walk, const std::vector<std::string>& paths,
                       {},
                       0,
                       description.files,
-                      plan_searches(description, settings, request.selection),
+                      plan_search(recording, settings, request.selection),
                       facts_of(description)};
     input.fingerprint = fingerprint(recording);
     if (known.contains(input.fingerprint)) {
@@ -75,10 +75,8 @@ void plan_inputs(InputWalk& walk, const std::vector<std::string>& paths,
     }
     if (!is_new(input)) return;
     apply_labels(request.labels, input.facts);
-    for (const SearchPlan& plan : input.plans) {
-      input.operations += plan.operations;
-      describe_plan(description.name, plan, request.dry_run);
-    }
+    input.operations = input.plan->operations;
+    describe_plan(description.name, *input.plan, request.dry_run);
     inputs.push_back(std::move(input));
   };
   walk.visit(paths, on_unit, on_recording);

@@ -19,7 +19,7 @@ struct SearchInput {
   std::string fingerprint;
   double operations = 0;
   std::vector<std::filesystem::path> files{};  // All that it is read from.
-  std::vector<SearchPlan> plans{};             // A unit file has none.
+  std::optional<SearchPlan> plan{};            // A unit file has none.
   RecordingFacts facts{};
   std::optional<v1::Unit> piped_unit{};  // A pipe cannot be read twice.
   std::string samples_digest{};  // Only if an earlier input has its fingerprint and other samples.

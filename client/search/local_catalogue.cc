@@ -61,7 +61,7 @@ void LocalCatalogue::note_wholly_read(SearchId id) {
 void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> source) {
   const ResultReader& reader = analysis_of(unit.settings).result_reader();
   std::vector<Hits> pieces = pieces_of(reader, unit);
-  const SearchDepth depth = reader.depth(unit.settings);
+  const UnitScope scope = scope_of(unit.settings);
   const bool is_full = reader.is_full(unit);
   const auto count_in = [&](UnitTally& units) {
     ++units.searched;
@@ -70,11 +70,11 @@ void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> so
 
   const std::scoped_lock lock(mutex_);
   count_in(work_.units);
-  work_.max_drift_hz_per_s = std::max(work_.max_drift_hz_per_s, depth.max_drift_hz_per_s);
+  work_.max_drift_hz_per_s = std::max(work_.max_drift_hz_per_s, scope.depth.max_drift_hz_per_s);
   if (source) {
     const int64_t index = number(source->search) - 1;
     count_in(work_.searches.at(index).units);
-    surveys_.at(index).add(static_cast<StreamId>(source->stream), unit, depth,
+    surveys_.at(index).add(static_cast<StreamId>(source->stream), unit, scope,
                            CoverageSurvey::Progress::kSearched);
   }
   if (pieces.empty()) return;

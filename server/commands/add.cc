@@ -20,6 +20,7 @@
 #include "workunits/analysis.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/input_walk.h"
+#include "workunits/intake/unit_making.h"
 #include "workunits/signals/coverage/reports.h"
 
 namespace chirpgrid::server {
@@ -104,11 +105,11 @@ class Adder {
   void add_all_at(const std::vector<std::string>& paths) {
     walk_.visit(
         paths, [&](const std::filesystem::path&, v1::Unit unit) { add_unit(std::move(unit)); },
-        [&](const std::filesystem::path&, Recording& recording) { add_searches_of(recording); });
+        [&](const std::filesystem::path&, Recording& recording) { add_search_of(recording); });
   }
 
   void add_recording(Recording& recording) {
-    walk_.visit(recording, [&] { add_searches_of(recording); });
+    walk_.visit(recording, [&] { add_search_of(recording); });
   }
 
   bool finish(bool json) {
@@ -183,44 +184,38 @@ class Adder {
   }
 
   // If it throws, the summary still counts the units that went in.
-  void add_searches_of(Recording& recording) {
+  void add_search_of(Recording& recording) {
     commit_units();
     const std::string& name = recording.description().name;
-    const std::vector<SearchPlan> plans =
-        plan_searches(recording.description(), settings_, request_.selection);
-    for (const SearchPlan& plan : plans) {
-      for (const std::string& warning : plan.warnings) tell(name, "warning: " + warning);
-      tell(name, estimate_text(plan, fleet_operations_per_s_));
-      tell(name, depth_text(plan.coverage.depth.value()));
-    }
+    const SearchPlan plan = plan_search(recording, settings_, request_.selection);
+    for (const std::string& warning : plan.warnings) tell(name, "warning: " + warning);
+    tell(name, estimate_text(plan, fleet_operations_per_s_));
+    tell(name, depth_text(plan.coverage.depth.value()));
     // A dry run reads no samples unless there is something to compare them with.
     const RecordingIdentity identity =
         writer_ || project_ ? identify(db(), project_.value_or(ProjectId{}), recording)
                             : RecordingIdentity{};
-    std::vector<store::RecordingRow> wrong = readings_to_correct(recording, identity, plans);
-    for (const SearchPlan& plan : plans) {
-      AddedRecording& added = searches_.emplace_back(AddedRecording{
-          {}, name, plan.units, plan.size_bytes, plan.operations, plan.coverage, {}});
-      for (const store::RecordingRow& row : wrong) added.corrected.push_back(row.id);
-      if (writer_) {
-        ProgressBar progress(printable(name));
-        const SearchToQueue job{made_project(), recording, identity, request_,
-                                [&](double share) { progress.show(share); }};
-        if (!wrong.empty())
-          correct_recording(folder_, *writer_, job, plans, std::exchange(wrong, {}));
-        queue_search(folder_, *writer_, job, plan, added);
-        added_recordings_.insert(added.recording);
-        added.coverage = coverage_of(db(), store::named_search(db(), added.search));
-      }
-      tell(name, outlook_text(added.coverage));
-      if (writer_) warn_of_surprises(added);
+    const std::vector<store::RecordingRow> wrong = readings_to_correct(recording, identity, plan);
+    AddedRecording& added = searches_.emplace_back(
+        AddedRecording{{}, name, plan.units, plan.size_bytes, plan.operations, plan.coverage, {}});
+    for (const store::RecordingRow& row : wrong) added.corrected.push_back(row.id);
+    if (writer_) {
+      ProgressBar progress(printable(name));
+      const SearchToQueue job{made_project(), recording, identity, request_,
+                              [&](double share) { progress.show(share); }};
+      if (!wrong.empty()) correct_recording(folder_, *writer_, job, plan, wrong);
+      queue_search(folder_, *writer_, job, plan, added);
+      added_recordings_.insert(added.recording);
+      added.coverage = coverage_of(db(), store::named_search(db(), added.search));
     }
+    tell(name, outlook_text(added.coverage));
+    if (writer_) warn_of_surprises(added);
   }
 
   // It tells the operator of them. Throws InputError where it cannot know which reading is right.
   std::vector<store::RecordingRow> readings_to_correct(const Recording& recording,
                                                        const RecordingIdentity& identity,
-                                                       const std::vector<SearchPlan>& plans) {
+                                                       const SearchPlan& plan) {
     if (!project_ || request_.again) return {};
     const RecordingDescription& description = recording.description();
     std::vector<store::RecordingRow> rows = other_readings(db(), *project_, description, identity);
@@ -236,7 +231,7 @@ class Adder {
       require_a_correction(row, description, request_.reading);
     }
     for (const store::RecordingRow& row : rows) {
-      for (const std::string& line : describe_correction(db(), row, description, plans)) {
+      for (const std::string& line : describe_correction(db(), row, description, plan)) {
         tell(description.name, line);
       }
     }

@@ -59,7 +59,7 @@ bool is_another_file(const std::filesystem::path& path, const RecordingDescripti
 std::vector<std::string> describe_correction(sqlite::Database& db,
                                              const store::RecordingRow& stored,
                                              const RecordingDescription& description,
-                                             const std::vector<SearchPlan>& plans) {
+                                             const SearchPlan& plan) {
   std::vector<std::string> lines{fmt::format(
       "it has the same samples as recording {} ({}), and corrects it: {}. This drops that "
       "reading's units ({}) and signals ({}); credit stays",
@@ -67,11 +67,10 @@ std::vector<std::string> describe_correction(sqlite::Database& db,
       store::units_to_remove(db, stored.id).size(), store::count_signals_of(db, stored.id))};
   for (const NamedSearch& search : store::searches_of(db, stored.id)) {
     for (const std::string& range : store::ranges_of_search(db, search.id)) {
-      const auto repeats_it = [&](const SearchPlan& plan) {
-        return search.settings == plan.settings &&
-               (plan.selection == Selection{} || plan.selection == parse_selection(range));
-      };
-      if (search.cancelled || std::ranges::any_of(plans, repeats_it)) continue;
+      const bool is_repeated =
+          search.settings == plan.settings &&
+          (plan.selection == Selection{} || plan.selection == parse_selection(range));
+      if (search.cancelled || is_repeated) continue;
       lines.push_back(fmt::format(
           "warning: its search with the settings {}{} is not repeated: recording search does that",
           search.settings, range == "{}" ? "" : " over " + range));
@@ -102,7 +101,7 @@ void require_a_correction(const store::RecordingRow& stored,
 }
 
 void correct_recording(const store::DataFolder& folder, store::Writer& writer,
-                       const SearchToQueue& job, const std::vector<SearchPlan>& plans,
+                       const SearchToQueue& job, const SearchPlan& plan,
                        const std::vector<store::RecordingRow>& other_readings) {
   sqlite::Database& db = writer.db();
   int64_t kept_bytes = 0;
@@ -114,7 +113,7 @@ void correct_recording(const store::DataFolder& folder, store::Writer& writer,
   const auto is_there = [&] {
     return store::find_recording(db, job.project, job.identity.fingerprint).has_value();
   };
-  require_room_for(folder, plans, kept_bytes);
+  require_room_for(folder, plan, kept_bytes);
   for (const store::RecordingRow& stored : other_readings) {
     remove_units_of(folder, writer, stored.id, [&] {
       if (is_there()) return store::delete_recording(db, stored.id);

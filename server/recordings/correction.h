@@ -16,7 +16,7 @@ namespace chirpgrid::server {
 std::vector<std::string> describe_correction(sqlite::Database& db,
                                              const store::RecordingRow& stored,
                                              const RecordingDescription& description,
-                                             const std::vector<SearchPlan>& plans);
+                                             const SearchPlan& plan);
 
 // For a stored reading that stays: what differs, and how to remove it.
 std::string describe_other_reading(const store::RecordingRow& stored,
@@ -32,7 +32,7 @@ void require_a_correction(const store::RecordingRow& stored,
 // which keeps its id and labels. Throws InputError, before anything is removed, if the job would
 // not fit on the disk.
 void correct_recording(const store::DataFolder& folder, store::Writer& writer,
-                       const SearchToQueue& job, const std::vector<SearchPlan>& plans,
+                       const SearchToQueue& job, const SearchPlan& plan,
                        const std::vector<store::RecordingRow>& other_readings);
 
 }  // namespace chirpgrid::server

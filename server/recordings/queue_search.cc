@@ -7,20 +7,23 @@
 
 #include "common/crypto.h"
 #include "server/scheduler/intake.h"
-#include "workunits/analysis.h"
 #include "workunits/intake/request.h"
+#include "workunits/intake/unit_making.h"
 
 namespace chirpgrid::server {
 namespace {
 
-UnitRows rows_of(SplitUnit& made, const std::string& samples, const SearchToQueue& job,
-                 const UnitCost& cost, SearchId search, StreamId stream) {
+UnitRows rows_of(PlannedUnit& made, const std::string& samples, const SearchToQueue& job,
+                 SearchId search, StreamId stream) {
   const UnitPlace& place = made.place;
-  store::NewUnit row = unit_row(job.project, made.unit, samples, cost);
+  store::NewUnit row = unit_row(job.project, made.unit, samples, made.cost);
   // Not of its settings: ranges that overlap share units, though their thresholds differ a little.
-  row.digest =
-      sha256_hex(fmt::format("search {} {} {} {} {}", number(search), number(stream), place.start_s,
-                             made.unit.band().base_frequency_hz(), row.input.samples_sha256));
+  std::string identity =
+      fmt::format("search {} {} {} {} {}", number(search), number(stream), place.start_s,
+                  made.unit.band().base_frequency_hz(), row.input.samples_sha256);
+  // Two analyses may have the very same samples.
+  if (made.part->analysis != all_analyses().front()) identity += made.part->analysis->name();
+  row.digest = sha256_hex(identity);
   return {std::move(row),
           {{},
            search,
@@ -66,40 +69,29 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
                                         std::ssize(streams), plan.units);
     outcome.was_wholly_added = progress.streams_added >= std::ssize(streams);
     if (job.request.again || !outcome.was_wholly_added) {
-      require_room_for(folder, {&plan, 1}, store::kept_unit_bytes(db, outcome.search));
+      require_room_for(folder, plan, store::kept_unit_bytes(db, outcome.search));
     }
     for (const Stream& stream : streams)
       stream_ids.push_back(store::save_stream(db, row.id, stream));
   });
   make_durable_folder(folder.sample_folder());
   UnitBatch batch(folder, writer, outcome.search, progress, outcome);
-  double units_passed = 0;
-  const auto queue_stream = [&](size_t index) {
-    const StreamSplit& split = plan.streams[index];
-    const UnitCost cost = analysis_of(split.typical_unit).cost(split.typical_unit);
-    SplitOptions options;
-    options.scratch_folder = folder.root();
-    options.on_progress = [&](double share) {
-      job.on_progress((units_passed + share * static_cast<double>(split.units)) /
-                      static_cast<double>(plan.units));
-    };
-    return split_planned_stream(job.recording, row, plan, index, options, [&](SplitUnit made) {
-      const std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
-      batch.add(rows_of(made, samples, job, cost, outcome.search, stream_ids[index]), samples,
-                made.recorded);
-    });
+  UnitOrder order{plan, row, {}};
+  order.options.scratch_folder = folder.root();
+  order.options.on_progress = job.on_progress;
+  if (!job.request.again)
+    order.first_stream = stream_to_resume_at(job.recording.description(), progress.streams_added);
+  for (size_t i = 0; i < order.first_stream; ++i) outcome.duplicates += plan.units_of(i);
+  order.on_unit = [&](PlannedUnit made) {
+    const std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
+    batch.add(rows_of(made, samples, job, outcome.search, stream_ids[made.stream]), samples,
+              made.recorded);
+  };
+  order.on_streams_done = [&](size_t done) {
+    batch.note_streams_added(static_cast<int64_t>(done));
   };
   try {
-    for (int64_t i = 0; i < std::ssize(streams); ++i) {
-      const int64_t units = plan.streams[i].units;
-      if (!job.request.again && i < progress.streams_added) {
-        outcome.duplicates += units;
-      } else if (units > 0) {
-        outcome.masked_samples += queue_stream(i);
-      }
-      units_passed += static_cast<double>(units);
-      batch.note_streams_added(i + 1);
-    }
+    outcome.masked_samples = make_units(job.recording, order);
   } catch (const store::DiskFull& full) {
     // Only the split shows which units hold interference, and so need a second file.
     batch.commit();
@@ -110,11 +102,8 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
   batch.commit();
 }
 
-void require_room_for(const store::DataFolder& folder, std::span<const SearchPlan> plans,
-                      int64_t kept_bytes) {
-  int64_t needed =
-      std::ranges::max_element(plans, {}, &SearchPlan::scratch_bytes)->scratch_bytes - kept_bytes;
-  for (const SearchPlan& plan : plans) needed += plan.size_bytes;
+void require_room_for(const store::DataFolder& folder, const SearchPlan& plan, int64_t kept_bytes) {
+  const int64_t needed = plan.size_bytes + plan.scratch_bytes - kept_bytes;
   if (needed <= folder.room_bytes()) return;
   throw InputError(fmt::format(
       "it needs {} MiB of disk, and {} has room for {} MiB: free finished recordings, or choose "

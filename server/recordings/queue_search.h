@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "server/recordings/identity.h"
 #include "server/recordings/unit_batch.h"
@@ -33,7 +32,6 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
                   const SearchPlan& plan, QueuedSearch& outcome);
 
 // Throws InputError unless the units fit on the disk, with `kept_bytes` of them there already.
-void require_room_for(const store::DataFolder& folder, std::span<const SearchPlan> plans,
-                      int64_t kept_bytes);
+void require_room_for(const store::DataFolder& folder, const SearchPlan& plan, int64_t kept_bytes);
 
 }  // namespace chirpgrid::server

@@ -7,7 +7,7 @@
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
-#include "workunits/intake/request.h"
+#include "workunits/intake/search_plan.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -24,16 +24,16 @@ void count_units(UnitTally& tally, UnitState state, int64_t units) {
   }
 }
 
-// Counts the unit. Unless it is damaged, `use` then gets it with its depth.
+// Counts the unit. Unless it is damaged, `use` then gets it with its scope.
 void tally_unit(const store::WorkedUnit& row, UnitTally& tally,
-                const std::function<void(const SearchedUnit&, const SearchDepth&)>& use) {
+                const std::function<void(const SearchedUnit&, const UnitScope&)>& use) {
   count_units(tally, row.state, 1);
   tally.unconfirmed += row.is_unconfirmed ? 1 : 0;
   try {
     const SearchedUnit unit = parse_searched_unit(row);
     if (!(unit.settings.band().sample_rate_hz() > 0)) return;
     tally.full += reader_of(unit).is_full(unit) ? 1 : 0;
-    use(unit, reader_of(unit).depth(unit.settings));
+    use(unit, scope_of(unit.settings));
   } catch (const InputError&) {
     return;  // `gpuserver check` and the export name it.
   }
@@ -53,8 +53,8 @@ SearchCoverage coverage_of(sqlite::Database& db, const NamedSearch& search) {
   UnitTally units;
   const auto add = [&](const store::WorkedUnit& row) {
     const auto unsearched = row.state == UnitState::kCancelled ? kCancelled : kWaiting;
-    tally_unit(row, units, [&](const SearchedUnit& unit, const SearchDepth& depth) {
-      survey.add(row.stream, unit, depth, row.state == UnitState::kDone ? kSearched : unsearched);
+    tally_unit(row, units, [&](const SearchedUnit& unit, const UnitScope& scope) {
+      survey.add(row.stream, unit, scope, row.state == UnitState::kDone ? kSearched : unsearched);
     });
   };
   store::for_each_unit_of_search(db, search.id, Policy{}.probation_replicas, add);
@@ -97,8 +97,8 @@ WorkTally tally_work(sqlite::Database& db, const SignalQuery& query, int64_t mos
     const auto read_file_unit = [&](const store::WorkedUnit& row) {
       UnitTally one;
       double drift_hz_per_s = 0;
-      tally_unit(row, one, [&](const SearchedUnit&, const SearchDepth& depth) {
-        drift_hz_per_s = depth.max_drift_hz_per_s;
+      tally_unit(row, one, [&](const SearchedUnit&, const UnitScope& scope) {
+        drift_hz_per_s = scope.depth.max_drift_hz_per_s;
       });
       note_read(one, drift_hz_per_s);
     };

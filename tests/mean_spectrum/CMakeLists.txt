@@ -7,7 +7,7 @@ foreach(part analysis searchers)
   add_library(chirpgrid_mean_${part} OBJECT mean_${part}.cc ${list})
   target_compile_options(chirpgrid_mean_${part} PRIVATE -O0)
   target_link_libraries(chirpgrid_mean_${part} PUBLIC chirpgrid_analyses chirpgrid_mean_proto
-    chirpgrid_split fmt::fmt)
+    chirpgrid_recording_splitter fmt::fmt)
 endforeach()
 target_sources(chirpgrid_mean_analysis PRIVATE mean_unit.cc)
 target_link_libraries(chirpgrid_mean_searchers PUBLIC chirpgrid_searcher_list)

@@ -55,16 +55,16 @@ class MeanSplitter final : public RecordingSplitter {
   [[nodiscard]] std::string complete_settings(const std::string& settings) const override {
     return Json{{kNames[0].key, threshold_in(settings)}}.dump();
   }
-  [[nodiscard]] bool can_search(const RecordingDescription& recording) const override {
-    return recording.sample_rate_hz >= 2000;
+  [[nodiscard]] int searches_of(const RecordingDescription& recording,
+                                const std::string& /*settings*/) const override {
+    return !recording.spectra && recording.sample_rate_hz >= 2000 ? 1 : 0;
   }
 
-  [[nodiscard]] RecordingSplit plan_split(std::span<const Stream> streams, const std::string& json,
-                                          FrequencyRange range) const override {
+  [[nodiscard]] RecordingSplit plan_split(const SplitRequest& request) const override {
     Settings settings;
     settings.set_channels(64);
-    settings.set_threshold(threshold_in(json));
-    RecordingLayout layout = lay_out_units(streams, {}, range);
+    settings.set_threshold(threshold_in(request.settings));
+    RecordingLayout layout = lay_out_units(request.streams, {}, request.range);
     for (StreamLayout& stream : layout.streams) {
       stream.unit.mutable_settings()->PackFrom(settings);
       layout.operations += 8.0 * settings.channels() * stream.unit_samples * stream.units();

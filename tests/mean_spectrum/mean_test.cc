@@ -116,15 +116,14 @@ TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
   EXPECT_EQ(ask_server(with_flags({"add"})).at("added"), 2);
   EXPECT_EQ(ask_server(with_flags({"add"})).at("duplicates"), 2);
 
-  // The GPU has only the mean spectrum, whose search must not pass for the other.
+  // The GPU has only the mean spectrum, whose unit must not pass for the whole search.
   work("gpu");
   const nlohmann::json searches = ask_server({"export", "--searches", "--json"});
-  ASSERT_EQ(searches.size(), 2);
-  EXPECT_EQ(searches[0].at("recording_id"), searches[1].at("recording_id"));
+  ASSERT_EQ(searches.size(), 1);
+  EXPECT_EQ(searches[0].at("searched_units"), 1);
   EXPECT_EQ(searches[0].at("searched_share"), 0);
-  EXPECT_EQ(searches[1].at("state"), "done");
   work("cpu");
-  EXPECT_EQ(units_done(), 2);
+  EXPECT_EQ(ask_server({"export", "--searches", "--json"}).at(0).at("searched_share"), 1);
 
   nlohmann::json rows = ask_server({"export", "--json"});
   nlohmann::json local =
@@ -140,7 +139,9 @@ TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
 }
 
 TEST_F(MeanSpectrum, ARecordingThatItDoesNotAcceptGoesToTheOtherAnalysisAlone) {
-  EXPECT_EQ(ask_server({"add", record(1500), "--json"}).at("recordings").size(), 1);
+  EXPECT_EQ(ask_server({"add", record(1500), "--json"}).at("added"), 1);
+  const nlohmann::json searches = ask_server({"export", "--searches", "--json"});
+  EXPECT_FALSE(searches.at(0).at("settings").contains("mean_threshold"));
 }
 
 TEST_F(MeanSpectrum, OneWorkerTakesBothAnalysesInTurn) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,11 +24,36 @@ struct SettingName {
   std::vector<std::string> (*parse_list)(std::string text) = nullptr;
 };
 
+struct SplitRequest {
+  const Recording& recording;       // A plan may read a little of it, and keeps no reference to it.
+  std::span<const Stream> streams;  // All of the recording's, cut to the time that is asked for.
+  const std::string& settings;
+  FrequencyRange range;
+  double false_alarm_share = 1;  // Of those that the settings allow. Other analyses have the rest.
+};
+
+// Takes a unit that is called by its slot and band, and gives it its name, date and pointing. The
+// stream is an index into the recording's. It is called on the thread that called the maker.
+using StreamUnitSink = std::function<void(size_t stream, SplitUnit)>;
+
+// Makes one analysis's units of some of a recording's streams. These come in order, and always with
+// all the polarisations of their channel.
+class UnitMaker {
+ public:
+  virtual ~UnitMaker() = default;
+
+  // Each cleaned band of voltages, in the order of split_stream, if the plan asks for them.
+  virtual void take_band(size_t /*stream*/, const SplitUnit& /*band*/) {}
+  // It follows the stream's bands. A maker that takes none reads the stream here.
+  virtual void end_stream(size_t /*stream*/) {}
+};
+
 struct StreamSplit {
-  int64_t units = 0;        // Without any, the rest is not set.
-  v1::Unit typical_unit{};  // Without samples. The others cost as much, and are searched as deeply.
+  int64_t units = 0;        // Without any, the next two are not set.
+  v1::Unit typical_unit{};  // Without samples. The others cost about as much, and go as deep.
   UnitFrame covered{};      // The time and band of all its units together.
-  std::function<void(StreamReader&, const SplitOptions&, const UnitSink&)> run{};
+  // Its samples are in the units of this stream, which is another polarisation.
+  std::optional<size_t> summed_into{};
 };
 
 struct RecordingSplit {
@@ -37,27 +63,16 @@ struct RecordingSplit {
   int64_t scratch_bytes = 0;  // Of disk, needed besides while splitting.
   double operations = 0;
   std::vector<std::string> warnings{};
+  // For each stream, the cleaned bands that the units are made of; or empty. Analyses that ask for
+  // the same bands share one split, which is cleaned as the first of them asks.
+  std::vector<StreamLayout> bands{};
+  // The recording and the options outlive the maker.
+  std::function<std::unique_ptr<UnitMaker>(Recording&, const SplitOptions&, StreamUnitSink)>
+      start{};
 };
 
-// For an analysis whose units are cleaned bands of voltages, as workunits/split makes them.
-inline RecordingSplit split_by_layout(const RecordingLayout& all) {
-  RecordingSplit split{{}, all.units, all.size_bytes, all.scratch_bytes, all.operations};
-  for (const StreamLayout& layout : all.streams) {
-    StreamSplit& stream = split.streams.emplace_back();
-    if (layout.units() == 0) continue;
-    // A layout leaves no gaps between its bands, nor between its slots.
-    const UnitPlace first = layout.place(0, 0);
-    const UnitPlace last = layout.place(layout.bands - 1, layout.slots - 1);
-    const double duration_s = last.start_s + last.duration_s - first.start_s;
-    stream = {layout.units(),
-              layout.blank_unit(0),
-              {{}, first.start_s, duration_s, first.usable.low_hz, last.usable.high_hz},
-              [layout](StreamReader& reader, const SplitOptions& options, const UnitSink& sink) {
-                split_stream(reader, layout, options, sink);
-              }};
-  }
-  return split;
-}
+// For an analysis whose units are the cleaned bands themselves.
+RecordingSplit split_by_layout(const RecordingLayout& layout);
 
 // Analysis::splitter gives it. It has no state, and its methods throw InputError.
 class RecordingSplitter {
@@ -65,15 +80,14 @@ class RecordingSplitter {
   virtual ~RecordingSplitter() = default;
 
   [[nodiscard]] virtual std::span<const SettingName> setting_names() const = 0;
-  // Checks its own settings, and gives each that has a value. Equal settings give equal text, which
-  // no other analysis gives.
+  // Checks its own settings, and gives each that has a value. Equal settings give equal text.
   [[nodiscard]] virtual std::string complete_settings(const std::string& settings) const = 0;
 
-  [[nodiscard]] virtual bool can_search(const RecordingDescription& recording) const = 0;
-  // The streams are all of one recording's, cut to the time that is asked for.
-  [[nodiscard]] virtual RecordingSplit plan_split(std::span<const Stream> streams,
-                                                  const std::string& settings,
-                                                  FrequencyRange range) const = 0;
+  // How many searches it would run, each of which gets an equal share of the false alarms. With
+  // none, the recording is not for this analysis.
+  [[nodiscard]] virtual int searches_of(const RecordingDescription& recording,
+                                        const std::string& settings) const = 0;
+  [[nodiscard]] virtual RecordingSplit plan_split(const SplitRequest& request) const = 0;
 };
 
 }  // namespace chirpgrid

@@ -5,31 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/assert.h"
+#include "common/json.h"
 #include "common/text.h"
-#include "workunits/analysis.h"
+#include "workunits/split/scratch_file.h"
 
 namespace chirpgrid {
 namespace {
 
 constexpr size_t kMaxRecordingNameBytes = 150;  // Its units' names add to it.
 constexpr size_t kMaxSourceNameBytes = 256;
-
-class MaskCounter : public StreamReader {
- public:
-  MaskCounter(std::unique_ptr<StreamReader> reader, int64_t& masked_samples)
-      : reader_(std::move(reader)), masked_samples_(masked_samples) {}
-
-  SampleBlock next() override {
-    SampleBlock block = reader_->next();
-    for (const SampleRange& range : block.masked) masked_samples_ += range.count;
-    return block;
-  }
-
- private:
-  std::unique_ptr<StreamReader> reader_;
-  int64_t& masked_samples_;
-};
 
 SampleRange selected_samples(const Stream& stream, const Selection& selection) {
   const auto sample_at = [&](double time_s) {
@@ -64,58 +48,113 @@ std::string why_no_units(const RecordingDescription& recording, const SearchPlan
   return fmt::format("its longest unbroken stretch, of {:g} s, is too short to search", longest_s);
 }
 
-Coverage planned_coverage(const SearchPlan& plan, const std::vector<Stream>& streams,
-                          const ResultReader& reader) {
+Coverage planned_coverage(const SearchPlan& plan, const std::vector<Stream>& streams) {
   CoverageSurvey survey;
-  for (size_t i = 0; i < streams.size(); ++i) {
-    const StreamSplit& split = plan.streams[i];
+  for (size_t i = 0; i < streams.size(); ++i)
     survey.ask_for(static_cast<StreamId>(i), streams[i], plan.selection);
-    if (split.units == 0) continue;
-    survey.add(static_cast<StreamId>(i), {split.covered, split.typical_unit},
-               reader.depth(split.typical_unit), CoverageSurvey::Progress::kWaiting);
+  for (const SearchPart& part : plan.parts) {
+    for (size_t i = 0; i < streams.size(); ++i) {
+      const StreamSplit& split = part.streams[i];
+      if (split.units == 0) continue;
+      survey.add(static_cast<StreamId>(i), {split.covered, split.typical_unit},
+                 scope_of(split.typical_unit), CoverageSurvey::Progress::kWaiting);
+    }
   }
   return survey.coverage();
 }
 
+struct AnalysisSearches {
+  const Analysis* analysis = nullptr;
+  int searches = 0;
+};
+
+std::vector<AnalysisSearches> analyses_for(const RecordingDescription& recording,
+                                           const std::string& settings) {
+  std::vector<AnalysisSearches> chosen;
+  for (const Analysis* analysis : all_analyses()) {
+    if (analysis->splitter() == nullptr) continue;
+    const int searches = analysis->splitter()->searches_of(recording, settings);
+    if (searches > 0) chosen.push_back({analysis, searches});
+  }
+  if (!chosen.empty()) return chosen;
+  throw InputError(recording.spectra
+                       ? "a filterbank can only be searched for spikes, which --searches leaves out"
+                       : "no analysis can search a recording of this kind");
+}
+
+// An analysis that makes no units leaves its share of the false alarms to the others.
+void plan_parts(std::vector<AnalysisSearches> chosen, SplitRequest request, SearchPlan& plan) {
+  while (plan.parts.size() < chosen.size()) {
+    double searches = 0;
+    for (const AnalysisSearches& one : chosen) searches += one.searches;
+    const auto next = chosen.begin() + std::ssize(plan.parts);
+    request.false_alarm_share = next->searches / searches;
+    SearchPart part{next->analysis->splitter()->plan_split(request), next->analysis};
+    if (part.units > 0) {
+      plan.parts.push_back(std::move(part));
+      continue;
+    }
+    plan.warnings.insert(plan.warnings.end(), part.warnings.begin(), part.warnings.end());
+    chosen.erase(next);
+    plan.parts.clear();
+  }
+}
+
+void add_up_parts(SearchPlan& plan) {
+  int64_t split_scratch_bytes = 0;  // One split runs at a time.
+  for (const SearchPart& part : plan.parts) {
+    plan.units += part.units;
+    plan.size_bytes += part.size_bytes;
+    plan.scratch_bytes += part.scratch_bytes;
+    plan.operations += part.operations;
+    plan.warnings.insert(plan.warnings.end(), part.warnings.begin(), part.warnings.end());
+    for (const StreamLayout& layout : part.bands) {
+      if (layout.units() == 0) continue;
+      split_scratch_bytes = std::max(split_scratch_bytes, Tiling(layout).scratch_bytes());
+    }
+  }
+  plan.scratch_bytes += split_scratch_bytes;
+}
+
 }  // namespace
 
-std::vector<SearchPlan> plan_searches(const RecordingDescription& recording,
-                                      const std::string& settings, const Selection& selection) {
-  std::vector<SampleRange> ranges;
-  std::vector<Stream> streams = recording.streams;
+int64_t SearchPlan::units_of(size_t stream) const {
+  int64_t count = 0;
+  for (const SearchPart& part : parts) count += part.streams[stream].units;
+  return count;
+}
+
+SearchPlan plan_search(const Recording& recording, const std::string& settings,
+                       const Selection& selection) {
+  const RecordingDescription& description = recording.description();
+  SearchPlan plan;
+  plan.selection = selection;
+  std::vector<Stream> streams = description.streams;
   for (Stream& stream : streams) {
-    const SampleRange range = ranges.emplace_back(selected_samples(stream, selection));
+    const SampleRange range = plan.ranges.emplace_back(selected_samples(stream, selection));
     stream.start_s += static_cast<double>(range.first) / stream.sample_rate_hz;
     stream.samples = range.count;
   }
   const FrequencyRange all;
   const FrequencyRange band{selection.low_hz.value_or(all.low_hz),
                             selection.high_hz.value_or(all.high_hz)};
-  std::vector<SearchPlan> plans;
-  std::vector<std::string> left_out;
-  std::string why_none = "no analysis can search a recording of this kind";
-  for (const Analysis* analysis : all_analyses()) {
-    const RecordingSplitter* splitter = analysis->splitter();
-    if (splitter == nullptr || !splitter->can_search(recording)) continue;
-    SearchPlan plan{splitter->plan_split(streams, settings, band),
-                    splitter->complete_settings(settings),
-                    selection,
-                    ranges,
-                    {}};
-    if (plan.units == 0) {
-      why_none = why_no_units(recording, plan, band);
-      left_out.push_back(
-          fmt::format("the analysis {} leaves it out: {}", analysis->name(), why_none));
-      continue;
-    }
-    // A recording's searches are told apart by their settings.
-    CHIRPGRID_ASSERT(std::ranges::count(plans, plan.settings, &SearchPlan::settings) == 0);
-    plan.coverage = planned_coverage(plan, streams, analysis->result_reader());
-    plans.push_back(std::move(plan));
-  }
-  if (plans.empty()) throw InputError(why_none);
-  plans[0].warnings.insert(plans[0].warnings.end(), left_out.begin(), left_out.end());
-  return plans;
+  const std::vector<AnalysisSearches> chosen = analyses_for(description, settings);
+  Json complete = Json::object();
+  for (const AnalysisSearches& one : chosen)
+    complete.update(Json::parse(one.analysis->splitter()->complete_settings(settings)));
+  plan.settings = complete.dump();
+  plan_parts(chosen, {recording, streams, settings, band}, plan);
+  if (plan.parts.empty()) throw InputError(why_no_units(description, plan, band));
+  add_up_parts(plan);
+  plan.coverage = planned_coverage(plan, streams);
+  return plan;
+}
+
+UnitScope scope_of(const v1::Unit& settings) {
+  const Analysis& analysis = analysis_of(settings);
+  const ResultReader& reader = analysis.result_reader();
+  return {std::ranges::find(all_analyses(), &analysis) - all_analyses().begin(),
+          reader.depth(settings), reader.polarisations(settings)};
 }
 
 RecordingFacts facts_of(const RecordingDescription& description) {
@@ -137,30 +176,6 @@ void apply_labels(const RecordingLabels& labels, RecordingFacts& facts) {
   if (labels.right_ascension_hours) facts.right_ascension_hours = labels.right_ascension_hours;
   if (labels.declination_degrees) facts.declination_degrees = labels.declination_degrees;
   facts.off_target = labels.off_target.value_or(facts.off_target);
-}
-
-int64_t split_planned_stream(Recording& recording, const RecordingFacts& facts,
-                             const SearchPlan& plan, size_t stream, SplitOptions options,
-                             const UnitSink& sink) {
-  const RecordingDescription& description = recording.description();
-  const Stream& own = description.streams[stream];
-  options.name = facts.name;
-  if (description.channels > 1) options.name += fmt::format(".c{}", own.channel);
-  if (description.polarisations > 1) options.name += fmt::format(".p{}", own.polarisation);
-  if (description.streams.back().segment > 0) options.name += fmt::format(".s{}", own.segment);
-  if (description.start) options.start_julian_date = julian_date(*description.start);
-  if (facts.right_ascension_hours && facts.declination_degrees) {
-    options.pointing.emplace().set_right_ascension_hours(*facts.right_ascension_hours);
-    options.pointing->set_declination_degrees(*facts.declination_degrees);
-  }
-  int64_t masked_samples = 0;
-  MaskCounter reader(recording.read(stream, plan.ranges[stream]), masked_samples);
-  plan.streams[stream].run(reader, options, sink);
-  return masked_samples;
-}
-
-std::string masked_samples_warning(int64_t samples) {
-  return fmt::format("warning: {} samples are masked: NaN, all zero or lost", samples);
 }
 
 }  // namespace chirpgrid

@@ -21,4 +21,4 @@ add_subdirectory(synth)
 chirpgrid_library(chirpgrid_seti_analysis
   SOURCES *.cc formats/*.cc signals/*.cc
   PUBLIC chirpgrid_signals chirpgrid_test_units
-  PRIVATE chirpgrid_common)
+  PRIVATE chirpgrid_common chirpgrid_recording_splitter)

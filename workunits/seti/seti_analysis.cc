@@ -122,12 +122,22 @@ class SetiSplitter final : public RecordingSplitter {
     return object.dump();
   }
 
-  [[nodiscard]] bool can_search(const RecordingDescription&) const override { return true; }
-
-  [[nodiscard]] RecordingSplit plan_split(std::span<const Stream> streams, const std::string& json,
-                                          FrequencyRange range) const override {
+  [[nodiscard]] int searches_of(const RecordingDescription& recording,
+                                const std::string& json) const override {
+    if (std::ranges::any_of(recording.streams, &Stream::holds_spectra)) return 0;
     const SearchSettings settings = parse_settings(json);
-    const RecordingLayout layout = lay_out(streams, settings, range);
+    const std::array follow_false_alarms{
+        settings.spikes && !settings.spike_threshold, settings.pulses && !settings.pulse_threshold,
+        settings.triplets && !settings.triplet_threshold,
+        settings.gaussians && settings.beam_crossing_s && !settings.gaussian_threshold,
+        settings.autocorrelations && !settings.autocorrelation_threshold};
+    return std::max(static_cast<int>(std::ranges::count(follow_false_alarms, true)), 1);
+  }
+
+  [[nodiscard]] RecordingSplit plan_split(const SplitRequest& request) const override {
+    const SearchSettings settings = parse_settings(request.settings);
+    const RecordingLayout layout =
+        lay_out(request.streams, settings, request.range, request.false_alarm_share);
     RecordingSplit split = split_by_layout(layout);
     check_beam_fits(settings, layout, split.warnings);
     return split;

@@ -25,6 +25,9 @@ struct SearchDepth {
   // The tone that is found half of the time if it lasts for the unit, over the noise in 1 Hz. It is
   // absent if no tones are sought.
   std::optional<double> weakest_cn0_db_hz{};
+  // For a search that sums spectra along paths: how long a sum lasts, and the power that passes.
+  std::optional<double> summed_s{};
+  std::optional<double> sum_threshold{};
 };
 
 struct SearchedUnit {
@@ -33,6 +36,11 @@ struct SearchedUnit {
   std::string records{};    // Its result as rechecked. Only its analysis reads these.
   v1::Cleaning cleaning{};  // What the split took out before the search.
 };
+
+inline bool holds_spectra(const v1::Unit& unit) {
+  return unit.samples().encoding() == v1::Samples::SPECTRA_COMPLEX_INT8 ||
+         unit.samples().encoding() == v1::Samples::SPECTRA_POWER_UINT8;
+}
 
 // What the pictures of a signal are drawn from.
 struct SignalToDraw {
@@ -61,6 +69,8 @@ class ResultReader {
   [[nodiscard]] virtual SignalPictures draw(const SignalToDraw& source) const;
 
   [[nodiscard]] virtual SearchDepth depth(const v1::Unit& /*settings*/) const { return {}; }
+  // How many polarisations a recording's unit holds, from that of its own stream up.
+  [[nodiscard]] virtual int polarisations(const v1::Unit& /*settings*/) const { return 1; }
   // Whether the result had no room for more candidates, so that weaker ones may be missing.
   [[nodiscard]] virtual bool is_full(const SearchedUnit& /*unit*/) const { return false; }
 };

@@ -1,7 +1,5 @@
 #include "workunits/split/split.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <future>
 #include <vector>
@@ -127,14 +125,6 @@ class Splitter {
 
   [[nodiscard]] v1::Unit make_unit(const UnitPlace& place, std::string data) const {
     v1::Unit unit = layout_.blank_unit(place.band);
-    unit.set_name(fmt::format("{}.{}.{}", options_.name, place.slot, place.band));
-    if (options_.start_julian_date > 0) {
-      unit.set_start_julian_date(options_.start_julian_date + place.start_s / 86400);
-    }
-    if (options_.pointing) {
-      v1::Pointing& pointing = *unit.add_pointings() = *options_.pointing;
-      pointing.set_julian_date(unit.start_julian_date());
-    }
     unit.mutable_samples()->set_data(std::move(data));
     return unit;
   }

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 
 #include "chirpgrid/v1/cleaning.pb.h"
@@ -15,9 +14,6 @@
 namespace chirpgrid {
 
 struct SplitOptions {
-  std::string name;              // Units are called NAME.SLOT.BAND.
-  double start_julian_date = 0;  // Of the recording's first sample; 0 if nobody knows it.
-  std::optional<v1::Pointing> pointing;
   // For files with no names, of RecordingLayout::scratch_bytes in all. It should be on a disk.
   std::filesystem::path scratch_folder;
   unsigned threads = 0;  // To keep busy: 0 for one a core, up to 16. The units do not depend on it.
@@ -27,7 +23,7 @@ struct SplitOptions {
 };
 
 struct SplitUnit {
-  v1::Unit unit;
+  v1::Unit unit;  // Without its name, date and pointing.
   UnitPlace place;
   v1::Cleaning cleaning;
   // What recorded_samples.h decodes, at up to twice the size of the unit's samples. It is empty if

@@ -256,25 +256,6 @@ TEST(Split, UnitsDependOnNeitherThreadsNorBlocks) {
   }
 }
 
-TEST(Split, UnitsAreDatedOnlyIfTheRecordingIs) {
-  Stream stream = made_up_stream(1000, 1);
-  stream.start_s = 21600;
-  const IqSamples samples = white_noise(stream.samples, 15);
-  const TempFolder folder;
-  SplitOptions options;
-  options.scratch_folder = folder.path();
-  const auto date_from = [&](double start_julian_date) {
-    options.start_julian_date = start_julian_date;
-    LoopReader reader(samples, stream.samples);
-    double date = -1;
-    split_stream(reader, lay_out_one(stream), options,
-                 [&](const SplitUnit& made) { date = made.unit.start_julian_date(); });
-    return date;
-  };
-  EXPECT_EQ(date_from(2460000), 2460000.25);
-  EXPECT_EQ(date_from(0), 0);
-}
-
 TEST(Split, FailuresEndItCleanly) {
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 3));
   const IqSamples samples = white_noise(layout.stream.samples, 13);

@@ -47,7 +47,6 @@ std::vector<PlacedUnit> split_all(StreamReader& reader, const StreamLayout& layo
                                   unsigned threads) {
   const TempFolder scratch;
   SplitOptions options;
-  options.name = "made-up";
   options.scratch_folder = scratch.path();
   options.threads = threads;
   std::vector<PlacedUnit> units;

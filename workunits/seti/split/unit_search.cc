@@ -209,7 +209,7 @@ std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSear
 }
 
 RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
-                        FrequencyRange range) {
+                        FrequencyRange range, double false_alarm_share) {
   check_search_settings(settings);
   RecordingLayout recording = lay_out_units(streams, settings, range);
   double units_of_noise = 0;
@@ -220,7 +220,8 @@ RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& s
     const auto [known, is_new] = by_shape.try_emplace(layout.shape);
     auto& [unit, operations] = known->second;
     if (is_new) {
-      unit = make_unit_settings(settings, layout.shape, settings.false_alarms / units_of_noise);
+      unit = make_unit_settings(settings, layout.shape,
+                                false_alarm_share * settings.false_alarms / units_of_noise);
       operations = make_plan(unit).total_operations();
     }
     layout.unit = unit;

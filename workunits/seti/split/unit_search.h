@@ -56,6 +56,6 @@ std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSear
 
 // Give it all of a recording's streams, since they share its false alarms. Throws InputError.
 RecordingLayout lay_out(std::span<const Stream> streams, const SearchSettings& settings,
-                        FrequencyRange range = {});
+                        FrequencyRange range = {}, double false_alarm_share = 1);
 
 }  // namespace chirpgrid

@@ -8,13 +8,16 @@
 //             +-------------------------------^---> time
 //                                             a stream too short for a unit
 //
-// Shares are of the area that was asked for, in Hz times seconds, summed over the streams.
+// Shares are of the area that was asked for, in Hz times seconds, summed over the streams. With
+// several analyses, a share is the least of theirs. Where a later one has no unit, as in a stream
+// that is too short for it, it is as far on as the earlier ones.
 
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "workunits/recordings/stream.h"
@@ -34,7 +37,9 @@ struct Selection {
 };
 
 struct Coverage {
-  std::optional<SearchDepth> depth;  // Of its shallowest unit. Absent if it has none.
+  // Each analysis is as deep as its shallowest unit. The weakest tone is the deepest analysis's,
+  // and the rest is from the first that has it. It is absent if there are no units.
+  std::optional<SearchDepth> depth;
   double max_drift_hz_per_s = 0;
   double share_in_units = 0;  // Whatever their state.
   double final_share = 0;     // What searched_share will be once the queue is empty.
@@ -88,27 +93,45 @@ struct WorkTally {
   [[nodiscard]] bool leaves_something_out() const;
 };
 
+// What follows from a unit's settings.
+struct UnitScope {
+  ptrdiff_t analysis = 0;  // Its place among the program's analyses.
+  SearchDepth depth;
+  int polarisations = 1;
+};
+
 // Works out the coverage of one search from its units, which may come in any order.
 class CoverageSurvey {
  public:
   enum class Progress : uint8_t { kWaiting, kSearched, kCancelled };
 
+  // Every stream must be asked for before the first unit is added.
   void ask_for(StreamId id, const Stream& stream, const Selection& selection);
-  void add(StreamId stream, const SearchedUnit& unit, const SearchDepth& depth, Progress progress);
+  void add(StreamId stream, const SearchedUnit& unit, const UnitScope& scope, Progress progress);
   [[nodiscard]] Coverage coverage() const;
 
  private:
+  using StreamKey = std::tuple<int, int, int>;  // Channel, segment and polarisation.
+  using Covers = std::vector<WeightedPatch>;
+
+  struct AnalysisCovers {
+    Covers in_units;
+    Covers in_the_end;
+    Covers searched;
+  };
   struct StreamCovers {
     std::vector<Patch> asked;
-    std::vector<WeightedPatch> in_units;
-    std::vector<WeightedPatch> in_the_end;
-    std::vector<WeightedPatch> searched;
+    std::map<ptrdiff_t, AnalysisCovers> by_analysis;
+
+    [[nodiscard]] double covered_hz_s(ptrdiff_t analysis, Covers AnalysisCovers::*covers) const;
   };
 
-  [[nodiscard]] double share_of(std::vector<WeightedPatch> StreamCovers::*covers) const;
+  [[nodiscard]] double share_of(Covers AnalysisCovers::*covers) const;
 
   Coverage coverage_;
-  std::map<StreamId, StreamCovers> streams_;
+  std::map<ptrdiff_t, SearchDepth> depths_;  // By analysis.
+  std::map<StreamId, StreamKey> keys_;
+  std::map<StreamKey, StreamCovers> streams_;
 };
 
 }  // namespace chirpgrid

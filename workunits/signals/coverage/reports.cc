@@ -105,11 +105,18 @@ std::string depth_text(const SearchDepth& depth) {
     thresholds.push_back(
         fmt::format("{} {:g}", detection_type_name(type), depth.thresholds.at(type)));
   }
-  return fmt::format("longest FFT {} samples ({:.3g} s); thresholds {}; {}",
-                     depth.longest_fft_length, depth.longest_fft_s, fmt::join(thresholds, ", "),
-                     depth.weakest_cn0_db_hz
-                         ? fmt::format("weakest tone {:.1f} dB-Hz", *depth.weakest_cn0_db_hz)
-                         : "no search for tones");
+  std::vector<std::string> clauses{fmt::format("longest FFT {} samples ({:.3g} s)",
+                                               depth.longest_fft_length, depth.longest_fft_s)};
+  if (!thresholds.empty())
+    clauses.push_back(fmt::format("thresholds {}", fmt::join(thresholds, ", ")));
+  if (depth.summed_s && depth.sum_threshold) {
+    clauses.push_back(fmt::format("tones summed over {:.4g} s with threshold {:.4g}",
+                                  *depth.summed_s, *depth.sum_threshold));
+  }
+  clauses.push_back(depth.weakest_cn0_db_hz
+                        ? fmt::format("weakest tone {:.1f} dB-Hz", *depth.weakest_cn0_db_hz)
+                        : "no search for tones");
+  return fmt::format("{}", fmt::join(clauses, "; "));
 }
 
 std::string outlook_text(const Coverage& coverage) {
@@ -202,6 +209,8 @@ Json coverage_json(const Coverage& coverage, double share) {
                        {"first_s", patch.first_s},
                        {"last_s", patch.last_s}});
   }
+  fields["summed_s"] = depth ? depth->summed_s : std::nullopt;
+  fields["sum_threshold"] = depth ? depth->sum_threshold : std::nullopt;
   return fields;
 }
 

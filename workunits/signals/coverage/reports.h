@@ -19,7 +19,7 @@ std::string search_state(const SearchCoverage& coverage);
 // The same, but a search that left something out is "done, with gaps".
 std::string search_state_text(const SearchCoverage& coverage);
 
-// The longest FFT, the thresholds and the weakest tone.
+// The longest FFT, the thresholds, the sums and the weakest tone.
 std::string depth_text(const SearchDepth& depth);
 // What a search will have covered once its units are done, and why that is not all.
 std::string outlook_text(const Coverage& coverage);
