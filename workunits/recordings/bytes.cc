@@ -15,32 +15,40 @@
 namespace chirpgrid::recordings {
 namespace {
 
-class FilePart : public Bytes {
+OwnedDescriptor open_to_read(const std::filesystem::path& path) {
+  OwnedDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw InputError(std::generic_category().message(errno));
+  return file;
+}
+
+void read_all(const OwnedDescriptor& file, int64_t offset, std::span<char> into) {
+  while (!into.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::pread(file.get(), into.data(), into.size(), offset));
+    if (count < 0) throw InputError(std::generic_category().message(errno));
+    if (count == 0) throw InputError(fmt::format("it is cut short before byte {}", offset));
+    into = into.subspan(static_cast<size_t>(count));
+    offset += count;
+  }
+}
+
+// Bytes of a known size, that a function reads.
+template <class Read>
+class BytesReadBy : public Bytes {
  public:
-  FilePart(std::filesystem::path path, int64_t start, int64_t size_bytes)
-      : path_(std::move(path)), start_(start), size_bytes_(size_bytes) {}
+  BytesReadBy(int64_t size_bytes, Read read) : size_bytes_(size_bytes), read_(std::move(read)) {}
 
   [[nodiscard]] int64_t size() const override { return size_bytes_; }
-
-  void read(int64_t offset, std::span<char> into) override {
-    const OwnedDescriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-    if (file.get() < 0) throw InputError(std::generic_category().message(errno));
-    while (!into.empty()) {
-      const ssize_t count =
-          TEMP_FAILURE_RETRY(::pread(file.get(), into.data(), into.size(), start_ + offset));
-      if (count < 0) throw InputError(std::generic_category().message(errno));
-      if (count == 0)
-        throw InputError(fmt::format("it is cut short before byte {}", start_ + offset));
-      into = into.subspan(static_cast<size_t>(count));
-      offset += count;
-    }
-  }
+  void read(int64_t offset, std::span<char> into) override { read_(offset, into); }
 
  private:
-  std::filesystem::path path_;
-  int64_t start_;
   int64_t size_bytes_;
+  Read read_;
 };
+
+template <class Read>
+std::shared_ptr<Bytes> bytes_read_by(int64_t size_bytes, Read read) {
+  return std::make_shared<BytesReadBy<Read>>(size_bytes, std::move(read));
+}
 
 }  // namespace
 
@@ -64,7 +72,30 @@ std::shared_ptr<Bytes> file_bytes(const std::filesystem::path& path) {
 
 std::shared_ptr<Bytes> part_of_file(const std::filesystem::path& path, int64_t offset,
                                     int64_t size_bytes) {
-  return std::make_shared<FilePart>(path, offset, size_bytes);
+  return bytes_read_by(size_bytes, [path, offset](int64_t at, std::span<char> into) {
+    read_all(open_to_read(path), offset + at, into);
+  });
+}
+
+std::shared_ptr<Bytes> open_file_bytes(const std::filesystem::path& path) {
+  const int64_t size_bytes = file_bytes(path)->size();
+  return bytes_read_by(size_bytes, [file = open_to_read(path)](int64_t at, std::span<char> into) {
+    read_all(file, at, into);
+  });
+}
+
+std::shared_ptr<Bytes> part_of(std::shared_ptr<Bytes> whole, int64_t offset, int64_t size_bytes) {
+  return bytes_read_by(size_bytes,
+                       [whole = std::move(whole), offset](int64_t at, std::span<char> into) {
+                         whole->read(offset + at, into);
+                       });
+}
+
+std::shared_ptr<Bytes> bytes_in_memory(const void* memory, size_t size_bytes) {
+  const std::string_view bytes(static_cast<const char*>(memory), size_bytes);
+  return bytes_read_by(std::ssize(bytes), [bytes](int64_t at, std::span<char> into) {
+    bytes.copy(into.data(), into.size(), static_cast<size_t>(at));
+  });
 }
 
 std::string sha512_hex(Bytes& bytes) {

@@ -41,6 +41,12 @@ std::shared_ptr<Bytes> file_bytes(const std::filesystem::path& path);
 std::shared_ptr<Bytes> part_of_file(const std::filesystem::path& path, int64_t offset,
                                     int64_t size_bytes);
 
+// It keeps the file open, and any number of threads may read at once.
+std::shared_ptr<Bytes> open_file_bytes(const std::filesystem::path& path);
+std::shared_ptr<Bytes> part_of(std::shared_ptr<Bytes> whole, int64_t offset, int64_t size_bytes);
+// The memory must outlive it.
+std::shared_ptr<Bytes> bytes_in_memory(const void* memory, size_t size_bytes);
+
 std::string sha512_hex(Bytes& bytes);
 
 // A little-endian field, or 0 if the bytes end before it.

@@ -26,6 +26,10 @@ Layout guppi_layout(const std::filesystem::path& path, const RecordingOptions& o
 bool starts_like_sdriq(std::string_view first_bytes);
 Layout sdriq_layout(const std::filesystem::path& path, const RecordingOptions& options);
 
+// Their readers are in filterbank/filterbank.h.
+bool starts_like_sigproc(std::string_view first_bytes);
+bool starts_like_hdf5(std::string_view first_bytes);
+
 Layout sigmf_layout(const std::filesystem::path& metadata_path, const RecordingOptions& options);
 // In the order in which their samples lie.
 std::vector<Layout> sigmf_archive_layouts(const std::filesystem::path& path,

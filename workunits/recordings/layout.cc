@@ -1,5 +1,6 @@
 #include "workunits/recordings/layout.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,11 +9,10 @@
 #include "common/assert.h"
 #include "common/crypto.h"
 #include "workunits/input_error.h"
+#include "workunits/recordings/formats.h"
 
 namespace chirpgrid::recordings {
 namespace {
-
-constexpr double kMaxCenterHz = 1e13;
 
 class LaidOutRecording : public Recording {
  public:
@@ -62,10 +62,7 @@ void apply_center(Layout& layout, double center_hz) {
   if (std::ranges::all_of(layout.segments, has_center)) {
     const double stated_hz = *layout.segments.front().center_frequency_hz;
     shift_hz = center_hz - stated_hz;
-    if (shift_hz != 0) {
-      layout.description.inferred.push_back(
-          fmt::format("centre frequency: --center-frequency replaces the file's {} Hz", stated_hz));
-    }
+    if (shift_hz != 0) layout.description.inferred.push_back(replaced_center_note(stated_hz));
   }
   for (Segment& segment : layout.segments) {
     segment.center_frequency_hz = segment.center_frequency_hz.value_or(center_hz) + shift_hz;
@@ -128,10 +125,7 @@ void list_streams(Layout& layout) {
         stream.channel = channel;
         stream.polarisation = polarisation;
         stream.center_frequency_hz += place * layout.channel_spacing_hz;
-        if (!(std::abs(stream.center_frequency_hz) <= kMaxCenterHz)) {
-          throw InputError(fmt::format("a centre frequency of {:g} Hz is past the limit of {:g}",
-                                       stream.center_frequency_hz, kMaxCenterHz));
-        }
+        require_center_in_limit(stream.center_frequency_hz);
         description.streams.push_back(stream);
       }
     }
@@ -158,16 +152,45 @@ void settle_sample_rate(Layout& layout, std::optional<double> stated_hz, std::st
   layout.description.sample_rate_hz = rate_hz;
 }
 
-std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options) {
-  CHIRPGRID_ASSERT(!layout.segments.empty() && layout.stride_bytes > 0);
-  RecordingDescription& description = layout.description;
-  check_samples(layout, options);
-  description.sample_type = layout.type.name();
+std::optional<UtcTime> utc_from_mjd(double days, double more_s) {
+  constexpr double kUnixEpochMjd = 40587;
+  if (!std::isfinite(days)) return std::nullopt;
+  const double whole = std::floor(days);
+  return utc_from_unix((whole - kUnixEpochMjd) * 86400, (days - whole) * 86400 + more_s);
+}
+
+void settle_start(RecordingDescription& description, const RecordingOptions& options) {
   if (options.start && description.start && *options.start != *description.start) {
     description.inferred.push_back("start: --start replaces the file's " +
                                    format_utc(*description.start));
   }
   if (options.start) description.start = options.start;
+}
+
+void require_center_in_limit(double center_hz) {
+  if (std::abs(center_hz) <= kMaxCenterHz) return;
+  throw InputError(fmt::format("a centre frequency of {:g} Hz is past the limit of {:g}", center_hz,
+                               kMaxCenterHz));
+}
+
+std::string replaced_center_note(double stated_hz) {
+  return fmt::format("centre frequency: --center-frequency replaces the file's {} Hz", stated_hz);
+}
+
+void note_unused_format(RecordingDescription& description, const RecordingOptions& options) {
+  const std::string asked = absl::AsciiStrToLower(options.format);
+  const std::string& format = description.format;
+  if (asked.empty() || asked == format || !is_self_describing_format(format)) return;
+  description.warnings.push_back(
+      fmt::format("it is a {} file, so --format {} is not applied", format, asked));
+}
+
+std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options) {
+  CHIRPGRID_ASSERT(!layout.segments.empty() && layout.stride_bytes > 0);
+  RecordingDescription& description = layout.description;
+  check_samples(layout, options);
+  description.sample_type = layout.type.name();
+  settle_start(description, options);
   if (options.swap_iq && !layout.type.is_complex) {
     throw InputError("its samples are real, so --swap-iq has nothing to swap");
   }

@@ -15,6 +15,7 @@ namespace chirpgrid::recordings {
 
 inline constexpr double kMinRateHz = 1;
 inline constexpr double kMaxRateHz = 1e11;
+inline constexpr double kMaxCenterHz = 1e13;
 inline constexpr int64_t kMaxChannels = 1 << 16;
 inline constexpr int64_t kMaxStreams = 1 << 18;
 inline constexpr int64_t kMaxExtents = 1 << 22;
@@ -55,6 +56,14 @@ struct Layout {
 // the error says that the file has no `lack`.
 void settle_sample_rate(Layout& layout, std::optional<double> stated_hz, std::string_view lack,
                         const RecordingOptions& options);
+
+// These serve filterbanks too.
+std::optional<UtcTime> utc_from_mjd(double days, double more_s = 0);
+void settle_start(RecordingDescription& description, const RecordingOptions& options);
+void require_center_in_limit(double center_hz);
+std::string replaced_center_note(double stated_hz);
+// Warns if the file describes itself, and --format says something else.
+void note_unused_format(RecordingDescription& description, const RecordingOptions& options);
 
 // Checks the samples, applies the other options, and lists the streams.
 std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options);

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/crypto.h"
 #include "workunits/input_error.h"
+#include "workunits/recordings/filterbank/filterbank.h"
 #include "workunits/recordings/formats.h"
 #include "workunits/recordings/name_facts.h"
 
@@ -21,13 +23,23 @@ bool is_archive_extension(const std::string& extension) {
   return extension == "sigmf" || extension.starts_with("sigmf.");
 }
 
-// "sigmf", "wav", "sdriq", "guppi", or nothing for a file that does not describe itself.
+// The format that a file must be of, whatever the options say, if its content shows no other.
+std::string format_by_extension(const std::string& extension) {
+  static const std::map<std::string, std::string> formats{
+      {"sdriq", "sdriq"}, {"fil", "sigproc"}, {"h5", "hdf5"}, {"hdf5", "hdf5"}};
+  const auto found = formats.find(extension);
+  return found == formats.end() ? "" : found->second;
+}
+
+// Nothing for a file that does not describe itself.
 std::string evident_format(const std::filesystem::path& path, std::string_view start) {
   const std::string extension = extension_of(path);
   if (extension == "sigmf-meta" || is_archive_extension(extension)) return "sigmf";
   if (extension == "sigmf-data" && file_beside(path, "sigmf-meta")) return "sigmf";
   if (starts_like_wav(start)) return "wav";
   if (starts_like_sdriq(start)) return "sdriq";
+  if (starts_like_sigproc(start)) return "sigproc";
+  if (starts_like_hdf5(start)) return "hdf5";
   return starts_like_guppi(start) && !start.starts_with("SIMPLE  =") ? "guppi" : "";
 }
 
@@ -53,7 +65,7 @@ SampleType sample_type_by_name(const std::filesystem::path& path, std::string_vi
         "--sample-rate");
   }
   throw InputError(
-      "it is not SigMF, WAV, .sdriq or GUPPI RAW, and its name gives no sample type. For "
+      "it has no header of a known format, and its name gives no sample type. For "
       "headerless IQ, give --format cu8, cs8, cs16 or cf32");
 }
 
@@ -69,9 +81,9 @@ std::vector<Layout> sigmf_layouts(const std::filesystem::path& path, std::string
   return sigmf_archive_layouts(path, options);
 }
 
-std::vector<Layout> layouts_in(const std::filesystem::path& path, const RecordingOptions& options) {
-  const std::shared_ptr<Bytes> bytes = file_bytes(path);
-  const std::string start = bytes->read_up_to(0, kSniffedBytes);
+// Nothing if only its name can give a sample type.
+std::string format_of(const std::filesystem::path& path, Bytes& bytes, std::string_view start,
+                      const RecordingOptions& options) {
   const std::string extension = extension_of(path);
   const std::string asked = absl::AsciiStrToLower(options.format);
   if (!asked.empty() && !is_recording_format(asked))
@@ -83,11 +95,14 @@ std::vector<Layout> layouts_in(const std::filesystem::path& path, const Recordin
   }
   if (start.empty()) throw InputError("it is empty");
   if (format.empty() || (format == "sigmf" && extension != "sigmf-data"))
-    refuse_foreign_content(*bytes, format == "sigmf" || asked == "sigmf");
-  if (format.empty()) {
-    format = extension == "sdriq" || (extension == "wav" && asked.empty()) ? extension : asked;
-  }
+    refuse_foreign_content(bytes, format == "sigmf" || asked == "sigmf");
+  if (format.empty()) format = format_by_extension(extension);
+  if (format.empty()) format = extension == "wav" && asked.empty() ? extension : asked;
+  return format;
+}
 
+std::vector<Layout> layouts_in(const std::filesystem::path& path, const std::string& format,
+                               std::string_view start, const RecordingOptions& options) {
   std::vector<Layout> layouts;
   if (format == "sigmf") {
     layouts = sigmf_layouts(path, start, options);
@@ -105,35 +120,51 @@ std::vector<Layout> layouts_in(const std::filesystem::path& path, const Recordin
   return layouts;
 }
 
+std::vector<std::unique_ptr<Recording>> recordings_in(const std::filesystem::path& path,
+                                                      const RecordingOptions& options) {
+  const std::shared_ptr<Bytes> bytes = file_bytes(path);
+  const std::string start = bytes->read_up_to(0, kSniffedBytes);
+  const std::string format = format_of(path, *bytes, start, options);
+  std::vector<std::unique_ptr<Recording>> opened;
+  if (format == "sigproc" || format == "hdf5") {
+    Filterbank file = format == "hdf5" ? hdf5_filterbank(path) : sigproc_filterbank(path);
+    file.description.name = path.stem();
+    file.description.files = {path};
+    opened.push_back(make_filterbank_recording(std::move(file), options));
+    return opened;
+  }
+  std::vector<Layout> layouts = layouts_in(path, format, start, options);
+  for (Layout& layout : layouts) {
+    const auto make = [&] { return make_recording(std::move(layout), options); };
+    const std::string which = layouts.size() > 1 ? layout.description.name + ": " : "";
+    opened.push_back(naming_errors(which, make));
+  }
+  return opened;
+}
+
 }  // namespace
 
 bool is_self_describing_format(std::string_view format) {
-  return format == "sigmf" || format == "wav" || format == "sdriq" || format == "guppi";
+  static const std::set<std::string_view> formats{"sigmf", "wav",     "sdriq",
+                                                  "guppi", "sigproc", "hdf5"};
+  return formats.contains(format);
 }
 
 }  // namespace recordings
 
 std::vector<std::unique_ptr<Recording>> open_recordings(const std::filesystem::path& path,
                                                         const RecordingOptions& options) {
-  std::vector<std::unique_ptr<Recording>> opened;
-  recordings::naming_errors(path.string() + ": ", [&] {
-    std::vector<recordings::Layout> layouts = recordings::layouts_in(path, options);
-    for (recordings::Layout& layout : layouts) {
-      const auto make = [&] { return recordings::make_recording(std::move(layout), options); };
-      const std::string which = layouts.size() > 1 ? layout.description.name + ": " : "";
-      opened.push_back(recordings::naming_errors(which, make));
-    }
-  });
-  return opened;
+  return recordings::naming_errors(path.string() + ": ",
+                                   [&] { return recordings::recordings_in(path, options); });
 }
 
 bool is_named_like_recording(const std::filesystem::path& path, const RecordingOptions& options) {
-  static const std::set<std::string> usual{"sigmf-meta", "sigmf-data", "wav",
-                                           "rf64",       "sdriq",      "raw"};
+  static const std::set<std::string> usual{"sigmf-meta", "sigmf-data", "wav", "rf64", "raw"};
   static const std::set<std::string> vague{"bin", "dat", "iq"};
   const std::string extension = recordings::extension_of(path);
   return !recordings::is_hidden(path) &&
          (usual.contains(extension) || recordings::is_archive_extension(extension) ||
+          !recordings::format_by_extension(extension).empty() ||
           recordings::foreign_format_named(extension) ||
           recordings::headerless_sample_type(extension) ||
           (!options.format.empty() && vague.contains(extension)));
@@ -162,6 +193,11 @@ std::vector<std::string> probe_streams(Recording& recording) {
   constexpr int64_t kProbes = 256;
   constexpr int64_t kProbeSamples = 1 << 14;
   const RecordingDescription& description = recording.description();
+  if (description.spectra) {
+    return {recordings::naming_errors(description.files.front().string() + ": ", [&] {
+      return recordings::probe_spectra(*recording.spectra(), *description.spectra);
+    })};
+  }
   int64_t total = 0;
   for (const Stream& stream : description.streams) total += stream.samples;
   const int64_t spacing = std::max(total / kProbes, kProbeSamples);

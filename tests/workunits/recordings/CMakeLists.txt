@@ -23,3 +23,6 @@ add_executable(archive_bench EXCLUDE_FROM_ALL archive_bench.cc)
 target_link_libraries(archive_bench PRIVATE
   chirpgrid_recordings chirpgrid_made_up_recordings chirpgrid_test_support fmt::fmt
   LibArchive::LibArchive)
+
+add_executable(spectra_bench EXCLUDE_FROM_ALL spectra_bench.cc)
+target_link_libraries(spectra_bench PRIVATE chirpgrid_recordings fmt::fmt)

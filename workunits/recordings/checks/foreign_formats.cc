@@ -12,9 +12,6 @@ namespace {
 using namespace std::string_view_literals;
 using ForeignKind = ForeignFormat::Kind;
 
-constexpr std::string_view kFilterbank =
-    "a filterbank file holds power and has no phase, which this search needs to follow a drift. "
-    "Use the voltages that it was made from, such as GUPPI RAW, or search it with turboSETI";
 constexpr std::string_view kVdif = "it is a VDIF file, which cannot be read: convert it to SigMF";
 constexpr std::string_view kDada = "it is a DADA file, which cannot be read: convert it to SigMF";
 constexpr std::string_view kMark5b =
@@ -33,8 +30,6 @@ struct Signature {
 
 // Each is long or odd enough that samples do not start with it by chance.
 constexpr auto kSignatures = std::to_array<Signature>({
-    {"\x89HDF", ForeignKind::kRadio, kFilterbank},
-    {"HEADER_START", ForeignKind::kRadio, kFilterbank, 4},
     {"ZIQ_", ForeignKind::kRadio, kZiq},
     {"ZIQ2", ForeignKind::kRadio, kZiq},
     {"\xed\xde\xad\xab", ForeignKind::kRadio, kMark5b},
@@ -152,8 +147,6 @@ std::optional<ForeignFormat> foreign_format_of(Bytes& bytes) {
 }
 
 std::optional<ForeignFormat> foreign_format_named(std::string_view extension) {
-  if (extension == "fil" || extension == "h5" || extension == "hdf5")
-    return radio_format(kFilterbank);
   if (extension == "vdif") return radio_format(kVdif);
   if (extension == "dada") return radio_format(kDada);
   if (extension == "m5b") return radio_format(kMark5b);

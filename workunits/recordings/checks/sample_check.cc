@@ -160,8 +160,7 @@ void read_one_signal_as_real(Layout& layout, const std::vector<std::string>& pie
 }  // namespace
 
 void check_samples(Layout& layout, const RecordingOptions& options) {
-  const std::string asked_name = absl::AsciiStrToLower(options.format);
-  std::optional<SampleType> asked = headerless_sample_type(asked_name);
+  std::optional<SampleType> asked = headerless_sample_type(absl::AsciiStrToLower(options.format));
   if (asked) asked->is_complex = layout.type.is_complex;
   if (options.trust_format) {
     if (asked) change_type(layout, *asked);
@@ -176,10 +175,8 @@ void check_samples(Layout& layout, const RecordingOptions& options) {
     }
     change_type(layout, *asked);
     pieces = probe_pieces(layout);
-  } else if (const std::string& format = layout.description.format;
-             !asked_name.empty() && asked_name != format && is_self_describing_format(format)) {
-    layout.description.warnings.push_back(
-        fmt::format("it is a {} file, so --format {} is not applied", format, asked_name));
+  } else {
+    note_unused_format(layout.description, options);
   }
   if (layout.type.is_complex && layout.description.format != "guppi" && pieces.size() >= 2)
     read_one_signal_as_real(layout, pieces);
