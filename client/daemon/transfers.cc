@@ -28,7 +28,8 @@ std::string samples_from_server(SharedState& shared, const v1::Lease& lease,
   v1::GetSamplesRequest request;
   request.set_lease_id(lease.id());
   request.set_sha256(lease.samples_sha256());
-  auto response = metered_call(shared, {shared.store.identity().host_token(), stop}, request);
+  auto response = metered_call(
+      shared, {shared.store.identity().host_token(), stop, lease.samples_size_bytes()}, request);
   if (!are_samples_of(lease, response.data())) {
     shared.queue.download_was_bad(lease.id());
     throw std::runtime_error("a unit's samples arrived damaged");

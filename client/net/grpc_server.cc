@@ -19,6 +19,7 @@
 #include "common/net/grpc_log.h"
 #include "common/net/tls_identity.h"
 #include "common/text.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid {
 namespace {
@@ -65,7 +66,7 @@ std::shared_ptr<grpc::ChannelCredentials> pinned_credentials(const std::string& 
 }
 
 constexpr int kCallTimeoutS = 60;
-constexpr int kTransferTimeoutS = 600;  // A unit over a line of 30 kbit/s.
+constexpr int kTransferTimeoutS = 600;  // A usual unit over a line of 30 kbit/s.
 
 // gRPC takes these two from the environment alone, so they are set before it starts.
 void configure_grpc() {
@@ -83,6 +84,7 @@ std::string address_of_peer(const std::string& peer) {
 
 grpc::ChannelArguments channel_arguments(const std::optional<Proxy>& proxy) {
   grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(static_cast<int>(kMaxUnitSampleBytes + 1024));
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, proxy ? 1 : 0);
   if (!proxy) return arguments;
@@ -133,7 +135,7 @@ class GrpcServer : public Server {
   }
   v1::GetSamplesResponse call(const CallContext& c, const v1::GetSamplesRequest& request) override {
     return invoke<v1::GetSamplesResponse>("/chirpgrid.v1.Work/GetSamples", c, request,
-                                          kTransferTimeoutS);
+                                          kTransferTimeoutS * usual_units_in(c.sample_bytes));
   }
   v1::ReportResponse call(const CallContext& c, const v1::ReportRequest& request) override {
     return invoke<v1::ReportResponse>("/chirpgrid.v1.Work/Report", c, request, kTransferTimeoutS);

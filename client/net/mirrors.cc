@@ -13,13 +13,13 @@
 #include "client/state/sample_folder.h"
 #include "common/text.h"
 #include "common/version.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid {
 namespace {
 
 constexpr int kMaxMirrorsOfALease = 8;
 constexpr size_t kMaxMirrorRecords = 256;
-constexpr uint64_t kMaxMirroredBytes = 4 << 20;  // What gRPC would let through.
 
 // A sample's URL ends in XX/SHA256. What stands before that is the same for a whole mirror.
 std::string mirror_of(const std::string& url) {
@@ -44,7 +44,6 @@ class HttpSession {
     set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(CURLOPT_LOW_SPEED_LIMIT, 2000L);  // Bytes a second,
     set(CURLOPT_LOW_SPEED_TIME, 15L);     // for this many seconds.
-    set(CURLOPT_TIMEOUT, 600L);
     set(CURLOPT_WRITEFUNCTION, &take_bytes);
     set(CURLOPT_WRITEDATA, &transfer_);
     set(CURLOPT_NOPROGRESS, 0L);
@@ -65,6 +64,7 @@ class HttpSession {
 
   Transfer get(const std::string& url, uint64_t max_bytes, const std::stop_token& stop) {
     transfer_ = {max_bytes, stop, "", ""};
+    set(CURLOPT_TIMEOUT, 600L * usual_units_in(max_bytes));
     CURLcode outcome = curl_easy_setopt(curl_.get(), CURLOPT_URL, url.c_str());
     if (outcome == CURLE_OK) outcome = curl_easy_perform(curl_.get());
     if (outcome == CURLE_OK) {
@@ -136,7 +136,8 @@ Mirrors::Download Mirrors::fetch(const v1::Lease& lease, Instant now, const std:
     const auto record = failing_.find(mirror);
     if (record != failing_.end() && now < record->second.rests_until) continue;
 
-    auto transfer = http_->get(url, std::min(lease.samples_size_bytes(), kMaxMirroredBytes), stop);
+    auto transfer =
+        http_->get(url, std::min<uint64_t>(lease.samples_size_bytes(), kMaxUnitSampleBytes), stop);
     download.traffic_bytes += transfer.body.size();
     if (http_->was_local()) download.local_bytes += transfer.body.size();
     if (stop.stop_requested()) break;

@@ -74,6 +74,7 @@ class ServerError : public std::runtime_error {
 struct CallContext {
   std::string secret;  // A host token or an account key.
   std::stop_token stop;
+  uint64_t sample_bytes = 0;  // That a download is to bring.
 };
 
 // Any thread may call. Every call throws ServerError.

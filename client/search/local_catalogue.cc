@@ -114,6 +114,7 @@ UnflaggedSignal LocalCatalogue::row_of(const LocalSignals::Found& found) const {
   SignalRow& row = unflagged.row;
   row.id = found.id;
   row.signal = found.signal;
+  row.polarisation = found.signal.polarisation;
   row.project = kDefaultProject;
   row.unit_id = found.unit;
   row.unit = origin.name;
@@ -129,8 +130,10 @@ UnflaggedSignal LocalCatalogue::row_of(const LocalSignals::Found& found) const {
   row.frequency_is_offset = !facts.center_frequency_hz;
   row.right_ascension_hours = facts.right_ascension_hours;
   row.declination_degrees = facts.declination_degrees;
-  row.polarisation = recording.streams[origin.source->stream].polarisation;
-  unflagged.receiver = receiver_of(facts, recording.streams, origin.source->stream);
+  const Stream& stream = recording.streams[origin.source->stream];
+  if (!row.polarisation) row.polarisation = stream.polarisation;
+  if (!stream.holds_spectra)
+    unflagged.receiver = receiver_of(facts, recording.streams, origin.source->stream);
   unflagged.duration_s = facts.duration_s;
   unflagged.off_target = facts.off_target;
   return unflagged;

@@ -49,45 +49,75 @@ void LocalSignals::add_unit(UnitId id, std::optional<RecordingId> recording,
                             const UnitExtent& extent, std::vector<Hits> pieces) {
   if (pieces.empty()) return;
   Unit& unit = units_[id] = {extent, recording, {}};
+  std::string bytes;
   for (Hits& hits : pieces) {
     const Signal alone = summarise(hits).signal;
     std::erase_if(hits, [](const Hit& hit) { return hit.role == Role::kSideEffect; });
-    unit.pieces.push_back(
-        {{0, id, hits[0].time_s, hits[0].evidence()}, alone, file_bytes_, hits.size()});
-    const std::string_view bytes(reinterpret_cast<const char*>(hits.data()),
-                                 hits.size() * sizeof(Hit));
-    file_.write_at(std::exchange(file_bytes_, file_bytes_ + std::ssize(bytes)), bytes);
+    unit.pieces.push_back({{0, id, hits[0].time_s, hits[0].evidence()},
+                           alone,
+                           file_bytes_ + std::ssize(bytes),
+                           hits.size()});
+    bytes.append(reinterpret_cast<const char*>(hits.data()), hits.size() * sizeof(Hit));
   }
+  file_.write_at(std::exchange(file_bytes_, file_bytes_ + std::ssize(bytes)), bytes);
+}
+
+Hits LocalSignals::read_hits(int64_t first_byte, size_t count) const {
+  const std::string bytes = file_.read_at(first_byte, count * sizeof(Hit));
+  CHIRPGRID_ASSERT(bytes.size() == count * sizeof(Hit));
+  Hits hits(count);
+  std::memcpy(hits.data(), bytes.data(), bytes.size());
+  return hits;
 }
 
 Hits LocalSignals::hits_of(const Peaks& peaks) const {
-  std::string bytes;
+  Hits hits;
   for (const PiecePeak& peak : peaks) {
     const Piece& piece = *pieces_[peak.piece];
-    const std::string own = file_.read_at(piece.first_byte, piece.hits * sizeof(Hit));
-    CHIRPGRID_ASSERT(own.size() == piece.hits * sizeof(Hit));
-    bytes += own;
+    std::ranges::copy(read_hits(piece.first_byte, piece.hits), std::back_inserter(hits));
   }
-  Hits hits(bytes.size() / sizeof(Hit));
-  std::memcpy(hits.data(), bytes.data(), bytes.size());
   return hits;
 }
 
 const std::vector<Hits>& LocalSignals::cached_hits(const Unit& unit) {
   std::vector<Hits>& hits = cache_[&unit];
-  for (size_t i = hits.size(); i < unit.pieces.size(); ++i) {
-    cached_hits_ += hits.emplace_back(hits_of({unit.pieces[i]})).size();
+  if (!hits.empty()) return hits;
+  // A unit's pieces lie one after another.
+  const Piece& last = unit.pieces.back();
+  const int64_t first_byte = unit.pieces.front().first_byte;
+  const Hits all = read_hits(first_byte, (last.first_byte - first_byte) / sizeof(Hit) + last.hits);
+  auto next = all.begin();
+  for (const Piece& piece : unit.pieces) {
+    hits.emplace_back(next, next + static_cast<ptrdiff_t>(piece.hits));
+    next += static_cast<ptrdiff_t>(piece.hits);
   }
+  cached_hits_ += all.size();
   return hits;
 }
 
-std::vector<int64_t> LocalSignals::join_pieces() {
-  std::vector<const Unit*> by_band;
-  for (const auto& [id, unit] : units_) {
-    if (unit.recording) by_band.push_back(&unit);
+std::vector<const LocalSignals::Unit*> LocalSignals::neighbours_of(const Unit& unit) const {
+  const RecordingId recording = unit.recording.value();
+  const Neighbourhood near = neighbourhood_of(unit, largest_.at(recording));
+  std::vector<const Unit*> neighbours;
+  for (int64_t era = near.first_era; era <= near.last_era; ++era) {
+    const auto end = places_.upper_bound({recording, era, near.high_hz});
+    for (auto place = places_.lower_bound({recording, era, near.low_hz}); place != end; ++place) {
+      const Unit* other = place->second;
+      if (other != &unit && are_neighbours(unit, *other)) neighbours.push_back(other);
+    }
   }
-  const auto band_of = [](const Unit* unit) { return std::pair(unit->recording, unit->center_hz); };
-  std::ranges::stable_sort(by_band, {}, band_of);
+  std::ranges::stable_sort(neighbours, {}, &Unit::start_s);
+  return neighbours;
+}
+
+std::vector<int64_t> LocalSignals::join_pieces() {
+  for (const auto& [id, unit] : units_) {
+    if (!unit.recording) continue;
+    places_.emplace(Place{*unit.recording, era_of(unit.start_s), unit.center_hz}, &unit);
+    LargestUnit& largest = largest_[*unit.recording];
+    largest = {std::max(largest.duration_s, unit.duration_s),
+               std::max(largest.width_hz, unit.width_hz)};
+  }
 
   // These are disjoint sets, in which each piece leads to an earlier one or to itself.
   std::vector<int64_t> firsts(pieces_.size());
@@ -96,19 +126,12 @@ std::vector<int64_t> LocalSignals::join_pieces() {
     while (firsts[piece] != piece) piece = firsts[piece] = firsts[firsts[piece]];
     return piece;
   };
-  for (const Unit* unit : by_band) {
+  for (const auto& [place, unit] : places_) {
     if (cached_hits_ > kMostHitsInMemory) {
       cache_.clear();
       cached_hits_ = 0;
     }
-    const auto band_at = [&](double widths) {
-      return std::pair(unit->recording, unit->center_hz + widths * unit->width_hz);
-    };
-    std::vector<const Unit*> near(std::ranges::lower_bound(by_band, band_at(-2), {}, band_of),
-                                  std::ranges::upper_bound(by_band, band_at(2), {}, band_of));
-    std::erase_if(
-        near, [&](const Unit* other) { return other == unit || !are_neighbours(*unit, *other); });
-    std::ranges::stable_sort(near, {}, &Unit::start_s);
+    const std::vector<const Unit*> near = neighbours_of(*unit);
     std::vector<NeighbourUnit> neighbours;
     for (const Unit* other : near) {
       neighbours.push_back(

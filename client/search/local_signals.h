@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "common/open_file.h"
@@ -47,15 +48,23 @@ class LocalSignals {
   };
   using Peaks = std::vector<PiecePeak>;
 
+  // The recording, the era and the centre.
+  using Place = std::tuple<RecordingId, int64_t, double>;
+
+  // In order of their starts.
+  [[nodiscard]] std::vector<const Unit*> neighbours_of(const Unit& unit) const;
   // For each piece, the first piece of its signal.
   std::vector<int64_t> join_pieces();
   const std::vector<Hits>& cached_hits(const Unit& unit);
   [[nodiscard]] Found summary_of(SignalId id, const Peaks& peaks) const;
+  [[nodiscard]] Hits read_hits(int64_t first_byte, size_t count) const;
   [[nodiscard]] Hits hits_of(const Peaks& peaks) const;
 
   OpenFile file_;  // Hits grow with the recordings, so they wait on disk.
   int64_t file_bytes_ = 0;
   std::map<UnitId, Unit> units_;
+  std::multimap<Place, const Unit*> places_;  // These two are filled once all units have come.
+  std::map<RecordingId, LargestUnit> largest_;
   std::vector<const Piece*> pieces_;
   std::vector<Peaks> signals_;  // Each has its pieces in order of time.
   std::map<const Unit*, std::vector<Hits>> cache_;

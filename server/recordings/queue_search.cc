@@ -14,7 +14,7 @@ namespace chirpgrid::server {
 namespace {
 
 UnitRows rows_of(PlannedUnit& made, const std::string& samples, const SearchToQueue& job,
-                 SearchId search, StreamId stream) {
+                 const SearchPlan& plan, SearchId search, StreamId stream) {
   const UnitPlace& place = made.place;
   store::NewUnit row = unit_row(job.project, made.unit, samples, made.cost);
   // Not of its settings: ranges that overlap share units, though their thresholds differ a little.
@@ -31,7 +31,8 @@ UnitRows rows_of(PlannedUnit& made, const std::string& samples, const SearchToQu
            place.start_s,
            place.duration_s,
            place.usable.low_hz,
-           place.usable.high_hz},
+           place.usable.high_hz,
+           static_cast<double>(made.part->units) / static_cast<double>(plan.units)},
           {std::move(made.cleaning), {}, 0}};
 }
 
@@ -84,7 +85,7 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
   for (size_t i = 0; i < order.first_stream; ++i) outcome.duplicates += plan.units_of(i);
   order.on_unit = [&](PlannedUnit made) {
     const std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
-    batch.add(rows_of(made, samples, job, outcome.search, stream_ids[made.stream]), samples,
+    batch.add(rows_of(made, samples, job, plan, outcome.search, stream_ids[made.stream]), samples,
               made.recorded);
   };
   order.on_streams_done = [&](size_t done) {

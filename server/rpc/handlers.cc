@@ -10,6 +10,7 @@
 #include "server/management/management.h"
 #include "server/scheduler/report.h"
 #include "server/scheduler/sync.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -191,6 +192,10 @@ void Handlers::get_samples(const CallPointer& call) {
     }
     v1::GetSamplesResponse response;
     const std::string sha256 = permitted_samples(db, host.id, *request);
+    std::error_code missing;  // The loading deals with that.
+    const uintmax_t bytes = std::filesystem::file_size(folder_.samples(sha256), missing);
+    if (!missing && bytes > kUsualUnitSampleBytes)
+      charge_account(*call, host.account.id, kSamplesCost * (usual_units_in(bytes) - 1));
     try {
       response.set_data(folder_.load_samples(sha256));
     } catch (const Refusal& loss) {

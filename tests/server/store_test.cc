@@ -97,7 +97,7 @@ TEST(Store, EachKindOfBadBookkeepingIsFound) {
            {"UPDATE credit_history SET step = 1 WHERE step_s = 86400", "sums by time"},
            {"UPDATE model_figures SET milliseconds = 1", "by model"},
            {"PRAGMA defer_foreign_keys=ON; "
-            "INSERT INTO recording_units VALUES (3, 1, 1, 0, 1, 0, 1, 1)",
+            "INSERT INTO recording_units VALUES (3, 1, 1, 0, 1, 0, 1, 1, 1)",
             "samples are freed"},
            {"UPDATE results SET credit = 0", "other credit"},
            {"UPDATE results SET unit_id = 1", "twice"},

@@ -7,10 +7,11 @@
 #include <string_view>
 
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid {
 
-inline constexpr size_t kMaxUnitFileBytes = 16 << 20;
+inline constexpr size_t kMaxUnitFileBytes = kMaxUnitSampleBytes + (2 << 20);
 
 // Tells the formats apart by content. The unit that it returns can be searched. Throws
 // InputError, with one line that names the file and the cause.

@@ -92,7 +92,7 @@ struct Receiver {
 struct UnflaggedSignal {
   SignalRow row;           // Without flags, and without what only its unit's settings tell.
   uint32_t detection = 0;  // The index of the one that gives it its type.
-  std::optional<Receiver> receiver;
+  std::optional<Receiver> receiver;  // A filterbank does not tell it.
   std::optional<double> duration_s;  // Of its recording.
   bool off_target = false;           // Its recording is.
 };

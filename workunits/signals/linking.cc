@@ -8,6 +8,15 @@
 #include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid {
+namespace {
+
+constexpr double kEraS = 300;  // Eras are stored.
+
+double farthest_center_hz(double width_hz, double other_width_hz) {
+  return 0.55 * (width_hz + other_width_hz);
+}
+
+}  // namespace
 
 std::vector<PiecePeak> choose_central(std::vector<PiecePeak> nearby, double peak_s) {
   std::ranges::stable_sort(nearby, {}, [&](const PiecePeak& one) {
@@ -20,15 +29,25 @@ std::vector<PiecePeak> choose_central(std::vector<PiecePeak> nearby, double peak
 
 UnitExtent extent_of(const SearchedUnit& unit) {
   const v1::Band& band = unit.settings.band();
-  return {unit.frame.start_s, unit.settings.samples().count() / band.sample_rate_hz(),
-          band.center_frequency_hz(), band.sample_rate_hz()};
+  const double duration_s = holds_spectra(unit.settings)
+                                ? unit.frame.duration_s
+                                : unit.settings.samples().count() / band.sample_rate_hz();
+  return {unit.frame.start_s, duration_s, band.center_frequency_hz(), band.sample_rate_hz()};
 }
 
 bool are_neighbours(const UnitExtent& a, const UnitExtent& b) {
-  return std::abs(a.center_hz - b.center_hz) <=
-             std::min({0.55 * (a.width_hz + b.width_hz), 2 * a.width_hz, 2 * b.width_hz}) &&
+  return std::abs(a.center_hz - b.center_hz) <= farthest_center_hz(a.width_hz, b.width_hz) &&
          a.start_s + a.duration_s + kLongestGapS >= b.start_s &&
          b.start_s + b.duration_s + kLongestGapS >= a.start_s;
+}
+
+int64_t era_of(double start_s) { return std::llround(std::floor(start_s / kEraS)); }
+
+Neighbourhood neighbourhood_of(const UnitExtent& unit, const LargestUnit& largest) {
+  const double reach_hz = farthest_center_hz(unit.width_hz, largest.width_hz);
+  return {era_of(unit.start_s - largest.duration_s - kLongestGapS),
+          era_of(unit.start_s + unit.duration_s + kLongestGapS), unit.center_hz - reach_hz,
+          unit.center_hz + reach_hz};
 }
 
 std::vector<std::pair<size_t, size_t>> matches_of(const std::vector<size_t>& seekers,

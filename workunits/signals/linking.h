@@ -53,9 +53,27 @@ struct UnitExtent {
 
 UnitExtent extent_of(const SearchedUnit& unit);
 
-// Whether two units of one recording lie close enough to share a signal. Their centres are then
-// within twice the width of either.
+// Whether two units of one recording lie close enough to share a signal.
 bool are_neighbours(const UnitExtent& a, const UnitExtent& b);
+
+// Units are indexed by the era in which they start, and then by their centre.
+int64_t era_of(double start_s);
+
+// The most that any unit of a recording has. Its analyses and searches differ in both.
+struct LargestUnit {
+  double duration_s = 0;
+  double width_hz = 0;
+};
+
+// The eras and centres among which all of a unit's neighbours lie. Both ends count.
+struct Neighbourhood {
+  int64_t first_era = 0;
+  int64_t last_era = 0;
+  double low_hz = 0;
+  double high_hz = 0;
+};
+
+Neighbourhood neighbourhood_of(const UnitExtent& unit, const LargestUnit& largest);
 
 struct NeighbourUnit {
   double start_s = 0;

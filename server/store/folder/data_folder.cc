@@ -9,12 +9,13 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/base/refusal.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid::server::store {
 namespace {
 
-// The largest is a unit before cleaning: 2^20 samples of four bytes, and a header.
-constexpr size_t kMaxSampleFileBytes = size_t{5} << 20;
+// The largest is a unit before cleaning, which takes twice the bytes and a header.
+constexpr size_t kMaxSampleFileBytes = 2 * kMaxUnitSampleBytes + (size_t{1} << 20);
 constexpr int64_t kSpareDiskBytes = 256 << 20;
 
 // Syncing the whole file system is quicker for many small files. But it also writes out the split's

@@ -90,14 +90,14 @@ std::map<StreamId, Stream> streams_of(sqlite::Database& db, RecordingId recordin
   std::map<StreamId, Stream> streams;
   sqlite::Rows rows = db.query(
       "SELECT id, channel, polarisation, segment, sample_rate_hz, center_frequency_hz, start_s, "
-      "samples, real_valued FROM recording_streams WHERE recording_id = ?",
+      "samples, real_valued, holds_spectra FROM recording_streams WHERE recording_id = ?",
       recording);
   while (rows.next()) {
     StreamId id{};
     Stream stream;
     read_columns(rows, id, stream.channel, stream.polarisation, stream.segment,
                  stream.sample_rate_hz, stream.center_frequency_hz, stream.start_s, stream.samples,
-                 stream.real_valued);
+                 stream.real_valued, stream.holds_spectra);
     streams.emplace(id, stream);
   }
   return streams;
@@ -105,13 +105,14 @@ std::map<StreamId, Stream> streams_of(sqlite::Database& db, RecordingId recordin
 
 StreamId save_stream(sqlite::Database& db, RecordingId recording, const Stream& stream) {
   return StreamId{
-      db.integer("INSERT INTO recording_streams (recording_id, channel, polarisation, segment, "
-                 "sample_rate_hz, center_frequency_hz, start_s, samples, real_valued) "
-                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                 "ON CONFLICT DO UPDATE SET samples = excluded.samples RETURNING id",
-                 recording, stream.channel, stream.polarisation, stream.segment,
-                 stream.sample_rate_hz, stream.center_frequency_hz, stream.start_s, stream.samples,
-                 stream.real_valued)
+      db.integer(
+            "INSERT INTO recording_streams (recording_id, channel, polarisation, segment, "
+            "sample_rate_hz, center_frequency_hz, start_s, samples, real_valued, holds_spectra) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET samples = excluded.samples RETURNING id",
+            recording, stream.channel, stream.polarisation, stream.segment, stream.sample_rate_hz,
+            stream.center_frequency_hz, stream.start_s, stream.samples, stream.real_valued,
+            stream.holds_spectra)
           .value()};
 }
 

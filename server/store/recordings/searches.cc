@@ -76,16 +76,18 @@ std::string latest_ranges(sqlite::Database& db, RecordingId recording) {
 void save_recording_unit(sqlite::Database& db, const RecordingUnit& unit) {
   db.run(
       "INSERT INTO recording_units (unit_id, search_id, stream_id, start_s, duration_s, low_hz, "
-      "high_hz) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET freed = 0, "
+      "high_hz, analysis_share) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET freed = "
+      "0, "
       "low_hz = min(low_hz, excluded.low_hz), high_hz = max(high_hz, excluded.high_hz)",
-      unit.unit, unit.search, unit.stream, unit.start_s, unit.duration_s, unit.low_hz,
-      unit.high_hz);
+      unit.unit, unit.search, unit.stream, unit.start_s, unit.duration_s, unit.low_hz, unit.high_hz,
+      unit.analysis_share);
   db.run("UPDATE units SET cancelled = 0 WHERE id = ? AND cancelled", unit.unit);
 }
 
 std::vector<ListedUnit> units_of_search(sqlite::Database& db, SearchId search) {
   return all_rows<ListedUnit>(
-      db.query("SELECT id, search_id, stream_id, start_s, duration_s, low_hz, high_hz, name, state "
+      db.query("SELECT id, search_id, stream_id, start_s, duration_s, low_hz, high_hz, "
+               "analysis_share, name, state "
                "FROM recording_units JOIN unit_inputs USING (unit_id) JOIN units ON id = unit_id "
                "WHERE search_id = ? AND state != 6 ORDER BY id",
                search));

@@ -42,6 +42,7 @@ struct RecordingUnit {
   double duration_s = 0;
   double low_hz = 0;
   double high_hz = 0;
+  double analysis_share = 1;  // Of the search's units, those that are of this one's analysis.
 };
 // Inserts the row, or undoes the unit's cancellation and the freeing of its samples.
 void save_recording_unit(sqlite::Database& db, const RecordingUnit& unit);

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "server/store/rows.h"
-#include "workunits/signals/merging/matching.h"
 
 namespace chirpgrid::server::store {
 namespace {
@@ -45,7 +44,8 @@ MergeInput input_with_result(sqlite::Database& db, UnitId unit, std::string_view
   frame.unit = unit;
   sqlite::Rows place = db.query(
       "SELECT recording_id, start_s, duration_s, low_hz, high_hz, "
-      "(SELECT max(total(units), 1) FROM search_ranges WHERE search_id = s.id) "
+      "max(round(analysis_share * (SELECT total(units) FROM search_ranges WHERE search_id = "
+      "s.id)), 1) "
       "FROM recording_units JOIN searches s ON s.id = search_id WHERE unit_id = ?",
       unit);
   if (place.next()) {
@@ -58,8 +58,6 @@ MergeInput input_with_result(sqlite::Database& db, UnitId unit, std::string_view
 constexpr std::string_view kMergedUnitColumns =
     "SELECT unit_id, result_id, recording_id, start_s, duration_s, center_hz, width_hz, "
     "reach_first_s, reach_last_s FROM merged_units";
-
-int64_t era_of(double time_s) { return std::llround(std::floor(time_s / 300)); }
 
 void read_merged_unit(const sqlite::Rows& rows, MergedUnit& unit) {
   read_columns(rows, unit.unit, unit.result, unit.recording, unit.start_s, unit.duration_s,
@@ -116,11 +114,12 @@ PieceId insert_piece(sqlite::Database& db, SignalId signal, const Hits& hits, co
     if (hit.role == Role::kSideEffect) continue;
     db.run(
         "INSERT INTO signal_hits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?)",
+        "?, ?, ?, ?, ?, ?)",
         piece, rank++, hit.index, hit.type, hit.role, hit.time_s, hit.frequency_hz,
         hit.drift_hz_per_s, hit.drift_error_hz_per_s, hit.fft_length, hit.spectrum_s, hit.span_s,
         hit.period_s, hit.power, hit.strength, hit.threshold, hit.background, hit.summed,
-        hit.noise_chance, hit.cn0_hz, hit.frequency_error_hz, hit.half_width_hz, hit.broadband);
+        hit.noise_chance, hit.cn0_hz, hit.frequency_error_hz, hit.half_width_hz, hit.broadband,
+        hit.dc, hit.polarisation);
   }
   return piece;
 }
@@ -184,7 +183,8 @@ Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
           "SELECT unit_id, detection, type, role, h.time_s, frequency_hz, drift_hz_per_s, "
           "drift_error_hz_per_s, "
           "fft_length, spectrum_s, span_s, period_s, h.power, strength, threshold, background, "
-          "summed, h.noise_chance, h.cn0_hz, frequency_error_hz, half_width_hz, h.broadband "
+          "summed, h.noise_chance, h.cn0_hz, frequency_error_hz, half_width_hz, h.broadband, dc, "
+          "polarisation "
           "FROM signal_pieces p JOIN signal_hits h ON piece_id = p.id "
           "WHERE p.id = ? ORDER BY rank",
           piece),
@@ -193,7 +193,8 @@ Hits hits_of_piece(sqlite::Database& db, PieceId piece) {
                      hit.drift_hz_per_s, hit.drift_error_hz_per_s, hit.fft_length, hit.spectrum_s,
                      hit.span_s, hit.period_s, hit.power, hit.strength, hit.threshold,
                      hit.background, hit.summed, hit.noise_chance, hit.cn0_hz,
-                     hit.frequency_error_hz, hit.half_width_hz, hit.broadband);
+                     hit.frequency_error_hz, hit.half_width_hz, hit.broadband, hit.dc,
+                     hit.polarisation);
       });
 }
 
@@ -211,10 +212,11 @@ void save_signal(sqlite::Database& db, SignalId signal, const Summary& summary,
   db.run(
       "INSERT OR REPLACE INTO signals VALUES (?1, (SELECT project_id FROM units WHERE id = ?2), "
       "(SELECT recording_id FROM merged_units WHERE unit_id = ?2), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, "
-      "0, 1, ?10, ?11, ?12, ?13, 0, 0, 0, 0, 0, ?14, ?15, ?16)",
+      "0, 1, ?10, ?11, ?12, ?13, 0, 0, 0, 0, 0, ?14, ?15, ?16, ?17, ?18)",
       signal, summary.defining_hit.unit, summary.defining_hit.index, s.type, s.time_s,
       s.frequency_hz, s.drift_hz_per_s, s.frequency_error_hz, s.drift_error_hz_per_s, s.fft_length,
-      s.resolution_hz, s.period_s, s.delay_s, s.cn0_hz, s.broadband, piece_list(pieces));
+      s.resolution_hz, s.period_s, s.delay_s, s.cn0_hz, s.broadband, piece_list(pieces), s.dc,
+      s.polarisation);
   update_signal_totals(db, signal, pieces);
 }
 
@@ -249,18 +251,18 @@ std::optional<MergedUnit> find_merged_unit(sqlite::Database& db, UnitId unit) {
 
 std::vector<MergedUnit> merged_neighbours(sqlite::Database& db, const MergedUnit& unit) {
   if (!unit.recording) return {};
-  // Another search of the recording may have longer units, and bands up to three times as wide.
-  const auto longest_s = only_row<double>(
-      db.query("SELECT max(duration_s) FROM merged_units WHERE recording_id = ?", unit.recording));
+  // SQLite takes an extreme from the end of an index only if it is asked for one at a time.
+  const auto largest = only_row<LargestUnit>(
+      db.query("SELECT (SELECT max(duration_s) FROM merged_units WHERE recording_id = ?1), "
+               "(SELECT max(width_hz) FROM merged_units WHERE recording_id = ?1)",
+               unit.recording));
+  const Neighbourhood near = neighbourhood_of(unit, largest);
   const std::string sql = fmt::format(
-      "{} WHERE recording_id = ?1 AND era = ?2 AND center_hz BETWEEN ?3 - 2 * ?4 AND ?3 + 2 * ?4 "
-      "AND unit_id != ?5",
+      "{} WHERE recording_id = ? AND era = ? AND center_hz BETWEEN ? AND ? AND unit_id != ?",
       kMergedUnitColumns);
   std::vector<MergedUnit> neighbours;
-  const int64_t last_era = era_of(unit.start_s + unit.duration_s + kLongestGapS);
-  for (int64_t era = era_of(unit.start_s - longest_s - kLongestGapS); era <= last_era; ++era) {
-    sqlite::Rows rows =
-        db.query(sql, unit.recording, era, unit.center_hz, unit.width_hz, unit.unit);
+  for (int64_t era = near.first_era; era <= near.last_era; ++era) {
+    sqlite::Rows rows = db.query(sql, unit.recording, era, near.low_hz, near.high_hz, unit.unit);
     while (rows.next()) read_merged_unit(rows, neighbours.emplace_back());
   }
   std::erase_if(neighbours, [&](const MergedUnit& other) { return !are_neighbours(unit, other); });

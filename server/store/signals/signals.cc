@@ -18,12 +18,13 @@ constexpr size_t kMostKeptOrigins = 50'000;
 std::string signals_where(std::string_view condition) {
   return "SELECT id, type, time_s, frequency_hz, drift_hz_per_s, frequency_error_hz, "
          "drift_error_hz_per_s, power, noise_chance, fft_length, resolution_hz, period_s, delay_s, "
-         "first_s, last_s, low_hz, high_hz, detections, cn0_hz, broadband, unit_id, detection "
+         "first_s, last_s, low_hz, high_hz, detections, cn0_hz, broadband, dc, polarisation, "
+         "unit_id, detection "
          "FROM signals s WHERE " +
          std::string(condition);
 }
 
-constexpr int kUnitColumn = 20;
+constexpr int kUnitColumn = 22;
 
 template <class Numbered>
 void read_numbered_signal(const sqlite::Rows& rows, Numbered& numbered) {
@@ -31,18 +32,19 @@ void read_numbered_signal(const sqlite::Rows& rows, Numbered& numbered) {
   read_columns(rows, numbered.id, s.type, s.time_s, s.frequency_hz, s.drift_hz_per_s,
                s.frequency_error_hz, s.drift_error_hz_per_s, s.power, s.noise_chance, s.fft_length,
                s.resolution_hz, s.period_s, s.delay_s, s.first_s, s.last_s, s.low_hz, s.high_hz,
-               s.detections, s.cn0_hz, s.broadband);
+               s.detections, s.cn0_hz, s.broadband, s.dc, s.polarisation);
 }
 
 void read_origin(const sqlite::Rows& rows, UnflaggedSignal& stored) {
   SignalRow& row = stored.row;
   Receiver receiver;
+  bool holds_spectra = false;
   read_columns(rows, row.project_id, row.project, row.unit_id, row.unit, row.recording_id,
                row.recording, row.source, row.start, row.frequency_is_offset,
                row.right_ascension_hours, row.declination_degrees, stored.off_target,
                stored.duration_s, row.polarisation, receiver.center_hz, receiver.rate_hz,
-               receiver.is_channel, receiver.band_center_hz);
-  if (row.polarisation) stored.receiver = receiver;
+               receiver.is_channel, receiver.band_center_hz, holds_spectra);
+  if (row.polarisation && !holds_spectra) stored.receiver = receiver;
 }
 
 // What all the signals of a unit share. A recording's centre is that of its first segment.
@@ -55,7 +57,8 @@ UnflaggedSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
           "t.sample_rate_hz, EXISTS (SELECT 1 FROM recording_streams WHERE recording_id = r.id "
           "AND channel = 1), t.center_frequency_hz + coalesce(r.center_frequency_hz - "
           "(SELECT center_frequency_hz FROM recording_streams WHERE recording_id = r.id "
-          "AND channel = t.channel AND polarisation = t.polarisation AND segment = 0), 0) "
+          "AND channel = t.channel AND polarisation = t.polarisation AND segment = 0), 0), "
+          "t.holds_spectra "
           "FROM units n CROSS JOIN projects p ON p.id = n.project_id "
           "CROSS JOIN unit_inputs i ON i.unit_id = n.id "
           "LEFT JOIN recording_units u ON u.unit_id = n.id "
@@ -77,6 +80,7 @@ class SignalReader {
     if (origin == origins_.end()) origin = origins_.emplace(unit, origin_of_unit(db_, unit)).first;
     UnflaggedSignal stored = origin->second;
     read_numbered_signal(rows, stored.row);
+    if (stored.row.signal.polarisation) stored.row.polarisation = stored.row.signal.polarisation;
     read_column(rows, kUnitColumn + 1, stored.detection);
     return stored;
   }

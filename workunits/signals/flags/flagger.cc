@@ -47,7 +47,7 @@ bool Flagger::earns(Flag flag, UnflaggedSignal& found) {
     case Flag::kZeroDrift:
       return has_zero_drift(row.signal);
     case Flag::kDcLine:
-      return found.receiver && is_dc_line(row.signal, found.receiver->center_hz);
+      return row.signal.dc || (found.receiver && is_dc_line(row.signal, found.receiver->center_hz));
     case Flag::kMasked:
       return std::ranges::any_of(interference_in(row.project_id).masks, [&](const auto& mask) {
         return row.signal.frequency_hz >= mask.low_hz && row.signal.frequency_hz <= mask.high_hz;

@@ -1,6 +1,7 @@
 #include "workunits/signals/merging/matching.h"
 
 #include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/reach.h"
 #include "workunits/signals/merging/strong_matching.h"
 
 namespace chirpgrid {
@@ -136,11 +137,21 @@ std::optional<double> signal_cost(const Hits& stronger, const Hits& weaker) {
   return shadow ? std::optional(kLooseCost + 1) : std::nullopt;
 }
 
-std::optional<size_t> best_stronger_match(const Hits& signal, const std::vector<Hits>& others) {
+std::vector<MatchReach> match_reaches(const std::vector<Hits>& signals, TimeSpan time) {
+  std::vector<MatchReach> reaches;
+  reaches.reserve(signals.size());
+  for (const Hits& signal : signals) reaches.push_back(match_reach(signal, time));
+  return reaches;
+}
+
+std::optional<size_t> best_stronger_match(const Hits& signal, MatchReach reach,
+                                          const std::vector<Hits>& others,
+                                          const std::vector<MatchReach>& other_reaches) {
   std::optional<size_t> best;
   double least_cost = 0;
   for (size_t i = 0; i < others.size(); ++i) {
-    if (!more_evident(others[i].front(), signal.front())) continue;
+    if (!reach.meets(other_reaches[i]) || !more_evident(others[i].front(), signal.front()))
+      continue;
     const std::optional<double> cost = signal_cost(others[i], signal);
     if (!cost || (best && *cost >= least_cost)) continue;
     best = i;
@@ -190,12 +201,17 @@ bool are_alike(const Hit& a, const Hit& b) {
 
 std::vector<std::pair<size_t, size_t>> match_signals(const std::vector<Hits>& these,
                                                      const std::vector<Hits>& those) {
+  const TimeSpan time = time_of_all(these, those);
+  const std::vector<MatchReach> our_reaches = match_reaches(these, time);
+  const std::vector<MatchReach> their_reaches = match_reaches(those, time);
   std::vector<std::pair<size_t, size_t>> matches;
   for (size_t i = 0; i < these.size(); ++i) {
-    if (const auto match = best_stronger_match(these[i], those)) matches.emplace_back(i, *match);
+    if (const auto match = best_stronger_match(these[i], our_reaches[i], those, their_reaches))
+      matches.emplace_back(i, *match);
   }
   for (size_t i = 0; i < those.size(); ++i) {
-    if (const auto match = best_stronger_match(those[i], these)) matches.emplace_back(*match, i);
+    if (const auto match = best_stronger_match(those[i], their_reaches[i], these, our_reaches))
+      matches.emplace_back(*match, i);
   }
   return matches;
 }

@@ -32,6 +32,7 @@ std::vector<Hits> strong_hits(const SearchedUnit& unit, uint32_t first_index) {
       hit.drift_error_hz_per_s = point.drift_error_hz_per_s();
       hit.half_width_hz = signal.half_width_hz();
       hit.broadband = signal.broadband();
+      hit.dc = signal.dc();
     }
     std::ranges::sort(hits, more_evident);
   }

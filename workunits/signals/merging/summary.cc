@@ -212,7 +212,9 @@ Summary summarise(Hits hits) {
                 .high_hz = point.frequency_hz,
                 .detections = detections,
                 .cn0_hz = defining.cn0_hz,
-                .broadband = defining.broadband || are_clicks(hits, defining)};
+                .broadband = defining.broadband || are_clicks(hits, defining),
+                .dc = defining.dc,
+                .polarisation = defining.polarisation};
   for (const Hit& hit : hits) {
     signal.power = std::max(signal.power, hit.power);
     signal.noise_chance = std::min(signal.noise_chance, hit.noise_chance);
