@@ -19,7 +19,7 @@ class AnySearcher final : public Searcher {
     }
   }
 
-  explicit AnySearcher(const WorkerCommand& command) : worker_(std::make_shared<Worker>(command)) {
+  explicit AnySearcher(std::shared_ptr<Worker> worker) : worker_(std::move(worker)) {
     for (const SearcherFactory& factory : all_searchers()) {
       searchers_[factory.analysis] = factory.in_worker(worker_);
     }
@@ -39,6 +39,11 @@ class AnySearcher final : public Searcher {
     if (worker_) worker_->interrupt();
   }
 
+  std::unique_ptr<Searcher> open_lane(int lane) override {
+    if (!worker_ || lane >= worker_->lanes()) return nullptr;
+    return std::make_unique<AnySearcher>(std::make_shared<Worker>(*worker_, lane));
+  }
+
  private:
   std::shared_ptr<Worker> worker_;
   std::map<std::string_view, std::unique_ptr<Searcher>> searchers_;
@@ -52,7 +57,7 @@ std::unique_ptr<Searcher> open_cpu_searcher(unsigned threads) {
 }
 
 std::unique_ptr<Searcher> open_worker_searcher(const WorkerCommand& command) {
-  return std::make_unique<AnySearcher>(command);
+  return std::make_unique<AnySearcher>(std::make_shared<Worker>(command));
 }
 
 }  // namespace chirpgrid

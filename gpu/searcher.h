@@ -55,6 +55,10 @@ class Searcher {
   // For any thread. If the device can be stuck, this makes the call under way and all later ones
   // throw.
   virtual void interrupt() noexcept {}
+
+  // A searcher for another of its worker's lanes, which count from 0. It is null if there is no
+  // such lane. The two may work at once, and if one fails, so does the other.
+  virtual std::unique_ptr<Searcher> open_lane(int /*lane*/) { return nullptr; }
 };
 
 // These two take a unit of any analysis. The CPU's threads take the scheduling priority of the

@@ -24,9 +24,11 @@
 #include "client/search/device_pool.h"
 #include "client/search/inputs.h"
 #include "client/search/local_catalogue.h"
+#include "client/search/memory_budget.h"
 #include "client/search/output.h"
 #include "common/cli/command_line.h"
 #include "common/cli/progress_bar.h"
+#include "gpu/probe/device_start.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"
@@ -47,32 +49,6 @@ struct LocalSearchOptions {
   std::string device = "auto";
   unsigned threads = 0;  // For one on each core.
 };
-
-constexpr int64_t kUnitsBetweenTrims = 8;
-
-// The program, the queue and the catalogue take up to 300 MiB of a GiB. The split and the devices
-// share the rest, however many devices and cores there are.
-constexpr int kSharedMebibytes = 700;
-constexpr int kLeastSplitMebibytes = 300;
-constexpr int kMostSplitMebibytes = 500;
-constexpr int kMebibytesACpuThread = 13;   // As measured.
-constexpr int kMebibytesALoadedUnit = 40;  // Its samples in float64, and a pair's spectra.
-
-// Takes threads from the CPU until the devices fit, and gives what they leave for the split.
-int share_memory(std::vector<Device>& devices) {
-  const auto gpus = static_cast<int>(std::ranges::count_if(devices, &Device::is_gpu));
-  int left =
-      kSharedMebibytes - kMebibytesALoadedUnit * std::min(kThreadsForAGpu * gpus, kMostLoadedUnits);
-  for (Device& device : devices) {
-    const int most = std::max((left - kLeastSplitMebibytes) / kMebibytesACpuThread, 1);
-    if (device.threads > static_cast<unsigned>(most)) {
-      device.threads = most;
-      tell("gpuclient", fmt::format("the search takes {} threads, to stay under 1 GiB", most));
-    }
-    left -= kMebibytesACpuThread * static_cast<int>(device.threads);
-  }
-  return std::clamp(left, kLeastSplitMebibytes, kMostSplitMebibytes);
-}
 
 // A split may need gigabytes, and /tmp is often memory.
 std::filesystem::path scratch_folder() {
@@ -120,33 +96,21 @@ class SharedProgress {
   std::chrono::steady_clock::time_point shown_at_;
 };
 
-PoolOptions pool_options(const LocalSearchOptions& options, const std::vector<Device>& devices,
-                         int split_mebibytes, SharedProgress& progress) {
-  PoolOptions pool{.devices = devices,
-                   .on_progress = [&](double operations) { progress.add(operations); },
-                   .warn =
-                       [&](const std::string& text) {
-                         progress.without_bar([&] { tell("gpuclient", "warning: " + text); });
-                       }};
-  if (std::ranges::count(parse_device_list(options.device), "auto") > 0 &&
-      std::ranges::all_of(devices, &Device::is_gpu)) {
-    pool.spare = choose_devices(kCpuDeviceId, options.threads).devices.at(0);
-    // It has the memory that the GPUs had.
-    pool.spare->threads = std::min<unsigned>(
-        pool.spare->threads, (kSharedMebibytes - split_mebibytes) / kMebibytesACpuThread);
-  }
-  return pool;
+bool is_filterbank(const SearchInput& input) {
+  return input.plan && std::ranges::all_of(input.plan->parts, [](const SearchPart& part) {
+           return part.bands.empty();
+         });
 }
 
 class InputSearcher {
  public:
-  InputSearcher(const LocalSearchOptions& options, std::vector<Device> devices, double operations,
-                LocalCatalogue& catalogue)
+  InputSearcher(const LocalSearchOptions& options, DeviceStart& devices, bool only_filterbanks,
+                double operations, LocalCatalogue& catalogue)
       : options_(options),
-        split_mebibytes_(share_memory(devices)),
+        devices_(devices),
         catalogue_(catalogue),
         progress_(operations),
-        pool_(pool_options(options, devices, split_mebibytes_, progress_)) {}
+        pool_(pool_options(only_filterbanks)) {}
 
   void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
     for (const SearchInput& input : inputs) {
@@ -164,12 +128,48 @@ class InputSearcher {
   }
 
  private:
+  std::vector<Device> announced_devices() {
+    const DeviceChoice& choice = devices_.choice();
+    progress_.without_bar([&] { tell("gpuclient", choice.reason); });
+    return choice.devices;
+  }
+
+  [[nodiscard]] PoolDevices with_spare(std::vector<Device> chosen) const {
+    PoolDevices pool{std::move(chosen)};
+    if (std::ranges::count(parse_device_list(options_.device), "auto") > 0 &&
+        std::ranges::all_of(pool.devices, &Device::is_gpu)) {
+      pool.spare = choose_devices(kCpuDeviceId, options_.threads).devices.at(0);
+      pool.spare->threads = std::min(pool.spare->threads, budget_.spare_threads);
+    }
+    return pool;
+  }
+
+  // A filterbank's budget does not depend on the devices, so it is read while they start.
+  PoolOptions pool_options(bool only_filterbanks) {
+    PoolOptions pool;
+    if (only_filterbanks) {
+      budget_ = filterbank_budget();
+      pool.await_devices = [this] { return with_spare(announced_devices()); };
+    } else {
+      std::vector<Device> chosen = announced_devices();
+      budget_ = voltage_budget(chosen);
+      static_cast<PoolDevices&>(pool) = with_spare(std::move(chosen));
+    }
+    pool.shape = budget_.pool;
+    pool.open = [this](const Device& device) { return devices_.open(device); };
+    pool.on_progress = [this](double operations) { progress_.add(operations); };
+    pool.warn = [this](const std::string& text) {
+      progress_.without_bar([&] { tell("gpuclient", "warning: " + text); });
+    };
+    return pool;
+  }
+
   void submit(v1::Unit unit, double operations, SearchedUnit searched,
               std::optional<LocalCatalogue::Source> source) {
     searched.frame.unit = UnitId{++units_};
     submitted_operations_ += operations;
     // Each thread's heap keeps what it has freed, which adds up over many threads and units.
-    if (units_ % kUnitsBetweenTrims == 0) malloc_trim(0);
+    if (units_ % budget_.units_between_trims == 0) malloc_trim(0);
     pool_.submit({std::move(unit), operations,
                   [this, searched = std::move(searched), source](const v1::Unit& settings,
                                                                  std::string records) {
@@ -186,7 +186,7 @@ class InputSearcher {
     UnitOrder order{plan, input.facts, {}};
     order.options.scratch_folder = scratch_folder();
     order.options.threads = options_.threads;
-    order.options.memory_bytes = int64_t{split_mebibytes_} << 20;
+    order.options.memory_bytes = budget_.split_bytes;
     order.options.on_progress = [&](double) { progress_.add(0); };
     order.on_unit = [&](PlannedUnit made) {
       const UnitPlace& place = made.place;
@@ -209,7 +209,8 @@ class InputSearcher {
   }
 
   const LocalSearchOptions& options_;
-  int split_mebibytes_;
+  DeviceStart& devices_;
+  MemoryBudget budget_;
   LocalCatalogue& catalogue_;
   int64_t units_ = 0;
   double submitted_operations_ = 0;  // Of the input that is being read.
@@ -237,6 +238,8 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
 bool search_locally(const LocalSearchOptions& options) {
   const std::string& file = options.output_file;
   if (!file.empty()) check_output_file(file, {});
+  std::optional<DeviceStart> devices;
+  if (!options.request.dry_run) devices.emplace(options.device, options.threads, kMostLanes);
   LocalCatalogue catalogue(scratch_folder(), options.masks);
   InputWalk walk("gpuclient", options.request.reading);
   const std::vector<SearchInput> inputs = plan_all_inputs(options, walk);
@@ -254,9 +257,9 @@ bool search_locally(const LocalSearchOptions& options) {
     return walk.refused() == 0;
   }
 
-  const DeviceChoice choice = choose_devices(options.device, options.threads);
-  tell("gpuclient", choice.reason);
-  InputSearcher(options, choice.devices, operations, catalogue).search(inputs, walk);
+  InputSearcher(options, *devices, std::ranges::all_of(inputs, is_filterbank), operations,
+                catalogue)
+      .search(inputs, walk);
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;

@@ -53,4 +53,12 @@ BlockLimits open_card(const std::string& uuid) {
   throw DeviceError("CUDA sees no GPU with the UUID " + uuid);
 }
 
+int card_of_this_thread() {
+  int card = 0;
+  check(cudaGetDevice(&card), "start on the GPU");
+  return card;
+}
+
+void use_card_on_this_thread(int card) { check(cudaSetDevice(card), "start on the GPU"); }
+
 }  // namespace chirpgrid::cuda

@@ -17,6 +17,9 @@ namespace chirpgrid::cuda {
 // Makes the GPU with this UUID ("GPU-...") the current one, or the first if `uuid` is empty, and
 // asks for waits that sleep. Throws DeviceError, saying what the rig's owner can do about it.
 BlockLimits open_card(const std::string& uuid);
+// A new thread would use the first card, whichever was opened.
+int card_of_this_thread();
+void use_card_on_this_thread(int card);
 
 // A stream must be able to work in this much of the card's memory, whatever the unit.
 inline constexpr size_t kLeastStreamMebibytes = 64;

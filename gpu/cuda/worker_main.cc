@@ -50,9 +50,13 @@ int main(int argc, char** argv) try {
   }
   cuda::BlockLimits limits = cuda::open_card(gpu_uuid);
   limits.shared_memory_bytes = std::min(limits.shared_memory_bytes, shared_memory_kibibytes << 10);
+  const int card = cuda::card_of_this_thread();
   std::vector<chirpgrid::WorkerAnalysis> analyses;
   for (const cuda::ScreenerFactory& factory : cuda::all_screeners()) {
-    analyses.push_back({factory.analysis, [&] { return factory.open(options, limits); }});
+    analyses.push_back({factory.analysis, [&] {
+                          cuda::use_card_on_this_thread(card);
+                          return factory.open(options, limits);
+                        }});
   }
   return chirpgrid::serve_worker(analyses);
 } catch (const std::exception& error) {

@@ -7,7 +7,7 @@ add_executable(gpuclient-probe nvml.cc probe_main.cc)
 target_link_libraries(gpuclient-probe PRIVATE chirpgrid_probe fmt::fmt ${CMAKE_DL_LIBS})
 
 chirpgrid_library(chirpgrid_devices
-  SOURCES device_choice.cc ../searcher.cc
+  SOURCES device_choice.cc device_start.cc ../searcher.cc
   PUBLIC chirpgrid_analyses chirpgrid_probe
   PRIVATE chirpgrid_searcher_list chirpgrid_worker fmt::fmt)
 add_dependencies(chirpgrid_devices gpuclient-probe)

@@ -118,13 +118,16 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Har
   return choice;
 }
 
-DeviceChoice choose_devices(std::string_view wanted, unsigned threads) {
+Hardware probe_for(std::string_view wanted, const ProbePrograms& programs,
+                   const std::stop_token& stop) {
+  if (parse_device_list(wanted) != std::vector{std::string(kCpuDeviceId)})
+    return probe_hardware(programs, stop);
   Hardware hardware;
-  if (parse_device_list(wanted) == std::vector{std::string(kCpuDeviceId)}) {
-    hardware.cpu = probe_cpu();
-  } else {
-    hardware = probe_hardware();
-  }
+  hardware.cpu = probe_cpu();
+  return hardware;
+}
+
+DeviceChoice require_devices(std::string_view wanted, unsigned threads, const Hardware& hardware) {
   DeviceChoice choice = choose_devices(wanted, threads, hardware);
   if (!choice.missing.empty()) {
     throw DeviceError(choice.missing + ". `gpuclient doctor` says how to mend it.");
@@ -132,11 +135,19 @@ DeviceChoice choose_devices(std::string_view wanted, unsigned threads) {
   return choice;
 }
 
+DeviceChoice choose_devices(std::string_view wanted, unsigned threads) {
+  return require_devices(wanted, threads, probe_for(wanted));
+}
+
+WorkerCommand worker_command(const Device& gpu) {
+  WorkerCommand command{gpu.worker, {"--gpu", gpu.id}};
+  if (gpu.hides_other_gpus) command.variables = {"CUDA_VISIBLE_DEVICES=" + gpu.id};
+  return command;
+}
+
 std::unique_ptr<Searcher> open_searcher(const Device& device) {
-  if (!device.is_gpu()) return open_cpu_searcher(device.threads);
-  WorkerCommand command{device.worker, {"--gpu", device.id}};
-  if (device.hides_other_gpus) command.variables = {"CUDA_VISIBLE_DEVICES=" + device.id};
-  return open_worker_searcher(command);
+  return device.is_gpu() ? open_worker_searcher(worker_command(device))
+                         : open_cpu_searcher(device.threads);
 }
 
 OpenDevice open_first_device(std::string_view wanted, unsigned threads) {

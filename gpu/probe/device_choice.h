@@ -53,9 +53,15 @@ Device gpu_device(const GpuInfo& gpu, const Hardware& hardware);
 // "auto" is every usable GPU, or the CPU if there is none.
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Hardware& hardware);
 
-// Probes, unless only the CPU is wanted. Throws DeviceError if a wanted GPU is missing.
+// It asks the driver, unless only the CPU is wanted.
+Hardware probe_for(std::string_view wanted, const ProbePrograms& programs = {},
+                   const std::stop_token& stop = {});
+
+// These two throw DeviceError if a wanted GPU is missing. The second probes.
+DeviceChoice require_devices(std::string_view wanted, unsigned threads, const Hardware& hardware);
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads);
 
+WorkerCommand worker_command(const Device& gpu);
 // Throws DeviceError.
 std::unique_ptr<Searcher> open_searcher(const Device& device);
 

@@ -35,16 +35,20 @@ void Channel::wait_for(short event) const {  // NOLINT(google-runtime-int)
 
 void Channel::send_bytes(std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
-    wait_for(POLLOUT);
-    bytes = bytes.subspan(
-        bytes_moved(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT)));
+    const size_t sent =
+        bytes_moved(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT));
+    if (sent == 0) wait_for(POLLOUT);
+    bytes = bytes.subspan(sent);
   }
 }
 
 void Channel::receive_bytes(std::span<std::byte> bytes) const {
+  // Without a timeout, one call can wait for them all.
+  const int flags = timeout_ ? MSG_DONTWAIT : MSG_WAITALL;
   while (!bytes.empty()) {
-    wait_for(POLLIN);
-    bytes = bytes.subspan(bytes_moved(recv(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT)));
+    const size_t received = bytes_moved(recv(socket_, bytes.data(), bytes.size(), flags));
+    if (received == 0) wait_for(POLLIN);
+    bytes = bytes.subspan(received);
   }
 }
 

@@ -12,6 +12,9 @@ namespace chirpgrid {
 
 inline constexpr unsigned kWorkerProtocolVersion = 2;
 
+// It lists the descriptors of a worker's lanes after the first, which is its standard input.
+inline constexpr const char* kWorkerLanesVariable = "CHIRPGRID_WORKER_LANES";
+
 // The other side has gone, is silent, or sent something that is no message.
 class ChannelError : public std::runtime_error {
  public:

@@ -34,7 +34,7 @@ std::vector<char*> environment_with(std::vector<std::string>& variables) {
 
 // Returns an errno value.
 int spawn(pid_t& pid, std::vector<std::string> words, std::vector<std::string> variables,
-          int socket, int error_file) {
+          int socket, int error_file, const std::vector<int>& inherited) {
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -43,6 +43,8 @@ int spawn(pid_t& pid, std::vector<std::string> words, std::vector<std::string> v
   posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, error_file, STDERR_FILENO);
+  // Duplicating one onto itself keeps it open across the exec.
+  for (const int kept : inherited) posix_spawn_file_actions_adddup2(&actions, kept, kept);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t none;
@@ -59,18 +61,25 @@ int spawn(pid_t& pid, std::vector<std::string> words, std::vector<std::string> v
 
 }  // namespace
 
+std::pair<OwnedDescriptor, OwnedDescriptor> open_socket_pair(const std::string& purpose) {
+  std::array<int, 2> ends{};
+  check_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), purpose);
+  // A unit's samples then pass with fewer waits. The system may grant less.
+  constexpr int kBufferBytes = 4 << 20;
+  setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof kBufferBytes);
+  return {OwnedDescriptor(ends[0]), OwnedDescriptor(ends[1])};
+}
+
 Process::Process(const std::filesystem::path& program, std::vector<std::string> arguments,
-                 std::vector<std::string> variables)
+                 std::vector<std::string> variables, const std::vector<int>& inherited)
     : error_file_(memfd_create("child-stderr", MFD_CLOEXEC)) {
   arguments.insert(arguments.begin(), program.string());
   const std::string purpose = "cannot start " + program.string();
   check_call(error_file_.get(), purpose);
-  std::array<int, 2> ends{};
-  check_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), purpose);
-  socket_ = OwnedDescriptor(ends[0]);
-  const OwnedDescriptor childs_end(ends[1]);
-  const int error =
-      spawn(pid_, std::move(arguments), std::move(variables), childs_end.get(), error_file_.get());
+  auto [own_end, childs_end] = open_socket_pair(purpose);
+  socket_ = std::move(own_end);
+  const int error = spawn(pid_, std::move(arguments), std::move(variables), childs_end.get(),
+                          error_file_.get(), inherited);
   if (error != 0) throw std::system_error(error, std::generic_category(), purpose);
 }
 

@@ -7,20 +7,25 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/open_file.h"
 
 namespace chirpgrid {
 
+// Throws std::system_error, which begins with `purpose`.
+std::pair<OwnedDescriptor, OwnedDescriptor> open_socket_pair(const std::string& purpose);
+
 // A child whose standard input and output are one socket, so that writing to a dead one raises no
 // SIGPIPE. It has a process group of its own, so a terminal's Ctrl-C reaches only its parent.
 class Process {
  public:
-  // It has our environment, but for `variables`, which are like "NAME=value".
+  // It has our environment, but for `variables`, which are like "NAME=value". It also has
+  // the `inherited` descriptors, under the same numbers.
   // Throws std::system_error.
   Process(const std::filesystem::path& program, std::vector<std::string> arguments,
-          std::vector<std::string> variables = {});
+          std::vector<std::string> variables = {}, const std::vector<int>& inherited = {});
   // Kills the child. It does not wait for one that is stuck in a driver.
   ~Process();
 

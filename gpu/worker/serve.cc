@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+#include <sstream>
 #include <thread>
 
 #include "chirpgrid/v1/worker.pb.h"
@@ -42,21 +44,25 @@ v1::WorkerReply measure_reply(const Measurements& measurements) {
   return reply;
 }
 
-[[noreturn]] void answer_requests(const Channel& channel,
-                                  const std::vector<WorkerAnalysis>& analyses) {
-  // One is opened at once, so that a device without the memory for it fails to start.
+enum class Opening : uint8_t { kAtOnce, kWithFirstUnit };
+
+[[noreturn]] void answer_requests(int socket, const std::vector<WorkerAnalysis>& analyses,
+                                  Opening opening) {
+  const Channel channel(socket, std::nullopt);
   auto current = analyses.begin();
-  std::unique_ptr<Screener> screener = current->open();
-  v1::WorkerReply ready;
-  ready.mutable_ready()->set_protocol_version(kWorkerProtocolVersion);
-  channel.send(ready);
+  std::unique_ptr<Screener> screener = opening == Opening::kAtOnce ? current->open() : nullptr;
+  if (socket == STDIN_FILENO) {
+    v1::WorkerReply ready;
+    ready.mutable_ready()->set_protocol_version(kWorkerProtocolVersion);
+    channel.send(ready);
+  }
 
   std::vector<std::byte> samples;
   for (v1::WorkerRequest request;;) {
     channel.receive(request);
     if (request.has_load()) {
       const v1::WorkerRequest::Load& load = request.load();
-      if (load.analysis() != current->name) {
+      if (!screener || load.analysis() != current->name) {
         current = std::ranges::find(analyses, load.analysis(), &WorkerAnalysis::name);
         if (current == analyses.end()) throw DeviceError("it has no analysis " + load.analysis());
         screener.reset();
@@ -65,6 +71,8 @@ v1::WorkerReply measure_reply(const Measurements& measurements) {
       samples.resize(load.samples_size_bytes());
       channel.receive_bytes(samples);
       screener->load_unit(load.unit(), samples);
+    } else if (!screener) {
+      throw DeviceError("it was given no unit");
     } else if (request.has_measure()) {
       channel.send(measure_reply(screener->measure()));
     } else {
@@ -75,18 +83,38 @@ v1::WorkerReply measure_reply(const Measurements& measurements) {
   }
 }
 
-}  // namespace
-
-int serve_worker(const std::vector<WorkerAnalysis>& analyses) {
-  exit_with_client();
+int serve_lane(int socket, const std::vector<WorkerAnalysis>& analyses, Opening opening) {
   try {
-    answer_requests(Channel(STDIN_FILENO, std::nullopt), analyses);
+    answer_requests(socket, analyses, opening);
   } catch (const ChannelError&) {
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return EXIT_FAILURE;
   }
+}
+
+std::vector<int> later_lane_sockets() {
+  const char* list = std::getenv(kWorkerLanesVariable);
+  std::istringstream numbers(list != nullptr ? list : "");
+  return {std::istream_iterator<int>(numbers), std::istream_iterator<int>()};
+}
+
+}  // namespace
+
+int serve_worker(const std::vector<WorkerAnalysis>& analyses) {
+  exit_with_client();
+  const std::vector<int> sockets = later_lane_sockets();
+  // A screener is opened at once, so that a device without the memory for it fails to start.
+  if (sockets.empty()) return serve_lane(STDIN_FILENO, analyses, Opening::kAtOnce);
+  // A client that wants lanes has units waiting, and no time for a screener that it may not need.
+  // The first lane to end takes the others with it, whatever they are doing.
+  const auto serve_and_exit = [&](int socket) {
+    std::_Exit(serve_lane(socket, analyses, Opening::kWithFirstUnit));
+  };
+  for (const int socket : sockets) std::thread(serve_and_exit, socket).detach();
+  serve_and_exit(STDIN_FILENO);
+  return EXIT_FAILURE;
 }
 
 }  // namespace chirpgrid

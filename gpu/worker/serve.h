@@ -35,8 +35,9 @@ struct WorkerAnalysis {
 };
 
 // Answers requests on standard input until the client goes, and returns the exit code. Only one
-// screener is open at a time, so it has the device's memory to itself. What a screener throws ends
-// the worker, and reaches the client on standard error.
+// screener is open at a time, so it has the device's memory to itself. But a client may ask for
+// more lanes, each of which opens and uses its screener on a thread of its own. What a screener
+// throws ends the worker, and reaches the client on standard error.
 int serve_worker(const std::vector<WorkerAnalysis>& analyses);
 
 }  // namespace chirpgrid

@@ -1,6 +1,6 @@
 #include "gpu/worker/worker.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <sys/socket.h>
 
 #include <system_error>
@@ -8,12 +8,29 @@
 
 namespace chirpgrid {
 
+WorkerProcess::WorkerProcess(const WorkerCommand& command) {
+  std::vector<OwnedDescriptor> childs_ends;
+  std::vector<int> inherited;
+  for (int lane = 1; lane < command.lanes; ++lane) {
+    auto [own_end, childs_end] = open_socket_pair("cannot start " + command.program.string());
+    later_lanes_.push_back(std::move(own_end));
+    inherited.push_back(childs_ends.emplace_back(std::move(childs_end)).get());
+  }
+  std::vector<std::string> variables = command.variables;
+  variables.push_back(fmt::format("{}={}", kWorkerLanesVariable, fmt::join(inherited, " ")));
+  process_.emplace(command.program, command.arguments, std::move(variables), inherited);
+}
+
+int WorkerProcess::socket(int lane) const {
+  return lane == 0 ? process_->socket() : later_lanes_.at(lane - 1).get();
+}
+
 template <class Exchange>
 void Worker::converse(Exchange exchange) {
   try {
     if (failure_.empty()) return exchange();
   } catch (const ChannelError& error) {
-    const std::string last_words = process_.last_error_line();
+    const std::string last_words = process_->last_error_line();
     failure_ = fmt::format("the GPU worker {}{}{}", error.what(), last_words.empty() ? "" : ": ",
                            last_words);
   }
@@ -30,8 +47,10 @@ v1::WorkerReply Worker::receive(v1::WorkerReply::ReplyCase expected, const Chann
 }
 
 Worker::Worker(const WorkerCommand& command) try
-    : process_(command.program, command.arguments, command.variables),
-      channel_(process_.socket(), command.timeout) {
+    : process_(command.started ? command.started : std::make_shared<WorkerProcess>(command)),
+      socket_(process_->socket(0)),
+      timeout_(command.timeout),
+      channel_(socket_, timeout_) {
   const v1::WorkerReply reply = receive(v1::WorkerReply::kReady, channel_);
   if (reply.ready().protocol_version() != kWorkerProtocolVersion) {
     throw DeviceError(command.program.string() + " belongs to another version of this program");
@@ -39,6 +58,12 @@ Worker::Worker(const WorkerCommand& command) try
 } catch (const std::system_error& error) {
   throw DeviceError(error.what());
 }
+
+Worker::Worker(const Worker& first, int lane)
+    : process_(first.process_),
+      socket_(process_->socket(lane)),
+      timeout_(first.timeout_),
+      channel_(socket_, timeout_) {}
 
 void Worker::load(std::string_view analysis, const v1::Unit& settings, size_t samples_size_bytes) {
   discard();
@@ -80,7 +105,7 @@ Measurements Worker::measure() {
   converse([&] { channel_.send(request); });
   // It repeats the whole search, which on a small card takes longer than any one answer.
   const v1::WorkerReply::Measurements reply =
-      receive(v1::WorkerReply::kMeasurements, {process_.socket(), std::nullopt}).measurements();
+      receive(v1::WorkerReply::kMeasurements, {socket_, std::nullopt}).measurements();
   Measurements measurements{reply.baseline_name(),
                             reply.baseline_seconds(),
                             {},
@@ -92,6 +117,6 @@ Measurements Worker::measure() {
   return measurements;
 }
 
-void Worker::interrupt() noexcept { shutdown(process_.socket(), SHUT_RDWR); }
+void Worker::interrupt() noexcept { shutdown(socket_, SHUT_RDWR); }
 
 }  // namespace chirpgrid

@@ -24,7 +24,7 @@ target_link_libraries(mean_worker_for_tests PRIVATE chirpgrid_cpu chirpgrid_mean
 
 chirpgrid_test(mean_spectrum_test
   SOURCES mean_test.cc
-  LIBRARIES chirpgrid_devices chirpgrid_fake_rig chirpgrid_formats chirpgrid_mean_analysis
-    chirpgrid_mean_searchers chirpgrid_server_testing nlohmann_json::nlohmann_json)
+  LIBRARIES chirpgrid_devices chirpgrid_fake_rig chirpgrid_formats chirpgrid_local_search
+    chirpgrid_mean_analysis    chirpgrid_mean_searchers chirpgrid_server_testing nlohmann_json::nlohmann_json)
 add_dependencies(mean_spectrum_test gpuclient gpuclient_with_mean gpuserver_with_mean
   mean_worker_for_tests)

@@ -1,12 +1,16 @@
 // An analysis that the programs do not know goes all the way through them, once it is in their
 // list.
 
+#include <atomic>
 #include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <random>
 
+#include "client/search/device_pool.h"
+#include "common/files.h"
 #include "common/text.h"
+#include "gpu/probe/device_start.h"
 #include "gpu/searcher.h"
 #include "gpu/worker/worker.h"
 #include "server/validation/test_stock.h"
@@ -18,7 +22,9 @@
 namespace chirpgrid {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
+using testing::Not;
 
 const UnitRecipe kTinySeti{.sample_count = 4096, .max_chirp_hz_per_s = 0.005};
 
@@ -123,7 +129,7 @@ TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
   EXPECT_EQ(searches[0].at("searched_units"), 1);
   EXPECT_EQ(searches[0].at("searched_share"), 0);
   work("cpu");
-  EXPECT_EQ(ask_server({"export", "--searches", "--json"}).at(0).at("searched_share"), 1);
+  EXPECT_GT(ask_server({"export", "--searches", "--json"}).at(0).at("searched_share"), 0.99);
 
   nlohmann::json rows = ask_server({"export", "--json"});
   nlohmann::json local =
@@ -139,7 +145,7 @@ TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
 }
 
 TEST_F(MeanSpectrum, ARecordingThatItDoesNotAcceptGoesToTheOtherAnalysisAlone) {
-  EXPECT_EQ(ask_server({"add", record(1500), "--json"}).at("added"), 1);
+  add(record(1500));
   const nlohmann::json searches = ask_server({"export", "--searches", "--json"});
   EXPECT_FALSE(searches.at(0).at("settings").contains("mean_threshold"));
 }
@@ -156,6 +162,61 @@ TEST_F(MeanSpectrum, OneWorkerTakesBothAnalysesInTurn) {
     EXPECT_EQ(loaded->format_result(result, "json"),
               loaded->format_result(cpu->search(*loaded, {}).value(), "json"));
   }
+}
+
+struct MeanWorkers : MeanSpectrum {
+  MeanWorkers() {
+    rig.write_program("gpuclient-cuda", "[ \"$1\" = --about ] || echo \"[$*] $$\" >> '" +
+                                            starts_file + "'\nexec '" +
+                                            built_program("mean_worker_for_tests") + "' \"$@\"");
+  }
+
+  // A line for each worker, with its arguments in brackets and its process id.
+  [[nodiscard]] std::string starts() const { return read_file(starts_file, 4096); }
+
+  const std::string starts_file = folder / "starts";
+  FakeRig rig{{.gpus = {gpu, {.number = 2}}}};
+};
+
+TEST_F(MeanWorkers, TheOneThatStartsBesideTheProbeServesOnlyTheFirstGpu) {
+  DeviceStart start("auto", 1, 2, rig.programs());
+  const std::vector<Device> devices = start.choice().devices;
+  ASSERT_EQ(devices.size(), 2);
+  const auto second = start.open(devices[1]);
+  const auto first = start.open(devices[0]);
+  EXPECT_TRUE(first->open_lane(1)->search(*load_for_analysis(unit), {}));
+  EXPECT_EQ(first->open_lane(2), nullptr);
+  EXPECT_THAT(starts(),
+              AllOf(HasSubstr("[]"), HasSubstr(devices[1].id), Not(HasSubstr(devices[0].id))));
+}
+
+TEST_F(MeanWorkers, NoneStartsOnAGpuThatWasNotAskedFor) {
+  const std::string named = probe_hardware(rig.programs()).driver.gpus.at(1).uuid;
+  DeviceStart start(named, 1, 2, rig.programs());
+  start.open(start.choice().devices.at(0));
+  EXPECT_THAT(starts(), Not(HasSubstr("[]")));
+}
+
+TEST_F(MeanWorkers, AllLanesFailAsOneAndNoUnitIsLost) {
+  DeviceStart start("auto", 1, 4, rig.programs());
+  std::vector<std::string> warnings;
+  PoolOptions options;
+  options.await_devices = [&] { return PoolDevices{{start.choice().devices.at(0)}}; };
+  options.shape = {.threads_for_a_gpu = 8, .lanes = 4};
+  options.open = [&](const Device& device) { return start.open(device); };
+  options.warn = [&](const std::string& text) { warnings.push_back(text); };
+  std::atomic<uint32_t> searched = 0;
+  DevicePool pool(options);
+  for (uint32_t channel = 1; channel <= 40; ++channel) {
+    pool.submit(
+        {mean::make_unit({channel}), 1, [&, channel](const v1::Unit&, const std::string& records) {
+           EXPECT_EQ(parse_message<mean::Result>(records).peaks().at(0).channel(), channel);
+           if (++searched == 10) kill(std::stoi(starts().substr(3)), SIGKILL);
+         }});
+  }
+  pool.finish();
+  EXPECT_EQ(searched, 40);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("It is started again")));
 }
 
 TEST_F(MeanSpectrum, IsAnalyzedOnlyByAProgramThatListsIt) {

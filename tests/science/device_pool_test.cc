@@ -132,6 +132,25 @@ TEST_F(Pool, ManyGpusHoldNoMoreUnitsThanFitInMemory) {
   EXPECT_FALSE(too_many);
 }
 
+TEST_F(Pool, UnitsQueueUpToTheirBytesWhileTheDevicesAreSought) {
+  std::latch three_are_queued(1);
+  std::atomic<bool> has_devices = false;
+  PoolOptions options;
+  options.shape.queued_bytes = 3 * unit.samples().data().size();
+  options.await_devices = [&] {
+    three_are_queued.wait();
+    has_devices = true;
+    return PoolDevices{{device("cpu", "sound")}};
+  };
+  options.open = [](const Device& chosen) { return std::make_unique<FaultySearcher>(chosen.name); };
+  DevicePool pool(options);
+  const UnitTask task{unit, 1, [](const v1::Unit&, const std::string&) {}};
+  for (int i = 0; i < 3; ++i) pool.submit(task);
+  three_are_queued.count_down();
+  pool.submit(task);
+  EXPECT_TRUE(has_devices);
+}
+
 TEST_F(Pool, WithNoDeviceLeftTheErrorNamesTheCause) {
   EXPECT_THAT([&] { search_three({"crashing"}, false); },
               ThrowsMessage<DeviceError>(

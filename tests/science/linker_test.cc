@@ -10,6 +10,10 @@
 #include "server/store/folder/database_file.h"
 #include "tests/science/made_up_catalogue.h"
 #include "tests/support/temp_folder.h"
+#include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/matching.h"
+#include "workunits/signals/merging/reach.h"
+#include "workunits/signals/merging/strong_matching.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -147,6 +151,89 @@ TEST_F(Links, AShortUnitFindsTheLongOneOfAnotherSearchThatBeganLongBefore) {
   catalogue->stand(lasting);
   catalogue->stand(brief);
   EXPECT_THAT(rows(), SizeIs(1));
+}
+
+TEST_F(Links, ANarrowUnitFindsAWideOneAtItsEdgeInEitherOrder) {
+  for (const bool wide_first : {true, false}) {
+    const RecordingId id = catalogue->add_recording({.duration_s = 3000});
+    const SeenTone tone{.start_hz = 500, .on = {2000, 2400}};
+    std::vector units{catalogue->add_unit(id, {0, 3000}, {tone}),
+                      catalogue->add_unit(id, {2000, 200}, {tone})};
+    units[0].extent.width_hz = 6 * kMadeUpRateHz;
+    units[0].extent.center_hz += 3 * kMadeUpRateHz;
+    if (!wide_first) std::swap(units[0], units[1]);
+    LocalSignals local(root.path());
+    for (const UnitSignals& unit : units) {
+      catalogue->stand(unit);
+      local.add_unit(unit.unit, unit.recording, unit.extent, unit.pieces);
+    }
+    EXPECT_THAT(local.link(), SizeIs(1));
+  }
+  EXPECT_THAT(rows(), SizeIs(2));
+}
+
+TEST_F(Links, AHitsPolarisationAndDcReachItsRow) {
+  UnitSignals unit = catalogue->add_unit(recording, {0, 8}, {{500, 0, 900}, {1500, 0, 100}});
+  for (Hit& hit : unit.pieces[0]) {
+    hit.dc = true;
+    hit.polarisation = 1;
+  }
+  catalogue->stand(unit);
+  const std::vector<SignalRow> found = list_signals(catalogue->db(), {});
+  ASSERT_THAT(found, SizeIs(2));
+  EXPECT_EQ(found[0].polarisation, 1);
+  EXPECT_THAT(found[0].flags, testing::Contains(Flag::kDcLine));
+  EXPECT_EQ(found[1].polarisation, 0);
+  EXPECT_THAT(found[1].flags, testing::Not(testing::Contains(Flag::kDcLine)));
+}
+
+TEST_F(Links, AFilterbanksCentreHasNoDcLineAndMirrorsNothing) {
+  catalogue->observe({}, {{0, 0, 500}, {1000, 0.5, 9000}, {-1000, -0.5, 100}});
+  const auto flagged = [&](Flag flag) {
+    SignalQuery query;
+    query.with_flags = {flag};
+    return list_signals(catalogue->db(), query).size();
+  };
+  EXPECT_EQ(flagged(Flag::kDcLine) + flagged(Flag::kImage), 2);
+  catalogue->db().execute("UPDATE recording_streams SET holds_spectra = 1");
+  EXPECT_EQ(flagged(Flag::kDcLine) + flagged(Flag::kImage), 0);
+}
+
+TEST(MatchReach, HoldsEveryToneThatAnyRuleMatches) {
+  std::mt19937 random(5);
+  const auto between = [&](double least, double most) {
+    return std::exp(std::uniform_real_distribution(std::log(least), std::log(most))(random));
+  };
+  const auto either_way = [&](double size) { return random() % 2 == 0 ? size : -size; };
+  const auto any_tone = [&] {
+    Hit hit{.time_s = between(1, 500),
+            .frequency_hz = either_way(between(0.1, 1e5)),
+            .drift_hz_per_s = either_way(between(1e-3, 20)),
+            .spectrum_s = between(0.25, 20),
+            .power = between(20, 1e7),
+            .threshold = 20};
+    hit.strength = hit.power;
+    hit.span_s = hit.spectrum_s * between(1, 30);
+    hit.frequency_error_hz = hit.bin_hz() * between(0.01, 3);
+    hit.drift_error_hz_per_s = hit.bin_hz() / hit.span_s * between(0.01, 3);
+    hit.half_width_hz = random() % 3 == 0 ? between(0.1, 1000) : 0;
+    return hit;
+  };
+  int matched = 0;
+  int kept_apart = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    const Hit a = any_tone();
+    const Hit b = any_tone();
+    const TimeSpan time = time_of_all({{a}}, {{b}});
+    const bool meet = match_reach({a}, time).meets(match_reach({b}, time));
+    const bool match = track_cost(a, b) || are_crowded(a, b) || is_skirt(a, b, 0, kNoWrap) ||
+                       is_sideband(a, b) || (a.is_strong() && strong_signal_cost({a}, {b}));
+    ASSERT_TRUE(meet || !match) << i;
+    matched += match ? 1 : 0;
+    kept_apart += meet ? 0 : 1;
+  }
+  EXPECT_GT(matched, 1000);
+  EXPECT_GT(kept_apart, 10'000);
 }
 
 TEST_F(Links, SignalsFromTheFifthSchemaKeepTheirValuesAndGoOnGrowing) {
