@@ -12,7 +12,7 @@ option(CHIRPGRID_WERROR "Treat compiler warnings as errors" OFF)
 set(CHIRPGRID_TEST_TIMEOUT_S 600 CACHE STRING "After this long, a test is taken to hang")
 
 # The list of analyses. Each has proto/chirpgrid/v1/NAME.proto, workunits/NAME/ and gpu/NAME/.
-set(CHIRPGRID_ANALYSES seti)
+set(CHIRPGRID_ANALYSES seti tones)
 
 include(cmake/Analyses.cmake)
 include(cmake/Toolchain.cmake)

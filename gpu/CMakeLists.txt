@@ -1,3 +1,5 @@
+chirpgrid_library(chirpgrid_thread_pool SOURCES cpu/thread_pool.cc PUBLIC Threads::Threads)
+
 foreach(analysis ${CHIRPGRID_ANALYSES})
   add_subdirectory(${analysis})
 endforeach()

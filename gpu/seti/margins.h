@@ -14,7 +14,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 #include "workunits/seti/plan/plan.h"
 #include "workunits/seti/plan/reporting_rule.h"
 

@@ -78,6 +78,8 @@ struct Hit {
   // Cleaning measured it and took it out, so it has no skirts in the search.
   [[nodiscard]] bool is_strong() const { return half_width_hz > 0; }
   [[nodiscard]] bool is_spike() const { return type == v1::Detection::SPIKE; }
+  // The tone search summed it along a path. Its power is then that of the whole sum.
+  [[nodiscard]] bool is_path_sum() const { return is_spike() && summed > 1 && !is_strong(); }
 
   // About minus the logarithm of the chance that noise gives this in one trial. It ranks hits of
   // different types.

@@ -1,5 +1,5 @@
 chirpgrid_library(chirpgrid_cpu OPTIMIZED
-  SOURCES *.cc ../../cpu/*.cc
-  PUBLIC chirpgrid_search
+  SOURCES *.cc ../../cpu/twiddles.cc
+  PUBLIC chirpgrid_search chirpgrid_thread_pool
   PRIVATE chirpgrid_spectrum_means PkgConfig::HIGHWAY Threads::Threads)
 chirpgrid_highway_sources(WITH_SSE4 kernels.cc)

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 #include "workunits/seti/plan/nomination.h"
 
 namespace chirpgrid {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 #include "workunits/seti/plan/statistics.h"
 
 namespace chirpgrid {

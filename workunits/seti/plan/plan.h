@@ -14,8 +14,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "workunits/host_device.h"
 #include "workunits/seti/plan/cells.h"
-#include "workunits/seti/plan/host_device.h"
 #include "workunits/seti/plan/reporting_rule.h"
 
 namespace chirpgrid {

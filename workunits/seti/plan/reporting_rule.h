@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 
 namespace chirpgrid {
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 
 namespace chirpgrid {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "workunits/seti/plan/host_device.h"
+#include "workunits/host_device.h"
 
 namespace chirpgrid {
 

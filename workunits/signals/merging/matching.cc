@@ -116,8 +116,10 @@ bool is_shadow(const Hits& stronger, const Hit& probe) {
              return (!probe.is_spike() || singles_out(source, probe)) &&
                     bursts_explain(source, probe, kNoWrap);
            }
-           return source.is_spike() && probe.is_spike() &&
-                  (is_skirt(source, probe, 0, kNoWrap) || is_sideband(source, probe));
+           if (!source.is_spike() || !probe.is_spike()) return false;
+           // A path's sum has lost its share of others' skirts already, row by row.
+           return (!probe.is_path_sum() && is_skirt(source, probe, 0, kNoWrap)) ||
+                  is_sideband(source, probe);
          });
 }
 

@@ -64,7 +64,7 @@ Hit at_truest_drift(const Hits& gaussians, const Hits& spikes) {
   });
 }
 
-Hit choose_defining_hit(const Hits& own) {
+Hit choose_among_spectra(const Hits& own) {
   const Hits spikes = of_type(own, v1::Detection::SPIKE);
   const Hits gaussians = of_type(own, v1::Detection::GAUSSIAN);
   const Hits pulses = of_type(own, v1::Detection::PULSE);
@@ -82,6 +82,16 @@ Hit choose_defining_hit(const Hits& own) {
   }
   if (is_triplet) return triplets[0];
   return spikes.empty() ? own[0] : spikes[0];
+}
+
+// A path sums bursts and humps as it does a tone, so it tells nothing of the type. Of a faint tone
+// it tells most, since the one spectrum that shows that too is a lucky one.
+Hit choose_defining_hit(const Hits& own) {
+  Hits of_spectra = own;
+  std::erase_if(of_spectra, [](const Hit& hit) { return hit.is_path_sum(); });
+  if (of_spectra.empty()) return own[0];
+  const Hit best = choose_among_spectra(of_spectra);
+  return best.is_spike() && own[0].is_path_sum() ? own[0] : best;
 }
 
 // In the order in which the fit should try them.

@@ -1,0 +1,15 @@
+# The plan stands alone, so that the CUDA worker links it and not FFTW.
+chirpgrid_library(chirpgrid_tones_plan OPTIMIZED
+  SOURCES settings.cc plan/*.cc
+  PUBLIC chirpgrid_proto
+  PRIVATE fmt::fmt)
+
+chirpgrid_library(chirpgrid_tones_search OPTIMIZED
+  SOURCES check/*.cc exact/*.cc screen/*.cc synth/*.cc voltages/*.cc
+  PUBLIC chirpgrid_fft chirpgrid_split chirpgrid_tones_plan
+  PRIVATE chirpgrid_common fmt::fmt)
+
+chirpgrid_library(chirpgrid_tones_analysis
+  SOURCES result_reader.cc splitter.cc tone_unit.cc tones_analysis.cc
+  PUBLIC chirpgrid_signals chirpgrid_tones_search
+  PRIVATE chirpgrid_common)

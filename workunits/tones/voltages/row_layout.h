@@ -1,0 +1,53 @@
+// How one stream's bands are cut into rows, and the rows into sums. None of this needs the samples.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "workunits/split/layout.h"
+#include "workunits/tones/settings.h"
+
+namespace chirpgrid::tones {
+
+// Bins count from the stream's centre frequency.
+struct RowLayout {
+  // `polarisations` are the indices of the streams that are added, which `bands` all describe.
+  RowLayout(const StreamLayout& bands, std::vector<size_t> polarisations, const Settings& settings);
+
+  StreamLayout bands;
+  std::vector<size_t> polarisations;
+  int64_t row_frames = 0;
+  int64_t rows = 0;  // The last may be only partly recorded.
+  int64_t rows_a_sum = 0;
+  int64_t sums = 0;  // They overlap, so that each is as long as it may be.
+  int64_t margin_bins = 0;
+
+  // Without at least two spectra there is nothing to sum.
+  [[nodiscard]] int64_t units() const {
+    return rows_a_sum * std::ssize(polarisations) > 1 ? sums * bands.bands : 0;
+  }
+  [[nodiscard]] double bin_hz() const {
+    return bands.band_rate_hz() / static_cast<double>(row_frames);
+  }
+  [[nodiscard]] double bin_frequency_hz(int64_t bin) const {
+    return bands.stream.center_frequency_hz + static_cast<double>(bin) * bin_hz();
+  }
+  // Those that are taken from the band, which do not overlap its neighbours'.
+  [[nodiscard]] SampleRange own_bins(int band) const;
+  [[nodiscard]] SampleRange unit_bins(int band) const;
+  [[nodiscard]] SampleRange frames_of_sum(int64_t sum) const;
+  // Slots overlap. This is the one that holds the frame furthest from its ends,
+  [[nodiscard]] int64_t slot_for(int64_t frame) const;
+  // and this the first frame for which a later one is better.
+  [[nodiscard]] int64_t end_of_slot(int64_t slot) const;
+
+  [[nodiscard]] UnitPlace place(int band, int64_t sum) const;
+  [[nodiscard]] v1::ToneSearch search(int band) const;
+
+ private:
+  [[nodiscard]] int64_t first_own_bin(int band) const;
+};
+
+}  // namespace chirpgrid::tones

@@ -1,0 +1,263 @@
+#include "workunits/tones/voltages/split.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <memory>
+#include <tuple>
+
+#include "common/environment.h"
+#include "workunits/split/ordered_jobs.h"
+#include "workunits/tones/plan/plan.h"
+#include "workunits/tones/voltages/band_spool.h"
+#include "workunits/tones/voltages/row_layout.h"
+#include "workunits/tones/voltages/row_transform.h"
+
+namespace chirpgrid::tones {
+namespace {
+
+constexpr int64_t kMostJobsBytes = 128 << 20;
+
+struct VoltagePlan {
+  Settings settings;
+  double searched_bins = 0;
+  std::vector<RowLayout> layouts;
+  std::map<size_t, size_t> layout_of_stream;
+
+  [[nodiscard]] v1::Unit blank_unit(const RowLayout& layout, int band) const {
+    return make_blank_unit(layout.search(band),
+                           layout.bin_frequency_hz(layout.unit_bins(band).first), settings,
+                           searched_bins);
+  }
+};
+
+// The last polarisation's sums are made as its slots come. The others wait for it whole.
+int64_t slots_kept(const RowLayout& layout, size_t stream) {
+  const StreamLayout& bands = layout.bands;
+  if (stream != layout.polarisations.back() || bands.slots == 1) return bands.slots;
+  return std::min(bands.slots, layout.rows_a_sum * layout.row_frames / bands.first_frame(1) + 3);
+}
+
+// One band's own bins, for each row and polarisation of a sum. It is empty if all is masked.
+struct BandSpectra {
+  SampleRange bins;
+  std::string bytes;
+};
+
+struct BandJob {
+  std::optional<RowTransform> transform;
+  BandSpectra spectra;
+};
+
+class SumMaker {
+ public:
+  SumMaker(const VoltagePlan& plan, const RowLayout& layout, const SplitOptions& options)
+      : plan_(plan), layout_(layout), options_(options) {
+    for (const size_t stream : layout.polarisations)
+      spools_.emplace_back(options.scratch_folder, layout.bands, slots_kept(layout, stream));
+  }
+
+  void keep(size_t stream, const SplitUnit& band) {
+    const auto index =
+        std::ranges::find(layout_.polarisations, stream) - layout_.polarisations.begin();
+    spools_[index].write(band.place.slot, band.place.band, band.unit.samples().data());
+  }
+
+  // Makes the sums that need nothing of this slot or of later ones.
+  void make_sums_before(int64_t slot, const StreamUnitSink& sink) {
+    for (; next_sum_ < layout_.sums; ++next_sum_) {
+      if (layout_.slot_for(layout_.frames_of_sum(next_sum_).end() - 1) >= slot) return;
+      make_sum(sink);
+    }
+  }
+
+ private:
+  [[nodiscard]] int64_t spectra() const { return layout_.rows_a_sum * std::ssize(spools_); }
+
+  void make_sum(const StreamUnitSink& sink) const {
+    const int64_t threads = options_.threads > 0 ? options_.threads : usable_cores();
+    const int64_t job_bytes = layout_.row_frames * (2 * spectra() + 40);
+    OrderedJobs<BandJob> jobs(std::clamp<int64_t>(
+        kMostJobsBytes / job_bytes, 1, std::min<int64_t>(threads + 1, layout_.bands.bands)));
+    std::deque<BandSpectra> latest;
+    int joined = 0;
+    const auto join_next = [&] {
+      join(joined++, latest, sink);
+      if (latest.size() == 3) latest.pop_front();
+    };
+    for (int band = 0; band < layout_.bands.bands; ++band) {
+      jobs.start([](BandJob&) {}, [this, band](BandJob& job) { transform_band(band, job); },
+                 [&, band](BandJob& job) {
+                   latest.push_back(std::move(job.spectra));
+                   if (band > 0) join_next();
+                 });
+    }
+    jobs.finish();
+    join_next();
+  }
+
+  void transform_band(int band, BandJob& job) const {
+    if (!job.transform) job.transform.emplace(layout_);
+    job.transform->choose_band(band);
+    const SampleRange bins = layout_.own_bins(band);
+    job.spectra = {bins, std::string(2 * bins.count * spectra(), '\0')};
+    bool has_samples = false;
+    for (int64_t spectrum = 0; spectrum < spectra(); ++spectrum) {
+      const int64_t first = layout_.frames_of_sum(next_sum_).first +
+                            spectrum / std::ssize(spools_) * layout_.row_frames;
+      has_samples |= load_row(spools_[spectrum % spools_.size()], band, first, *job.transform);
+      job.transform->finish_row(
+          std::span(job.spectra.bytes).subspan(2 * bins.count * spectrum, 2 * bins.count));
+    }
+    if (!has_samples) job.spectra.bytes.clear();
+  }
+
+  bool load_row(const BandSpool& spool, int band, int64_t first, RowTransform& transform) const {
+    const int64_t end = std::min(first + layout_.row_frames, layout_.bands.frames);
+    bool has_samples = false;
+    transform.start_row(first);
+    for (int64_t frame = first; frame < end;) {
+      const int64_t slot = layout_.slot_for(frame);
+      const SampleRange piece{frame - layout_.bands.first_frame(slot),
+                              std::min(end, layout_.end_of_slot(slot)) - frame};
+      if (const auto bytes = spool.read(slot, band, piece)) {
+        transform.add_piece(*bytes, piece.first, frame);
+        has_samples = true;
+      }
+      frame += piece.count;
+    }
+    return has_samples;
+  }
+
+  void join(int band, const std::deque<BandSpectra>& nearby, const StreamUnitSink& sink) const {
+    if (nearby[band == 0 ? 0 : 1].bytes.empty()) return;
+    const SampleRange bins = layout_.unit_bins(band);
+    SplitUnit made{plan_.blank_unit(layout_, band), layout_.place(band, next_sum_), {}, {}};
+    std::string& bytes = *made.unit.mutable_samples()->mutable_data();
+    bytes.resize(2 * bins.count * spectra());
+    for (const BandSpectra& source : nearby) {
+      const int64_t first = std::max(bins.first, source.bins.first);
+      const int64_t count = std::min(bins.end(), source.bins.end()) - first;
+      for (int64_t i = 0; count > 0 && !source.bytes.empty() && i < spectra(); ++i) {
+        std::copy_n(&source.bytes[2 * (i * source.bins.count + first - source.bins.first)],
+                    2 * count, &bytes[2 * (i * bins.count + first - bins.first)]);
+      }
+    }
+    sink(layout_.polarisations.front(), std::move(made));
+  }
+
+  const VoltagePlan& plan_;
+  const RowLayout& layout_;
+  const SplitOptions& options_;
+  std::vector<BandSpool> spools_;  // One for each polarisation.
+  int64_t next_sum_ = 0;
+};
+
+class VoltageUnitMaker final : public UnitMaker {
+ public:
+  VoltageUnitMaker(std::shared_ptr<const VoltagePlan> plan, const SplitOptions& options,
+                   StreamUnitSink sink)
+      : plan_(std::move(plan)), options_(options), sink_(std::move(sink)) {}
+
+  void take_band(size_t stream, const SplitUnit& band) override {
+    const auto index = plan_->layout_of_stream.find(stream);
+    if (index == plan_->layout_of_stream.end()) return;
+    const RowLayout& layout = plan_->layouts[index->second];
+    const size_t last = layout.polarisations.back();
+    SumMaker& maker = begun_.try_emplace(last, *plan_, layout, options_).first->second;
+    if (stream == last) maker.make_sums_before(band.place.slot, sink_);
+    maker.keep(stream, band);
+  }
+
+  void end_stream(size_t stream) override {
+    if (auto ended = begun_.extract(stream))
+      ended.mapped().make_sums_before(std::numeric_limits<int64_t>::max(), sink_);
+  }
+
+ private:
+  std::shared_ptr<const VoltagePlan> plan_;
+  const SplitOptions& options_;
+  StreamUnitSink sink_;
+  std::map<size_t, SumMaker> begun_;  // By their last polarisation's stream.
+};
+
+// Streams that differ only in their polarisation are summed together.
+std::vector<RowLayout> lay_out_rows(const std::vector<StreamLayout>& bands,
+                                    const Settings& settings) {
+  std::map<std::tuple<int, int, double, double, int64_t>, std::vector<size_t>> together;
+  for (size_t i = 0; i < bands.size(); ++i) {
+    const Stream& own = bands[i].stream;
+    if (bands[i].units() == 0) continue;
+    together[{own.channel, own.segment, own.center_frequency_hz, own.start_s, own.samples}]
+        .push_back(i);
+  }
+  std::vector<RowLayout> layouts;
+  for (const auto& [key, streams] : together) {
+    RowLayout layout(bands[streams.front()], streams, settings);
+    if (layout.units() > 0) layouts.push_back(std::move(layout));
+  }
+  return layouts;
+}
+
+void count_units(const VoltagePlan& plan, const RowLayout& layout, RecordingSplit& split) {
+  const int last_band = layout.bands.bands - 1;
+  const UnitPlace first = layout.place(0, 0);
+  const UnitPlace last = layout.place(last_band, layout.sums - 1);
+  const size_t own = layout.polarisations.front();
+  for (const size_t stream : layout.polarisations) split.streams[stream].summed_into = own;
+  split.streams[own] = {layout.units(),
+                        plan.blank_unit(layout, last_band / 2),
+                        {{},
+                         first.start_s,
+                         last.start_s + last.duration_s - first.start_s,
+                         first.usable.low_hz,
+                         last.usable.high_hz}};
+  // The outer bands are narrower than the typical one, and cost less in proportion.
+  const Plan typical(split.streams[own].typical_unit);
+  int64_t bins = 0;
+  for (int band = 0; band <= last_band; ++band) bins += layout.sums * layout.unit_bins(band).count;
+  split.units += layout.units();
+  split.size_bytes += static_cast<int64_t>(typical.sample_bytes()) / typical.bins() * bins;
+  split.operations += typical.operations() / typical.bins() * static_cast<double>(bins);
+}
+
+int64_t most_spooled_bytes(const std::vector<RowLayout>& layouts) {
+  std::map<int, int64_t> by_channel;
+  int64_t most = 0;
+  for (const RowLayout& layout : layouts) {
+    int64_t& bytes = by_channel[layout.bands.stream.channel];
+    // With one polarisation, each segment is done before the next.
+    if (layout.polarisations.size() == 1) bytes = 0;
+    for (const size_t stream : layout.polarisations)
+      bytes += slots_kept(layout, stream) * layout.bands.bands * 2 * layout.bands.unit_samples;
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+}  // namespace
+
+RecordingSplit split_voltages(const SplitRequest& request, const Settings& settings) {
+  const RecordingLayout bands = lay_out_units(
+      request.streams, {settings.max_drift_hz_per_s, settings.longest_fft_s}, request.range);
+  const auto plan = std::make_shared<VoltagePlan>(
+      VoltagePlan{settings, 0, lay_out_rows(bands.streams, settings), {}});
+  for (size_t i = 0; i < plan->layouts.size(); ++i) {
+    const RowLayout& layout = plan->layouts[i];
+    const FrequencyRange& selected = layout.bands.selected;
+    plan->searched_bins += static_cast<double>(layout.sums) *
+                           std::max((selected.high_hz - selected.low_hz) / layout.bin_hz(), 1.0);
+    for (const size_t stream : layout.polarisations) plan->layout_of_stream[stream] = i;
+  }
+  RecordingSplit split;
+  split.streams.resize(bands.streams.size());
+  for (const RowLayout& layout : plan->layouts) count_units(*plan, layout, split);
+  split.scratch_bytes = bands.scratch_bytes + most_spooled_bytes(plan->layouts);
+  split.bands = bands.streams;
+  split.start = [plan](Recording&, const SplitOptions& options, StreamUnitSink sink) {
+    return std::make_unique<VoltageUnitMaker>(plan, options, std::move(sink));
+  };
+  return split;
+}
+
+}  // namespace chirpgrid::tones
