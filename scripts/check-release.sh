@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: check-release.sh BUILD_FOLDER [PYTEST FLAG...]
 # Runs all of tests/deploy against a finished build, with the tests that are too slow for CI. It
-# needs root. With no flags, it also runs check-new-libraries.sh.
+# needs root. With no flags, it also runs check-readers.sh and check-new-libraries.sh.
 # Example: check-release.sh build -k fleet
 set -euo pipefail
 
@@ -9,5 +9,8 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 build_dir=$1
 shift
 for step in test ci deb release; do "$root/scripts/install-packages.sh" "$step"; done
-if (($# == 0)); then "$root/scripts/check-new-libraries.sh"; fi
+if (($# == 0)); then
+  "$root/scripts/check-readers.sh" "$build_dir"
+  "$root/scripts/check-new-libraries.sh"
+fi
 exec "$root/tests/deploy/run.sh" "$build_dir" "$root/tests/deploy" "$@"

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# usage: python-tools.sh
-# Installs python-tools.txt from PyPI into the user's cache, once, and prints the programs' folder.
+# usage: python-tools.sh [LIST]
+# Installs the list (default: python-tools.txt) from PyPI into the user's cache, once, and prints the
+# programs' folder.
 set -euo pipefail
 
-list=$(dirname "$(realpath "$0")")/python-tools.txt
+list=${1:-$(dirname "$(realpath "$0")")/python-tools.txt}
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/chirpgrid/python-tools-$(sha256sum "$list" | cut -c 1-12)
 
 mkdir -p "$venv"

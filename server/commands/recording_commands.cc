@@ -60,7 +60,9 @@ void add_intake_commands(CLI::App& app, const ChosenFolder& folder) {
   CLI::App& info =
       add_command(app, "info", "Say what a recording holds, and what had to be inferred",
                   "info capture.cu8 --sample-rate 2.4M");
-  info.add_option("file", flags->path, "SigMF, IQ WAV, .sdriq, raw IQ or GUPPI RAW")->required();
+  info.add_option("file", flags->path,
+                  "SigMF, IQ WAV, .sdriq, raw IQ, GUPPI RAW, VDIF, DADA, .fil or .h5")
+      ->required();
   info.add_flag("--verify", flags->request.reading.verify_checksum,
                 "Read it all: count masked samples, and compare any checksum");
   info.add_flag("--json", flags->json, "Print JSON");

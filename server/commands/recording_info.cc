@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/json.h"
 #include "common/text.h"
 #include "server/commands/recording_reports.h"
 #include "workunits/input_error.h"
+#include "workunits/recordings/filterbank/tiles.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -21,6 +23,12 @@ int64_t count_masked_samples(Recording& recording) {
   const RecordingDescription& description = recording.description();
   int64_t masked = 0;
   try {
+    if (description.spectra) {
+      for_each_tile(*recording.spectra(), *description.spectra, [&](std::span<const float> powers) {
+        masked += std::ranges::count_if(powers, [](float power) { return !std::isfinite(power); });
+      });
+      return masked;
+    }
     for (size_t i = 0; i < description.streams.size(); ++i) {
       const auto reader = recording.read(i, {0, description.streams[i].samples});
       for (SampleBlock block; !(block = reader->next()).samples.empty();) {
@@ -31,6 +39,25 @@ int64_t count_masked_samples(Recording& recording) {
     throw InputError(description.files.front().string() + ": " + error.what());
   }
   return masked;
+}
+
+// A filterbank has spectra in place of a rate and samples.
+void describe_spectra(const SpectraShape& shape, Json& info, std::vector<std::string>& warnings) {
+  constexpr double kUsualMaxDriftHzPerS = 4;
+  const double duration_s = static_cast<double>(shape.spectra) * shape.spectrum_s;
+  const double step_hz_per_s = shape.channel_hz / duration_s;
+  for (const char* key : {"sample_rate_hz", "samples", "lost_samples", "segments"}) info.erase(key);
+  info["duration_s"] = duration_s;
+  info["channels"] = shape.channels;
+  info["spectra"] = shape.spectra;
+  info["channel_hz"] = shape.channel_hz;
+  info["spectrum_s"] = shape.spectrum_s;
+  info["fine_channels"] = shape.fine_channels;
+  info["drift_step_hz_per_s"] = step_hz_per_s;
+  if (step_hz_per_s <= kUsualMaxDriftHzPerS) return;
+  warnings.push_back(fmt::format(
+      "its channels of {:.4g} Hz are too wide to show any drift under {:.3g} Hz/s in its {:.4g} s",
+      shape.channel_hz, step_hz_per_s, duration_s));
 }
 
 Json info_json(Recording& recording, bool count_masked) {
@@ -53,10 +80,12 @@ Json info_json(Recording& recording, bool count_masked) {
       {"source_name", about.source_name.empty() ? Json() : Json(printable(about.source_name))},
       {"right_ascension_hours", about.right_ascension_hours},
       {"declination_degrees", about.declination_degrees}};
+  std::vector<std::string> warnings = about.warnings;
+  if (about.spectra) describe_spectra(*about.spectra, info, warnings);
   if (count_masked) info["masked_samples"] = count_masked_samples(recording);
   info["files"] = printable_list(about.files);
   info["inferred"] = printable_list(about.inferred);
-  info["warnings"] = printable_list(about.warnings);
+  info["warnings"] = printable_list(warnings);
   return info;
 }
 

@@ -13,6 +13,7 @@
 #include "tests/end_to_end/programs.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/made_up_files.h"
+#include "tests/workunits/recordings/made_up_filterbanks.h"
 
 namespace chirpgrid {
 namespace {
@@ -76,6 +77,22 @@ struct Recordings : testing::Test {
   const std::string narrow = folder.write("narrow_100MHz_4096sps.cs8", noise_bytes(2 * 8192));
   const std::string wide = folder.write("wide_100MHz_60ksps.cs8", noise_bytes(2 * 120000));
 };
+
+TEST_F(Recordings, InfoGivesAFilterbanksResolutionAndSaysIfNoDriftCanShow) {
+  const std::string data = bytes_of<float>({1, 2, std::nanf(""), 4, 5, 6});
+  const std::string fine = folder.write("fine.fil", sigproc_header({{"nchans", 3}}) + data);
+  const nlohmann::json info = json({"info", fine, "--verify"});
+  EXPECT_EQ(info["format"], "sigproc");
+  EXPECT_EQ(info["channels"], 3);
+  EXPECT_EQ(info["spectra"], 2);
+  EXPECT_DOUBLE_EQ(info["channel_hz"], 2);
+  EXPECT_DOUBLE_EQ(info["drift_step_hz_per_s"], 2);
+  EXPECT_EQ(info["masked_samples"], 1);
+  EXPECT_EQ(info["warnings"].size(), 0);
+  const std::string coarse =
+      folder.write("coarse.fil", sigproc_header({{"nchans", 3}, {"foff", 1.0}}) + data);
+  EXPECT_THAT(run({"info", coarse}).out, HasSubstr("too wide to show any drift"));
+}
 
 TEST_F(Recordings, InfoSaysWhatWasReadAndInferred) {
   const nlohmann::json info = json({"info", wide});
@@ -151,7 +168,7 @@ TEST_F(Recordings, EachRecordingInAFolderGoesInOnceDespiteBadFiles) {
 
   const ProcessResult result = run({"add", folder / "in", "--json"});
   EXPECT_EQ(result.exit_code, 1);
-  for (const char* cause : {"broken.sigmf-meta: ", "no phase", "2000 samples are masked"})
+  for (const char* cause : {"broken.sigmf-meta: ", "HEADER_START", "2000 samples are masked"})
     EXPECT_THAT(result.err, HasSubstr(cause));
   const nlohmann::json summary = nlohmann::json::parse(result.out);
   EXPECT_EQ(summary["failed"], 3) << result.err;

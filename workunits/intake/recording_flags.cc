@@ -51,15 +51,13 @@ CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
 
 void add_reading_flags(CLI::App& command, RecordingOptions& options) {
   const std::string group = "What a recording lacks, or has wrong";
+  static const std::string formats =
+      "cu8, cs8, cs16, cf32, a SigMF datatype, sigmf, wav, sdriq, guppi, vdif, dada, sigproc or "
+      "hdf5";
   const auto is_format = [](const std::string& name) {
-    return is_recording_format(name)
-               ? ""
-               : "\"" + name +
-                     "\" is not cu8, cs8, cs16, cf32, a SigMF datatype, sigmf, wav, sdriq or guppi";
+    return is_recording_format(name) ? "" : "\"" + name + "\" is not " + formats;
   };
-  command
-      .add_option("--format", options.format,
-                  "cu8, cs8, cs16, cf32, a SigMF datatype, sigmf, wav, sdriq or guppi")
+  command.add_option("--format", options.format, formats)
       ->type_name("F")
       ->check(CLI::Validator(is_format, ""))
       ->group(group);
@@ -83,7 +81,7 @@ void add_reading_flags(CLI::App& command, RecordingOptions& options) {
   command
       .add_option_function<int>(
           "--polarisations", [&options](int count) { options.polarisations = count; },
-          "Of a GUPPI RAW file, in place of its NPOL")
+          "In place of GUPPI's NPOL, or among VDIF's threads or a filterbank's IFs")
       ->check(CLI::Range(1, 2))
       ->group(group);
 }

@@ -9,5 +9,5 @@ chirpgrid_library(chirpgrid_recordings
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::HDF5 PkgConfig::LZ4
     ZLIB::ZLIB ${RE2_LIBRARY})
 set_source_files_properties(sample_type.cc stream_reader.cc
-  filterbank/bit_planes.cc filterbank/stored_powers.cc
+  filterbank/bit_planes.cc filterbank/stored_powers.cc vdif/vdif_decoder.cc
   PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)

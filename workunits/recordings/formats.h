@@ -15,6 +15,10 @@ namespace chirpgrid::recordings {
 
 // Whether files of this format have a header or metadata.
 bool is_self_describing_format(std::string_view format);
+// GUPPI RAW, VDIF or DADA, whose channels are never a sound card's.
+bool is_from_observatory(std::string_view format);
+// "sigproc", "hdf5", "dada" or "vdif", if the content is of one of these.
+std::string telescope_format_in(Bytes& bytes);
 
 bool starts_like_wav(std::string_view first_bytes);
 Layout wav_layout(const std::filesystem::path& path, const RecordingOptions& options);
@@ -25,6 +29,13 @@ Layout guppi_layout(const std::filesystem::path& path, const RecordingOptions& o
 
 bool starts_like_sdriq(std::string_view first_bytes);
 Layout sdriq_layout(const std::filesystem::path& path, const RecordingOptions& options);
+
+bool has_vdif_frames(Bytes& bytes);
+Layout vdif_layout(const std::filesystem::path& path, const RecordingOptions& options);
+
+bool starts_like_dada(std::string_view first_bytes);
+// Of the whole observation that the file belongs to.
+Layout dada_layout(const std::filesystem::path& path, const RecordingOptions& options);
 
 // Their readers are in filterbank/filterbank.h.
 bool starts_like_sigproc(std::string_view first_bytes);

@@ -33,17 +33,22 @@ class LaidOutRecording : public Recording {
     // Each piece starts with the hash of the one before, and runs on across extents.
     std::string piece = fmt::format("{} {} {} {} ", description.sample_type, layout_.zero_level,
                                     description.channels, description.polarisations);
+    const auto add = [&](Bytes& source, int64_t first, int64_t end) {
+      for (int64_t offset = first, count = 0; offset < end; offset += count) {
+        count = std::min(kPieceBytes - std::ssize(piece), end - offset);
+        piece += source.read_up_to(offset, count);
+        if (std::ssize(piece) == kPieceBytes) piece = sha256_hex(piece);
+      }
+    };
+    if (layout_.decoder) add(*layout_.sources.front(), 0, layout_.sources.front()->size());
     for (const Segment& segment : layout_.segments) {
       for (const auto& [source, first, samples, channel_stride_bytes] : segment.extents) {
-        if (source == nullptr || samples == 0) continue;
-        const int64_t end = first + (samples - 1) * layout_.stride_bytes +
-                            (description.channels - 1) * channel_stride_bytes +
-                            description.polarisations * layout_.type.size_bytes();
-        for (int64_t offset = first, count = 0; offset < end; offset += count) {
-          count = std::min(kPieceBytes - std::ssize(piece), end - offset);
-          piece += source->read_up_to(offset, count);
-          if (std::ssize(piece) == kPieceBytes) piece = sha256_hex(piece);
-        }
+        if (source == nullptr || samples == 0 || layout_.decoder) continue;
+        add(*source, first,
+            first + (samples - 1) * layout_.stride_bytes +
+                (description.channels - 1) * channel_stride_bytes +
+                layout_.polarisation_offset(description.polarisations - 1) +
+                layout_.type.size_bytes());
       }
     }
     digest_ = sha256_hex(piece);
@@ -124,7 +129,8 @@ void list_streams(Layout& layout) {
       for (Stream stream : segments) {
         stream.channel = channel;
         stream.polarisation = polarisation;
-        stream.center_frequency_hz += place * layout.channel_spacing_hz;
+        stream.center_frequency_hz +=
+            place * layout.channel_spacing_hz + layout.tuning_of(channel).offset_hz;
         require_center_in_limit(stream.center_frequency_hz);
         description.streams.push_back(stream);
       }
@@ -186,15 +192,17 @@ void note_unused_format(RecordingDescription& description, const RecordingOption
 }
 
 std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options) {
-  CHIRPGRID_ASSERT(!layout.segments.empty() && layout.stride_bytes > 0);
+  CHIRPGRID_ASSERT(!layout.segments.empty() && (layout.stride_bytes > 0 || layout.decoder));
   RecordingDescription& description = layout.description;
   check_samples(layout, options);
   description.sample_type = layout.type.name();
   settle_start(description, options);
   if (options.swap_iq && !layout.type.is_complex) {
-    throw InputError("its samples are real, so --swap-iq has nothing to swap");
+    if (!is_from_observatory(description.format))
+      throw InputError("its samples are real, so --swap-iq has nothing to swap");
+    layout.mirrored = !layout.mirrored;  // They are of the other sideband.
   }
-  layout.swapped = options.swap_iq;
+  layout.swapped = options.swap_iq && layout.type.is_complex;
   settle_center(layout, options);
   list_streams(layout);
   return std::make_unique<LaidOutRecording>(std::move(layout));

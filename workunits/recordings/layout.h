@@ -21,7 +21,8 @@ inline constexpr int64_t kMaxStreams = 1 << 18;
 inline constexpr int64_t kMaxExtents = 1 << 22;
 
 // Sample n of polarisation p of channel c starts at
-//   offset + c * channel_stride_bytes + n * Layout::stride_bytes + p * SampleType::size_bytes().
+//   offset + c * channel_stride_bytes + n * Layout::stride_bytes + Layout::polarisation_offset(p).
+// With a decoder, the offset is the number by which that knows the first sample.
 struct Extent {
   Bytes* source = nullptr;  // Null for samples that were lost.
   int64_t offset = 0;
@@ -37,6 +38,26 @@ struct Segment {
   std::optional<double> sample_rate_hz = std::nullopt;  // If not the description's.
 };
 
+// For samples that lie in no such pattern. Any number of threads may decode at once.
+class SampleDecoder {
+ public:
+  struct Decoded {
+    int64_t samples = 0;  // At least one.
+    bool lost = false;    // They are not in the file, and nothing was filled in.
+  };
+
+  virtual ~SampleDecoder() = default;
+
+  // Fills the start of `into`.
+  virtual Decoded decode(const Stream& stream, int64_t first,
+                         std::span<std::complex<float>> into) const = 0;
+};
+
+struct AntennaTuning {
+  double offset_hz = 0;  // From the centre.
+  bool mirrored = false;
+};
+
 struct Layout {
   // make_recording fills in its streams, samples, centre and sample type.
   RecordingDescription description;
@@ -45,11 +66,22 @@ struct Layout {
 
   SampleType type;
   int64_t stride_bytes = 0;
+  std::optional<int64_t> polarisation_stride_bytes;  // If not a sample's size.
+  std::shared_ptr<SampleDecoder> decoder;
   int channels_per_antenna = 1;
+  std::vector<AntennaTuning> antenna_tunings;  // Empty if all are alike.
   double channel_spacing_hz = 0;
-  bool mirrored = false;  // The samples are conjugated.
+  bool mirrored = false;  // Each channel's band is upside down.
   bool swapped = false;   // Q comes before I.
   float zero_level = 0;   // Taken from both parts, after scaling.
+
+  [[nodiscard]] int64_t polarisation_offset(int polarisation) const {
+    return polarisation * polarisation_stride_bytes.value_or(type.size_bytes());
+  }
+  [[nodiscard]] AntennaTuning tuning_of(int channel) const {
+    return antenna_tunings.empty() ? AntennaTuning{}
+                                   : antenna_tunings[channel / channels_per_antenna];
+  }
 };
 
 // Sets the description's rate: the option's if there is one, or else the file's. Without either,
@@ -67,6 +99,9 @@ void note_unused_format(RecordingDescription& description, const RecordingOption
 
 // Checks the samples, applies the other options, and lists the streams.
 std::unique_ptr<Recording> make_recording(Layout layout, const RecordingOptions& options);
+
+// Puts them in order, and joins those that touch.
+void join_ranges(std::vector<SampleRange>& ranges);
 
 // The layout must outlive the reader.
 std::unique_ptr<StreamReader> make_stream_reader(const Layout& layout, const Stream& stream,

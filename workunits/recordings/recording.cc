@@ -25,22 +25,23 @@ bool is_archive_extension(const std::string& extension) {
 
 // The format that a file must be of, whatever the options say, if its content shows no other.
 std::string format_by_extension(const std::string& extension) {
-  static const std::map<std::string, std::string> formats{
-      {"sdriq", "sdriq"}, {"fil", "sigproc"}, {"h5", "hdf5"}, {"hdf5", "hdf5"}};
+  static const std::map<std::string, std::string> formats{{"sdriq", "sdriq"}, {"fil", "sigproc"},
+                                                          {"h5", "hdf5"},     {"hdf5", "hdf5"},
+                                                          {"vdif", "vdif"},   {"dada", "dada"}};
   const auto found = formats.find(extension);
   return found == formats.end() ? "" : found->second;
 }
 
 // Nothing for a file that does not describe itself.
-std::string evident_format(const std::filesystem::path& path, std::string_view start) {
+std::string evident_format(const std::filesystem::path& path, Bytes& bytes) {
+  const std::string start = bytes.read_up_to(0, kSniffedBytes);
   const std::string extension = extension_of(path);
   if (extension == "sigmf-meta" || is_archive_extension(extension)) return "sigmf";
   if (extension == "sigmf-data" && file_beside(path, "sigmf-meta")) return "sigmf";
   if (starts_like_wav(start)) return "wav";
   if (starts_like_sdriq(start)) return "sdriq";
-  if (starts_like_sigproc(start)) return "sigproc";
-  if (starts_like_hdf5(start)) return "hdf5";
-  return starts_like_guppi(start) && !start.starts_with("SIMPLE  =") ? "guppi" : "";
+  if (starts_like_guppi(start) && !start.starts_with("SIMPLE  =")) return "guppi";
+  return telescope_format_in(bytes);
 }
 
 // SigMF's metadata is text, and its archives are tar or zip.
@@ -82,18 +83,18 @@ std::vector<Layout> sigmf_layouts(const std::filesystem::path& path, std::string
 }
 
 // Nothing if only its name can give a sample type.
-std::string format_of(const std::filesystem::path& path, Bytes& bytes, std::string_view start,
+std::string format_of(const std::filesystem::path& path, Bytes& bytes,
                       const RecordingOptions& options) {
   const std::string extension = extension_of(path);
   const std::string asked = absl::AsciiStrToLower(options.format);
   if (!asked.empty() && !is_recording_format(asked))
     throw InputError("there is no format " + asked);
   // One --format serves a whole folder, in which some files may describe themselves.
-  std::string format = evident_format(path, start);
+  std::string format = evident_format(path, bytes);
   if (format.empty()) {
     if (const auto foreign = foreign_format_named(extension)) throw InputError(foreign->cause);
   }
-  if (start.empty()) throw InputError("it is empty");
+  if (bytes.size() == 0) throw InputError("it is empty");
   if (format.empty() || (format == "sigmf" && extension != "sigmf-data"))
     refuse_foreign_content(bytes, format == "sigmf" || asked == "sigmf");
   if (format.empty()) format = format_by_extension(extension);
@@ -112,6 +113,10 @@ std::vector<Layout> layouts_in(const std::filesystem::path& path, const std::str
     layouts.push_back(sdriq_layout(path, options));
   } else if (format == "guppi") {
     layouts.push_back(guppi_layout(path, options));
+  } else if (format == "vdif") {
+    layouts.push_back(vdif_layout(path, options));
+  } else if (format == "dada") {
+    layouts.push_back(dada_layout(path, options));
   } else {
     const SampleType type =
         format.empty() ? sample_type_by_name(path, start) : *headerless_sample_type(format);
@@ -123,8 +128,7 @@ std::vector<Layout> layouts_in(const std::filesystem::path& path, const std::str
 std::vector<std::unique_ptr<Recording>> recordings_in(const std::filesystem::path& path,
                                                       const RecordingOptions& options) {
   const std::shared_ptr<Bytes> bytes = file_bytes(path);
-  const std::string start = bytes->read_up_to(0, kSniffedBytes);
-  const std::string format = format_of(path, *bytes, start, options);
+  const std::string format = format_of(path, *bytes, options);
   std::vector<std::unique_ptr<Recording>> opened;
   if (format == "sigproc" || format == "hdf5") {
     Filterbank file = format == "hdf5" ? hdf5_filterbank(path) : sigproc_filterbank(path);
@@ -133,7 +137,8 @@ std::vector<std::unique_ptr<Recording>> recordings_in(const std::filesystem::pat
     opened.push_back(make_filterbank_recording(std::move(file), options));
     return opened;
   }
-  std::vector<Layout> layouts = layouts_in(path, format, start, options);
+  std::vector<Layout> layouts =
+      layouts_in(path, format, bytes->read_up_to(0, kSniffedBytes), options);
   for (Layout& layout : layouts) {
     const auto make = [&] { return make_recording(std::move(layout), options); };
     const std::string which = layouts.size() > 1 ? layout.description.name + ": " : "";
@@ -145,9 +150,20 @@ std::vector<std::unique_ptr<Recording>> recordings_in(const std::filesystem::pat
 }  // namespace
 
 bool is_self_describing_format(std::string_view format) {
-  static const std::set<std::string_view> formats{"sigmf", "wav",     "sdriq",
-                                                  "guppi", "sigproc", "hdf5"};
-  return formats.contains(format);
+  static const std::set<std::string_view> formats{"sigmf", "wav", "sdriq", "sigproc", "hdf5"};
+  return formats.contains(format) || is_from_observatory(format);
+}
+
+bool is_from_observatory(std::string_view format) {
+  return format == "guppi" || format == "vdif" || format == "dada";
+}
+
+std::string telescope_format_in(Bytes& bytes) {
+  const std::string start = bytes.read_up_to(0, 4096);
+  if (starts_like_sigproc(start)) return "sigproc";
+  if (starts_like_hdf5(start)) return "hdf5";
+  if (starts_like_dada(start)) return "dada";
+  return has_vdif_frames(bytes) ? "vdif" : "";
 }
 
 }  // namespace recordings
@@ -175,8 +191,7 @@ bool seems_to_be_recording(const std::filesystem::path& path, const RecordingOpt
   try {
     const auto bytes = recordings::file_bytes(path);
     const auto foreign = recordings::foreign_format_of(*bytes);
-    return !recordings::evident_format(path, bytes->read_up_to(0, recordings::kSniffedBytes))
-                .empty() ||
+    return !recordings::evident_format(path, *bytes).empty() ||
            recordings::extension_of(path).starts_with("sigmf") ||
            (foreign && foreign->kind == recordings::ForeignFormat::Kind::kRadio);
   } catch (const InputError&) {

@@ -78,16 +78,6 @@ void find_silences(std::span<const Sample> block, bool any_value, bool after_mas
   }
 }
 
-void join_ranges(std::vector<SampleRange>& ranges) {
-  std::ranges::sort(ranges, {}, &SampleRange::first);
-  std::vector<SampleRange> joined;
-  for (const SampleRange& range : ranges) {
-    if (joined.empty() || range.first > joined.back().end()) joined.push_back(range);
-    joined.back().count = std::max(joined.back().end(), range.end()) - joined.back().first;
-  }
-  ranges = std::move(joined);
-}
-
 class ExtentReader : public StreamReader {
  public:
   ExtentReader(const Layout& layout, const Stream& stream, SampleRange range)
@@ -95,7 +85,9 @@ class ExtentReader : public StreamReader {
         stream_(stream),
         extents_(layout.segments.at(static_cast<size_t>(stream.segment)).extents),
         place_(range.first),
-        left_(range.count) {}
+        left_(range.count),
+        given_(range.first),
+        mirrored_(layout.mirrored != layout.tuning_of(stream.channel).mirrored) {}
 
   SampleBlock next() override {
     const int64_t fresh = std::min(left_, kBlockSamples);
@@ -120,6 +112,7 @@ class ExtentReader : public StreamReader {
     hold_last_run(masked_end);
     block.samples = samples_;
     correct();
+    given_ += std::ssize(samples_);
     for (const SampleRange& range : block.masked) {
       std::fill_n(samples_.begin() + range.first, range.count, Sample{});
     }
@@ -133,24 +126,31 @@ class ExtentReader : public StreamReader {
       place_ -= extents_.front().samples;
     }
     const Extent& extent = extents_.front();
-    const int64_t stride = layout_.stride_bytes;
-    const int64_t count = std::min(
-        {extent.samples - place_, std::ssize(samples_) - first, kMaxReadBytes / stride + 1});
-    CHIRPGRID_ASSERT(count > 0);
+    const int64_t wanted = std::min(extent.samples - place_, std::ssize(samples_) - first);
     const auto into =
-        std::span(samples_).subspan(static_cast<size_t>(first), static_cast<size_t>(count));
-    if (extent.source == nullptr) {
-      std::ranges::fill(into, Sample{});
-      masked.push_back({first, count});
-    } else {
-      const int64_t size_bytes = layout_.type.size_bytes();
-      bytes_.resize(static_cast<size_t>((count - 1) * stride + size_bytes));
-      extent.source->read(extent.offset + stream_.channel * extent.channel_stride_bytes +
-                              place_ * stride + stream_.polarisation * size_bytes,
-                          bytes_);
-      convert_samples(layout_.type, bytes_.data(), stride, into);
+        std::span(samples_).subspan(static_cast<size_t>(first), static_cast<size_t>(wanted));
+    SampleDecoder::Decoded done{wanted, true};
+    if (extent.source != nullptr) {
+      done = layout_.decoder ? layout_.decoder->decode(stream_, extent.offset + place_, into)
+                             : SampleDecoder::Decoded{convert(extent, into), false};
     }
-    place_ += count;
+    CHIRPGRID_ASSERT(done.samples > 0);
+    if (done.lost) {
+      std::fill_n(into.begin(), done.samples, Sample{});
+      masked.push_back({first, done.samples});
+    }
+    place_ += done.samples;
+    return done.samples;
+  }
+
+  int64_t convert(const Extent& extent, std::span<Sample> into) {
+    const int64_t stride = layout_.stride_bytes;
+    const int64_t count = std::min(std::ssize(into), kMaxReadBytes / stride + 1);
+    bytes_.resize(static_cast<size_t>((count - 1) * stride + layout_.type.size_bytes()));
+    extent.source->read(extent.offset + stream_.channel * extent.channel_stride_bytes +
+                            place_ * stride + layout_.polarisation_offset(stream_.polarisation),
+                        bytes_);
+    convert_samples(layout_.type, bytes_.data(), stride, into.first(static_cast<size_t>(count)));
     return count;
   }
 
@@ -172,8 +172,11 @@ class ExtentReader : public StreamReader {
     if (layout_.swapped) {
       for (Sample& sample : samples_) sample = {sample.imag(), sample.real()};
     }
-    if (layout_.mirrored) {
+    if (mirrored_ && layout_.type.is_complex) {
       for (Sample& sample : samples_) sample = std::conj(sample);
+    } else if (mirrored_) {  // A shift by half the rate puts the band's mirror image in its place.
+      for (size_t i = 1 - given_ % 2; i < samples_.size(); i += 2)
+        samples_[i] = -samples_[i].real();
     }
   }
 
@@ -182,6 +185,8 @@ class ExtentReader : public StreamReader {
   std::span<const Extent> extents_;  // Those not yet passed.
   int64_t place_;                    // Of the next sample, from the start of the first of them.
   int64_t left_;
+  int64_t given_;  // The place in the stream of the next block.
+  bool mirrored_;
   bool ended_masked_ = false;
   std::vector<char> bytes_;
   std::vector<Sample> samples_;
@@ -189,6 +194,16 @@ class ExtentReader : public StreamReader {
 };
 
 }  // namespace
+
+void join_ranges(std::vector<SampleRange>& ranges) {
+  std::ranges::sort(ranges, {}, &SampleRange::first);
+  std::vector<SampleRange> joined;
+  for (const SampleRange& range : ranges) {
+    if (joined.empty() || range.first > joined.back().end()) joined.push_back(range);
+    joined.back().count = std::max(joined.back().end(), range.end()) - joined.back().first;
+  }
+  ranges = std::move(joined);
+}
 
 std::unique_ptr<StreamReader> make_stream_reader(const Layout& layout, const Stream& stream,
                                                  SampleRange range) {

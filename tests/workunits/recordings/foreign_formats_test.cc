@@ -5,22 +5,9 @@ namespace {
 
 using namespace std::string_literals;
 
-// Two threads, in frames of 1,032 bytes.
-std::string vdif_frames(uint32_t count) {
-  std::string frames;
-  for (uint32_t i = 0; i < count; ++i) {
-    frames += bytes_of<uint32_t>(
-                  {14363767, 28U << 24 | i / 2, 129, 0x9c004566 | i % 2 << 16, 0, 0, 0, 0}) +
-              counting_pairs(0, 250);
-  }
-  return frames;
-}
-
 TEST(ForeignFormats, F3AreRefusedByNameWhateverTheFileIsCalled) {
   TempFolder folder;
   const std::string data = counting_pairs(0, 300);
-  std::string dada = "HEADER       DADA\nHDR_VERSION  1.0\nHDR_SIZE     4096\n";
-  dada.resize(4096);
   const std::string linrad =
       bytes_of<int32_t>({-1}) + bytes_of<double>({1.6e9, 144}) + bytes_of<int32_t>({1});
   const std::vector<std::pair<std::string, std::string>> files{
@@ -31,9 +18,6 @@ TEST(ForeignFormats, F3AreRefusedByNameWhateverTheFileIsCalled) {
       {"HTML", "\r\n<!DOCTYPE html>\n<title>Été</title>"},
       {"HTML", "<?xml version=\"1.0\"?><HTML>"},
       {"text", "I,Q\r\n0.25,-0.5\r\n0.125,1\r\n"},
-      {"VDIF", vdif_frames(2)},
-      {"VDIF", vdif_frames(20) + "cut short"},
-      {"DADA", dada + data},
       {"ZIQ", "ZIQ_" + data},
       {"Linrad", linrad + data},
       {"NumPy", "\x93NUMPY" + data},
@@ -48,8 +32,6 @@ TEST(ForeignFormats, F3AreRefusedByNameWhateverTheFileIsCalled) {
     expect_refused(metadata, format);
   }
   expect_refused(folder.write("a.sigmf.gz", "<html>"), "HTML");
-  expect_refused(folder.write("a.vdif", data), "VDIF", options);
-  expect_refused(folder.write("a.DADA", data), "DADA", options);
   expect_refused(folder.write("a.ziq", data), "ZIQ", options);
 }
 

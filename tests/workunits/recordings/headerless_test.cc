@@ -174,9 +174,6 @@ TEST_F(Headerless, AFileThatShrinksIsNamedAsCut) {
 }
 
 TEST_F(Headerless, OtherFilesGetTheirReason) {
-  expect_refused(folder.write("a.FIL", "anything"), "no phase");
-  expect_refused(folder.write("a.h5", ""), "no phase");
-  expect_refused(folder.write("a.raw", bytes_of<int32_t>({12}) + "HEADER_START...."), "no phase");
   expect_refused(folder.write("a.raw", bytes_of<int32_t>({-1, 0})), "Linrad");
   expect_refused(folder.write("a.cu8", ""), "empty");
   expect_refused(folder / "gone.cu8", "No such file");

@@ -65,4 +65,36 @@ std::string guppi_block(const GuppiCards& changes, std::string_view data) {
   return block.append(data);
 }
 
+std::string dada_block(const GuppiCards& changes, std::string_view data) {
+  GuppiCards keys = changes;
+  keys.insert({{"HDR_SIZE", "320"},
+               {"UTC_START", "2020-01-01-12:00:00"},
+               {"OBS_OFFSET", "0"},
+               {"FREQ", "1400"},
+               {"BW", "0.001"},
+               {"TSAMP", "1000"},
+               {"NBIT", "16"},
+               {"NDIM", "2"},
+               {"NPOL", "1"},
+               {"NCHAN", "1"}});
+  std::string header = "HEADER DADA\n";
+  for (const auto& [key, value] : keys) {
+    if (!value.empty()) header += fmt::format("{} {}\n", key, value);
+  }
+  header.resize(320);
+  return header.append(data);
+}
+
+std::string vdif_frame(const VdifFields& fields, std::string_view payload) {
+  const auto bit = [](bool is_set, int place) { return is_set ? 1U << place : 0U; };
+  const auto header_bytes = fields.is_legacy ? 16U : 32U;
+  std::vector<uint32_t> words{
+      bit(fields.is_invalid, 31) | bit(fields.is_legacy, 30) | fields.second,
+      fields.epoch << 24 | fields.number,
+      fields.log2_channels << 24 | static_cast<uint32_t>(header_bytes + payload.size()) / 8,
+      bit(fields.is_complex, 31) | (fields.bits - 1) << 26 | fields.thread << 16 | 0x4566};
+  words.insert(words.end(), fields.extension.begin(), fields.extension.end());
+  return bytes_of(words).substr(0, header_bytes).append(payload);
+}
+
 }  // namespace chirpgrid

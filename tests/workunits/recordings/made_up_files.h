@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -35,5 +36,24 @@ using GuppiCards = std::map<std::string, std::string>;
 // The usual cards: two channels of 1 kHz about 1400 MHz, two polarisations, 8 bits, and the data's
 // size. A change with an empty value removes its card.
 std::string guppi_block(const GuppiCards& changes, std::string_view data);
+
+// The usual keys: one channel and polarisation of 1 kHz about 1400 MHz, in pairs of 16 bits. A
+// change with an empty value removes its key.
+std::string dada_block(const GuppiCards& changes, std::string_view data);
+
+struct VdifFields {
+  uint32_t second = 100;
+  uint32_t epoch = 40;  // The start of 2020.
+  uint32_t number = 0;
+  uint32_t thread = 0;
+  uint32_t log2_channels = 0;
+  uint32_t bits = 8;
+  bool is_complex = true;
+  bool is_invalid = false;
+  bool is_legacy = false;
+  std::array<uint32_t, 4> extension{};
+};
+
+std::string vdif_frame(const VdifFields& fields, std::string_view payload);
 
 }  // namespace chirpgrid

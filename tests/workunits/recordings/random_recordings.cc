@@ -12,6 +12,7 @@
 
 #include <span>
 #include "tests/workunits/recordings/made_up_files.h"
+#include "tests/workunits/recordings/made_up_filterbanks.h"
 #include "workunits/recordings/recording.h"
 
 namespace chirpgrid {
@@ -159,6 +160,60 @@ RandomRecording random_guppi(std::mt19937& random) {
   return made;
 }
 
+RandomRecording random_dada(std::mt19937& random) {
+  const auto encoding = one_of<Encoding>(random, {{8}, {16}, {32, true}});
+  const size_t channels = 1 + random() % 3;
+  const size_t polarisations = 1 + random() % 2;
+  RandomRecording made{"", StreamSamples(channels * polarisations)};
+  size_t offset = 0;
+  for (size_t left = 1 + random() % 3; left > 0; --left) {
+    const std::string data = interleaved_noise(made.streams, 1 + random() % 40, encoding, random);
+    made.bytes += dada_block({{"NBIT", std::to_string(encoding.bits)},
+                              {"NPOL", std::to_string(polarisations)},
+                              {"NCHAN", std::to_string(channels)},
+                              {"ORDER", "TFP"},
+                              {"FILE_SIZE", std::to_string(data.size())},
+                              {"OBS_OFFSET", std::to_string(offset)}},
+                             data);
+    offset += data.size();
+  }
+  return made;
+}
+
+RandomRecording random_vdif(std::mt19937& random) {
+  VdifFields fields{.log2_channels = static_cast<uint32_t>(random() % 3),
+                    .extension = {1U << 24 | 2, 0xacabfeed}};
+  const size_t channels = size_t{1} << fields.log2_channels;
+  const size_t values = 4 * channels * (1 + random() % 2);
+  RandomRecording made{"", StreamSamples(channels)};
+  const auto level = [](char code) {
+    return (static_cast<float>(static_cast<uint8_t>(code)) - 127.5F) / 128;
+  };
+  for (const auto frames = 2 + random() % 8; fields.number < frames; ++fields.number) {
+    std::string payload;
+    for (size_t i = 0; i < values; ++i) {
+      payload += {static_cast<char>(random()), static_cast<char>(random())};
+      made.streams[i % channels].emplace_back(level(payload[2 * i]), level(payload[2 * i + 1]));
+    }
+    made.bytes += vdif_frame(fields, payload);
+  }
+  return made;
+}
+
+RandomRecording random_sigproc(std::mt19937& random) {
+  const auto encoding = one_of<Encoding>(random, {{8}, {16}, {32, true}});
+  const auto channels = static_cast<int>(1 + random() % 20);
+  RandomRecording made{
+      sigproc_header(
+          {{"nchans", channels}, {"nbits", encoding.bits}, {"signed", int8_t{1}}, {"foff", 1e-6}}),
+      StreamSamples(1)};
+  for (size_t left = channels * (1 + random() % 10); left > 0; --left) {
+    const float value = append_part(made.bytes, encoding, random);
+    made.streams[0].emplace_back(std::ldexp(value, encoding.is_float ? 0 : encoding.bits - 1));
+  }
+  return made;
+}
+
 void require(bool condition, const char* promise) {
   if (!condition) throw std::logic_error(std::string("it is not true that ") + promise);
 }
@@ -183,11 +238,25 @@ std::vector<std::complex<float>> read_start_of(Recording& recording, size_t inde
   return samples;
 }
 
+std::vector<std::complex<float>> read_first_powers(const Recording& recording, int64_t most) {
+  const SpectraShape& shape = *recording.description().spectra;
+  require(shape.spectra > 0 && shape.channels > 0, "a filterbank has values");
+  require(shape.channel_hz > 0 && shape.spectrum_s > 0, "a filterbank has a resolution");
+  const int64_t channels = std::min(shape.channels, most);
+  const int64_t spectra = std::min(shape.spectra, most / channels);
+  std::vector<float> powers(static_cast<size_t>(spectra * channels));
+  recording.spectra()->read({0, spectra}, {0, channels}, powers);
+  return {powers.begin(), powers.end()};
+}
+
 }  // namespace
 
 RandomRecording random_recording(Container container, std::mt19937& random) {
   if (container == Container::kWav) return random_wav(random);
   if (container == Container::kGuppi) return random_guppi(random);
+  if (container == Container::kDada) return random_dada(random);
+  if (container == Container::kVdif) return random_vdif(random);
+  if (container == Container::kSigproc) return random_sigproc(random);
   RandomRecording made = random_sigmf(random);
   if (container == Container::kSigmfArchive) {
     const size_t end = made.bytes.find('\0');
@@ -233,7 +302,8 @@ std::filesystem::path write_recording(TempFolder& folder, Container container,
     folder.write("a.sigmf-data", bytes.substr(std::min(end + 1, bytes.size())));
     bytes = bytes.substr(0, end);
   }
-  constexpr std::array kNames{"a.wav", "a.sigmf-meta", "a.sigmf", "a.raw"};
+  constexpr std::array kNames{"a.wav",  "a.sigmf-meta", "a.sigmf", "a.raw",
+                              "a.dada", "a.vdif",       "a.fil"};
   return folder.write(kNames.at(static_cast<size_t>(container)), bytes);
 }
 
@@ -250,7 +320,8 @@ StreamSamples read_and_check(const std::filesystem::path& path) {
       require(stream.sample_rate_hz > 0 && std::isfinite(stream.high_hz()), "a stream has a band");
       const int64_t count = std::min(stream.samples, budget);
       budget -= count;
-      streams.push_back(read_start_of(*recording, index, count));
+      streams.push_back(stream.holds_spectra ? read_first_powers(*recording, budget + count)
+                                             : read_start_of(*recording, index, count));
     }
   }
   return streams;

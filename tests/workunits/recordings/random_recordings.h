@@ -15,7 +15,7 @@
 
 namespace chirpgrid {
 
-enum class Container : uint8_t { kWav, kSigmf, kSigmfArchive, kGuppi };
+enum class Container : uint8_t { kWav, kSigmf, kSigmfArchive, kGuppi, kDada, kVdif, kSigproc };
 
 using StreamSamples = std::vector<std::vector<std::complex<float>>>;
 
@@ -36,8 +36,9 @@ void damage_header(std::string& bytes, std::mt19937& random);
 std::filesystem::path write_recording(TempFolder& folder, Container container,
                                       std::string_view bytes);
 
-// Reads the file's streams, up to 65,536 samples in all. Throws InputError if the file is refused,
-// and std::logic_error if the reader breaks a promise of recording.h or stream.h.
+// Reads the file's streams, up to 65,536 samples in all. A filterbank's powers are the real parts
+// of one stream. Throws InputError if the file is refused, and std::logic_error if the reader
+// breaks a promise of recording.h or stream.h.
 StreamSamples read_and_check(const std::filesystem::path& path);
 
 }  // namespace chirpgrid

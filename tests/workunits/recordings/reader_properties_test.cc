@@ -14,7 +14,8 @@
 namespace chirpgrid {
 namespace {
 
-constexpr std::array kContainerNames{"Wav", "Sigmf", "SigmfArchive", "Guppi"};
+constexpr std::array kContainerNames{"Wav",  "Sigmf", "SigmfArchive", "Guppi",
+                                     "Dada", "Vdif",  "Sigproc"};
 
 class ReaderProperties : public testing::TestWithParam<Container> {
  protected:
@@ -75,7 +76,7 @@ TEST_P(ReaderProperties, ACutFileIsRefusedOrGivesTheStartOfEachStream) {
       auto rest = std::ranges::mismatch(samples, made.streams[i]).in1;
       // GUPPI's incomplete block stays, masked, so that it counts as unsearched.
       if (GetParam() == Container::kGuppi)
-        rest = std::find_if(rest, samples.end(), [](Sample sample) { return sample != Sample{}; });
+        rest = std::find_if(rest, samples.end(), [](auto sample) { return sample != 0.0F; });
       ASSERT_EQ(rest, samples.end());
     }
   }
@@ -96,7 +97,8 @@ TEST_P(ReaderProperties, ADamagedHeaderIsRefusedOrReadSoundly) {
 
 INSTANTIATE_TEST_SUITE_P(Each, ReaderProperties,
                          testing::Values(Container::kWav, Container::kSigmf,
-                                         Container::kSigmfArchive, Container::kGuppi),
+                                         Container::kSigmfArchive, Container::kGuppi,
+                                         Container::kDada, Container::kVdif, Container::kSigproc),
                          [](const auto& test) { return kContainerNames.at(test.index); });
 
 // A hole takes no room, so a tar file of a few KiB can hold a petabyte of zeros.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "workunits/recordings/formats.h"
 
@@ -12,8 +11,6 @@ namespace {
 using namespace std::string_view_literals;
 using ForeignKind = ForeignFormat::Kind;
 
-constexpr std::string_view kVdif = "it is a VDIF file, which cannot be read: convert it to SigMF";
-constexpr std::string_view kDada = "it is a DADA file, which cannot be read: convert it to SigMF";
 constexpr std::string_view kMark5b =
     "it is a Mark 5B file, which cannot be read: convert it to SigMF";
 constexpr std::string_view kZiq =
@@ -68,33 +65,6 @@ constexpr auto kSignatures = std::to_array<Signature>({
      "it is a Git LFS pointer, not the file itself: run git lfs pull"},
 });
 
-// VDIF has no signature. But each frame's header gives the frame's length, and the next header is
-// the same apart from its time and thread.
-bool has_vdif_frames(Bytes& bytes) {
-  constexpr int64_t kHeaderBytes = 16;
-  constexpr int64_t kEnoughFrames = 8;
-  constexpr uint32_t kSeconds = 0x3fffffff;
-  constexpr uint32_t kAllButThread = 0xfc00ffff;
-  const auto word = [](const std::string& header, size_t i) {
-    return field_at<uint32_t>(header, 4 * i);
-  };
-  const std::string first = bytes.read_up_to(0, kHeaderBytes);
-  const int64_t frame_bytes = int64_t{8} * (word(first, 2) & 0xffffff);
-  if (frame_bytes < 64 || word(first, 1) >> 30 != 0) return false;
-  const int64_t frames = std::min((bytes.size() - kHeaderBytes) / frame_bytes + 1, kEnoughFrames);
-  bool moves_on = false;
-  for (int64_t frame = 1; frame < frames; ++frame) {
-    const std::string next = bytes.read_up_to(frame * frame_bytes, kHeaderBytes);
-    const int64_t elapsed_s = int64_t{word(next, 0) & kSeconds} - (word(first, 0) & kSeconds);
-    if (word(next, 2) != word(first, 2) || word(next, 1) >> 24 != word(first, 1) >> 24 ||
-        ((word(next, 3) ^ word(first, 3)) & kAllButThread) != 0 || std::abs(elapsed_s) > frame) {
-      return false;
-    }
-    moves_on = moves_on || next != first;
-  }
-  return moves_on && (frames > 3 || bytes.size() % frame_bytes == 0);
-}
-
 // It starts with -1, which samples often do too, and then has a Unix time and a direction of 1 or
 // -1.
 bool has_linrad_header(std::string_view start) {
@@ -105,7 +75,6 @@ bool has_linrad_header(std::string_view start) {
 }
 
 std::optional<ForeignFormat> text_format_of(std::string_view start) {
-  static const RE2 dada(R"((?m)^(?:HEADER\s+DADA|HDR_(?:SIZE|VERSION)\s+\d))", RE2::Latin1);
   static const RE2 html(
       R"((?is)^(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body)\b)",
       RE2::Latin1);
@@ -114,7 +83,6 @@ std::optional<ForeignFormat> text_format_of(std::string_view start) {
   static const RE2 lines(R"((?:\xef\xbb\xbf)?(?:[\t\r -~]*\n[\t\n\r -~]*|\{\s*"[ -~]*))",
                          RE2::Latin1);
   const re2::StringPiece text(start.data(), start.size());
-  if (RE2::PartialMatch(text, dada)) return ForeignFormat{ForeignKind::kRadio, std::string(kDada)};
   if (RE2::PartialMatch(text, html)) {
     return ForeignFormat{ForeignKind::kOther,
                          "it is an HTML page, not a recording: its download may have failed"};
@@ -142,13 +110,10 @@ std::optional<ForeignFormat> foreign_format_of(Bytes& bytes) {
   }
   if (auto text = text_format_of(start)) return text;
   if (has_linrad_header(start)) return radio_format(kLinrad);
-  if (has_vdif_frames(bytes)) return radio_format(kVdif);
   return std::nullopt;
 }
 
 std::optional<ForeignFormat> foreign_format_named(std::string_view extension) {
-  if (extension == "vdif") return radio_format(kVdif);
-  if (extension == "dada") return radio_format(kDada);
   if (extension == "m5b") return radio_format(kMark5b);
   if (extension == "ziq" || extension == "ziq2") return radio_format(kZiq);
   return std::nullopt;

@@ -52,7 +52,7 @@ std::vector<std::string> probe_pieces(const Layout& layout) {
 // Where a header counts samples, as SigMF's captures do, another width would belie it.
 bool can_change_type(const Layout& layout, SampleType type) {
   return type.bits == layout.type.bits ||
-         (layout.description.format != "guppi" && layout.segments.size() == 1 &&
+         (!is_from_observatory(layout.description.format) && layout.segments.size() == 1 &&
           layout.segments.front().extents.size() == 1);
 }
 
@@ -160,6 +160,7 @@ void read_one_signal_as_real(Layout& layout, const std::vector<std::string>& pie
 }  // namespace
 
 void check_samples(Layout& layout, const RecordingOptions& options) {
+  if (layout.decoder) return note_unused_format(layout.description, options);
   std::optional<SampleType> asked = headerless_sample_type(absl::AsciiStrToLower(options.format));
   if (asked) asked->is_complex = layout.type.is_complex;
   if (options.trust_format) {
@@ -178,7 +179,8 @@ void check_samples(Layout& layout, const RecordingOptions& options) {
   } else {
     note_unused_format(layout.description, options);
   }
-  if (layout.type.is_complex && layout.description.format != "guppi" && pieces.size() >= 2)
+  if (layout.type.is_complex && !is_from_observatory(layout.description.format) &&
+      pieces.size() >= 2)
     read_one_signal_as_real(layout, pieces);
 }
 

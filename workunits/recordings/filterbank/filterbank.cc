@@ -8,16 +8,14 @@
 
 #include "common/crypto.h"
 #include "workunits/input_error.h"
+#include "workunits/recordings/filterbank/tiles.h"
 #include "workunits/recordings/layout.h"
 
 namespace chirpgrid::recordings {
 namespace {
 
-std::string hash_of_powers(const SpectraSource& source, SampleRange spectra, SampleRange channels,
-                           std::vector<float>& powers) {
-  powers.resize(static_cast<size_t>(spectra.count * channels.count));
-  source.read(spectra, channels, powers);
-  return sha256_hex({reinterpret_cast<const char*>(powers.data()), powers.size() * sizeof(float)});
+std::string hash_of_powers(std::span<const float> powers) {
+  return sha256_hex({reinterpret_cast<const char*>(powers.data()), powers.size_bytes()});
 }
 
 class FilterbankRecording : public Recording, private SpectraSource {
@@ -32,21 +30,14 @@ class FilterbankRecording : public Recording, private SpectraSource {
     throw std::logic_error("a filterbank holds no voltages");
   }
 
-  // Of the total powers, so that it is the same in either format. Its tiles suit any chunks.
+  // Of the total powers, so that it is the same in either format.
   [[nodiscard]] const std::string& samples_digest() override {
     if (!digest_.empty()) return digest_;
     const SpectraShape& shape = *description_.spectra;
-    const int64_t width = std::min<int64_t>(shape.channels, 1 << 16);
-    const int64_t height = (1 << 20) / width;
     std::string chain = fmt::format("spectra {} {}", shape.spectra, shape.channels);
-    std::vector<float> powers;
-    for (int64_t s = 0; s < shape.spectra; s += height) {
-      for (int64_t c = 0; c < shape.channels; c += width) {
-        chain += hash_of_powers(*this, {s, std::min(height, shape.spectra - s)},
-                                {c, std::min(width, shape.channels - c)}, powers);
-        chain = sha256_hex(chain);
-      }
-    }
+    for_each_tile(*this, shape, [&](std::span<const float> powers) {
+      chain = sha256_hex(chain + hash_of_powers(powers));
+    });
     digest_ = chain;
     return digest_;
   }
@@ -192,12 +183,12 @@ std::string probe_spectra(const SpectraSource& source, const SpectraShape& shape
                                   std::max<int64_t>(kProbeValues / shape.channels, 1));
   const int64_t width = std::min(shape.channels, kProbeValues);
   std::string hashes;
-  std::vector<float> powers;
+  std::vector<float> powers(static_cast<size_t>(height * width));
   for (int64_t probe = 0; probe < kProbes; ++probe) {
     const int64_t stored = (reach - width) * probe / (kProbes - 1);
-    hashes += hash_of_powers(
-        source, {(shape.spectra - height) * probe / (kProbes - 1), height},
-        {shape.stored_falling ? shape.channels - width - stored : stored, width}, powers);
+    source.read({(shape.spectra - height) * probe / (kProbes - 1), height},
+                {shape.stored_falling ? shape.channels - width - stored : stored, width}, powers);
+    hashes += hash_of_powers(powers);
   }
   return hashes;
 }

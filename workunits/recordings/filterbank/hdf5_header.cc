@@ -138,6 +138,9 @@ bool starts_like_hdf5(std::string_view first_bytes) {
 }
 
 Filterbank hdf5_filterbank(const std::filesystem::path& path) {
+  constexpr int64_t kLeastBytes = 256;  // Within a superblock, libhdf5 cannot tell a cut.
+  const int64_t size_bytes = file_bytes(path)->size();
+  if (size_bytes < kLeastBytes) throw InputError("it is cut short, or is not an HDF5 file");
   const auto lock = lock_hdf5();
   Hdf5Id dataset = open_data(open_hdf5(path).get());
   const auto number = [&](const char* key) { return number_attribute(dataset.get(), key); };
@@ -152,7 +155,7 @@ Filterbank hdf5_filterbank(const std::filesystem::path& path) {
   file.start_mjd = number("tstart");
   file.fine_channels = number("nfpc");
   file.type = hdf5_type(dataset.get());
-  read_hdf5_shape(dataset.get(), file_bytes(path)->size(), file);
+  read_hdf5_shape(dataset.get(), size_bytes, file);
   file.powers = hdf5_powers(path, std::move(dataset), file);
   return file;
 }

@@ -198,6 +198,11 @@ Layout lay_out_sigmf(const SigmfMetadata& metadata, const std::shared_ptr<Bytes>
   if (first.header_bytes == 0) {
     if (const auto foreign = foreign_format_of(*data))
       throw InputError("its data file: " + foreign->cause);
+    if (const std::string format = telescope_format_in(*data); !format.empty()) {
+      throw InputError(fmt::format(
+          "its data file is in the format {}, with headers: open that without the metadata",
+          format));
+    }
   }
   lay_out_captures(metadata, data->size() - metadata.trailing_bytes, layout);
   const bool verify = options.verify_checksum || data->size() <= kAlwaysVerifiedBytes;
