@@ -12,9 +12,11 @@ std::string fetch_samples(sqlite::Database& db, const store::DataFolder& folder,
                           const store::MergeInput& input, SignalToDraw& source) {
   const UnitId unit = input.frame.unit;
   try {
-    if (input.recorded_sha256) {
+    if (input.recorded_sha256)
       source.recorded_samples = folder.load_samples(*input.recorded_sha256);
-    } else {
+    // Of a filterbank, only what cleaning changed is recorded.
+    if (!input.recorded_sha256 ||
+        source.unit.settings.samples().encoding() == v1::Samples::SPECTRA_POWER_UINT8) {
       source.unit.settings.mutable_samples()->set_data(
           folder.load_samples(store::unit_input(db, unit).samples_sha256));
     }

@@ -45,7 +45,8 @@ inline bool holds_spectra(const v1::Unit& unit) {
 // What the pictures of a signal are drawn from.
 struct SignalToDraw {
   Signal signal;
-  SearchedUnit unit;       // It has its samples' data only if that shows the recording.
+  // It has its samples' data only if that shows the recording, or all of it that was not cleaned.
+  SearchedUnit unit;
   uint32_t detection = 0;  // The index of the one that gives the signal its type.
   bool was_cleaned = false;
   std::string recorded_samples{};  // If it was cleaned. These and the unit's may be gone.

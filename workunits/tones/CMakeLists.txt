@@ -9,7 +9,9 @@ chirpgrid_library(chirpgrid_tones_search OPTIMIZED
   PUBLIC chirpgrid_fft chirpgrid_split chirpgrid_tones_plan
   PRIVATE chirpgrid_common fmt::fmt)
 
+add_subdirectory(filterbank)
+
 chirpgrid_library(chirpgrid_tones_analysis
-  SOURCES result_reader.cc splitter.cc tone_unit.cc tones_analysis.cc
-  PUBLIC chirpgrid_signals chirpgrid_tones_search
+  SOURCES result_reader.cc splitter.cc tone_unit.cc tones_analysis.cc pictures/*.cc
+  PUBLIC chirpgrid_signals chirpgrid_tones_filterbank chirpgrid_tones_search
   PRIVATE chirpgrid_common)

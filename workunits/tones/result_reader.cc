@@ -6,6 +6,7 @@
 #include "workunits/analysis.h"
 #include "workunits/signals/merging/matching.h"
 #include "workunits/tones/exact/tones.h"
+#include "workunits/tones/pictures/draw.h"
 
 namespace chirpgrid::tones {
 namespace {
@@ -72,6 +73,10 @@ std::vector<Hits> ToneResultReader::merge_candidates(const SearchedUnit& unit) c
     (own == signals.end() ? signals.emplace_back() : *own).push_back(hit);
   }
   return signals;
+}
+
+SignalPictures ToneResultReader::draw(const SignalToDraw& source) const {
+  return draw_tone(*this, source);
 }
 
 SearchDepth ToneResultReader::depth(const v1::Unit& settings) const {

@@ -11,6 +11,7 @@ class ToneResultReader final : public ResultReader {
  public:
   [[nodiscard]] std::vector<v1::Detection> candidates(const std::string& records) const override;
   [[nodiscard]] std::vector<Hits> merge_candidates(const SearchedUnit& unit) const override;
+  [[nodiscard]] SignalPictures draw(const SignalToDraw& source) const override;
   [[nodiscard]] SearchDepth depth(const v1::Unit& settings) const override;
   [[nodiscard]] bool is_full(const SearchedUnit& unit) const override;
 };

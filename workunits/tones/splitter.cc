@@ -7,6 +7,7 @@
 
 #include "workunits/input_error.h"
 #include "workunits/intake/json_fields.h"
+#include "workunits/tones/filterbank/split.h"
 #include "workunits/tones/settings.h"
 #include "workunits/tones/voltages/split.h"
 
@@ -57,7 +58,8 @@ class ToneSplitter final : public RecordingSplitter {
   [[nodiscard]] RecordingSplit plan_split(const SplitRequest& request) const override {
     Settings settings = parse_tone_settings(request.settings);
     settings.false_alarms *= request.false_alarm_share;
-    return split_voltages(request, settings);
+    return (request.recording.description().spectra ? split_filterbank : split_voltages)(request,
+                                                                                         settings);
   }
 };
 

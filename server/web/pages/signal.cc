@@ -49,9 +49,9 @@ Html waterfall_card(const v1::SiteSignal& signal, const v1::SignalPlots::Waterfa
   return card(
       "Waterfall",
       chart.draw("Power by frequency and time, with the signal's drift line", "waterfall") +
-          note(fmt::format("From the stored samples. Darkest is {} dB over the noise, and "
-                           "brightest {} dB. The signal runs between the dashes.",
-                           grouped(waterfall.darkest_db()), grouped(waterfall.brightest_db()))),
+          note(fmt::format("From the stored samples. Darkest is {:.2g} dB over the noise, and "
+                           "brightest {:.3g} dB. The signal runs between the dashes.",
+                           waterfall.darkest_db(), waterfall.brightest_db())),
       Html(R"(<label class="check"><input type="checkbox" id="guides" checked> )"
            "Drift line</label>"));
 }

@@ -96,8 +96,7 @@ Profile profile_of(const char* title, const char* x_label, const char* y_label,
 }
 
 Profile power_over_time(const Cutout& cutout, uint32_t length, TimeSpan span) {
-  return profile_of("Power along the drift line", "Time, s", "Power over the noise",
-                    powers_along_track(cutout, length, span));
+  return shape_of_tone(powers_along_track(cutout, length, span));
 }
 
 Profile power_of_tone(const Cutout& cutout) {

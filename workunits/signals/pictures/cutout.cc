@@ -76,7 +76,7 @@ uint32_t Cutout::spectrum_around(double time_s, uint32_t length) const {
   return static_cast<uint32_t>(std::clamp(wanted, 0.0, 1.0 * sample_count - length));
 }
 
-Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source) {
+Cutout outline_cutout(const ResultReader& reader, const SignalToDraw& source) {
   const SearchedUnit& unit = source.unit;
   const std::vector<v1::Detection> detections = detections_of(reader, unit);
   if (source.detection >= detections.size()) {
@@ -92,11 +92,6 @@ Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source) {
                 .was_cleaned = source.was_cleaned,
                 .is_strong = source.detection >= candidates,
                 .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
-  if (!source.recorded_samples.empty()) {
-    cutout.samples = decode_recorded_samples(source.recorded_samples);
-  } else if (!unit.settings.samples().data().empty()) {
-    cutout.samples = decode_samples(unit.settings.samples());
-  }
   for (const v1::StrongSignal& strong : unit.cleaning.signals()) {
     for (const v1::StrongSignal::Point& point : strong.points()) {
       if (candidates + point.detection() != source.detection) continue;
@@ -104,6 +99,16 @@ Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source) {
       follow_strong_signal(unit.cleaning, strong, cutout);
       return cutout;
     }
+  }
+  return cutout;
+}
+
+Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source) {
+  Cutout cutout = outline_cutout(reader, source);
+  if (!source.recorded_samples.empty()) {
+    cutout.samples = decode_recorded_samples(source.recorded_samples);
+  } else if (!source.unit.settings.samples().data().empty()) {
+    cutout.samples = decode_samples(source.unit.settings.samples());
   }
   return cutout;
 }
@@ -169,6 +174,15 @@ v1::SignalPlots::Curve curve_of(const std::vector<PlotPoint>& points, size_t mos
     curve.add_y(highest.y);
   }
   return curve;
+}
+
+v1::SignalPlots::Shape shape_of_tone(const std::vector<PlotPoint>& powers_by_time) {
+  v1::SignalPlots::Shape shape;
+  shape.set_title("Power along the drift line");
+  shape.set_x_label("Time, s");
+  shape.set_y_label("Power over the noise");
+  *shape.mutable_measured() = curve_of(powers_by_time);
+  return shape;
 }
 
 }  // namespace chirpgrid

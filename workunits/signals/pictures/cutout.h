@@ -61,6 +61,8 @@ struct Cutout {
 
 // Throws InputError if the unit lacks the signal's detection, or its samples are damaged.
 Cutout make_cutout(const ResultReader& reader, const SignalToDraw& source);
+// The same without samples, for a unit that holds spectra.
+Cutout outline_cutout(const ResultReader& reader, const SignalToDraw& source);
 
 struct SpectrumRequest {
   uint32_t first = 0;  // Sample.
@@ -85,6 +87,24 @@ uint32_t length_for_bursts(const Cutout& cutout);
 
 // Keeps the highest point of each run, so that a few hundred remain and no peak is lost.
 v1::SignalPlots::Curve curve_of(const std::vector<PlotPoint>& points, size_t most_points = 400);
+
+v1::SignalPlots::Shape shape_of_tone(const std::vector<PlotPoint>& powers_by_time);
+
+inline constexpr int kWaterfallWidth = 512;
+inline constexpr int kWaterfallHeight = 384;
+
+struct WaterfallView {
+  TimeSpan span;
+  double left_hz = 0;
+  double right_hz = 0;
+};
+
+// The track at even steps, from the top of a view to its bottom.
+std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span);
+// `pixels` are powers over the noise, line by line from the top.
+SignalPictures paint_waterfall(const Cutout& cutout, const WaterfallView& view,
+                               const std::vector<double>& pixels, double darkest_db,
+                               double brightest_db);
 
 SignalPictures draw_waterfall(const Cutout& cutout);
 // `starts` are the first samples of the spectra that show the detection, in order.

@@ -9,17 +9,12 @@
 namespace chirpgrid {
 namespace {
 
-constexpr int kWidth = 512;
-constexpr int kHeight = 384;
 constexpr double kFewestBins = 96;
 constexpr double kDarkestDb = -3;
 constexpr int kTrackSteps = 64;
 
-struct View {
+struct View : WaterfallView {
   uint32_t length = 0;  // Of each FFT.
-  TimeSpan span;
-  double left_hz = 0;
-  double right_hz = 0;
 };
 
 // Enough of the unit to show where the signal begins and ends, or some of its periods.
@@ -48,19 +43,9 @@ uint32_t choose_length(const Cutout& cutout, TimeSpan span) {
   return std::clamp(std::bit_floor(natural), shortest_telling_length(cutout), signal.fft_length);
 }
 
-// The track at even steps, from the top of the view to its bottom.
-std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span) {
-  std::vector<Tangent> track;
-  for (int step = 0; step <= kTrackSteps; ++step) {
-    track.push_back(
-        cutout.track_at(std::lerp(span.first_s, span.last_s, 1.0 * step / kTrackSteps)));
-  }
-  return track;
-}
-
 View choose_view(const Cutout& cutout) {
   const Signal& signal = cutout.signal;
-  View view{.span = choose_span(cutout)};
+  View view{{.span = choose_span(cutout)}};
   view.length = choose_length(cutout, view.span);
   const double rate_hz = cutout.rate_hz();
   const double lowest_hz = cutout.lowest_hz();
@@ -97,9 +82,9 @@ class SpectrumRows {
       powers_ = spectrum_on_track(cutout_, first, view_.length, true);
     }
     const double bin_hz = rate_hz / view_.length;
-    const double pixel_bins = (view_.right_hz - view_.left_hz) / kWidth / bin_hz;
+    const double pixel_bins = (view_.right_hz - view_.left_hz) / kWaterfallWidth / bin_hz;
     const double left = (view_.left_hz - cutout_.frequency_at(time_s)) / bin_hz + 0.5;
-    for (int x = 0; x < kWidth; ++x) {
+    for (int x = 0; x < kWaterfallWidth; ++x) {
       const int64_t low = std::llround(std::floor(left + x * pixel_bins));
       const int64_t end = std::llround(std::floor(left + (x + 1) * pixel_bins));
       double most = 0;
@@ -119,15 +104,16 @@ class SpectrumRows {
 };
 
 std::vector<double> pixel_powers(const Cutout& cutout, const View& view) {
-  const double row_s = view.span.length_s() / kHeight;
+  const double row_s = view.span.length_s() / kWaterfallHeight;
   const int spectra_a_row =
       static_cast<int>(std::min(std::ceil(2 * row_s * cutout.rate_hz() / view.length), 32.0));
-  std::vector<double> pixels(size_t{kWidth} * kHeight);
+  std::vector<double> pixels(size_t{kWaterfallWidth} * kWaterfallHeight);
   SpectrumRows rows(cutout, view);
-  for (size_t y = 0; y < kHeight; ++y) {
+  for (size_t y = 0; y < kWaterfallHeight; ++y) {
     for (int i = 0; i < spectra_a_row; ++i) {
       const double down = static_cast<double>(y) + (i + 0.5) / spectra_a_row;
-      rows.add(view.span.first_s + down * row_s, std::span(pixels).subspan(y * kWidth, kWidth));
+      rows.add(view.span.first_s + down * row_s,
+               std::span(pixels).subspan(y * kWaterfallWidth, kWaterfallWidth));
     }
   }
   return pixels;
@@ -152,8 +138,8 @@ std::vector<uint8_t> colour_scale() {
 std::string encode_png(const std::vector<uint8_t>& levels) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
-  image.width = kWidth;
-  image.height = kHeight;
+  image.width = kWaterfallWidth;
+  image.height = kWaterfallHeight;
   image.format = PNG_FORMAT_RGB_COLORMAP;
   image.colormap_entries = 256;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
@@ -167,7 +153,7 @@ std::string encode_png(const std::vector<uint8_t>& levels) {
 }
 
 // The part of the signal's track that lies in the view. A straight one needs only its ends.
-std::vector<PlotPoint> drift_line(const Cutout& cutout, const View& view) {
+std::vector<PlotPoint> drift_line(const Cutout& cutout, const WaterfallView& view) {
   if (cutout.signal.type == v1::Detection::AUTOCORRELATION) return {};
   std::vector<PlotPoint> line;
   for (const Tangent& tangent : track_through(cutout, view.span)) {
@@ -180,7 +166,7 @@ std::vector<PlotPoint> drift_line(const Cutout& cutout, const View& view) {
   const PlotPoint last = line.back();
   const bool is_straight = std::ranges::all_of(line, [&](const PlotPoint& point) {
     const double along = (point.y - first.y) / (last.y - first.y);
-    return std::abs(point.x - std::lerp(first.x, last.x, along)) * kWidth < 1;
+    return std::abs(point.x - std::lerp(first.x, last.x, along)) * kWaterfallWidth < 1;
   });
   return is_straight ? std::vector{first, last} : line;
 }
@@ -196,16 +182,22 @@ double brightest_db_for(const Cutout& cutout, const View& view, double peak_over
 
 }  // namespace
 
-SignalPictures draw_waterfall(const Cutout& cutout) {
-  const View view = choose_view(cutout);
-  const std::vector<double> powers = pixel_powers(cutout, view);
-  const double noise = noise_level(powers, 1);
-  const double brightest_db = brightest_db_for(cutout, view, std::ranges::max(powers) / noise);
+std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span) {
+  std::vector<Tangent> track;
+  for (int step = 0; step <= kTrackSteps; ++step) {
+    track.push_back(
+        cutout.track_at(std::lerp(span.first_s, span.last_s, 1.0 * step / kTrackSteps)));
+  }
+  return track;
+}
+
+SignalPictures paint_waterfall(const Cutout& cutout, const WaterfallView& view,
+                               const std::vector<double>& pixels, double darkest_db,
+                               double brightest_db) {
   std::vector<uint8_t> levels;
-  levels.reserve(powers.size());
-  for (const double power : powers) {
-    const double share =
-        (10 * std::log10(power / noise) - kDarkestDb) / (brightest_db - kDarkestDb);
+  levels.reserve(pixels.size());
+  for (const double power : pixels) {
+    const double share = (10 * std::log10(power) - darkest_db) / (brightest_db - darkest_db);
     levels.push_back(static_cast<uint8_t>(255 * std::clamp(share, 0.0, 1.0)));
   }
   SignalPictures pictures{{}, encode_png(levels)};
@@ -214,10 +206,19 @@ SignalPictures draw_waterfall(const Cutout& cutout) {
   axes.set_right_hz(view.right_hz);
   axes.set_top_s(view.span.first_s);
   axes.set_bottom_s(view.span.last_s);
-  axes.set_darkest_db(kDarkestDb);
+  axes.set_darkest_db(darkest_db);
   axes.set_brightest_db(brightest_db);
   *axes.mutable_track() = curve_of(drift_line(cutout, view));
   return pictures;
+}
+
+SignalPictures draw_waterfall(const Cutout& cutout) {
+  const View view = choose_view(cutout);
+  std::vector<double> powers = pixel_powers(cutout, view);
+  const double noise = noise_level(powers, 1);
+  for (double& power : powers) power /= noise;
+  return paint_waterfall(cutout, view, powers, kDarkestDb,
+                         brightest_db_for(cutout, view, std::ranges::max(powers)));
 }
 
 }  // namespace chirpgrid

@@ -1,0 +1,100 @@
+#include "workunits/tones/filterbank/make_unit.h"
+
+#include "workunits/tones/filterbank/encode.h"
+#include "workunits/tones/filterbank/read_powers.h"
+#include "workunits/tones/filterbank/strong/dc_spikes.h"
+#include "workunits/tones/filterbank/strong/humps.h"
+#include "workunits/tones/filterbank/strong/lines.h"
+#include "workunits/tones/plan/paths.h"
+
+namespace chirpgrid::tones::filterbank {
+namespace {
+
+constexpr int kMostLineRounds = 4;
+
+// Cleaning tries each row alone too, and should add little to the search's false alarms.
+double least_power_for(const v1::Unit& unit, int rows) {
+  v1::ToneSearch search;
+  unit.settings().UnpackTo(&search);
+  return search.threshold() + std::log(rows) + 2;
+}
+
+void count_missing_powers(Window& window) {
+  for (int row = 0; row < window.powers.rows(); ++row) {
+    const float* counts = window.cells.counts[row];
+    for (int cell = 0; cell < window.powers.cells(); ++cell) {
+      if (counts[cell] == kCellBins) continue;
+      for (int bin = cell * kCellBins; bin < (cell + 1) * kCellBins; ++bin) {
+        if (std::isnan(window.powers[row][bin])) window.blind.add(row, {bin, bin + 1});
+      }
+    }
+  }
+}
+
+void measure_changed_cells(Window& window) {
+  for (const OriginalCell& changed : window.powers.originals()) {
+    measure_cell(window.powers, changed.row, changed.cell, window.cells);
+  }
+}
+
+// If nothing is left to measure, the last measurement stands.
+bool measure_noise(const SpectraLayout& layout, Window& window) {
+  measure_changed_cells(window);
+  if (!measure_levels(window.powers, window.cells, window.noise)) return false;
+  measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
+  return true;
+}
+
+void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& window) {
+  // Levels that were fitted without knowing of correlations have followed the noise.
+  if (!window.noise.bin_correlations.empty()) measure_noise(layout, window);
+  remove_dc_spikes(layout.shape(), cut.window.first, window);
+  // In a narrow window, a spike is enough to disturb the levels.
+  if (!window.findings.empty() && cut.window.count < 1 << 16) measure_noise(layout, window);
+  LineCleaner lines(window, layout.most_smear());
+  for (int number = 1;; ++number) {
+    const LineCleaner::Round round = lines.take_round(number == kMostLineRounds);
+    if (round.removed_any) measure_noise(layout, window);
+    if (!round.needs_another) break;
+  }
+  measure_changed_cells(window);
+  const std::vector<Lift> lifts = measure_lifts(window);
+  report_humps(lifts, bins_in_window(cut.own, cut), window);
+  if (lifts.empty()) return;
+  undo_lifts(lifts, window);
+  measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
+}
+
+}  // namespace
+
+SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, const UnitCut& cut,
+                    Window& window) {
+  SplitUnit made{layout.blank_unit(cut, layout.nominal_noise()), cut.place, {}, {}};
+  const PowersFacts facts =
+      read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers, window.cells);
+  window.blind = {cut.rows, bins_in_window(cut.own, cut)};
+  window.findings.clear();
+  window.bin_hz = layout.shape().channel_hz;
+  window.least_power = least_power_for(made.unit, cut.rows);
+  window.noise.bin_correlations.clear();
+  window.noise.degrees_of_freedom = layout.nominal_degrees_of_freedom();
+
+  if (measure_noise(layout, window)) {
+    count_missing_powers(window);
+    clean_window(layout, cut, window);
+    v1::ToneSearch::Powers noise;
+    noise.set_degrees_of_freedom(window.noise.degrees_of_freedom);
+    for (const double value : window.noise.bin_correlations) noise.add_bin_correlations(value);
+    made.unit = layout.blank_unit(cut, noise);
+    const BinRange held = bins_in_window(cut.held, cut);
+    made.unit.mutable_samples()->set_data(encode_rows(window, held, facts.has_few_values));
+    made.recorded = encode_originals(window, held);
+  } else {
+    for (int row = 0; row < cut.rows; ++row) window.blind.add(row, window.powers.all_bins());
+    made.unit.mutable_samples()->mutable_data()->assign(made.unit.samples().count(), kPowerMean);
+  }
+  made.cleaning = describe_cleaning(window, layout, cut);
+  return made;
+}
+
+}  // namespace chirpgrid::tones::filterbank

@@ -1,0 +1,15 @@
+// The steps that make one unit of a filterbank, in their order.
+
+#pragma once
+
+#include "workunits/split/split.h"
+#include "workunits/tones/filterbank/layout.h"
+#include "workunits/tones/filterbank/window.h"
+
+namespace chirpgrid::tones::filterbank {
+
+// What the window held before does not matter.
+SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, const UnitCut& cut,
+                    Window& window);
+
+}  // namespace chirpgrid::tones::filterbank
