@@ -168,6 +168,11 @@ RecordingFacts facts_of(const RecordingDescription& description) {
   facts.right_ascension_hours = description.right_ascension_hours;
   facts.declination_degrees = description.declination_degrees;
   facts.first_sample_index = description.first_sample_index;
+  if (const std::optional<SpectraShape>& spectra = description.spectra) {
+    facts.channel_step_hz = spectra->stored_falling ? -spectra->channel_hz : spectra->channel_hz;
+    facts.spectrum_s = spectra->spectrum_s;
+    facts.fine_channels = spectra->fine_channels;
+  }
   return facts;
 }
 

@@ -79,6 +79,10 @@ struct RecordingFacts {
   std::optional<double> declination_degrees;
   bool off_target = false;
   int64_t first_sample_index = 0;
+  // These are a filterbank's. The step is negative if its file starts with the highest channel.
+  std::optional<double> channel_step_hz;
+  std::optional<double> spectrum_s;
+  std::optional<int64_t> fine_channels;
 };
 
 // How the stream that holds a signal was tuned.

@@ -8,8 +8,8 @@ namespace {
 std::string recordings_where(std::string_view condition) {
   return "SELECT id, project_id, fingerprint, name, path, read_options, format, sample_rate_hz, "
          "center_frequency_hz, start_unix_s, duration_s, source_name, right_ascension_hours, "
-         "declination_degrees, off_target, samples_fingerprint, first_sample_index "
-         "FROM recordings WHERE " +
+         "declination_degrees, off_target, samples_fingerprint, first_sample_index, "
+         "channel_step_hz, spectrum_s, fine_channels FROM recordings WHERE " +
          std::string(condition);
 }
 
@@ -17,7 +17,8 @@ void read_recording(const sqlite::Rows& rows, RecordingRow& row) {
   read_columns(rows, row.id, row.project, row.fingerprint, row.name, row.path, row.read_options,
                row.format, row.sample_rate_hz, row.center_frequency_hz, row.start, row.duration_s,
                row.source_name, row.right_ascension_hours, row.declination_degrees, row.off_target,
-               row.samples_fingerprint, row.first_sample_index);
+               row.samples_fingerprint, row.first_sample_index, row.channel_step_hz, row.spectrum_s,
+               row.fine_channels);
 }
 
 }  // namespace
@@ -27,10 +28,10 @@ RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, 
     INSERT INTO recordings (id, project_id, fingerprint, name, path, read_options, format,
       sample_rate_hz, center_frequency_hz, start_unix_s, duration_s, source_name,
       right_ascension_hours, declination_degrees, off_target, added_at, samples_fingerprint,
-      first_sample_index)
+      first_sample_index, channel_step_hz, spectrum_s, fine_channels)
     VALUES ((SELECT 1 + max(recording_id, coalesce((SELECT max(id) FROM recordings), 0))
              FROM highest_removed_ids),
-      ?, ?, ?, ?, ?, ?, ?, ?, iif(?, ?, NULL), ?, ?, ?, ?, ?, ?, ?, ?)
+      ?, ?, ?, ?, ?, ?, ?, ?, iif(?, ?, NULL), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET name = excluded.name, path = excluded.path,
       read_options = excluded.read_options, format = excluded.format,
       source_name = excluded.source_name, right_ascension_hours = excluded.right_ascension_hours,
@@ -44,7 +45,8 @@ RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, 
       recording.center_frequency_hz, recording.start.has_value(),
       unix_s(recording.start.value_or(Time{})), recording.duration_s, recording.source_name,
       recording.right_ascension_hours, recording.declination_degrees, recording.off_target,
-      unix_s(now), recording.samples_fingerprint, recording.first_sample_index);
+      unix_s(now), recording.samples_fingerprint, recording.first_sample_index,
+      recording.channel_step_hz, recording.spectrum_s, recording.fine_channels);
   return RecordingId{id.value()};
 }
 

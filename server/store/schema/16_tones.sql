@@ -1,5 +1,10 @@
 ALTER TABLE recording_streams ADD COLUMN holds_spectra INTEGER NOT NULL DEFAULT 0;
 
+-- They are NULL for voltages.
+ALTER TABLE recordings ADD COLUMN channel_step_hz REAL;
+ALTER TABLE recordings ADD COLUMN spectrum_s REAL;
+ALTER TABLE recordings ADD COLUMN fine_channels INTEGER;
+
 -- Of its search's units, the share that are of its own analysis.
 ALTER TABLE recording_units ADD COLUMN analysis_share REAL NOT NULL DEFAULT 1;
 

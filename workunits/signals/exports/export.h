@@ -24,6 +24,7 @@ struct SignalExport {
 // `format` is "csv", "json", "table" or "dat". All but the table take any number of rows. Gives a
 // warning for the user, or none.
 std::string export_signals(const SignalExport& job, std::string_view format);
+std::string export_dat(const SignalExport& job);
 void export_rows(const SignalExport& job, bool json);
 // The query must name a recording. Each segment has the mean centre of its channels.
 void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments);

@@ -1,4 +1,4 @@
-// The formats that are lines of text: a table for people, and turboSETI's .dat.
+// Tables for people to read.
 
 #include <fmt/ranges.h>
 
@@ -11,8 +11,6 @@
 
 namespace chirpgrid {
 namespace {
-
-constexpr double kUnixEpochMjd = 40587;
 
 // With the decimals that its error leaves a meaning.
 std::string rounded(double value, double error, bool with_sign) {
@@ -88,97 +86,6 @@ TextTable signal_table(const std::vector<SignalRow>& rows, bool with_origin) {
   return table;
 }
 
-// What the header of a .dat file says.
-struct Observation : RecordingFacts {
-  double resolution_hz = 1;
-  bool several = false;
-};
-
-Observation observation_of(Catalogue& catalogue, const SignalRow& row) {
-  if (row.recording_id) return {catalogue.recording(*row.recording_id)};
-  Observation file_unit;
-  file_unit.name = row.unit;
-  file_unit.start = row.start;
-  file_unit.right_ascension_hours = row.right_ascension_hours;
-  file_unit.declination_degrees = row.declination_degrees;
-  return file_unit;
-}
-
-// For a file with no rows, which is of an observation only if all the work is.
-Observation observation_of(Catalogue& catalogue, const WorkTally& work) {
-  int64_t units = 0;
-  for (const SearchCoverage& one : work.searches) {
-    if (one.search.recording != work.searches[0].search.recording) return {};
-    units += one.units.total();
-  }
-  if (work.searches.empty() || units < work.units.total()) return {};
-  const SearchCoverage& first = work.searches[0];
-  Observation observation{catalogue.recording(first.search.recording)};
-  if (first.depth) observation.resolution_hz = 1 / first.depth->longest_fft_s;
-  return observation;
-}
-
-Observation survey_rows(const SignalExport& job) {
-  Observation observation = observation_of(job.catalogue, job.work);
-  std::optional<SignalRow> first;
-  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
-    if (!first) {
-      first = row;
-      observation = observation_of(job.catalogue, row);
-      observation.resolution_hz = row.signal.resolution_hz;
-    }
-    observation.several |= row.recording_id != first->recording_id ||
-                           (!row.recording_id && row.unit_id != first->unit_id);
-    observation.resolution_hz = std::min(observation.resolution_hz, row.signal.resolution_hz);
-    observation.duration_s = std::max(observation.duration_s, row.signal.last_s);
-  });
-  if (!observation.several) return observation;
-  Observation several{{}, observation.resolution_hz, true};
-  several.name = "several";
-  several.duration_s = observation.duration_s;
-  return several;
-}
-
-// turboSETI's reader splits the header at colons and tabs.
-std::string header_text(std::string_view name, std::string_view if_empty) {
-  std::string text = printable(name.empty() ? if_empty : name);
-  std::ranges::replace(text, ':', '_');
-  return text;
-}
-
-std::string sexagesimal(double value, char unit) {
-  const int64_t thousandths = std::llround(std::abs(value) * 3'600'000);
-  return fmt::format("{}{}{}{:02}m{:02}.{:03}s", value < 0 ? "-" : "", thousandths / 3'600'000,
-                     unit, thousandths / 60'000 % 60, thousandths / 1000 % 60, thousandths % 1000);
-}
-
-// The reader goes by line numbers: there must be nine. It skips the seventh, which therefore says
-// what was searched. find_events sizes its window by max_drift_rate, so that is the search's limit.
-void print_dat_header(std::FILE* out, const Observation& observation, const WorkTally& work) {
-  constexpr std::string_view kRule = "# --------------------------";
-  fmt::print(out,
-             "{0} o --------------------------\n# File ID: {1}\n{0} o --------------------------\n",
-             kRule, header_text(observation.name, "none"));
-  fmt::print(
-      out, "# Source:{}\n# MJD: {:.12f}\tRA: {}\tDEC: {}\n",
-      header_text(observation.source_name, "unknown"),
-      observation.start ? kUnixEpochMjd + observation.start->time_since_epoch().count() / 86400 : 0,
-      sexagesimal(observation.right_ascension_hours.value_or(0), 'h'),
-      sexagesimal(observation.declination_degrees.value_or(0), 'd'));
-  fmt::print(out,
-             "# DELTAT: {:.6f}\tDELTAF(Hz): {:.6f}\tmax_drift_rate: {:.6f}\tobs_length: {:.6f}\n",
-             1 / observation.resolution_hz, observation.resolution_hz, work.max_drift_hz_per_s,
-             observation.duration_s);
-  std::string searches;
-  for (const std::string& line : heading_lines(work)) searches += " " + line;
-  fmt::print(out,
-             "{0}{1}\n# Top_Hit_# \tDrift_Rate \tSNR \tUncorrected_Frequency \tCorrected_Frequency "
-             "\tIndex \t"
-             "freq_start \tfreq_end \tSEFD \tSEFD_freq \tCoarse_Channel_Number "
-             "\tFull_number_of_hits\n{0}\n",
-             kRule, searches);
-}
-
 void export_table(const SignalExport& job) {
   const WorkTally& work = job.work;
   const std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
@@ -198,24 +105,6 @@ void export_table(const SignalExport& job) {
   if (std::ranges::any_of(rows, &SignalRow::frequency_is_offset)) {
     fmt::print(job.out, "Where a recording's centre is not known, they are offsets from it.\n");
   }
-}
-
-std::string export_dat(const SignalExport& job) {
-  const Observation observation = survey_rows(job);
-  print_dat_header(job.out, observation, job.work);
-  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
-    const Signal& signal = row.signal;
-    // turboSETI gives the frequency at the start of the observation.
-    const double start_mhz = (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s) / 1e6;
-    fmt::print(
-        job.out,
-        "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t0\t{4:.9f}\t{5:.9f}\t0.0\t0.0\t0\t{6}\n",
-        number(row.id), signal.drift_hz_per_s, signal.power, start_mhz, signal.low_hz / 1e6,
-        signal.high_hz / 1e6, signal.detections);
-  });
-  if (!observation.several) return "";
-  return "these signals are of several observations, so the header names none. turboSETI wants a "
-         "file for each";
 }
 
 }  // namespace
