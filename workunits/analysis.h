@@ -111,7 +111,7 @@ class Analysis {
   // the unit can hold none. Whoever searches it must not know the seed.
   [[nodiscard]] virtual std::optional<PlantedSamples> plant(const v1::Unit& unit, bool every_type,
                                                             uint64_t seed) const = 0;
-  [[nodiscard]] virtual KnownAnswer known_answer(bool for_gpu) const = 0;
+  [[nodiscard]] virtual std::vector<KnownAnswer> known_answers(bool for_gpu) const = 0;
   // What `gpuclient bench` times if it is given no file. A drift of 0 leaves that to the analysis.
   [[nodiscard]] virtual std::vector<v1::Unit> benchmark_units(bool for_gpu,
                                                               double max_drift_hz_per_s) const = 0;

@@ -46,7 +46,8 @@ ExportedSignal signal_from(const nlohmann::json& row) {
           .period_s = row.at("period_s"),
           .resolution_hz = row.at("resolution_hz"),
           .cn0_db_hz = cn0.is_null() ? std::nullopt : std::optional(cn0.get<double>()),
-          .flags = row.at("flags")};
+          .flags = row.at("flags"),
+          .of_a_path = row.at("unit").get<std::string>().find(".tones.") != std::string::npos};
 }
 
 }  // namespace

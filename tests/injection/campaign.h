@@ -23,6 +23,7 @@ struct ExportedSignal {
   double resolution_hz = 0;
   std::optional<double> cn0_db_hz;  // Older programs do not give it.
   std::vector<std::string> flags;
+  bool of_a_path = false;  // The tone search gave its row.
 
   [[nodiscard]] std::string describe() const;
 };

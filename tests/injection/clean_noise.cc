@@ -9,6 +9,7 @@
 #include <future>
 #include <map>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "tests/injection/modes.h"
@@ -19,6 +20,9 @@ namespace {
 // A tone's power in the middle of a bin of the longest FFT, over the threshold.
 constexpr std::array kStrengths = {0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5,
                                    2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 4.0};
+// Over the target.
+constexpr std::array kDepthSteps = {0.35, 0.45, 0.55, 0.65, 0.75, 0.85,
+                                    1.0,  1.3,  1.8,  2.4,  3.0,  4.0};
 constexpr double kPromisedShare = 0.99;
 constexpr double kFalseAlarmsAUnit = 1.5;
 
@@ -45,14 +49,15 @@ MadeUpTone draw_track(const Trial& trial, bool at_edge, std::mt19937_64& random)
 }
 
 // Together the tones raise a spectrum's mean by 1 or 2%. They keep apart where there is room, since
-// two that meet in a short recording may come out as one.
-std::vector<Injection> choose_injections(const BenchRun& run, const Trial& trial) {
+// two that meet in a short recording may come out as one. A strength of 1 has the C/N0 `unit_hz`.
+std::vector<Injection> choose_injections(const BenchRun& run, const Trial& trial,
+                                         std::span<const double> strengths, double unit_hz) {
   const StreamLayout& layout = trial.layout;
   std::mt19937_64 random(run.seed_of(1));
   const int a_recording = layout.bands * std::clamp<int>(trial.longest_fft() / 4096, 1, 24);
   std::vector<Injection> injections;
   for (int i = 0; i < run.recordings * a_recording; ++i) {
-    Injection next{i / a_recording, {}, kStrengths.at(i % kStrengths.size())};
+    Injection next{i / a_recording, {}, strengths[i % strengths.size()]};
     const auto meets = [&](const Injection& other) {
       return other.recording == next.recording &&
              tracks_meet(other.tone, next.tone, layout.stream.duration_s());
@@ -62,8 +67,7 @@ std::vector<Injection> choose_injections(const BenchRun& run, const Trial& trial
     do {
       next.tone = draw_track(trial, at_edge, random);
     } while (++tries < 20 && std::ranges::any_of(injections, meets));
-    next.tone.power = next.strength * layout.unit.narrowband().spikes().threshold() /
-                      trial.longest_fft() / layout.decimation;
+    next.tone.power = next.strength * unit_hz / trial.rate_hz();
     injections.push_back(next);
   }
   return injections;
@@ -114,7 +118,8 @@ void describe_miss(const Injection& missed, const ExportedSignals& signals) {
 
 bool measure_recovery(const BenchRun& run, const Trial& trial) {
   fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().spikes().threshold());
-  const std::vector<Injection> injections = choose_injections(run, trial);
+  const std::vector<Injection> injections =
+      choose_injections(run, trial, kStrengths, trial.threshold_cn0_hz());
   const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);
   std::map<double, Tally> by_strength;
   for (const Injection& injection : injections) {
@@ -134,19 +139,46 @@ bool measure_recovery(const BenchRun& run, const Trial& trial) {
   return by_strength[kPromisedStrength].reaches(kPromisedShare);
 }
 
+bool measure_depth(const BenchRun& run, const Trial& trial, double target_hz) {
+  const std::vector<Injection> injections = choose_injections(run, trial, kDepthSteps, target_hz);
+  const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);
+  std::map<double, Tally> by_strength;
+  int64_t other_rows = 0;
+  for (const ExportedSignals& rows : signals) other_rows += std::ssize(rows);
+  for (const Injection& injection : injections) {
+    const bool found = std::ranges::any_of(
+        signals.at(injection.recording),
+        [&](const ExportedSignal& row) { return trial.is_row_of(injection.tone, row); });
+    by_strength[injection.strength * target_hz].count(found);
+    other_rows -= found ? 1 : 0;
+  }
+  double half_hz = INFINITY;
+  double last_hz = 0;
+  double last_share = 0;
+  for (const auto& [cn0_hz, tally] : by_strength) {
+    fmt::print("{:.3g} Hz found {} of {}\n", cn0_hz, tally.found, tally.all);
+    const double share = 1.0 * tally.found / tally.all;
+    if (last_share < 0.5 && share >= 0.5)
+      half_hz = std::lerp(last_hz, cn0_hz, (0.5 - last_share) / (share - last_share));
+    last_hz = cn0_hz;
+    last_share = share;
+  }
+  fmt::print("half are found at {:.2f} Hz\nother rows {}\n", half_hz, other_rows);
+  return half_hz <= target_hz;
+}
+
 bool measure_false_alarms(const BenchRun& run, Trial trial) {
   trial.settings.false_alarms = kFalseAlarmsAUnit * static_cast<double>(trial.layout.units());
-  const std::vector<ExportedSignals> signals = search_recordings(run, trial, {});
-  const std::array types = {"spike", "pulse", "triplet"};
-  const double predicted = run.recordings * trial.settings.false_alarms / types.size();
+  std::map<std::string, double> found{{"path", 0}, {"pulse", 0}, {"spike", 0}, {"triplet", 0}};
+  const double predicted =
+      run.recordings * trial.settings.false_alarms / static_cast<double>(found.size());
+  for (const ExportedSignals& rows : search_recordings(run, trial, {})) {
+    for (const ExportedSignal& row : rows) ++found.at(row.of_a_path ? "path" : row.type);
+  }
   bool as_predicted = true;
-  for (const char* type : types) {
-    double found = 0;
-    for (const ExportedSignals& rows : signals) {
-      found += static_cast<double>(std::ranges::count(rows, type, &ExportedSignal::type));
-    }
-    fmt::print("false {}s {:g} predicted {:g}\n", type, found, predicted);
-    as_predicted = as_predicted && found > predicted / 3 && found < predicted * 3;
+  for (const auto& [kind, count] : found) {
+    fmt::print("false {}s {:g} predicted {:g}\n", kind, count, predicted);
+    as_predicted = as_predicted && count > predicted / 3 && count < predicted * 3;
   }
   return as_predicted;
 }

@@ -18,6 +18,7 @@ struct BenchArguments {
   double max_drift_hz_per_s = 0;
   std::vector<std::string> kinds{kInterferenceNames.begin(), kInterferenceNames.end()};
   double strongest_db = InterferenceChoice().strongest_db;
+  double target_hz = 0;
   std::string only;
 };
 
@@ -70,6 +71,7 @@ bool run_mode(const std::string& mode, const BenchArguments& given) {
   fmt::print("{} units of {} samples\n", run.recordings * trial.layout.units(),
              trial.layout.unit_samples);
   if (mode == "tones") return measure_recovery(run, trial);
+  if (mode == "depth") return measure_depth(run, trial, given.target_hz);
   if (mode == "noise") return measure_false_alarms(run, trial);
   if (mode == "hostile") return measure_hostile_bands(run, trial, chosen_interference(given));
   if (mode == "steady") return measure_steady_bands(run, trial, chosen_interference(given));
@@ -87,6 +89,10 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
   app.footer("Example: split_injection_bench tones cpu 4 48000 7.5 10");
   add_mode(app, "tones", "Tones in clean noise", given);
+  add_mode(app, "depth", "The weakest tones that are found in clean noise", given)
+      .add_option("TARGET_HZ", given.target_hz, "The C/N0 at which half must be found")
+      ->required()
+      ->check(CLI::PositiveNumber);
   add_mode(app, "noise", "False alarms in clean noise", given);
   add_mode(app, "pulses", "Trains of bursts in clean noise, one to a recording", given);
   add_mode(app, "triplets", "Three bursts in clean noise, one set to a recording", given);

@@ -30,6 +30,8 @@ struct InterferenceChoice {
 };
 
 bool measure_recovery(const BenchRun& run, const Trial& trial);
+// The C/N0 at which half of all tones are found. It fails if that is over `target_hz`.
+bool measure_depth(const BenchRun& run, const Trial& trial, double target_hz);
 bool measure_false_alarms(const BenchRun& run, Trial trial);
 
 // These two have no target of their own: their figures are for comparing builds.

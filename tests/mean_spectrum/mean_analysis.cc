@@ -119,11 +119,11 @@ class MeanAnalysis final : public Analysis {
     return PlantedSamples{test.samples().data(), planted.SerializeAsString()};
   }
 
-  [[nodiscard]] KnownAnswer known_answer(bool /*for_gpu*/) const override {
-    return {make_unit({1}), [](const std::string& result) -> std::optional<std::string> {
-              if (parse_message<Result>(result).peaks().empty()) return "tone";
-              return std::nullopt;
-            }};
+  [[nodiscard]] std::vector<KnownAnswer> known_answers(bool /*for_gpu*/) const override {
+    return {{make_unit({1}), [](const std::string& result) -> std::optional<std::string> {
+               if (parse_message<Result>(result).peaks().empty()) return "tone";
+               return std::nullopt;
+             }}};
   }
 
   [[nodiscard]] std::vector<v1::Unit> benchmark_units(bool /*for_gpu*/,

@@ -177,7 +177,7 @@ class SetiAnalysis final : public Analysis {
     return PlantedSamples{std::move(samples.data), samples.planted.SerializeAsString()};
   }
 
-  [[nodiscard]] KnownAnswer known_answer(bool for_gpu) const override {
+  [[nodiscard]] std::vector<KnownAnswer> known_answers(bool for_gpu) const override {
     UnitRecipe recipe;
     recipe.name = "known-answer";
     // A GPU has other kernels for the long transforms, and does a full-size unit in no time.
@@ -191,7 +191,7 @@ class SetiAnalysis final : public Analysis {
       }
       return std::nullopt;
     };
-    return {make_up_unit(recipe, planted), find_missed};
+    return {{make_up_unit(recipe, planted), find_missed}};
   }
 
   [[nodiscard]] std::vector<v1::Unit> benchmark_units(bool for_gpu,

@@ -36,7 +36,7 @@ Hits hits_of_tones(const SearchedUnit& unit) {
   for (const v1::ToneResult::Tone& tone : result.tones()) {
     const Trial& trial = plan.trial_of(result.paths(static_cast<int>(tone.path())).fan());
     Hit& hit = hits.emplace_back(hit_of(tone.detection(), hits.size(), unit));
-    hit.summed = tone.rows() * plan.search().row_length_s() * plan.search().bin_hz();
+    hit.summed = plan.rows() * plan.search().row_length_s() * plan.search().bin_hz();
     hit.span_s = tone.rows() * plan.search().row_length_s();
     hit.cn0_hz = tone.cn0_hz();
     hit.strength = 1 + hit.cn0_hz / hit.bin_hz();
@@ -65,8 +65,11 @@ std::vector<Hits> ToneResultReader::merge_candidates(const SearchedUnit& unit) c
   std::vector<Hits> signals;
   for (const Hit& hit : hits) {
     const auto continues = [&](const Hits& signal) {
-      return std::ranges::any_of(
-                 signal, [&](const Hit& other) { return track_cost(other, hit).has_value(); }) &&
+      return std::ranges::any_of(signal,
+                                 [&](const Hit& other) {
+                                   return track_cost(other, hit) &&
+                                          !needs_sudden_bend(other, signal, hit, {hit});
+                                 }) &&
              !run_side_by_side(signal, {hit});
     };
     const auto own = std::ranges::find_if(signals, continues);

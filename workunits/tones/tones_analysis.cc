@@ -91,8 +91,9 @@ class ToneAnalysis final : public Analysis {
     return PlantedSamples{std::move(samples), witness.SerializeAsString()};
   }
 
-  [[nodiscard]] KnownAnswer known_answer(bool /*for_gpu*/) const override {
-    return planted_unit(voltage_search(3, 2000, 2), 0.5);
+  [[nodiscard]] std::vector<KnownAnswer> known_answers(bool /*for_gpu*/) const override {
+    return {planted_unit(voltage_search(3, 2000, 2), 0.5),
+            planted_unit(filterbank_search(4000), 4)};
   }
 
   [[nodiscard]] std::vector<v1::Unit> benchmark_units(bool for_gpu,

@@ -16,8 +16,8 @@ std::vector<KnownUnit> make_known_units(const Device& device) {
   std::vector<KnownUnit> units;
   for (const Analysis* analysis : all_analyses()) {
     if (!device.has_analysis(analysis->name())) continue;
-    KnownAnswer known = analysis->known_answer(device.is_gpu());
-    units.push_back({analysis->load(std::move(known.unit)), known.find_missed});
+    for (KnownAnswer& known : analysis->known_answers(device.is_gpu()))
+      units.push_back({analysis->load(std::move(known.unit)), known.find_missed});
   }
   return units;
 }

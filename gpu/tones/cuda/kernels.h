@@ -61,7 +61,7 @@ void make_voltage_planes(const TileView& tiles, const float2* phasors, int32_t f
 inline constexpr int32_t kSumBlockPoints = 512;
 
 struct PathSumJob {
-  PlaneView planes;
+  PlaneView planes{};
   bool share_a_plane = false;
   const tones::Fan* all_fans = nullptr;
   int32_t first_fan = 0;

@@ -32,7 +32,9 @@ std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
 
 // With constant curvature, the mean of the two drifts leads from one to the other.
 std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
-  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, 20.0)) return std::nullopt;
+  // A faint tone shows only where it runs straight, but each such stretch points sharply at the next.
+  const bool are_faint = fine.is_path_sum() && coarse.is_path_sum();
+  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, are_faint ? kLongestGapS / 2 : 20.0)) return std::nullopt;
   const double elapsed_s = coarse.time_s - fine.time_s;
   const double both_errors = std::hypot(fine.drift_error_hz_per_s, coarse.drift_error_hz_per_s);
   const double far_hz = kMatchSigmas * both_errors / 2 * std::abs(elapsed_s);
@@ -65,6 +67,20 @@ bool are_apart(const Hit& a, const Hit& b) {
 
 bool is_track_spike(const Hit& hit) {
   return hit.is_spike() && hit.role == Role::kTrack && !hit.broadband;
+}
+
+// In Hz/s^2: the most that the signal's spikes leave room for.
+double own_curvature(const Hits& signal) {
+  TimeSpan time{INFINITY, -INFINITY};
+  double lowest = INFINITY;
+  double highest = -INFINITY;
+  for (const Hit& hit : signal) {
+    if (!is_track_spike(hit)) continue;
+    time = {std::min(time.first_s, hit.span().first_s), std::max(time.last_s, hit.span().last_s)};
+    lowest = std::min(lowest, hit.drift_hz_per_s - kMatchSigmas * hit.drift_error_hz_per_s);
+    highest = std::max(highest, hit.drift_hz_per_s + kMatchSigmas * hit.drift_error_hz_per_s);
+  }
+  return lowest < highest ? (highest - lowest) / time.length_s() : INFINITY;
 }
 
 // A waveform that repeats after a delay also repeats after its multiples. Very short delays only
@@ -106,6 +122,13 @@ std::optional<double> hit_cost(const Hit& a, const Hit& b) {
   return is_match ? std::optional(kLooseCost) : std::nullopt;
 }
 
+// A match ties two whole signals together, so a faint tone that only crosses another must not pass
+// for its skirt: the leak must do much of the work. A path's sum has lost such leaks already.
+bool is_plain_skirt(const Hit& source, Hit probe) {
+  probe.threshold /= 2;
+  return !probe.is_path_sum() && is_skirt(source, probe, 0, kNoWrap);
+}
+
 // Another polarisation, or a search with other settings, may have seen only this much of a signal.
 bool is_shadow(const Hits& stronger, const Hit& probe) {
   return probe.role == Role::kSideEffect || std::ranges::any_of(stronger, [&](const Hit& source) {
@@ -117,9 +140,7 @@ bool is_shadow(const Hits& stronger, const Hit& probe) {
                     bursts_explain(source, probe, kNoWrap);
            }
            if (!source.is_spike() || !probe.is_spike()) return false;
-           // A path's sum has lost its share of others' skirts already, row by row.
-           return (!probe.is_path_sum() && is_skirt(source, probe, 0, kNoWrap)) ||
-                  is_sideband(source, probe);
+           return is_plain_skirt(source, probe) || is_sideband(source, probe);
          });
 }
 
@@ -130,7 +151,9 @@ std::optional<double> signal_cost(const Hits& stronger, const Hits& weaker) {
   for (const Hit& a : stronger) {
     for (const Hit& b : weaker) {
       const std::optional<double> cost = hit_cost(a, b);
-      if (cost && (!best || *cost < *best)) best = cost;
+      if (!cost || (best && *cost >= *best)) continue;
+      const bool is_curved = *cost > kStraightCost && *cost < kLooseCost;
+      if (!is_curved || !needs_sudden_bend(a, stronger, b, weaker)) best = cost;
     }
   }
   if (best && !run_side_by_side(stronger, weaker)) return best;
@@ -170,6 +193,15 @@ std::optional<double> track_cost(const Hit& a, const Hit& b) {
   if (fine.spectrum_s > 20 * coarse.spectrum_s || gap_s(a, b) > kLongestGapS) return std::nullopt;
   const std::optional<double> straight = straight_cost(fine, coarse);
   return straight ? straight : curved_cost(fine, coarse);
+}
+
+bool needs_sudden_bend(const Hit& a, const Hits& with_a, const Hit& b, const Hits& with_b) {
+  constexpr double kMostSharpening = 8;
+  const double change = std::abs(a.drift_hz_per_s - b.drift_hz_per_s) -
+                        kMatchSigmas * std::hypot(a.drift_error_hz_per_s, b.drift_error_hz_per_s);
+  const double elapsed_s = std::abs(a.time_s - b.time_s) + std::min(a.span_s, b.span_s) / 2;
+  return change >
+         kMostSharpening * std::min(own_curvature(with_a), own_curvature(with_b)) * elapsed_s;
 }
 
 bool run_side_by_side(const Hits& a, const Hits& b) {

@@ -27,6 +27,10 @@ inline double gap_s(const Hit& a, const Hit& b) {
 inline constexpr double kStraightCost = 1;
 std::optional<double> track_cost(const Hit& a, const Hit& b);
 
+// Whether getting from one spike to the other takes a far sharper bend than their own signals show.
+// They are then two tracks that happen to pass near each other.
+bool needs_sudden_bend(const Hit& a, const Hits& with_a, const Hit& b, const Hits& with_b);
+
 // Whether they show two tracks at one time.
 bool run_side_by_side(const Hits& a, const Hits& b);
 

@@ -146,10 +146,12 @@ std::vector<std::vector<size_t>> loose_neighbours(const Groups& groups) {
 // by side, before a poorer link could tie them.
 Groups join_spikes(const Hits& spikes, double band_hz) {
   Groups groups = separate_skirts(spikes, band_hz);
+  Hits peaks;
+  for (const Group& group : groups) peaks.push_back(group.own[0]);
   std::vector<std::tuple<double, size_t, size_t>> links;
   for (size_t b = 0; b < groups.size(); ++b) {
     for (size_t a = 0; a < b; ++a) {
-      const std::optional<double> cost = track_cost(groups[a].own[0], groups[b].own[0]);
+      const std::optional<double> cost = track_cost(peaks[a], peaks[b]);
       if (cost) links.emplace_back(*cost, a, b);
     }
   }
@@ -160,6 +162,7 @@ Groups join_spikes(const Hits& spikes, double band_hz) {
     const size_t kept = std::min(home[a], home[b]);
     const size_t gone = std::max(home[a], home[b]);
     if (kept == gone || run_side_by_side(groups[kept].own, groups[gone].own)) continue;
+    if (needs_sudden_bend(peaks[a], groups[kept].own, peaks[b], groups[gone].own)) continue;
     groups[kept].take_in(groups[gone]);
     // Brief spikes line up by chance, since their bins are wide.
     groups[kept].straight |= cost <= kStraightCost && groups[kept].own.back().spectrum_s > 0.2;

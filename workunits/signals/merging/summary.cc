@@ -85,13 +85,14 @@ Hit choose_among_spectra(const Hits& own) {
 }
 
 // A path sums bursts and humps as it does a tone, so it tells nothing of the type. Of a faint tone
-// it tells most, since the one spectrum that shows that too is a lucky one.
+// it tells most, since any spectrum that shows that too is a lucky one.
 Hit choose_defining_hit(const Hits& own) {
   Hits of_spectra = own;
   std::erase_if(of_spectra, [](const Hit& hit) { return hit.is_path_sum(); });
   if (of_spectra.empty()) return own[0];
   const Hit best = choose_among_spectra(of_spectra);
-  return best.is_spike() && own[0].is_path_sum() ? own[0] : best;
+  const bool is_faint = best.is_spike() && best.strength < 2 * best.threshold;
+  return is_faint && own[0].is_path_sum() ? own[0] : best;
 }
 
 // In the order in which the fit should try them.

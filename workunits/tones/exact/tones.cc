@@ -15,8 +15,10 @@ constexpr double kShareOnPath = 0.85;
 // A tone may lie off its own path, and so be stronger than that shows.
 constexpr double kLeakLeniency = 1.6;
 constexpr double kLeastVoltageLeak = 0.1;  // Of the noise. Less hardly changes its odds.
-// Choosing the rows gives noise more tries, so a part of them must gain this much power.
-constexpr double kGainOfAPart = 3;
+// A path must have this much more power than its best row to tell more than one FFT does.
+constexpr double kGainOverOneRow = 3;
+// The logarithm of a likelihood ratio. A steady tone passes it about once in a hundred times.
+constexpr double kLeastUnevenness = 6.5;
 
 struct MeasuredPath {
   PathLine line;
@@ -81,31 +83,38 @@ double power_of(const MeasuredPath& path, const RowSpan& span) {
   return path.trial->noise.part(1.0 * span.rows / std::ssize(path.values)).power_of(span.sum);
 }
 
-// The run of rows that is most likely to hold a tone of half the span's excess or more.
-RowSpan densest_run(const MeasuredPath& path, const RowSpan& span) {
-  const double level =
-      (path.trial->noise.mean / std::ssize(path.values) + span.sum / span.rows) / 2;
-  const auto excess = [&](const RowSpan& run) { return run.sum - run.rows * level; };
-  RowSpan best = span;
-  RowSpan run;
-  for (int32_t row = 0; row < std::ssize(path.values); ++row) {
-    if (excess(run) <= 0) run = {row, 0, 0};
-    ++run.rows;
-    run.sum += path.values[row];
-    if (excess(run) > excess(best)) best = run;
+// A tone that is brief, fades or curves is on its path for only some of the rows. This gives the
+// run that stands out most from the others, or all rows if none does clearly.
+RowSpan rows_that_show(const Plan& plan, const MeasuredPath& path, const RowSpan& whole) {
+  // On this scale the scatter of a row hardly depends on its tone.
+  std::vector<double> running{0};
+  for (const double value : path.values)
+    running.push_back(running.back() + (plan.of_voltages() ? std::sqrt(value) : value));
+  const double mean = running.back() / whole.rows;
+  // The path's misses add to the noise.
+  const double variance = (plan.of_voltages() ? 0.5 : 1.0 / whole.rows) + std::pow(0.12 * mean, 2);
+  double most = kLeastUnevenness + std::log(std::max(whole.rows / 8.0, 1.0));
+  RowSpan best = whole;
+  const int32_t step = 1 + whole.rows / 128;
+  for (int32_t rows = step; rows < whole.rows; rows += step) {
+    const double scale = whole.rows / (2 * variance * rows * (whole.rows - rows));
+    for (int32_t first = 0; first + rows <= whole.rows; first += step) {
+      const double excess = std::max(running[first + rows] - running[first] - rows * mean, 0.0);
+      if (scale * excess * excess <= most) continue;
+      most = scale * excess * excess;
+      best = {first, rows};
+    }
   }
+  const auto first = path.values.begin() + best.first;
+  best.sum = std::accumulate(first, first + best.rows, 0.0);
   return best;
 }
 
-RowSpan rows_that_show(const MeasuredPath& path, const RowSpan& whole) {
-  const RowSpan part = densest_run(path, densest_run(path, densest_run(path, whole)));
-  return power_of(path, part) > power_of(path, whole) + kGainOfAPart ? part : whole;
-}
-
-v1::ToneResult::Tone describe(const Plan& plan, const MeasuredPath& path, const RowSpan& span) {
+v1::ToneResult::Tone describe(const Plan& plan, const MeasuredPath& path, const RowSpan& whole) {
+  const RowSpan span = rows_that_show(plan, path, whole);
   const v1::ToneSearch& search = plan.search();
   const double middle_row = span.first + span.rows / 2.0;
-  const double power = power_of(path, span);
+  const double power = std::max(power_of(path, span), power_of(path, whole));
   v1::ToneResult::Tone tone;
   v1::Detection& detection = *tone.mutable_detection();
   detection.set_type(v1::Detection::SPIKE);
@@ -123,7 +132,11 @@ v1::ToneResult::Tone describe(const Plan& plan, const MeasuredPath& path, const 
                                                        width_bins(plan, *path.trial) *
                                                            std::sqrt(0.5 / std::max(power, 1.0)));
   tone.set_frequency_error_hz(error_hz);
-  tone.set_drift_error_hz_per_s(4 * error_hz / (span.rows * search.row_length_s()));
+  // The other rows pull at the path of a part, which may then miss it by a bin at its ends.
+  const double pull_hz =
+      span.rows < whole.rows ? search.bin_hz() * width_bins(plan, *path.trial) : 0;
+  tone.set_drift_error_hz_per_s(std::hypot(4 * error_hz, pull_hz) /
+                                (span.rows * search.row_length_s()));
   return tone;
 }
 
@@ -163,14 +176,13 @@ void find_tones(const Plan& plan, PathMeter& meter, v1::ToneResult& result) {
                         std::accumulate(rest.values.begin(), rest.values.end(), 0.0)};
     if (whole.sum < rest.trial->threshold) continue;
     sources.push_back(&measured[index]);
-    const RowSpan span = rows_that_show(rest, whole);
     // What one FFT of voltages shows as well is the narrowband search's, which measures it better.
     const RowSpan best_row{0, 1, std::ranges::max(rest.values)};
     if (plan.of_voltages() && plan.rows() > 1 &&
-        power_of(rest, best_row) + kGainOfAPart > power_of(rest, span)) {
+        power_of(rest, best_row) + kGainOverOneRow > power_of(rest, whole)) {
       continue;
     }
-    v1::ToneResult::Tone& tone = *result.add_tones() = describe(plan, rest, span);
+    v1::ToneResult::Tone& tone = *result.add_tones() = describe(plan, rest, whole);
     tone.set_path(index);
     tone.set_polarisation(
         strongest_polarisation(plan, meter, result.paths(static_cast<int>(index))));
