@@ -284,7 +284,7 @@ Layout dada_layout(const std::filesystem::path& path, const RecordingOptions& op
   description.format = "dada";
   description.channels = static_cast<int>(header.count("NCHAN", 1, kMaxChannels, 1));
   description.polarisations = static_cast<int>(header.count("NPOL", 1, 2, 1));
-  description.source_name = header.text("SOURCE");
+  description.source_name = cleaned(header.text("SOURCE"), kMaxSourceNameBytes);
   description.right_ascension_hours = parse_right_ascension_hours(header.text("RA"));
   description.declination_degrees = parse_declination_degrees(header.text("DEC"));
   if (description.files.size() > 1) {

@@ -19,6 +19,7 @@ inline constexpr double kMaxCenterHz = 1e13;
 inline constexpr int64_t kMaxChannels = 1 << 16;
 inline constexpr int64_t kMaxStreams = 1 << 18;
 inline constexpr int64_t kMaxExtents = 1 << 22;
+inline constexpr size_t kMaxSourceNameBytes = 200;
 
 // Sample n of polarisation p of channel c starts at
 //   offset + c * channel_stride_bytes + n * Layout::stride_bytes + Layout::polarisation_offset(p).

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "common/files.h"
 #include "tests/support/test_data.h"
 #include "tests/workunits/recordings/reading_spectra.h"
 
@@ -70,6 +71,25 @@ TEST_F(RealFilterbank, Hdf5HoldsTheSameAsSigproc) {
     EXPECT_EQ(fingerprint(*hdf5.recording), fingerprint(*sigproc.recording));
     expect_parts_to_fit(hdf5);
   }
+}
+
+// libhdf5's own reading of the heap of texts hangs or crashes on some of these.
+TEST_F(RealFilterbank, DamageToTheTextsOfAnHdf5FileIsSurvived) {
+  TempFolder folder;
+  const std::string content = read_file(file("voyager1_carrier.h5"), 1 << 20);
+  const size_t heap = content.find("GCOL");
+  int refused = 0;
+  for (size_t i = heap; i < heap + 280; i += 2) {
+    std::string damaged = content;
+    damaged.at(i) = '\xff';
+    try {
+      open_recordings(folder.write("a.h5", damaged));
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("damaged"));
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0);
 }
 
 TEST_F(RealFilterbank, VoyagersHeader) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "common/crypto.h"
+#include "common/text.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/filterbank/tiles.h"
 #include "workunits/recordings/layout.h"
@@ -169,6 +170,7 @@ std::unique_ptr<Recording> make_filterbank_recording(Filterbank file,
   description.polarisations = static_cast<int>(choose_power_ifs(file, options));
   if (file.start_mjd) description.start = utc_from_mjd(*file.start_mjd);
   settle_start(description, options);
+  description.source_name = cleaned(description.source_name, kMaxSourceNameBytes);
   check_position(description);
   note_unused_format(description, options);
   return std::make_unique<FilterbankRecording>(std::move(description), std::move(file.powers));

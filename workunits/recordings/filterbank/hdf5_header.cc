@@ -1,76 +1,18 @@
 // Breakthrough Listen's HDF5 files. The dataset "data" is spectra x IFs x channels, and has
 // SIGPROC's keys as attributes.
 
-#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <array>
 
-#include "common/text.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/filterbank/filterbank.h"
+#include "workunits/recordings/filterbank/hdf5_attributes.h"
 #include "workunits/recordings/filterbank/hdf5_powers.h"
 #include "workunits/recordings/formats.h"
-#include "workunits/recordings/quantities.h"
 
 namespace chirpgrid::recordings {
 namespace {
-
-// Nothing unless it holds one value. Some writers make that an array.
-std::optional<Hdf5Id> attribute_of(hid_t dataset, const char* key) {
-  if (hdf5_checked(H5Aexists(dataset, key)) == 0) return std::nullopt;
-  Hdf5Id attribute(H5Aopen(dataset, key, H5P_DEFAULT));
-  if (H5Sget_simple_extent_npoints(Hdf5Id(H5Aget_space(attribute.get())).get()) != 1)
-    return std::nullopt;
-  return attribute;
-}
-
-// The library trusts a type's description, and would reach outside a value by a damaged one.
-bool is_sound_number(hid_t type) {
-  const size_t bits = 8 * H5Tget_size(type);
-  if (bits == 0 || bits > 128 || H5Tget_precision(type) == 0 ||
-      static_cast<size_t>(H5Tget_offset(type)) + H5Tget_precision(type) > bits) {
-    return false;
-  }
-  if (H5Tget_class(type) != H5T_FLOAT) return H5Tget_class(type) == H5T_INTEGER;
-  size_t sign = 0;
-  size_t exponent = 0;
-  size_t exponent_bits = 0;
-  size_t mantissa = 0;
-  size_t mantissa_bits = 0;
-  hdf5_checked(H5Tget_fields(type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits));
-  return sign < bits && exponent + exponent_bits <= bits && mantissa + mantissa_bits <= bits &&
-         exponent_bits > 0 && exponent_bits < 32 && mantissa_bits > 0;
-}
-
-std::string text_attribute(hid_t dataset, const char* key) {
-  constexpr size_t kMaxTextBytes = 1 << 16;
-  const std::optional<Hdf5Id> attribute = attribute_of(dataset, key);
-  if (!attribute) return "";
-  const Hdf5Id type(H5Aget_type(attribute->get()));
-  if (H5Tget_class(type.get()) != H5T_STRING || H5Tget_size(type.get()) > kMaxTextBytes) return "";
-  if (H5Tis_variable_str(type.get()) > 0) {
-    char* text = nullptr;
-    hdf5_checked(H5Aread(attribute->get(), type.get(), static_cast<void*>(&text)));
-    const std::unique_ptr<char, herr_t (*)(void*)> owned(text, H5free_memory);
-    return text == nullptr ? "" : trimmed(text);
-  }
-  std::string text(H5Tget_size(type.get()), '\0');
-  hdf5_checked(H5Aread(attribute->get(), type.get(), text.data()));
-  return trimmed(text.substr(0, text.find('\0')));
-}
-
-std::optional<double> number_attribute(hid_t dataset, const char* key) {
-  const std::optional<Hdf5Id> attribute = attribute_of(dataset, key);
-  if (!attribute) return std::nullopt;
-  double value = 0;
-  if (is_sound_number(Hdf5Id(H5Aget_type(attribute->get())).get())) {
-    hdf5_checked(H5Aread(attribute->get(), H5T_NATIVE_DOUBLE, &value));
-    return value;
-  }
-  const std::string text = text_attribute(dataset, key);
-  return absl::SimpleAtod(text, &value) ? value : parse_sexagesimal(text);
-}
 
 Hdf5Id open_data(hid_t file) {
   // Enough for the usual 16 spectra of a few coarse channels, where the library decodes them.
@@ -100,7 +42,8 @@ SampleType hdf5_type(hid_t dataset) {
 }
 
 // DIMENSION_LABELS is not asked, since some files have it backwards.
-void read_hdf5_shape(hid_t dataset, int64_t file_bytes, Filterbank& file) {
+void read_hdf5_shape(hid_t dataset, int64_t file_bytes, std::optional<double> stated_channels,
+                     Filterbank& file) {
   constexpr double kMostValuesPerByte = 4096;  // Four times what gzip can reach.
   const Hdf5Id space(H5Dget_space(dataset));
   const int rank = hdf5_checked(H5Sget_simple_extent_ndims(space.get()));
@@ -124,10 +67,10 @@ void read_hdf5_shape(hid_t dataset, int64_t file_bytes, Filterbank& file) {
   file.spectra = static_cast<int64_t>(spectra);
   file.ifs = static_cast<int64_t>(ifs);
   file.channels = static_cast<int64_t>(channels);
-  const std::optional<double> stated = number_attribute(dataset, "nchans");
-  if (stated && *stated != static_cast<double>(channels)) {
-    file.description.warnings.push_back(fmt::format(
-        "its nchans is {}, but its data have {}, so its frequencies may be wrong", *stated, shape));
+  if (stated_channels && *stated_channels != static_cast<double>(channels)) {
+    file.description.warnings.push_back(
+        fmt::format("its nchans is {}, but its data have {}, so its frequencies may be wrong",
+                    *stated_channels, shape));
   }
 }
 
@@ -139,24 +82,24 @@ bool starts_like_hdf5(std::string_view first_bytes) {
 
 Filterbank hdf5_filterbank(const std::filesystem::path& path) {
   constexpr int64_t kLeastBytes = 256;  // Within a superblock, libhdf5 cannot tell a cut.
-  const int64_t size_bytes = file_bytes(path)->size();
-  if (size_bytes < kLeastBytes) throw InputError("it is cut short, or is not an HDF5 file");
+  const std::shared_ptr<Bytes> bytes = open_file_bytes(path);
+  if (bytes->size() < kLeastBytes) throw InputError("it is cut short, or is not an HDF5 file");
   const auto lock = lock_hdf5();
   Hdf5Id dataset = open_data(open_hdf5(path).get());
-  const auto number = [&](const char* key) { return number_attribute(dataset.get(), key); };
+  const Hdf5Attributes keys(dataset.get(), *bytes);
   Filterbank file;
   file.description.format = "hdf5";
-  file.description.source_name = text_attribute(dataset.get(), "source_name");
-  file.description.right_ascension_hours = number("src_raj");
-  file.description.declination_degrees = number("src_dej");
-  file.first_channel_mhz = number("fch1");
-  file.channel_step_mhz = number("foff");
-  file.spectrum_s = number("tsamp");
-  file.start_mjd = number("tstart");
-  file.fine_channels = number("nfpc");
+  file.description.source_name = keys.text("source_name");
+  file.description.right_ascension_hours = keys.number("src_raj");
+  file.description.declination_degrees = keys.number("src_dej");
+  file.first_channel_mhz = keys.number("fch1");
+  file.channel_step_mhz = keys.number("foff");
+  file.spectrum_s = keys.number("tsamp");
+  file.start_mjd = keys.number("tstart");
+  file.fine_channels = keys.number("nfpc");
   file.type = hdf5_type(dataset.get());
-  read_hdf5_shape(dataset.get(), size_bytes, file);
-  file.powers = hdf5_powers(path, std::move(dataset), file);
+  read_hdf5_shape(dataset.get(), bytes->size(), keys.number("nchans"), file);
+  file.powers = hdf5_powers(bytes, std::move(dataset), file);
   return file;
 }
 

@@ -203,21 +203,21 @@ class ChunkedPowers : public StoredPowers {
 
 }  // namespace
 
-std::unique_ptr<StoredPowers> hdf5_powers(const std::filesystem::path& path, Hdf5Id dataset,
+std::unique_ptr<StoredPowers> hdf5_powers(std::shared_ptr<Bytes> bytes, Hdf5Id dataset,
                                           const Filterbank& file) {
   const auto lock = lock_hdf5();
   const Hdf5Storage storage = storage_of(dataset.get(), file.type);
   if (!storage.needs_library && storage.chunk) {
-    return std::make_unique<ChunkedPowers>(open_file_bytes(path), std::move(dataset), storage,
+    return std::make_unique<ChunkedPowers>(std::move(bytes), std::move(dataset), storage,
                                            file.type);
   }
   const haddr_t offset = storage.needs_library ? HADDR_UNDEF : H5Dget_offset(dataset.get());
   if (offset == HADDR_UNDEF) return std::make_unique<LibraryPowers>(std::move(dataset), storage);
-  const std::shared_ptr<Bytes> bytes = open_file_bytes(path);
   const int64_t size_bytes = file.spectra * file.ifs * file.channels * file.type.size_bytes();
   if (size_bytes > bytes->size() || offset > static_cast<haddr_t>(bytes->size() - size_bytes))
     throw InputError("it is damaged: its data would reach past its end");
-  return packed_powers(bytes, {static_cast<int64_t>(offset), file.type, file.ifs, file.channels});
+  return packed_powers(std::move(bytes),
+                       {static_cast<int64_t>(offset), file.type, file.ifs, file.channels});
 }
 
 }  // namespace chirpgrid::recordings

@@ -58,7 +58,6 @@ double samples_per_packet(const GuppiHeader& header, const GuppiShape& shape,
 // PKTIDX counts from SYNCTIME. STT_* is the time at which it was PKTSTART.
 std::optional<UtcTime> guppi_start(const GuppiHeader& header, double samples_per_packet,
                                    double rate_hz) {
-  constexpr double kUnixEpochMjd = 40587;
   const auto value = [&](const std::string& key) { return header.number(key).value_or(0); };
   const auto since_packet_s = [&](double packet) {
     return (value("PKTIDX") - packet) * samples_per_packet / rate_hz;
@@ -67,9 +66,9 @@ std::optional<UtcTime> guppi_start(const GuppiHeader& header, double samples_per
   if (value("SYNCTIME") > 0 && samples_per_packet > 0 && (value("PIPERBLK") > 0 || !has_scan_start))
     return utc_from_unix(value("SYNCTIME"), since_packet_s(0));
   if (!has_scan_start) return std::nullopt;
-  return utc_from_unix(
-      (value("STT_IMJD") - kUnixEpochMjd) * 86400 + value("STT_SMJD"),
-      value("STT_OFFS") + (header.number("PKTIDX") ? since_packet_s(value("PKTSTART")) : 0));
+  return utc_from_mjd(value("STT_IMJD"),
+                      value("STT_SMJD") + value("STT_OFFS") +
+                          (header.number("PKTIDX") ? since_packet_s(value("PKTSTART")) : 0));
 }
 
 void read_guppi_source(const GuppiHeader& header, RecordingDescription& description) {
