@@ -137,7 +137,7 @@ class ChunkedPowers : public StoredPowers {
     // Threads that read neighbouring channels share chunks. They start at different spectra, so
     // that they do not all wait while one finds a chunk's blocks.
     std::vector<SampleRange> rows = cut_at_chunks(box.spectra, chunk_[0]);
-    std::ranges::rotate(rows, rows.begin() + reads_++ % std::ssize(rows));
+    std::rotate(rows.begin(), rows.begin() + reads_++ % std::ssize(rows), rows.end());
     const std::vector<SampleRange> layers = cut_at_chunks(box.ifs, chunk_[1]);
     const std::vector<SampleRange> columns = cut_at_chunks(box.channels, chunk_[2]);
     for (const SampleRange spectra : rows) {

@@ -29,7 +29,7 @@ void require_readable(const VdifHeader& header) {
 }
 
 // A thread with hardly any frames is another's, under a damaged number.
-std::vector<VdifThread> true_threads(std::map<int, VdifThread> found) {
+std::vector<VdifThread> true_threads(std::map<int, VdifThread>&& found) {
   int64_t most = 0;
   for (const auto& [id, thread] : found) most = std::max(most, thread.frames);
   std::vector<VdifThread> threads;
