@@ -37,10 +37,10 @@ StreamSplit stream_split_of(const StreamLayout& layout) {
 
 }  // namespace
 
-// It needs no scratch space but the split's own, which the search's plan counts.
 RecordingSplit split_by_layout(const RecordingLayout& layout) {
   RecordingSplit split{.units = layout.units,
                        .size_bytes = layout.size_bytes,
+                       .scratch_bytes = layout.scratch_bytes,
                        .operations = layout.operations,
                        .bands = layout.streams};
   for (const StreamLayout& stream : layout.streams)

@@ -100,18 +100,24 @@ void plan_parts(std::vector<AnalysisSearches> chosen, SplitRequest request, Sear
   }
 }
 
+int64_t scratch_bytes_of_split(const SearchPart& part) {
+  int64_t most = 0;
+  for (const StreamLayout& layout : part.bands) {
+    if (layout.units() > 0) most = std::max(most, Tiling(layout).scratch_bytes());
+  }
+  return most;
+}
+
 void add_up_parts(SearchPlan& plan) {
-  int64_t split_scratch_bytes = 0;  // One split runs at a time.
+  int64_t split_scratch_bytes = 0;  // Each part has counted its own, but one runs at a time.
   for (const SearchPart& part : plan.parts) {
     plan.units += part.units;
     plan.size_bytes += part.size_bytes;
-    plan.scratch_bytes += part.scratch_bytes;
     plan.operations += part.operations;
     plan.warnings.insert(plan.warnings.end(), part.warnings.begin(), part.warnings.end());
-    for (const StreamLayout& layout : part.bands) {
-      if (layout.units() == 0) continue;
-      split_scratch_bytes = std::max(split_scratch_bytes, Tiling(layout).scratch_bytes());
-    }
+    const int64_t of_split = scratch_bytes_of_split(part);
+    split_scratch_bytes = std::max(split_scratch_bytes, of_split);
+    plan.scratch_bytes += part.scratch_bytes - of_split;
   }
   plan.scratch_bytes += split_scratch_bytes;
 }
