@@ -172,7 +172,7 @@ TEST_F(Recordings, EachRecordingInAFolderGoesInOnceDespiteBadFiles) {
     EXPECT_THAT(result.err, HasSubstr(cause));
   const nlohmann::json summary = nlohmann::json::parse(result.out);
   EXPECT_EQ(summary["failed"], 3) << result.err;
-  EXPECT_EQ(summary["added"], 1 + 1 + 4 + 1);
+  EXPECT_EQ(summary["added"], 2 + 2 + 6 + 1);
   EXPECT_EQ(summary["duplicates"], 0);
   const nlohmann::json scan = json({"recording", "list"}).at(2);
   EXPECT_EQ(scan["name"], "scan");
@@ -195,7 +195,7 @@ TEST_F(Recordings, AFolderThatCannotBeReadKeepsNoOtherOut) {
   std::filesystem::permissions(locked, std::filesystem::perms::owner_all);
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_THAT(result.err, HasSubstr("lost+found: Permission denied"));
-  EXPECT_EQ(units()["total"], 1);
+  EXPECT_EQ(units()["total"], 2);
 }
 
 TEST_F(Recordings, ABeamThatFitsNoUnitIsNamed) {
@@ -226,7 +226,8 @@ TEST_F(Recordings, RangesOfFrequencyAndTimeAreKeptForTheNextSearch) {
 }
 
 TEST_F(Recordings, AKilledAddIsRepeatedWithoutDuplicates) {
-  // Many channels, so that it commits several times.
+  // Many channels, so that it commits several times. Each has two narrowband units, and one of
+  // the tone search.
   const std::string many = folder.write(
       "many.raw", guppi_block({{"OBSNCHAN", "300"}, {"OBSBW", "0.3"}}, noise_bytes(300 * 4 * 256)));
   ok({"settings", "--searches", "spikes"});
@@ -237,10 +238,10 @@ TEST_F(Recordings, AKilledAddIsRepeatedWithoutDuplicates) {
   const int before = units()["total"];
   EXPECT_GT(before, 0);
   const nlohmann::json second = json({"add", many});
-  EXPECT_EQ(second["added"], 600 - before);
+  EXPECT_EQ(second["added"], 900 - before);
   EXPECT_EQ(second["duplicates"], before);
-  EXPECT_EQ(units()["total"], 600);
-  EXPECT_EQ(sample_files(), 600);
+  EXPECT_EQ(units()["total"], 900);
+  EXPECT_EQ(sample_files(), 900);
   ok({"check"});
 }
 

@@ -119,8 +119,8 @@ TEST_F(MeanSpectrum, ARecordingGoesToEveryAnalysisThatAcceptsIt) {
     words.insert(words.end(), flags.begin(), flags.end());
     return words;
   };
-  EXPECT_EQ(ask_server(with_flags({"add"})).at("added"), 2);
-  EXPECT_EQ(ask_server(with_flags({"add"})).at("duplicates"), 2);
+  EXPECT_EQ(ask_server(with_flags({"add"})).at("added"), 3);
+  EXPECT_EQ(ask_server(with_flags({"add"})).at("duplicates"), 3);
 
   // The GPU has only the mean spectrum, whose unit must not pass for the whole search.
   work("gpu");

@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 struct Cleanings : OperatorFixture {
   Cleanings() {
-    ok({"add", root.write("noise_100MHz_4096sps.cs8", random_samples(8192))});
+    ok({"add", root.write("noise_100MHz_4096sps.cs8", random_samples(8192)), "--longest-sum", "0"});
     sqlite::Database db = folder.open();
     db.execute("DELETE FROM unit_cleanings");
     rows.unit.input = store::unit_input(db, UnitId{1});

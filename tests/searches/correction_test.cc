@@ -47,7 +47,7 @@ TEST_F(WrongAdd, F10TheSameSamplesCorrectTheirRecording) {
 
   EXPECT_THAT(add({"--center-frequency", "200M"}).err,
               HasSubstr("centre 200000000 Hz, not 100000000 Hz. This drops that reading's units "
-                        "(1) and signals (1)"));
+                        "(2) and signals (1)"));
   EXPECT_EQ(credit(), first_credit);
   add({"--center-frequency", "200M", "--start", "2025-01-01T00:00:00Z"});
   add({"--center-frequency", "200M", "--start", "2025-01-01T00:00:00Z", "--sample-rate", "8192",
@@ -104,7 +104,7 @@ TEST_F(WrongAdd, AnEditedCopyIsAnotherRecordingThoughItsQuickFingerprintIsTheSam
   const ProcessResult local =
       run_ours({"gpuclient", "search", original, copy, edited, edited, "--to", "8", "--dry-run"});
   EXPECT_THAT(local.err, HasSubstr(copy + ": it is the same as " + original));
-  EXPECT_THAT(local.err, HasSubstr("c_100MHz_4096sps: 1 unit"));
+  EXPECT_THAT(local.err, HasSubstr("c_100MHz_4096sps: 2 units"));
 }
 
 TEST_F(WrongAdd, S20ItSaysWhenOffTargetFlagsRestOnUnknownStarts) {
@@ -160,7 +160,7 @@ TEST_F(WrongAdd, F10ARemovedRecordingLeavesOnlyItsCredit) {
   const int files = sample_files();
   ASSERT_EQ(json({"export"}).size(), 2);
   const nlohmann::json removed = json({"recording", "remove", "1"});
-  EXPECT_EQ(removed["units"], 1);
+  EXPECT_EQ(removed["units"], 2);
   EXPECT_EQ(removed["signals"], 1);
   EXPECT_EQ(sample_files(), files) << "the other project needs them";
   EXPECT_EQ(json({"export"}).size(), 1);
@@ -190,7 +190,7 @@ TEST_F(WrongAdd, F10ARemovedProjectFreesItsNameAndKeepsItsCredit) {
   ok({"mask", "add", "1", "2", "--project", "typo"});
   search_all();
   const double earned = credit();
-  EXPECT_EQ(json({"project", "remove", "typo"})["units"], 2);
+  EXPECT_EQ(json({"project", "remove", "typo"})["units"], 3);
   EXPECT_EQ(json({"status"})["projects"].size(), 1);
   EXPECT_EQ(json({"export"}).size() + json({"mask", "list"}).size() + recordings().size(), 0);
   EXPECT_EQ(sample_files(), 0);

@@ -173,15 +173,15 @@ TEST_F(Searched, S21ASilentStreamIsUnsearched) {
 TEST_F(Searched, S21UnfinishedExport) {
   add(narrow);
   for (const char* format : {"csv", "json", "table", "dat", "sigmf"}) {
-    EXPECT_THAT(ok({"export", "--format", format}).err, HasSubstr("0 of 1 units searched"));
+    EXPECT_THAT(ok({"export", "--format", format}).err, HasSubstr("0 of 2 units searched"));
   }
-  EXPECT_THAT(ok({"export", "--detections"}).err, HasSubstr("0 of 1 units searched"));
+  EXPECT_THAT(ok({"export", "--detections"}).err, HasSubstr("0 of 2 units searched"));
   EXPECT_EQ(json({"export"}), nlohmann::json::array());
 
   ok({"add", write_planted_unit(root), "--project", "files"});
-  EXPECT_THAT(ok({"export"}).err, HasSubstr("0 of 2 units searched"));
+  EXPECT_THAT(ok({"export"}).err, HasSubstr("0 of 3 units searched"));
   EXPECT_THAT(ok({"export", "--project", "files"}).err, HasSubstr("0 of 1 units searched"));
-  EXPECT_THAT(ok({"export", "--recording", "1"}).err, HasSubstr("0 of 1 units searched"));
+  EXPECT_THAT(ok({"export", "--recording", "1"}).err, HasSubstr("0 of 2 units searched"));
 }
 
 TEST_F(Searched, S21ParkedCancelledAndRecalledUnits) {
@@ -190,9 +190,9 @@ TEST_F(Searched, S21ParkedCancelledAndRecalledUnits) {
   add(narrow, {"--from", "1"});
   EXPECT_NEAR(share(), 0.5, 0.002);
   folder.open().execute("UPDATE units SET parked = 1, state = 4 WHERE state = 0");
-  EXPECT_THAT(ok({"export"}).err, HasSubstr("1 of 2 units searched (1 parked)"));
+  EXPECT_THAT(ok({"export"}).err, HasSubstr("2 of 4 units searched (2 parked)"));
   ok({"recording", "cancel", "1"});
-  EXPECT_THAT(ok({"export"}).err, HasSubstr("1 of 2 units searched (1 cancelled)"));
+  EXPECT_THAT(ok({"export"}).err, HasSubstr("2 of 4 units searched (2 cancelled)"));
   EXPECT_NEAR(share(), 0.5, 0.002);
   ok({"ban", "--host", "1", "--recall"});
   EXPECT_EQ(share(), 0);
@@ -201,7 +201,7 @@ TEST_F(Searched, S21ParkedCancelledAndRecalledUnits) {
 TEST_F(Searched, S21ResultsAreUnconfirmedUntilAReplicaAgrees) {
   add(narrow);
   search_all();
-  EXPECT_THAT(ok({"export"}).err, HasSubstr("1 unit's result is unconfirmed"));
+  EXPECT_THAT(ok({"export"}).err, HasSubstr("2 units' results are unconfirmed"));
   folder.open().execute("UPDATE results SET confirmed = 1");
   EXPECT_EQ(ok({"export"}).err, "");
 }
@@ -232,7 +232,7 @@ TEST_F(Searched, BlindedRangesAreJoinedAndTakenFromTheShare) {
 TEST_F(Searched, S13AUnitThatIsFullSaysSo) {
   // At the least threshold, noise alone wins more cells than a row of 64 may keep.
   ok({"add", root.write("long_100MHz_4096sps.cs8", random_samples(32768)), "--searches", "spikes",
-      "--spike-threshold", "10"});
+      "--spike-threshold", "10", "--longest-sum", "0"});
   sqlite::Database db = folder.open();
   v1::Unit unit;
   ASSERT_TRUE(unit.ParseFromString(

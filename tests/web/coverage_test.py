@@ -18,12 +18,12 @@ def test_s21_the_list_of_signals_says_what_is_unsearched(programs: Path, tmp_pat
     with Server(programs, tmp_path) as server:
         server.command("add", noise)
         server.command("project", "public", "seti-like")
-        assert "0 of 1 units searched" in server.get("/signals").text
-        assert "0 of 1 units searched" in server.get("/signals?recording_id=1").text
+        assert "0 of 2 units searched" in server.get("/signals").text
+        assert "0 of 2 units searched" in server.get("/signals?recording_id=1").text
 
         server.command("add", noise, "--project", "secret")
         assert "units searched" not in server.get("/signals?recording_id=2").text
-        assert "0 of 1 units searched" in server.get("/signals?type=spike").text
+        assert "0 of 2 units searched" in server.get("/signals?type=spike").text
 
 
 def test_s21_a_project_with_gaps_is_not_called_all_searched(programs: Path, tmp_path: Path) -> None:

@@ -90,7 +90,13 @@ SearchDepth ToneResultReader::depth(const v1::Unit& settings) const {
           .longest_fft_length = search.bins(),
           .longest_fft_s = 1 / search.bin_hz(),
           .thresholds = {{v1::Detection::SPIKE, search.threshold()}},
-          .weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(plan, plan.trials().front()))};
+          .weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(plan, plan.trials().front())),
+          .summed_s = search.rows() * search.row_length_s(),
+          .sum_threshold = search.threshold()};
+}
+
+int ToneResultReader::polarisations(const v1::Unit& settings) const {
+  return Plan(settings).polarisations();
 }
 
 bool ToneResultReader::is_full(const SearchedUnit& unit) const {

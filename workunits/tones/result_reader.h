@@ -13,6 +13,7 @@ class ToneResultReader final : public ResultReader {
   [[nodiscard]] std::vector<Hits> merge_candidates(const SearchedUnit& unit) const override;
   [[nodiscard]] SignalPictures draw(const SignalToDraw& source) const override;
   [[nodiscard]] SearchDepth depth(const v1::Unit& settings) const override;
+  [[nodiscard]] int polarisations(const v1::Unit& settings) const override;
   [[nodiscard]] bool is_full(const SearchedUnit& unit) const override;
 };
 
