@@ -8,6 +8,7 @@
 #include "server/commands/recording_reports.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/filterbank/tiles.h"
+#include "workunits/split/layout.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -43,7 +44,6 @@ int64_t count_masked_samples(Recording& recording) {
 
 // A filterbank has spectra in place of a rate and samples.
 void describe_spectra(const SpectraShape& shape, Json& info, std::vector<std::string>& warnings) {
-  constexpr double kUsualMaxDriftHzPerS = 4;
   const double duration_s = static_cast<double>(shape.spectra) * shape.spectrum_s;
   const double step_hz_per_s = shape.channel_hz / duration_s;
   for (const char* key : {"sample_rate_hz", "samples", "lost_samples", "segments"}) info.erase(key);
@@ -54,7 +54,7 @@ void describe_spectra(const SpectraShape& shape, Json& info, std::vector<std::st
   info["spectrum_s"] = shape.spectrum_s;
   info["fine_channels"] = shape.fine_channels;
   info["drift_step_hz_per_s"] = step_hz_per_s;
-  if (step_hz_per_s <= kUsualMaxDriftHzPerS) return;
+  if (step_hz_per_s <= LayoutSettings{}.max_drift_hz_per_s) return;
   warnings.push_back(fmt::format(
       "its channels of {:.4g} Hz are too wide to show any drift under {:.3g} Hz/s in its {:.4g} s",
       shape.channel_hz, step_hz_per_s, duration_s));
