@@ -9,6 +9,7 @@ chirpgrid_test(catalogue_test
 chirpgrid_test(signals_test
   SOURCES export_test.cc field_reports_test.cc interference_test.cc local_search_test.cc
     observatory.cc pictures_test.cc strong_signals_test.cc types_test.cc upkeep_test.cc
+    weak_tones_test.cc
   LIBRARIES chirpgrid_server_signals chirpgrid_interference_testing chirpgrid_made_up_recordings
     chirpgrid_formats chirpgrid_synth nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(signals_test chirpgrid_programs)

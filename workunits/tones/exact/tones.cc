@@ -14,7 +14,9 @@ namespace {
 constexpr double kShareOnPath = 0.85;
 // A tone may lie off its own path, and so be stronger than that shows.
 constexpr double kLeakLeniency = 1.6;
-constexpr double kLeastVoltageLeak = 0.1;  // Of the noise. Less hardly changes its odds.
+// Of the noise. Less raises the odds on too few paths to matter, and taking it out would cost real
+// tones that cross.
+constexpr double kLeastVoltageLeak = 1;
 // A path must have this much more power than its best row to tell more than one FFT does.
 constexpr double kGainOverOneRow = 3;
 // The logarithm of a likelihood ratio. A steady tone passes it about once in a hundred times.
