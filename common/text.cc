@@ -58,6 +58,10 @@ void for_each_character(std::string_view text, Visit visit) {
   }
 }
 
+bool is_printable_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; });
+}
+
 }  // namespace
 
 std::string trimmed(std::string_view text) {
@@ -92,6 +96,7 @@ std::string tidy_name(std::string_view name) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_printable_ascii(text)) return std::string(text);
   std::string safe;
   for_each_character(text, [&](const Character& character) {
     if (character.is_printable()) {
@@ -114,6 +119,7 @@ std::string cleaned(std::string_view text, size_t max_bytes) {
 }
 
 size_t display_width(std::string_view text) {
+  if (is_printable_ascii(text)) return text.size();
   size_t width = 0;
   for_each_character(text, [&](const Character& character) {
     if (character.is_printable()) width += utf8proc_charwidth(character.code);
@@ -174,15 +180,15 @@ std::string TextTable::str() const {
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i]));
   }
   std::string table;
+  std::string line;
   for (const auto& row : rows_) {
-    std::string line;
+    line.clear();
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - display_width(row[i]), ' ');
-      line += columns_[i].align == Align::kLeft ? row[i] + padding : padding + row[i];
-      line += "  ";
+      const size_t padding = widths[i] - display_width(row[i]);
+      const size_t before = columns_[i].align == Align::kLeft ? 0 : padding;
+      line.append(before, ' ').append(row[i]).append(padding - before + 2, ' ');
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    table += line + '\n';
+    table.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
   }
   return table;
 }

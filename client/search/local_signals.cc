@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <tuple>
@@ -14,12 +15,15 @@
 #include <utility>
 
 #include "common/assert.h"
+#include "common/parallel.h"
 #include "workunits/signals/merging/summary.h"
 
 namespace chirpgrid {
 namespace {
 
-constexpr size_t kMostHitsInMemory = 200'000;  // About 30 MB.
+constexpr size_t kMostHitsInMemory = 50'000;  // About 8 MB, for each thread.
+constexpr size_t kLeastUnitsAThread = 4;
+constexpr size_t kLeastSignalsAThread = 256;
 static_assert(std::is_trivially_copyable_v<Hit>);
 
 // Without a name, it goes when the process does.
@@ -51,10 +55,11 @@ void LocalSignals::add_unit(UnitId id, std::optional<RecordingId> recording,
   Unit& unit = units_[id] = {extent, recording, {}};
   std::string bytes;
   for (Hits& hits : pieces) {
-    const Signal alone = summarise(hits).signal;
+    const Summary alone = summarise(hits);
     std::erase_if(hits, [](const Hit& hit) { return hit.role == Role::kSideEffect; });
     unit.pieces.push_back({{0, id, hits[0].time_s, hits[0].evidence()},
-                           alone,
+                           alone.signal,
+                           alone.defining_hit.index,
                            file_bytes_ + std::ssize(bytes),
                            hits.size()});
     bytes.append(reinterpret_cast<const char*>(hits.data()), hits.size() * sizeof(Hit));
@@ -79,21 +84,45 @@ Hits LocalSignals::hits_of(const Peaks& peaks) const {
   return hits;
 }
 
-const std::vector<Hits>& LocalSignals::cached_hits(const Unit& unit) {
-  std::vector<Hits>& hits = cache_[&unit];
-  if (!hits.empty()) return hits;
+std::vector<Hits> LocalSignals::hits_of(const Unit& unit) const {
   // A unit's pieces lie one after another.
   const Piece& last = unit.pieces.back();
   const int64_t first_byte = unit.pieces.front().first_byte;
   const Hits all = read_hits(first_byte, (last.first_byte - first_byte) / sizeof(Hit) + last.hits);
+  std::vector<Hits> hits;
   auto next = all.begin();
   for (const Piece& piece : unit.pieces) {
     hits.emplace_back(next, next + static_cast<ptrdiff_t>(piece.hits));
     next += static_cast<ptrdiff_t>(piece.hits);
   }
-  cached_hits_ += all.size();
   return hits;
 }
+
+class LocalSignals::HitCache {
+ public:
+  explicit HitCache(const LocalSignals& signals) : signals_(signals) {}
+
+  // They last until the next trim.
+  const std::vector<Hits>& of(const Unit& unit) {
+    const auto [known, is_new] = by_unit_.try_emplace(&unit);
+    if (is_new) {
+      known->second = signals_.hits_of(unit);
+      for (const Hits& piece : known->second) hits_ += piece.size();
+    }
+    return known->second;
+  }
+
+  void trim() {
+    if (hits_ <= kMostHitsInMemory) return;
+    by_unit_.clear();
+    hits_ = 0;
+  }
+
+ private:
+  const LocalSignals& signals_;
+  std::map<const Unit*, std::vector<Hits>> by_unit_;
+  size_t hits_ = 0;
+};
 
 std::vector<const LocalSignals::Unit*> LocalSignals::neighbours_of(const Unit& unit) const {
   const RecordingId recording = unit.recording.value();
@@ -108,6 +137,24 @@ std::vector<const LocalSignals::Unit*> LocalSignals::neighbours_of(const Unit& u
   }
   std::ranges::stable_sort(neighbours, {}, &Unit::start_s);
   return neighbours;
+}
+
+std::vector<std::pair<int64_t, int64_t>> LocalSignals::links_of(const Unit& unit,
+                                                                HitCache& cache) const {
+  cache.trim();
+  const std::vector<const Unit*> near = neighbours_of(unit);
+  std::vector<NeighbourUnit> neighbours;
+  neighbours.reserve(near.size());
+  for (const Unit* other : near)
+    neighbours.push_back({other->start_s, [&cache, other] { return std::cref(cache.of(*other)); }});
+  std::vector<size_t> all(unit.pieces.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::pair<int64_t, int64_t>> links;
+  for (const PieceLink& link : find_links(unit.start_s, cache.of(unit), all, neighbours)) {
+    links.emplace_back(unit.pieces[link.piece].piece,
+                       near[link.neighbour]->pieces[link.neighbour_piece].piece);
+  }
+  return links;
 }
 
 std::vector<int64_t> LocalSignals::join_pieces() {
@@ -126,26 +173,20 @@ std::vector<int64_t> LocalSignals::join_pieces() {
     while (firsts[piece] != piece) piece = firsts[piece] = firsts[firsts[piece]];
     return piece;
   };
-  for (const auto& [place, unit] : places_) {
-    if (cached_hits_ > kMostHitsInMemory) {
-      cache_.clear();
-      cached_hits_ = 0;
+  std::mutex mutex;
+  in_parallel(places_.size(), kLeastUnitsAThread, [&](size_t first, size_t end) {
+    HitCache cache(*this);
+    auto place = std::next(places_.begin(), static_cast<ptrdiff_t>(first));
+    for (size_t i = first; i < end; ++i, ++place) {
+      const auto links = links_of(*place->second, cache);
+      const std::scoped_lock lock(mutex);
+      for (const auto& [from, to] : links) {
+        const int64_t own = first_of(from);
+        const int64_t other = first_of(to);
+        firsts[std::max(own, other)] = std::min(own, other);
+      }
     }
-    const std::vector<const Unit*> near = neighbours_of(*unit);
-    std::vector<NeighbourUnit> neighbours;
-    for (const Unit* other : near) {
-      neighbours.push_back(
-          {other->start_s, [this, other] { return std::cref(cached_hits(*other)); }});
-    }
-    std::vector<size_t> all(unit->pieces.size());
-    std::iota(all.begin(), all.end(), 0);
-    for (const PieceLink& link : find_links(unit->start_s, cached_hits(*unit), all, neighbours)) {
-      const int64_t own = first_of(unit->pieces[link.piece].piece);
-      const int64_t other = first_of(near[link.neighbour]->pieces[link.neighbour_piece].piece);
-      firsts[std::max(own, other)] = std::min(own, other);
-    }
-  }
-  cache_.clear();
+  });
   for (int64_t& first : firsts) first = first_of(first);
   return firsts;
 }
@@ -161,17 +202,23 @@ std::vector<LocalSignals::Found> LocalSignals::link() {
   signals_.resize(pieces_.size());
   for (const Piece* piece : pieces_) signals_[firsts[piece->piece]].push_back(*piece);
   std::erase_if(signals_, [](const Peaks& peaks) { return peaks.empty(); });
-  std::vector<Found> found;
-  for (Peaks& peaks : signals_) {
-    std::ranges::sort(peaks, {}, [](const PiecePeak& one) {
-      return std::tie(one.time_s, one.evidence, one.unit);
-    });
-    found.push_back(summary_of(SignalId{std::ssize(found) + 1}, peaks));
-  }
+  std::vector<Found> found(signals_.size());
+  in_parallel(found.size(), kLeastSignalsAThread, [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) {
+      std::ranges::sort(signals_[i], {}, [](const PiecePeak& one) {
+        return std::tie(one.time_s, one.evidence, one.unit);
+      });
+      found[i] = summary_of(SignalId{static_cast<int64_t>(i) + 1}, signals_[i]);
+    }
+  });
   return found;
 }
 
 LocalSignals::Found LocalSignals::summary_of(SignalId id, const Peaks& peaks) const {
+  if (peaks.size() == 1) {
+    const Piece& only = *pieces_[peaks[0].piece];
+    return {id, only.alone, only.unit, only.detection};
+  }
   const auto rank = [](const PiecePeak& one) { return std::pair(-one.evidence, one.unit); };
   const double peak_s = std::ranges::min(peaks, {}, rank).time_s;
   const Summary summary =

@@ -39,6 +39,7 @@ class LocalSignals {
   // Pieces are numbered in the order of their units, once all have come.
   struct Piece : PiecePeak {
     Signal alone;
+    uint32_t detection = 0;  // As in Found, if it stays alone.
     int64_t first_byte = 0;  // These two place its hits, less the side effects, in the file.
     size_t hits = 0;
   };
@@ -48,14 +49,17 @@ class LocalSignals {
   };
   using Peaks = std::vector<PiecePeak>;
 
+  class HitCache;
   // The recording, the era and the centre.
   using Place = std::tuple<RecordingId, int64_t, double>;
 
   // In order of their starts.
   [[nodiscard]] std::vector<const Unit*> neighbours_of(const Unit& unit) const;
+  // As pairs of pieces.
+  std::vector<std::pair<int64_t, int64_t>> links_of(const Unit& unit, HitCache& cache) const;
   // For each piece, the first piece of its signal.
   std::vector<int64_t> join_pieces();
-  const std::vector<Hits>& cached_hits(const Unit& unit);
+  [[nodiscard]] std::vector<Hits> hits_of(const Unit& unit) const;
   [[nodiscard]] Found summary_of(SignalId id, const Peaks& peaks) const;
   [[nodiscard]] Hits read_hits(int64_t first_byte, size_t count) const;
   [[nodiscard]] Hits hits_of(const Peaks& peaks) const;
@@ -67,8 +71,6 @@ class LocalSignals {
   std::map<RecordingId, LargestUnit> largest_;
   std::vector<const Piece*> pieces_;
   std::vector<Peaks> signals_;  // Each has its pieces in order of time.
-  std::map<const Unit*, std::vector<Hits>> cache_;
-  size_t cached_hits_ = 0;
 };
 
 }  // namespace chirpgrid

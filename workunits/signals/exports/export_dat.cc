@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/row_lines.h"
 
 namespace chirpgrid {
 namespace {
@@ -46,10 +47,15 @@ Observation observation_of(Catalogue& catalogue, const WorkTally& work) {
   return observation;
 }
 
-Observation survey_rows(const SignalExport& job) {
+using FactsByRecording = std::map<std::optional<RecordingId>, RecordingFacts>;
+
+// It also gathers the facts of the rows' recordings.
+Observation survey_rows(const SignalExport& job, FactsByRecording& recordings) {
   Observation observation = observation_of(job.catalogue, job.work);
   std::optional<SignalRow> first;
   for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
+    const auto [facts, is_new] = recordings.try_emplace(row.recording_id);
+    if (is_new && row.recording_id) facts->second = job.catalogue.recording(*row.recording_id);
     if (!first) {
       first = row;
       observation = observation_of(job.catalogue, row);
@@ -147,24 +153,22 @@ DatHit dat_hit_of(const Signal& signal, const RecordingFacts& facts, double star
 }  // namespace
 
 std::string export_dat(const SignalExport& job) {
-  const Observation observation = survey_rows(job);
+  FactsByRecording recordings;
+  const Observation observation = survey_rows(job, recordings);
   print_dat_header(job.out, observation, job.work);
-  std::map<std::optional<RecordingId>, RecordingFacts> recordings;
-  for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
+  const auto line_of = [&](const SignalRow& row) {
     const Signal& signal = row.signal;
     // turboSETI has none of these. In an OFF scan, one would veto all events near it.
-    if (signal.dc) return;
-    const auto [facts, is_new] = recordings.try_emplace(row.recording_id);
-    if (is_new && row.recording_id) facts->second = job.catalogue.recording(*row.recording_id);
+    if (signal.dc) return std::string();
     // turboSETI gives the frequency at the start of the observation.
     const double start_hz = signal.frequency_hz - signal.drift_hz_per_s * signal.time_s;
-    const DatHit hit = dat_hit_of(signal, facts->second, start_hz);
-    fmt::print(
-        job.out,
+    const DatHit hit = dat_hit_of(signal, recordings.at(row.recording_id), start_hz);
+    return fmt::format(
         "{0:06}\t{1:.6f}\t{2:.6f}\t{3:.9f}\t{3:.9f}\t{4}\t{5:.9f}\t{6:.9f}\t0.0\t0.0\t{7}\t{8}\n",
         number(row.id), hit.drift_hz_per_s, hit.snr, start_hz / 1e6, hit.index, signal.low_hz / 1e6,
         signal.high_hz / 1e6, hit.coarse_channel, signal.detections);
-  });
+  };
+  for_each_line(job, line_of, [&](const std::string& line) { fmt::print(job.out, "{}", line); });
   if (!observation.several) return "";
   return "these signals are of several observations, so the header names none. turboSETI wants a "
          "file for each";

@@ -7,6 +7,7 @@
 #include "common/version.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/row_lines.h"
 
 namespace chirpgrid {
 namespace {
@@ -25,39 +26,39 @@ Json flag_names(const SignalRow& row) {
 // In both kinds of row, new fields go at the end.
 Json signal_json(const SignalRow& row) {
   const Signal& signal = row.signal;
-  return {{"frequency_hz", signal.frequency_hz},
-          {"drift_hz_per_s", signal.drift_hz_per_s},
-          {"time_s", signal.time_s},
-          {"power", signal.power},
-          {"type", detection_type_name(signal.type)},
-          {"fft_length", signal.fft_length},
-          {"period_s", signal.period_s},
-          {"delay_s", signal.delay_s},
-          {"project", row.project},
-          {"unit", row.unit},
-          {"id", number(row.id)},
-          {"flags", flag_names(row)},
-          {"noise_chance", signal.noise_chance},
-          {"frame", "topocentric"},
-          {"frequency_is_offset", row.frequency_is_offset},
-          {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
-          {"frequency_error_hz", signal.frequency_error_hz},
-          {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
-          {"resolution_hz", signal.resolution_hz},
-          {"first_s", signal.first_s},
-          {"last_s", signal.last_s},
-          {"low_hz", signal.low_hz},
-          {"high_hz", signal.high_hz},
-          {"detections", signal.detections},
-          {"recording", row.recording},
-          {"recording_id", row.recording_id},
-          {"source", row.source},
-          {"right_ascension_hours", row.right_ascension_hours},
-          {"declination_degrees", row.declination_degrees},
-          {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
-          {"polarisation", row.polarisation},
-          {"image_of_id", row.image_of},
-          {"off_target_recording_id", row.off_target_recording}};
+  return Json::object_t{{"frequency_hz", signal.frequency_hz},
+                        {"drift_hz_per_s", signal.drift_hz_per_s},
+                        {"time_s", signal.time_s},
+                        {"power", signal.power},
+                        {"type", detection_type_name(signal.type)},
+                        {"fft_length", signal.fft_length},
+                        {"period_s", signal.period_s},
+                        {"delay_s", signal.delay_s},
+                        {"project", row.project},
+                        {"unit", row.unit},
+                        {"id", number(row.id)},
+                        {"flags", flag_names(row)},
+                        {"noise_chance", signal.noise_chance},
+                        {"frame", "topocentric"},
+                        {"frequency_is_offset", row.frequency_is_offset},
+                        {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
+                        {"frequency_error_hz", signal.frequency_error_hz},
+                        {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
+                        {"resolution_hz", signal.resolution_hz},
+                        {"first_s", signal.first_s},
+                        {"last_s", signal.last_s},
+                        {"low_hz", signal.low_hz},
+                        {"high_hz", signal.high_hz},
+                        {"detections", signal.detections},
+                        {"recording", row.recording},
+                        {"recording_id", row.recording_id},
+                        {"source", row.source},
+                        {"right_ascension_hours", row.right_ascension_hours},
+                        {"declination_degrees", row.declination_degrees},
+                        {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
+                        {"polarisation", row.polarisation},
+                        {"image_of_id", row.image_of},
+                        {"off_target_recording_id", row.off_target_recording}};
 }
 
 Json detection_json(const UnitDetection& row) {
@@ -92,18 +93,25 @@ std::string csv_cell(const Json& value) {
   return cell + '"';
 }
 
-using RowSink = std::function<void(const Json&)>;
+std::string line_of_row(const Json& row, bool json) {
+  if (json) return dump_json(row);
+  std::string line;
+  for (const Json& value : row) line.append(csv_cell(value)).push_back(',');
+  line.pop_back();
+  return line;
+}
+
+using LineSink = std::function<void(const std::string&)>;
 
 void print_stream(std::FILE* out, const Json& blank, bool json,
-                  const std::function<void(const RowSink&)>& rows) {
-  std::vector<std::string> cells;
-  for (const auto& column : blank.items()) cells.push_back(column.key());
-  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(cells, ","));
+                  const std::function<void(const LineSink&)>& lines) {
+  std::vector<std::string> names;
+  for (const auto& column : blank.items()) names.push_back(column.key());
+  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(names, ","));
   std::string_view separator = "\n";
-  rows([&](const Json& row) {
-    if (json) return fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), dump_json(row));
-    std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
-    fmt::print(out, "{}\n", fmt::join(cells, ","));
+  lines([&](const std::string& line) {
+    json ? fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), line)
+         : fmt::print(out, "{}\n", line);
   });
   if (json) fmt::print(out, "\n]\n");
 }
@@ -158,27 +166,27 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
 }  // namespace
 
 void export_rows(const SignalExport& job, bool json) {
-  print_stream(job.out, signal_json({}), json, [&](const RowSink& sink) {
-    for_each_signal(job.catalogue, job.query,
-                    [&](const SignalRow& row) { sink(signal_json(row)); });
+  print_stream(job.out, signal_json({}), json, [&](const LineSink& sink) {
+    for_each_line(
+        job, [&](const SignalRow& row) { return line_of_row(signal_json(row), json); }, sink);
   });
 }
 
 void export_searches(const WorkTally& work, bool json) {
-  print_stream(stdout, search_row_json({}), json, [&](const RowSink& sink) {
+  print_stream(stdout, search_row_json({}), json, [&](const LineSink& sink) {
     for (const SearchCoverage& search : work.searches) {
       Json row = search_row_json(search);
       for (Json& value : row) {
         if (!json && value.is_structured()) value = dump_json(value);
       }
-      sink(row);
+      sink(line_of_row(row, json));
     }
   });
 }
 
 void export_detections(const std::function<void(const DetectionSink&)>& visit_all, bool json) {
-  print_stream(stdout, detection_json({}), json, [&](const RowSink& sink) {
-    visit_all([&](const UnitDetection& row) { sink(detection_json(row)); });
+  print_stream(stdout, detection_json({}), json, [&](const LineSink& sink) {
+    visit_all([&](const UnitDetection& row) { sink(line_of_row(detection_json(row), json)); });
   });
 }
 

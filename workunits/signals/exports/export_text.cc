@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/parallel.h"
 #include "common/text.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/row_lines.h"
 
 namespace chirpgrid {
 namespace {
@@ -73,8 +75,10 @@ TextTable signal_table(const std::vector<SignalRow>& rows, bool with_origin) {
                                          {"pol", kRight},
                                          {"image of", kRight},
                                          {"off-target in", kRight}};
-  std::vector<std::vector<std::string>> lines;
-  for (const SignalRow& row : rows) lines.push_back(table_cells(row, with_origin));
+  std::vector<std::vector<std::string>> lines(rows.size());
+  in_parallel(rows.size(), kLeastRowsAThread, [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) lines[i] = table_cells(rows[i], with_origin);
+  });
   for (auto column = std::ssize(columns) - 1; column >= kColumnsAlwaysShown; --column) {
     if (std::ranges::all_of(lines, [&](const auto& cells) { return cells[column].empty(); })) {
       columns.erase(columns.begin() + column);
