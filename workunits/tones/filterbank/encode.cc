@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "workunits/dsp/vectors.h"
 #include "workunits/tones/filterbank/recorded_powers.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr int kEncodedAtOnce = 2048;
 constexpr double kWidestNarrowbandHz = 60;
 constexpr double kWidestNarrowbandBins = 3;
+constexpr double kFastestDriftHzPerS = 1e6;
 
 // What is added before the fraction is dropped.
 const std::vector<float>& roundings(bool dither) {
@@ -54,18 +56,45 @@ CHIRPGRID_WIDE_VECTORS void encode_cells(const Window& window, int row, BinRange
   }
 }
 
+double level_along(const Stretch& stretch, const Window& window) {
+  double sum = 0;
+  for (int row = stretch.first_row; row < stretch.end_row; ++row) {
+    sum += window.noise.levels[window.meter().nearest_bin(stretch.course.at(row))];
+  }
+  return sum / (stretch.end_row - stretch.first_row);
+}
+
+double final_power_of(const Finding& finding, const Window& window) {
+  const Stretch& stretch = finding.stretches.front();
+  Excess excess = finding.excess;
+  if (stretch.bins > 0) {
+    const float scatter =
+        window.noise.cell_scatters[window.meter().nearest_bin(stretch.course.bin) / kCellBins];
+    excess.sum *= stretch.level * stretch.scatter / (level_along(stretch, window) * scatter);
+  }
+  return std::max(power_of(excess, window.noise), window.least_power);
+}
+
 double cn0_hz_of(const Stretch& stretch, const Window& window) {
   const Noise& noise = window.noise;
   const int cell = window.meter().nearest_bin(stretch.course.bin) / kCellBins;
-  // The level was measured with the signal in it at first, and is better known now.
-  double level = 0;
-  for (int row = stretch.first_row; row < stretch.end_row; ++row) {
-    level += noise.levels[window.meter().nearest_bin(stretch.course.at(row))];
-  }
-  level /= stretch.end_row - stretch.first_row;
-  const double power = stretch.power + stretch.bins * (stretch.level - level);
+  const double power =
+      stretch.power + stretch.bins * (stretch.level - level_along(stretch, window));
   const double sigmas = power / window.ambient_levels[cell] / noise.cell_scatters[cell];
   return std::max(sigmas, 1.0) * std::sqrt(2 / noise.degrees_of_freedom) * window.bin_hz;
+}
+
+// Where channels are very wide, bursts of interference line up by chance, and a pulsar's pulse
+// sweeps through them. No oscillator drifts so fast.
+Finding without_absurd_drift(Finding finding, double drift_a_slope_hz_per_s) {
+  for (Stretch& stretch : finding.stretches) {
+    Course& course = stretch.course;
+    if (std::abs(course.slope) * drift_a_slope_hz_per_s < kFastestDriftHzPerS) continue;
+    const double sweep = std::abs(course.slope) * (stretch.end_row - stretch.first_row);
+    finding.width = std::max(finding.width, sweep);
+    course.slope_error = std::max(course.slope_error, std::abs(std::exchange(course.slope, 0)));
+  }
+  return finding;
 }
 
 void add_signal(const Finding& finding, const Window& window, const SpectraLayout& layout,
@@ -97,7 +126,7 @@ void add_signal(const Finding& finding, const Window& window, const SpectraLayou
     detection.set_time_s((middle + 0.5) * row_s);
     detection.set_detection_frequency_hz(
         layout.hz_of(static_cast<double>(cut.window.first) + course.at(middle)));
-    detection.set_peak_power(power_of(finding.excess, window.noise));
+    detection.set_peak_power(final_power_of(finding, window));
   }
 }
 
@@ -160,7 +189,8 @@ v1::Cleaning describe_cleaning(const Window& window, const SpectraLayout& layout
       return stretch.course.bin > near.first - 0.5 && stretch.course.bin < near.end - 0.5;
     };
     if (std::ranges::any_of(finding.stretches, is_near))
-      add_signal(finding, window, layout, cut, cleaning);
+      add_signal(without_absurd_drift(finding, window.bin_hz / layout.row_s()), window, layout, cut,
+                 cleaning);
   }
   for (const BlindBox& box : window.blind.boxes()) {
     v1::BlindRange& range = *cleaning.add_blinded();

@@ -1,6 +1,7 @@
 #include "workunits/tones/filterbank/make_unit.h"
 
 #include "workunits/tones/filterbank/encode.h"
+#include "workunits/tones/filterbank/noise/lifts.h"
 #include "workunits/tones/filterbank/read_powers.h"
 #include "workunits/tones/filterbank/strong/dc_spikes.h"
 #include "workunits/tones/filterbank/strong/humps.h"
@@ -52,16 +53,16 @@ void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& windo
   // In a narrow window, a spike is enough to disturb the levels.
   if (!window.findings.empty() && cut.window.count < 1 << 16) measure_noise(layout, window);
   LineCleaner lines(window, layout.most_smear());
-  for (int number = 1;; ++number) {
-    const LineCleaner::Round round = lines.take_round(number == kMostLineRounds);
+  for (int number = 0; number < kMostLineRounds; ++number) {
+    const LineCleaner::Round round = lines.take_round();
     if (round.removed_any) measure_noise(layout, window);
     if (!round.needs_another) break;
   }
   measure_changed_cells(window);
-  const std::vector<Lift> lifts = measure_lifts(window);
-  report_humps(lifts, bins_in_window(cut.own, cut), window);
-  if (lifts.empty()) return;
-  undo_lifts(lifts, window);
+  measure_lifts(window);
+  report_humps(bins_in_window(cut.own, cut), window);
+  if (!window.lifts.any) return;
+  undo_lifts(window);
   measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
 }
 

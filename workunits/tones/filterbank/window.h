@@ -7,11 +7,22 @@
 
 namespace chirpgrid::tones::filterbank {
 
+struct Lifts {
+  bool any = false;     // Without any, the rest is not set.
+  Grid<float> factors;  // By which each cell is above Noise's mean.
+  // The level changes within a few cells, so that each cell has to be its own measure.
+  Grid<uint8_t> is_turbulent;
+};
+
+// With fewer, nothing tells a hump from the band's shape.
+inline constexpr int kLeastCellsForHumps = 32;
+
 // A thread uses the same one for all its units, so that its memory is touched only once.
 struct Window {
   Powers powers;
   Cells cells;
   Noise noise;
+  Lifts lifts;
   BlindAreas blind{0, {}};
   std::vector<Finding> findings;
   double bin_hz = 0;
@@ -21,6 +32,9 @@ struct Window {
   std::vector<float> ambient_levels;
   std::vector<float> ambient_gains;
 
+  [[nodiscard]] float steady_factor(int cell) const {
+    return noise.cell_levels[cell] / ambient_levels[cell];
+  }
   [[nodiscard]] Meter meter() const { return {powers, noise}; }
 };
 

@@ -155,6 +155,7 @@ void follow_rough_channels(const Powers& powers, Noise& noise) {
   double everywhere = clean::median_of(sampled);
   if (!is_rough(everywhere, stretch_bins * static_cast<double>(sampled.size()) / 1.5))
     everywhere = 1;
+  noise.has_rough_channels = everywhere > 1;
   if (everywhere == 1 && !any_is_rough) return;
 
   for (int stretch = 0; stretch < stretches; ++stretch) {
@@ -187,6 +188,7 @@ CHIRPGRID_WIDE_VECTORS void derive_from_levels(Noise& noise) {
 
 void fit_bandpass(const Powers& powers, const WeightedCurve& logs, double reference, Noise& noise) {
   draw_levels(powers, logs, reference, noise);
+  noise.has_rough_channels = false;
   if (powers.rows() > 1) follow_rough_channels(powers, noise);
   derive_from_levels(noise);
 }

@@ -96,6 +96,70 @@ QuietMeans quiet_levels(const Cells& cells, const std::vector<float>& variances,
   return quiet_means(cells.means, cells.counts, powers_of(noise.gains, -1), kSteps, errors.data());
 }
 
+// Over all rows: the mean of a bin, and its variance over the square of that.
+std::pair<float, float> measure_column(const Powers& powers, const Noise& noise, int bin) {
+  double sum = 0;
+  double squares = 0;
+  int count = 0;
+  for (int row = 0; row < powers.rows(); ++row) {
+    const double power = powers[row][bin] / noise.gains[row];
+    if (std::isnan(power)) continue;
+    sum += power;
+    squares += power * power;
+    ++count;
+  }
+  return {sum / count, count > 1 ? (squares * count / (sum * sum) - 1) * count / (count - 1) : NAN};
+}
+
+// A steady line or a steep slope spoils a cell in every row, and makes it seem noisier than others.
+// Its bins are then measured one by one. Their running median drops a line, and keeps a slope.
+void mend_spoilt_cell(const Powers& powers, const Noise& noise, int cell, float& level,
+                      float& variance) {
+  constexpr int kReach = 4;
+  const BinRange own = BinRange{cell * kCellBins, (cell + 1) * kCellBins}.within(powers.all_bins());
+  const BinRange bins = BinRange{own.first - kReach, own.end + kReach}.within(powers.all_bins());
+  std::vector<float> means;
+  std::vector<float> shares;
+  BinRange known;
+  for (int bin = bins.first; bin < bins.end; ++bin) {
+    const auto [mean, share] = measure_column(powers, noise, bin);
+    if (!(share > 0)) continue;
+    means.push_back(mean);
+    shares.push_back(share);
+    known = {known.first + (bin < own.first ? 1 : 0), known.end + (bin < own.end ? 1 : 0)};
+  }
+  if (known.count() == 0) return;
+  float sum = 0;
+  for (int i = known.first; i < known.end; ++i) sum += median_around(means, i, kReach, 1);
+  const float mended = sum / static_cast<float>(known.count());
+  // The median of a few variances is low. A tone that passes by raises them all, and is no cause.
+  const float share = clean::median_of(shares) * (1 + 1.0F / static_cast<float>(powers.rows()));
+  if (!(mended > 0) || share * mended * mended > variance) return;
+  level = mended;
+  variance = share * mended * mended;
+}
+
+void mend_spoilt_cells(const Powers& powers, const Noise& noise, QuietMeans& levels,
+                       QuietMeans& variances) {
+  constexpr int kLeastRows = 4;
+  if (powers.rows() < kLeastRows) return;
+  const auto share_of = [&](int cell) {
+    return variances.means[cell] / (levels.means[cell] * levels.means[cell]);
+  };
+  std::vector<float> shares;
+  for (int cell = 0; cell < powers.cells(); cell += powers.cells() / 512 | 1) {
+    if (share_of(cell) > 0) shares.push_back(share_of(cell));
+  }
+  const float typical = median_or(shares, INFINITY);
+  const float highest =
+      typical * (1 + (8 + 8 * std::sqrt(typical)) /
+                         std::sqrt(static_cast<float>(powers.rows() * kCellBins) / 2));
+  for (int cell = 0; cell < powers.cells(); ++cell) {
+    if (share_of(cell) > highest)
+      mend_spoilt_cell(powers, noise, cell, levels.means[cell], variances.means[cell]);
+  }
+}
+
 // Powers scatter in proportion to their level, unless somebody has changed that. So one number
 // nearly always fits the whole window.
 bool fit_scatters(const QuietMeans& variances, const QuietMeans& levels, Noise& noise) {
@@ -196,8 +260,9 @@ CHIRPGRID_WIDE_VECTORS double refined_gain(const Cells& cells, const Noise& nois
 
 bool measure_levels(const Powers& powers, const Cells& cells, Noise& noise) {
   measure_rough_gains(cells, noise);
-  const QuietMeans variances = quiet_variances(cells, noise);
-  const QuietMeans levels = quiet_levels(cells, variances.means, noise);
+  QuietMeans variances = quiet_variances(cells, noise);
+  QuietMeans levels = quiet_levels(cells, variances.means, noise);
+  mend_spoilt_cells(powers, noise, levels, variances);
   if (!fit_scatters(variances, levels, noise)) return false;
   noise.row_scatters.assign(powers.rows(), 1);
   fit_levels(powers, levels, noise);

@@ -1,5 +1,8 @@
 #include "workunits/tones/filterbank/noise/lifts.h"
 
+#include <numeric>
+#include <utility>
+
 #include "workunits/dsp/wide_vectors.h"
 #include "workunits/tones/filterbank/noise/pieces.h"
 
@@ -11,7 +14,11 @@ constexpr int kShortPieceCells = 16;
 constexpr float kTurbulentSigmas = 5;
 constexpr int kTurbulentRows = 2;  // It is there before and after it shows.
 constexpr float kSharpBendSigmas = 2.5;
+constexpr float kSteepestLogStep = 0.7F;
 constexpr float kLeastFactor = 1e-3F;
+constexpr int kAmbientPoints = 16;  // Either way, and at most this many cells apart.
+constexpr float kSteepHumpFactor = 1.1F;
+constexpr float kSteepHumpSigmas = 0.5;  // From one cell to the next.
 
 // The cells' means over their levels, less 1.
 CHIRPGRID_WIDE_VECTORS void fill_with_misses(const Window& window, int row, int first,
@@ -34,118 +41,170 @@ CHIRPGRID_WIDE_VECTORS void fill_with_misses(const Window& window, int row, int 
   }
 }
 
-// Some cells of every row, in at least one of which the level is off.
-class DisturbedCells {
- public:
-  DisturbedCells(Window& window, int first, int count) : window_(window), first_(first) {
-    logs_.resize(window.powers.rows());
-    fitted_.resize(window.powers.rows(), count);
-    turbulent_.resize(window.powers.rows(), count);
-    turbulent_.fill(0);
-    for (int row = 0; row < window.powers.rows(); ++row) fit_row(row);
+std::vector<float> ambient_levels_of(const std::vector<float>& levels) {
+  const auto cells = static_cast<int>(levels.size());
+  std::vector<float> ambient = levels;
+  if (cells < kLeastCellsForHumps) return ambient;
+  const int step = std::min(cells / (2 * kAmbientPoints), kAmbientPoints);
+  float below = levels[0];
+  for (int first = 0; first < cells; first += 2 * step) {
+    const int end = std::min(first + 2 * step, cells);
+    const float above = median_around(levels, std::min(end, cells - 1), kAmbientPoints, step);
+    for (int cell = first; cell < end; ++cell)
+      ambient[cell] = std::min(levels[cell], std::max(below, above));
+    below = above;
   }
+  return ambient;
+}
 
-  void add_lifts(std::vector<Lift>& lifts) {
-    for (int row = 0; row < fitted_.rows(); ++row) {
-      Lift lift{row, first_, std::vector<float>(fitted_.columns())};
-      for (int i = 0; i < fitted_.columns(); ++i) {
-        const bool is_own = turbulent_[row][i] != 0 && window_.cells.counts[row][first_ + i] > 3;
-        lift.factors[i] = std::exp(is_own ? logs_[row].values[i] : fitted_[row][i]);
-        if (!is_own) continue;
-        window_.blind.add(row, {(first_ + i) * kCellBins, (first_ + i + 1) * kCellBins});
-      }
-      if (std::ranges::count(lift.factors, 1) < fitted_.columns()) lifts.push_back(std::move(lift));
-    }
+void start_lifts(Window& window) {
+  Lifts& lifts = window.lifts;
+  if (std::exchange(lifts.any, true)) return;
+  lifts.factors.resize(window.powers.rows(), window.powers.cells());
+  lifts.factors.fill(1);
+  lifts.is_turbulent.resize(window.powers.rows(), window.powers.cells());
+  lifts.is_turbulent.fill(0);
+}
+
+void mark_turbulent(BinRange rows, BinRange cells, Window& window) {
+  start_lifts(window);
+  rows = rows.within({0, window.powers.rows()});
+  cells = cells.within({0, window.powers.cells()});
+  for (int row = rows.first; row < rows.end; ++row) {
+    std::fill_n(window.lifts.is_turbulent[row] + cells.first, cells.count(), 1);
   }
+}
 
- private:
-  void fit_row(int row) {
-    WeightedCurve& logs = logs_[row];
-    logs.resize(fitted_.columns());
-    fill_with_misses(window_, row, first_, logs);
-    for (int i = 0; i < logs.size(); ++i) {
-      if (logs.weights[i] == 0) continue;
-      logs.values[i] = std::log(std::max(1 + logs.values[i], kLeastFactor)) +
-                       std::min(0.5F / logs.weights[i], 0.1F);
-    }
-    for (const Piece& piece : fit_pieces(logs, true)) {
-      float most = 0;
-      for (int i = piece.first; i < piece.end; ++i) {
-        fitted_[row][i] = std::clamp(static_cast<float>(piece.at(i)), -20.0F, 40.0F);
-        most = std::max(most, std::abs(fitted_[row][i]) * std::sqrt(logs.weights[i]));
-      }
-      if (piece.end - piece.first <= kShortPieceCells && most > kTurbulentSigmas) {
-        mark_turbulent(row, piece);
-      }
-    }
-  }
-
-  // A fit leaves what is not significant in one row, and a path would add that up.
-  void mark_turbulent(int row, const Piece& piece) {
-    const BinRange cells = BinRange{piece.first - 1, piece.end + 1}.within({0, fitted_.columns()});
-    for (int other = std::max(row - kTurbulentRows, 0);
-         other < std::min(row + kTurbulentRows + 1, fitted_.rows()); ++other) {
-      std::fill_n(turbulent_[other] + cells.first, cells.count(), 1);
+// The levels cannot follow the sides of a narrow hump well enough.
+void mark_steep_humps(Window& window) {
+  const Noise& noise = window.noise;
+  for (int cell = 1; cell + 1 < window.powers.cells(); ++cell) {
+    if (window.steady_factor(cell) < kSteepHumpFactor) continue;
+    const float step =
+        std::abs(std::log(noise.cell_levels[cell + 1] / noise.cell_levels[cell - 1])) / 2;
+    if (step > kSteepHumpSigmas * noise.cell_scatters[cell]) {
+      mark_turbulent({0, window.powers.rows()}, {cell - 2, cell + 3}, window);
     }
   }
+}
 
-  Window& window_;
-  int first_;
-  std::vector<WeightedCurve> logs_;
-  Grid<float> fitted_;
-  Grid<uint8_t> turbulent_;
-};
+void fit_lifts(int row, int first, WeightedCurve& logs, Window& window) {
+  fill_with_misses(window, row, first, logs);
+  for (int i = 0; i < logs.size(); ++i) {
+    if (logs.weights[i] == 0) continue;
+    logs.values[i] = std::log(std::max(1 + logs.values[i], kLeastFactor)) +
+                     std::min(0.5F / logs.weights[i], 0.1F);
+  }
+  for (const Piece& piece : fit_pieces(logs, true)) {
+    float most = 0;
+    for (int i = piece.first; i < piece.end && !piece.is_zero(); ++i) {
+      const float log_factor = std::clamp(static_cast<float>(piece.at(i)), -20.0F, 40.0F);
+      window.lifts.factors[row][first + i] = std::exp(log_factor);
+      most = std::max(most, std::abs(log_factor) * std::sqrt(logs.weights[i]));
+    }
+    // A fit leaves what is not significant in one row, and a path would add that up.
+    if (piece.end - piece.first <= kShortPieceCells && most > kTurbulentSigmas) {
+      mark_turbulent({row - kTurbulentRows, row + kTurbulentRows + 1},
+                     {first + piece.first - 1, first + piece.end + 1}, window);
+    }
+  }
+}
 
-// In straight lines from the middle of each cell to the next.
-void undo_lift(const Lift& lift, Window& window) {
-  const auto count = static_cast<int>(lift.factors.size());
-  for (int i = 0; i < count; ++i) {
-    const float own = lift.factors[i];
-    const float below = lift.factors[std::max(i - 1, 0)];
-    const float above = lift.factors[std::min(i + 1, count - 1)];
-    if (own == 1 && below == 1 && above == 1) continue;
-    const int cell = lift.first_cell + i;
-    const BinRange bins{cell * kCellBins, (cell + 1) * kCellBins};
-    const float bend = std::abs(below + above - 2 * own) / std::min({below, own, above});
-    if (bend > kSharpBendSigmas * window.noise.scatter_at(lift.row, cell)) {
-      window.powers.blank(lift.row, bins);
-      window.blind.add(lift.row, bins);
-      continue;
+bool is_disturbed(const Window& window, int first, WeightedCurve& misses) {
+  // A cell's mean is skewed, if it has few degrees of freedom.
+  const double sigmas = 5 + kLeniencySigmas;
+  const double leniency =
+      kLeniencySigmas + skewed_sigmas(sigmas, window.noise.shape_of_sum(kCellBins)) - sigmas;
+  for (int row = 0; row < window.powers.rows(); ++row) {
+    fill_with_misses(window, row, first, misses);
+    if (!is_noise_about_zero(misses, 0, misses.size(), leniency)) return true;
+  }
+  return false;
+}
+
+// Where many rows are turbulent, the levels themselves are ragged.
+void take_own_means_where_turbulent(Window& window) {
+  Lifts& lifts = window.lifts;
+  const int rows = window.powers.rows();
+  std::vector<int> turbulent_rows(window.powers.cells());
+  for (int row = 0; row < rows; ++row) {
+    std::transform(turbulent_rows.begin(), turbulent_rows.end(), lifts.is_turbulent[row],
+                   turbulent_rows.begin(), std::plus());
+  }
+  for (int cell = 0; cell < window.powers.cells(); ++cell) {
+    for (int row = 0; row < rows && turbulent_rows[cell] > 0; ++row) {
+      if (2 * turbulent_rows[cell] >= rows) lifts.is_turbulent[row][cell] = 1;
+      if (lifts.is_turbulent[row][cell] == 0 || window.cells.counts[row][cell] < kCellBins / 4.0)
+        continue;
+      const float level = window.noise.gains[row] * window.noise.cell_levels[cell];
+      lifts.factors[row][cell] = std::max(window.cells.means[row][cell] / level, kLeastFactor);
     }
-    for (int bin = 0; bin < kCellBins; ++bin) {
-      const float away = (static_cast<float>(bin) + 0.5F) / kCellBins - 0.5F;
-      window.powers[lift.row][bins.first + bin] /=
-          own + away * (away < 0 ? own - below : above - own);
-    }
+  }
+}
+
+// Within the cell, the logarithm of the lift follows the parabola through its neighbours'.
+void undo_lift(int row, int cell, Window& window) {
+  const Noise& noise = window.noise;
+  const float* factors = window.lifts.factors[row];
+  const bool is_turbulent = window.lifts.is_turbulent[row][cell] != 0;
+  // The levels' own shape within a turbulent cell is no better than the lift's.
+  const bool replaces_level = is_turbulent && !noise.has_rough_channels;
+  const auto log_rise_to = [&](int other) {
+    if (other < 0 || other >= window.powers.cells() || window.cells.counts[row][other] == 0)
+      return NAN;
+    return std::log(factors[other] / factors[cell] *
+                    (replaces_level ? noise.cell_levels[other] / noise.cell_levels[cell] : 1));
+  };
+  float below = log_rise_to(cell - 1);
+  float above = log_rise_to(cell + 1);
+  if (std::isnan(below)) below = std::isnan(above) ? 0 : -above;
+  if (std::isnan(above)) above = -below;
+
+  const BinRange bins{cell * kCellBins, (cell + 1) * kCellBins};
+  const bool is_too_sharp =
+      std::abs(below + above) > kSharpBendSigmas * noise.scatter_at(row, cell) ||
+      std::abs(above - below) / 2 > kSteepestLogStep;
+  if (is_turbulent || is_too_sharp) window.blind.add(row, bins);
+  if (is_too_sharp) return window.powers.blank(row, bins);
+
+  std::array<float, kCellBins> shape{};
+  for (int i = 0; i < kCellBins; ++i) {
+    const float away = (static_cast<float>(i) + 0.5F) / kCellBins - 0.5F;
+    const float log_rise = away * (above - below + away * (above + below)) / 2;
+    shape[i] = 1 + log_rise * (1 + log_rise * (0.5F + log_rise / 6));
+  }
+  const float scale = std::reduce(shape.begin(), shape.end()) / kCellBins / factors[cell];
+  for (int i = 0; i < kCellBins; ++i) {
+    const float level = replaces_level ? noise.levels[bins.first + i] / noise.cell_levels[cell] : 1;
+    window.powers[row][bins.first + i] *= level * scale / shape[i];
   }
 }
 
 }  // namespace
 
-std::vector<Lift> measure_lifts(Window& window) {
-  std::vector<Lift> lifts;
+void measure_lifts(Window& window) {
+  window.ambient_levels = ambient_levels_of(window.noise.cell_levels);
+  window.lifts.any = false;
+  mark_steep_humps(window);
   const int64_t cells = window.powers.cells();
   const int64_t parts = (cells + kLongestPiece - 1) / kLongestPiece;
-  WeightedCurve misses;
+  WeightedCurve curve;
   for (int64_t part = 0; part < parts; ++part) {
     const auto first = static_cast<int>(part * cells / parts);
-    misses.resize((part + 1) * cells / parts - first);
-    // A cell's mean is skewed, if it has few degrees of freedom.
-    const double sigmas = 5 + kLeniencySigmas;
-    const double leniency =
-        kLeniencySigmas + skewed_sigmas(sigmas, window.noise.shape_of_sum(kCellBins)) - sigmas;
-    for (int row = 0; row < window.powers.rows(); ++row) {
-      fill_with_misses(window, row, first, misses);
-      if (is_noise_about_zero(misses, 0, misses.size(), leniency)) continue;
-      DisturbedCells(window, first, misses.size()).add_lifts(lifts);
-      break;
-    }
+    curve.resize((part + 1) * cells / parts - first);
+    if (!is_disturbed(window, first, curve)) continue;
+    start_lifts(window);
+    for (int row = 0; row < window.powers.rows(); ++row) fit_lifts(row, first, curve, window);
   }
-  return lifts;
+  if (window.lifts.any) take_own_means_where_turbulent(window);
 }
 
-void undo_lifts(const std::vector<Lift>& lifts, Window& window) {
-  for (const Lift& lift : lifts) undo_lift(lift, window);
+void undo_lifts(Window& window) {
+  for (int row = 0; row < window.powers.rows(); ++row) {
+    for (int cell = 0; cell < window.powers.cells(); ++cell) {
+      if (window.lifts.factors[row][cell] != 1) undo_lift(row, cell, window);
+    }
+  }
 }
 
 }  // namespace chirpgrid::tones::filterbank

@@ -7,18 +7,12 @@
 
 namespace chirpgrid::tones::filterbank {
 
-// The factor by which some cells of a row are above Noise's mean.
-struct Lift {
-  int row = 0;
-  int first_cell = 0;
-  std::vector<float> factors;
-};
+// Sets the window's ambient levels, and its lifts. Nearly always there are none.
+void measure_lifts(Window& window);
 
-// Nearly always there are none. Where a level changes within a few cells, those are counted as
-// blinded, since a smeared tone would be taken for part of it.
-std::vector<Lift> measure_lifts(Window& window);
-
-// Divides the powers by them, and blanks the cells where they bend too sharply to be followed.
-void undo_lifts(const std::vector<Lift>& lifts, Window& window);
+// Divides the powers by them, and blanks the cells where the level bends too sharply to be
+// followed. Turbulent cells count as blinded, since a smeared tone is taken for part of their
+// level.
+void undo_lifts(Window& window);
 
 }  // namespace chirpgrid::tones::filterbank

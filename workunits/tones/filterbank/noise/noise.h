@@ -19,6 +19,7 @@ struct Noise {
   std::vector<float> cell_levels;
   std::vector<float> cell_scatters;
   std::vector<float> row_scatters;  // Nearly always 1.
+  bool has_rough_channels = false;  // Each has a gain of its own, which the levels follow.
   double degrees_of_freedom = 2;
   std::vector<double> bin_correlations;  // As in tones.proto.
 

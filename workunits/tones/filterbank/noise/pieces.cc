@@ -166,6 +166,13 @@ bool is_at_step(const WeightedCurve& curve, int point) {
 
 }  // namespace
 
+float median_around(const std::vector<float>& values, int middle, int reach, int step) {
+  reach = std::min({reach, middle / step, (static_cast<int>(values.size()) - 1 - middle) / step});
+  std::vector<float> near;
+  for (int i = -reach; i <= reach; ++i) near.push_back(values[middle + i * step]);
+  return clean::median_of(near);
+}
+
 void ignore_narrow_features(WeightedCurve& curve) {
   std::vector<int> ignored;
   for (int point = 1; point + 1 < curve.size(); ++point) {

@@ -37,6 +37,10 @@ struct WeightedCurve {
   [[nodiscard]] int size() const { return static_cast<int>(values.size()); }
 };
 
+// Of every `step`th value. Its reach shrinks at the ends, so that it follows any steady rise or
+// fall.
+float median_around(const std::vector<float>& values, int middle, int reach, int step);
+
 // Takes the weight from peaks and notches of up to three points, and from the points at a step.
 void ignore_narrow_features(WeightedCurve& curve);
 

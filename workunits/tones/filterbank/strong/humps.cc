@@ -2,61 +2,30 @@
 
 #include <utility>
 
-#include "workunits/dsp/clean/statistics.h"
+#include "workunits/tones/filterbank/noise/pieces.h"
 
 namespace chirpgrid::tones::filterbank {
 namespace {
 
 constexpr float kHumpFactor = 1.26F;  // 1 dB.
 constexpr float kBlindingFactor = 2;
-constexpr int kLeastCellsForHumps = 32;  // With fewer, nothing tells a hump from the band's shape.
-constexpr int kAmbientPoints = 16;       // Either way, and at most this many cells apart.
 constexpr int kAmbientRows = 4;
 constexpr int kWidestGapCells = 4;
 
-// Its reach shrinks at the ends, so that it follows any steady rise or fall.
-float median_around(const std::vector<float>& values, int middle, int reach, int step) {
-  reach = std::min({reach, middle / step, (static_cast<int>(values.size()) - 1 - middle) / step});
-  std::vector<float> near;
-  for (int i = -reach; i <= reach; ++i) near.push_back(values[middle + i * step]);
-  return clean::median_of(near);
-}
-
-std::vector<float> ambient_levels_of(const std::vector<float>& levels) {
-  const auto cells = static_cast<int>(levels.size());
-  std::vector<float> ambient = levels;
-  if (cells < kLeastCellsForHumps) return ambient;
-  const int step = std::min(cells / (2 * kAmbientPoints), kAmbientPoints);
-  float below = levels[0];
-  for (int first = 0; first < cells; first += 2 * step) {
-    const int end = std::min(first + 2 * step, cells);
-    const float above = median_around(levels, std::min(end, cells - 1), kAmbientPoints, step);
-    for (int cell = first; cell < end; ++cell)
-      ambient[cell] = std::min(levels[cell], std::max(below, above));
-    below = above;
-  }
-  return ambient;
-}
-
 class HumpSurvey {
  public:
-  HumpSurvey(const std::vector<Lift>& lifts, Window& window)
-      : window_(window),
-        lines_(window.findings.size()),
-        highest_(window.powers.cells(), 1),
-        lifts_of_row_(window.powers.rows()) {
-    for (const Lift& lift : lifts) {
-      lifts_of_row_[lift.row].push_back(&lift);
-      for (size_t i = 0; i < lift.factors.size(); ++i) {
-        highest_[lift.first_cell + i] = std::max(highest_[lift.first_cell + i], lift.factors[i]);
-      }
+  explicit HumpSurvey(Window& window)
+      : window_(window), lines_(window.findings.size()), highest_(window.powers.cells(), 1) {
+    for (int row = 0; row < window.powers.rows() && window.lifts.any; ++row) {
+      std::transform(highest_.begin(), highest_.end(), window.lifts.factors[row], highest_.begin(),
+                     std::ranges::max);
     }
   }
 
   void report_all() {
     BinRange run;
     for (int cell = 0; cell < window_.powers.cells(); ++cell) {
-      if (highest_[cell] * steady_factor(cell) < kHumpFactor) continue;
+      if (highest_[cell] * window_.steady_factor(cell) < kHumpFactor) continue;
       if (run.count() > 0 && cell > run.end + std::max(kWidestGapCells, run.count() / 4)) {
         report(std::exchange(run, {}));
       }
@@ -66,23 +35,6 @@ class HumpSurvey {
   }
 
  private:
-  [[nodiscard]] float steady_factor(int cell) const {
-    return window_.noise.cell_levels[cell] / window_.ambient_levels[cell];
-  }
-
-  [[nodiscard]] std::vector<float> factors_in(int row, BinRange cells) const {
-    std::vector<float> factors;
-    for (int cell = cells.first; cell < cells.end; ++cell) factors.push_back(steady_factor(cell));
-    for (const Lift* lift : lifts_of_row_[row]) {
-      const BinRange shared = cells.within(
-          {lift->first_cell, lift->first_cell + static_cast<int>(lift->factors.size())});
-      for (int cell = shared.first; cell < shared.end; ++cell) {
-        factors[cell - cells.first] *= lift->factors[cell - lift->first_cell];
-      }
-    }
-    return factors;
-  }
-
   // A line's wings, or the modulation round a stronger carrier.
   [[nodiscard]] bool belongs_to_a_line(BinRange cells, double power) const {
     return std::ranges::any_of(std::span(window_.findings).first(lines_), [&](const Finding& line) {
@@ -103,10 +55,10 @@ class HumpSurvey {
   };
 
   Slice take_slice(int row, BinRange cells) {
-    const std::vector<float> factors = factors_in(row, cells);
     Slice slice;
     for (int cell = cells.first; cell < cells.end; ++cell) {
-      const float factor = factors[cell - cells.first];
+      const float factor =
+          window_.steady_factor(cell) * (window_.lifts.any ? window_.lifts.factors[row][cell] : 1);
       if (factor < kHumpFactor) continue;
       const double scatter = window_.noise.scatter_at(row, cell);
       slice.excess.add({(factor - 1.0) * kCellBins, kCellBins,
@@ -152,7 +104,6 @@ class HumpSurvey {
   Window& window_;
   size_t lines_;
   std::vector<float> highest_;  // Of any row's lift.
-  std::vector<std::vector<const Lift*>> lifts_of_row_;
 };
 
 // A gain that steps or glides is no burst, since the rows round it have it too.
@@ -188,9 +139,8 @@ void report_bursts(BinRange own, Window& window) {
 
 }  // namespace
 
-void report_humps(const std::vector<Lift>& lifts, BinRange own, Window& window) {
-  window.ambient_levels = ambient_levels_of(window.noise.cell_levels);
-  if (window.powers.cells() >= kLeastCellsForHumps) HumpSurvey(lifts, window).report_all();
+void report_humps(BinRange own, Window& window) {
+  if (window.powers.cells() >= kLeastCellsForHumps) HumpSurvey(window).report_all();
   report_bursts(own, window);
 }
 

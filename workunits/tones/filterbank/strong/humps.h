@@ -3,12 +3,12 @@
 
 #pragma once
 
-#include "workunits/tones/filterbank/noise/lifts.h"
+#include "workunits/tones/filterbank/window.h"
 
 namespace chirpgrid::tones::filterbank {
 
-// It sets the window's ambient levels and gains. The lifts must not have been undone yet. Bursts
+// It sets the window's ambient gains. The lifts must be measured, and not yet undone. Bursts
 // that fill the band are reported for `own`.
-void report_humps(const std::vector<Lift>& lifts, BinRange own, Window& window);
+void report_humps(BinRange own, Window& window);
 
 }  // namespace chirpgrid::tones::filterbank

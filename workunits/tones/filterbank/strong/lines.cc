@@ -41,23 +41,19 @@ bool LineCleaner::is_left_by_another(const Track& track, double sum_a_row) const
   });
 }
 
-LineCleaner::Round LineCleaner::take_round(bool is_last) {
+LineCleaner::Round LineCleaner::take_round() {
   const Meter meter = window_.meter();
-  std::vector<uint8_t> waits(window_.powers.cells());
   Round round;
   const size_t changed_before = window_.powers.originals().size();
   for (const RowBox& seed : find_seeds(meter, widest_seed_)) {
-    if (waits[meter.nearest_bin(seed.centre) / kCellBins] != 0) continue;
     std::optional<Track> track = grow_track(meter, seed, window_.least_power);
-    if (!track) continue;
+    // A ripple that travels through the band has crests in line too.
+    if (!track || track->spots.front().box.width > 2 * widest_seed_ + kCellBins) continue;
     round.removed_any = true;
     const double sum_a_row = track->finding.excess.sum /
                              static_cast<double>(std::ranges::count_if(track->spots, &Spot::is_on));
     Removal removal = remove_track(*track, window_);
-    for (int bin = removal.skirts.first; bin < removal.skirts.end && !is_last; bin += kCellBins) {
-      waits[bin / kCellBins] = 1;
-      round.needs_another = true;
-    }
+    round.needs_another |= removal.had_high_skirts;
     if (removed_.size() == kMostLines) {
       for (const RowBox& box : removal.blanked) window_.blind.add(box.row, box.bins());
     } else if (!is_left_by_another(*track, sum_a_row)) {
@@ -66,8 +62,7 @@ LineCleaner::Round LineCleaner::take_round(bool is_last) {
     }
   }
   const auto changed = static_cast<double>(window_.powers.originals().size() - changed_before);
-  round.needs_another |=
-      !is_last && changed > kCrowdedShare * window_.powers.rows() * window_.powers.cells();
+  round.needs_another |= changed > kCrowdedShare * window_.powers.rows() * window_.powers.cells();
   return round;
 }
 

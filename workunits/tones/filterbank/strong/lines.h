@@ -15,8 +15,7 @@ class LineCleaner {
     bool removed_any = false;    // The noise should then be measured again.
     bool needs_another = false;  // The levels were too far off to show all lines.
   };
-  // Before the last round, lines on the skirts of far stronger ones wait for better levels.
-  Round take_round(bool is_last);
+  Round take_round();
 
  private:
   struct Removed {

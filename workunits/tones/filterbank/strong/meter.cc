@@ -52,6 +52,11 @@ Excess Meter::excess(const RowBox& box) const {
   return {sum / noise_.gains[box.row] - count, count, scatter * scatter * squares};
 }
 
+double Meter::mean_power(const RowBox& box) const {
+  const auto [sum, count] = sum_known(powers_[box.row], box.bins().within(powers_.all_bins()));
+  return sum / count;
+}
+
 double Meter::contrast(const RowBox& box) const {
   const Excess own = excess(box);
   if (own.bins <= 0) return 0;

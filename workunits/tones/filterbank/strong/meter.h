@@ -49,6 +49,8 @@ class Meter {
   }
 
   [[nodiscard]] Excess excess(const RowBox& box) const;
+  // Of the bins that it holds any part of, on the file's scale. NaN if all are missing.
+  [[nodiscard]] double mean_power(const RowBox& box) const;
   // How far the box stands above both the level and its higher side, as a normal value. The slope
   // of a hump has an excess, but no contrast.
   [[nodiscard]] double contrast(const RowBox& box) const;

@@ -60,12 +60,12 @@ class LineRemover {
   }
 
   Removal remove() {
-    const Excess own = excess_beside(0, 0);
+    const double own_power = power_beside(0);
     for (size_t i = 0; i < track_.spots.size(); ++i) {
       if (track_.spots[i].is_on) subtract_skirt(track_.spots[i].box, removal_.blanked[i]);
     }
     blank_all();
-    blank_sidebands(own.sum);
+    blank_sidebands(own_power);
     for (const int side : {-1, 1}) take_in_wing(side);
     blank_all();
     for (size_t i = 0; i < track_.spots.size(); ++i) {
@@ -81,15 +81,25 @@ class LineRemover {
     for (const RowBox& box : removal_.blanked) window_.powers.blank(box.row, box.bins());
   }
 
-  // In boxes of the line's own width, or of this one, at a distance from it.
-  [[nodiscard]] Excess excess_beside(double distance, double width) const {
+  // Along a path beside the line, and as wide.
+  [[nodiscard]] double sigmas_beside(double distance) const {
     Excess all;
     for (const Spot& spot : track_.spots) {
-      const RowBox box{spot.box.row, spot.box.centre + distance,
-                       width > 0 ? width : spot.box.width};
-      if (spot.is_on) all.add(meter_.excess(box));
+      if (spot.is_on)
+        all.add(meter_.excess({spot.box.row, spot.box.centre + distance, spot.box.width}));
     }
-    return all;
+    return all.sigmas();
+  }
+
+  // Of any line within a few bins of that path, on the levels' scale.
+  [[nodiscard]] double power_beside(double distance) const {
+    double power = 0;
+    for (const Spot& spot : track_.spots) {
+      const RowBox box{spot.box.row, spot.box.centre + distance, spot.box.width + 8};
+      if (spot.is_on)
+        power += meter_.excess(box).sum * window_.noise.levels[meter_.nearest_bin(box.centre)];
+    }
+    return power;
   }
 
   // By least squares, with the weights that the skirt so far implies.
@@ -131,14 +141,16 @@ class LineRemover {
     const double power =
         meter_.excess({line.row, line.centre, line.width + 4}).sum * noise.levels[middle];
     const double level = level_clear_of(meter_, line.centre, power);
-    const double path_scatter =
-        noise.scatter_at(line.row, middle / kCellBins) / std::sqrt(rows_on_ * line.width);
+    const double scatter = noise.scatter_at(line.row, middle / kCellBins);
+    const double path_scatter = scatter / std::sqrt(rows_on_ * line.width);
     Skirt skirt{line, highest_skirt(power, level)};
     if (skirt.distance_of(kIgnoredSkirtSigmas * path_scatter) < blanked.width / 2 + 1) return;
 
     skirt = fit_skirt(skirt, level);
     double clear = std::max(blanked.width / 2, skirt.distance_of(1));
-    const auto doubt = [&](double distance) { return 0.02 + 0.5 / (distance - line.width / 2); };
+    const auto doubt = [&](double distance) {
+      return 0.02 + scatter / 4 + 0.5 / (distance - line.width / 2);
+    };
     while (skirt.at(clear) * doubt(clear) > kMostLeftSigmas * path_scatter) clear += 1 + clear / 32;
     blanked.width = 2 * clear;
 
@@ -152,63 +164,84 @@ class LineRemover {
       // Dividing also evens out the noise, which is larger on the skirt.
       if (distance > clear) powers[bin] /= static_cast<float>(1 + skirt.at(distance));
     }
-    if (level < 0.9 * noise.levels[middle] || clear > line.width / 2 + kCellBins) {
-      BinRange& all = removal_.skirts;
-      all = all.count() == 0
-                ? bins
-                : BinRange{std::min(all.first, bins.first), std::max(all.end, bins.end)};
-    }
+    removal_.had_high_skirts |=
+        level < 0.9 * noise.levels[middle] || clear > line.width / 2 + kCellBins;
   }
 
-  [[nodiscard]] double contrast_beside(double distance) const {
+  // How surely both sides show a line at once, in standard deviations. One that crosses shows on
+  // one side early, and on the other late.
+  [[nodiscard]] double pair_sigmas(double distance) const {
+    constexpr double kMeanOfLesser = -0.56;  // Of two normal values.
+    constexpr double kScatterOfLesser = 0.83;
     double sum = 0;
     for (const Spot& spot : track_.spots) {
-      if (spot.is_on)
-        sum += meter_.contrast({spot.box.row, spot.box.centre + distance, spot.box.width});
+      if (!spot.is_on) continue;
+      const RowBox& box = spot.box;
+      sum += std::min({meter_.contrast({box.row, box.centre - distance, box.width}),
+                       meter_.contrast({box.row, box.centre + distance, box.width}),
+                       kSidebandSigmas}) -
+             kMeanOfLesser;
     }
-    return sum / std::sqrt(rows_on_);
+    return sum / kScatterOfLesser / std::sqrt(rows_on_);
   }
 
   // Modulation makes its lines in pairs. A single line beside a strong one is another signal.
-  void blank_sidebands(double own_sum) {
-    const double step = std::max(track_.spots.front().box.width / 3, 0.5);
+  void blank_sidebands(double own_power) {
+    const double width = track_.spots.front().box.width;
+    const double step = std::max(width / 3, 0.5);
     const double farthest =
         std::min<double>(kFarthestSidebandHz / window_.bin_hz, kFarthestSidebandBins);
-    const auto is_sideband = [&](double distance) {
-      const Excess excess = excess_beside(distance, 0);
-      return excess.sigmas() > kSidebandSigmas && excess.sum < kMostSidebandShare * own_sum &&
-             contrast_beside(distance) > kSidebandSigmas;
+    const auto could_be_sideband = [&](double distance) {
+      return sigmas_beside(distance) > kSidebandSigmas - 1 &&
+             power_beside(distance) < kMostSidebandShare * own_power;
     };
-    std::vector<double> distances;
+    std::vector<RowBox> sidebands;
     for (double distance = 3 * step + 2; distance < farthest; distance += step) {
-      if (is_sideband(distance) && is_sideband(-distance)) {
-        distances.insert(distances.end(), {distance, -distance});
+      if (!could_be_sideband(distance) || !could_be_sideband(-distance) ||
+          pair_sigmas(distance) < kSidebandSigmas)
+        continue;
+      for (const double away : {-distance, distance}) {
+        const Skirt skirt{{0, 0, width}, highest_skirt(sigmas_beside(away), 1) * width};
+        sidebands.push_back({0, away, 2 * skirt.distance_of(kMostLeftSigmas)});
       }
     }
-    for (const double distance : distances) {
+    for (const RowBox& sideband : sidebands) {
       for (const Spot& spot : track_.spots) {
-        const RowBox box{spot.box.row, spot.box.centre + distance, spot.box.width};
-        window_.powers.blank(box.row, box.bins());
+        window_.powers.blank(spot.box.row,
+                             RowBox{0, spot.box.centre + sideband.centre, sideband.width}.bins());
       }
     }
+  }
+
+  // By how many standard deviations the powers just outside what is blanked exceed those further
+  // out. The levels are no help, since they have followed the wings of a steady line.
+  [[nodiscard]] double fall_beyond(int side, double step) const {
+    const double outer_width = std::max(2 * step, 4.0);
+    double sum = 0;
+    for (const RowBox& box : removal_.blanked) {
+      if (!track_.spots[box.row - removal_.first_row].is_on) continue;
+      const double edge = side < 0 ? box.bins().first - 0.5 : box.bins().end - 0.5;
+      const double inner = meter_.mean_power({box.row, edge + side * step / 2, step});
+      const double outer =
+          meter_.mean_power({box.row, edge + side * (2 * step + outer_width / 2), outer_width});
+      if (!(inner + outer > 0)) continue;
+      const double scatter =
+          window_.noise.scatter_at(box.row, meter_.nearest_bin(edge) / kCellBins);
+      sum += 2 * (inner - outer) / (inner + outer) / scatter;
+    }
+    return sum / std::sqrt(rows_on_ * (1 / step + 1 / outer_width));
   }
 
   // Modulation spreads a line further than its box. A wing falls off, while a neighbour rises.
   void take_in_wing(int side) {
     const double width = track_.spots.front().box.width;
-    const double step = std::max(width / 6, 1.0);
+    const double step = std::max(std::round(width / 6), 1.0);
     double last = INFINITY;
-    for (double taken = 0; taken < 2 * width + 6; taken += step) {
-      Excess wing;
-      for (const RowBox& box : removal_.blanked) {
-        const BinRange bins = box.bins();
-        const double edge = side < 0 ? bins.first - 0.5 : bins.end - 0.5;
-        if (track_.spots[box.row - removal_.first_row].is_on) {
-          wing.add(meter_.excess({box.row, edge + side * step / 2, step}));
-        }
-      }
-      if (wing.sigmas() < kWingSigmas || wing.sigmas() > last + kWingSigmas) return;
-      last = wing.sigmas();
+    for (double taken = 0; taken < 3 * width + 6; taken += step) {
+      const double fall = fall_beyond(side, step);
+      if (fall < (taken == 0 ? kWingSigmas : kWingSigmas / 2) || fall > 1.5 * last + kWingSigmas)
+        return;
+      last = fall;
       for (RowBox& box : removal_.blanked)
         box = {box.row, box.centre + side * step / 2, box.width + step};
     }

@@ -8,8 +8,8 @@ namespace chirpgrid::tones::filterbank {
 
 struct Removal {
   int first_row = 0;
-  std::vector<RowBox> blanked;  // For each row from that on.
-  BinRange skirts;              // Where so much was subtracted that the levels are out of date.
+  std::vector<RowBox> blanked;   // For each row from that on.
+  bool had_high_skirts = false;  // The levels have followed them, and may have hidden other lines.
 };
 
 Removal remove_track(const Track& track, Window& window);

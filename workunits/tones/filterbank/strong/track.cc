@@ -1,5 +1,7 @@
 #include "workunits/tones/filterbank/strong/track.h"
 
+#include <array>
+
 #include "workunits/tones/filterbank/strong/path_finding.h"
 #include "workunits/tones/filterbank/strong/seeds.h"
 #include "workunits/tones/plan/noise_sum.h"
@@ -14,7 +16,7 @@ constexpr double kSurelyOn = 4.5;
 constexpr double kPerhapsOn = 2.5;
 constexpr double kWellPlaced = 15;
 
-constexpr double kWidestLineBins = 4 * kCellBins;  // Cells are fine enough for wider humps.
+constexpr double kWidestLineBins = 2 * kCellBins;  // Cells are fine enough for wider humps.
 constexpr size_t kLeastRowsAStretch = 4;
 constexpr size_t kMostStretches = 16;
 
@@ -106,6 +108,7 @@ void trim(Spots& spots) {
 
 Stretch stretch_of(const Meter& meter, std::span<const Spot> on, const Course& course) {
   Stretch stretch{course, on.front().box.row, on.back().box.row + 1};
+  stretch.scatter = meter.noise().cell_scatters[meter.nearest_bin(course.bin) / kCellBins];
   double whole_rows = 0;
   for (const Spot& spot : on) {
     // Wide enough for the nearest of its skirts.
@@ -188,7 +191,13 @@ std::optional<Track> grow_track(const Meter& meter, const RowBox& rough_seed, do
   const double seed_sigmas = meter.excess(seed).sigmas();
   double width = seed.width;
   Track track{spots_along(meter, *straight, width), {}};
-  const Course course = settle(meter, *straight, width, seed_sigmas, track.spots);
+  Course course = settle(meter, *straight, width, seed_sigmas, track.spots);
+  // A tone is as wide as its slope. What is far narrower is a blip, in line with another by chance.
+  if (std::abs(course.slope) > 2.5 * width + 3) {
+    course = fit_course(std::array{sighting_in(meter, seed)});
+    width = seed.width;
+    track.spots = spots_along(meter, course, width);
+  }
   const bool is_curved = meter.contrast(seed) > kStrongIfBrief &&
                          follow_curve(meter, seed, straight->slope, width, track.spots);
   const bool lasts = mark_rows_that_are_on(meter, seed_sigmas, track.spots);

@@ -22,8 +22,10 @@ struct Stretch {
   int first_row = 0;
   int end_row = 0;
   double power = 0;  // In a row in which it is on, on the scale of Noise::levels.
-  double bins = 0;   // It was summed over so many, above this level.
+  // A line is measured before the noise is well known. These say against what.
+  double bins = 0;
   double level = 0;
+  double scatter = 0;
 };
 
 // What is reported of anything strong.
