@@ -11,3 +11,5 @@ if(CHIRPGRID_BENCHMARKS)
     nlohmann_json::nlohmann_json)
   add_dependencies(split_injection_bench gpuclient gpuclient-probe gpuserver)
 endif()
+
+add_subdirectory(filterbank)

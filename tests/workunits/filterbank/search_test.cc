@@ -1,0 +1,147 @@
+// Filterbanks through `gpuclient search`: the real files' answers, and each kind of interference.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "common/files.h"
+#include "tests/injection/filterbank/dirt.h"
+#include "tests/injection/filterbank/files.h"
+#include "tests/support/test_data.h"
+#include "tests/support/test_process.h"
+
+namespace chirpgrid {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+SearchFlags on_the_cpu(double max_drift_hz_per_s) {
+  return {"--device", "cpu",         "--threads",
+          "1",        "--max-drift", fmt::format("{}", max_drift_hz_per_s)};
+}
+
+ProcessResult run_search(const std::filesystem::path& path, const SearchFlags& flags) {
+  SearchFlags command{built_program("gpuclient"), "search", path, "--device", "cpu"};
+  command.insert(command.end(), flags.begin(), flags.end());
+  return run_process(command);
+}
+
+class RealFilterbank : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!test_data_folder()) GTEST_SKIP() << "no test data";
+  }
+  static std::filesystem::path file(const std::string& name) {
+    return *test_data_folder() / "filterbank" / name;
+  }
+};
+
+TEST_F(RealFilterbank, VoyagerGivesItsFiveLinesAtAnyDriftLimit) {
+  constexpr double kFirstMiddleS = 18.253611008 / 2;
+  const std::vector<std::pair<std::string, std::vector<double>>> answers{
+      {"voyager1_carrier.fil", {8419.297028e6}},
+      {"voyager1_carrier.h5", {8419.297028e6}},
+      {"voyager1_upper_sideband.fil", {8419.319365e6, 8419.319685e6}},
+      {"voyager1_lower_sideband.fil", {8419.274372e6, 8419.274691e6}}};
+  for (const auto& [name, lines_hz] : answers) {
+    for (const double limit : {0.5, 4.0, 100.0}) {
+      SCOPED_TRACE(fmt::format("{} to {} Hz/s", name, limit));
+      FoundRows rows = search_filterbank(file(name), on_the_cpu(limit));
+      ASSERT_THAT(rows, SizeIs(lines_hz.size()));
+      std::ranges::sort(rows, {}, &FoundRow::frequency_hz);
+      for (size_t i = 0; i < rows.size(); ++i) {
+        EXPECT_NEAR(rows[i].frequency_at(kFirstMiddleS), lines_hz[i], 2.8);
+        EXPECT_NEAR(rows[i].drift_hz_per_s, -0.377, 0.015);
+        EXPECT_THAT(rows[i].flags, IsEmpty());
+      }
+    }
+  }
+}
+
+TEST_F(RealFilterbank, TheHitsHaveTurboSetisColumns) {
+  const TempFolder folder;
+  ASSERT_EQ(run_search(file("voyager1_carrier.h5"), {"-o", folder / "hits.dat"}).exit_code, 0);
+  const std::string text = read_file(folder / "hits.dat", 1 << 20);
+  EXPECT_THAT(text, HasSubstr("# DELTAT: 18.253611\tDELTAF(Hz): -2.793968\t"));
+  std::istringstream hit(text.substr(text.rfind("-\n") + 2));
+  std::array<double, 6> columns{};
+  for (double& column : columns) hit >> column;
+  // turboSETI's 246 is 4.4 times too low, and has one channel of a smear of 2.5.
+  EXPECT_GT(columns[2], 246 * 4.4);
+  EXPECT_LT(columns[2], 246 * 4.4 * std::sqrt(2.5));
+  EXPECT_NEAR(columns[3], 8419.297031, 3e-6);
+  EXPECT_EQ(columns[5], 39);
+}
+
+TEST_F(RealFilterbank, NoiseOfFewDegreesOfFreedomGivesNoRow) {
+  for (const char* name : {"gbt_sgr_b2.fil", "gbt_sgr_b2.h5"}) {
+    EXPECT_THAT(search_filterbank(file(name), on_the_cpu(10)), IsEmpty()) << name;
+  }
+}
+
+TEST_F(RealFilterbank, WideChannelsAreSaidToShowNoDrift) {
+  for (const int bits : {1, 2, 4, 8}) {
+    const auto path = file(fmt::format("parkes_{}bit.fil", bits));
+    EXPECT_THAT(run_search(path, {}).err, HasSubstr("too wide to show any drift"));
+    // They hold real interference, in fewer than 1% of their channels.
+    EXPECT_THAT(search_filterbank(path, on_the_cpu(10)), SizeIs(testing::Le(8))) << bits;
+  }
+}
+
+class FilterbankDirt : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(FilterbankDirt, GivesOneRowAndHidesNoWeakTone) {
+  const DirtyScene dirty(green_bank_shape(4 * kChannelsADirtSource), kGreenBankDegreesOfFreedom,
+                         GetParam(), 1);
+  const DirtScore score =
+      score_dirt(dirty, search_scene(dirty.scene, on_the_cpu(kDirtDriftHzPerS)));
+  EXPECT_THAT(score.missed, IsEmpty());
+  EXPECT_THAT(score.strays, IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(EachKind, FilterbankDirt, testing::ValuesIn(kDirtKinds));
+
+TEST(FilterbankSearch, TonesOnTheBordersOfUnitsAreOneRowEach) {
+  SpectraScene scene(green_bank_shape(1 << 15, 256));
+  const double border = 1 << 14;
+  scene.tones = {{border - 0.5, 0.02, 200}, {border + 1, -0.03, scene.cn0_hz_for(30)}};
+  scene.add_coarse_channels(1 << 15, 0.03);
+  const TempFolder folder;
+  write_filterbanks(scene, {folder / "scene.h5"});
+  FoundRows rows = search_filterbank(folder / "scene.h5", on_the_cpu(0.04));
+  for (const SceneTone& tone : scene.tones) {
+    const std::optional<FoundRow> row = take_row_of(scene, tone, rows);
+    ASSERT_TRUE(row);
+    EXPECT_NEAR(row->cn0_hz / tone.cn0_hz, 1, 0.2);
+  }
+  ASSERT_THAT(rows, SizeIs(1));
+  EXPECT_TRUE(rows[0].has_flag("dc"));
+}
+
+TEST(FilterbankSearch, ABurstThatFillsTheBandIsOneRow) {
+  SpectraScene scene(green_bank_shape(1 << 15));
+  scene.tones = {{9000, 1, scene.cn0_hz_for(40)}};
+  scene.stages.emplace_back(
+      [](int64_t spectrum, int64_t, double power) { return power * (spectrum == 6 ? 30 : 1); });
+  FoundRows rows = search_scene(scene, on_the_cpu(2));
+  EXPECT_TRUE(take_row_of(scene, scene.tones[0], rows));
+  ASSERT_THAT(rows, SizeIs(1));
+  EXPECT_TRUE(rows[0].has_flag("broadband"));
+  EXPECT_NEAR(rows[0].time_s, 6.5 * scene.shape.spectrum_s, 1);
+}
+
+TEST(FilterbankSearch, ManyShortSpectraAreAveraged) {
+  SpectraScene scene({512, 2003, 1e9, 100, 0.01, true, {}});
+  scene.degrees_of_freedom = 4;
+  scene.tones = {{200.3, -30, scene.cn0_hz_for(15)}};
+  FoundRows rows = search_scene(scene, on_the_cpu(50));
+  ASSERT_THAT(rows, SizeIs(1));
+  EXPECT_NEAR(rows[0].drift_hz_per_s, -30, 5);
+  EXPECT_NEAR(rows[0].cn0_hz / scene.tones[0].cn0_hz, 1, 0.3);
+}
+
+}  // namespace
+}  // namespace chirpgrid
