@@ -109,7 +109,8 @@ RowSpan rows_that_show(const Plan& plan, const MeasuredPath& path, const RowSpan
   }
   const auto first = path.values.begin() + best.first;
   best.sum = std::accumulate(first, first + best.rows, 0.0);
-  return best;
+  // Powers of few degrees of freedom flicker. A few lucky rows hold little of the evidence.
+  return 2 * power_of(path, best) < power_of(path, whole) ? whole : best;
 }
 
 v1::ToneResult::Tone describe(const Plan& plan, const MeasuredPath& path, const RowSpan& whole) {
