@@ -14,6 +14,8 @@
 namespace chirpgrid {
 namespace {
 
+using testing::Each;
+using testing::Field;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
@@ -131,6 +133,29 @@ TEST(FilterbankSearch, ABurstThatFillsTheBandIsOneRow) {
   ASSERT_THAT(rows, SizeIs(1));
   EXPECT_TRUE(rows[0].has_flag("broadband"));
   EXPECT_NEAR(rows[0].time_s, 6.5 * scene.shape.spectrum_s, 1);
+}
+
+TEST(FilterbankSearch, AToneThatFlickersInSingleFftsKeepsItsDrift) {
+  SpectraScene scene({2048, 128, 1e9, 1, 1, true, {}});
+  scene.degrees_of_freedom = 2;
+  scene.tones = {{300, 0.3, 3}, {900, -0.2, 3}, {1500, 0.4, 3}};
+  FoundRows rows = search_scene(scene, on_the_cpu(0.5));
+  for (const SceneTone& tone : scene.tones) EXPECT_TRUE(take_row_of(scene, tone, rows));
+  EXPECT_THAT(rows, IsEmpty());
+}
+
+TEST(FilterbankSearch, TheEdgesOfNarrowCoarseChannelsGiveNoRow) {
+  SpectraScene scene({8192, 16, 1e9, 2861, 18, true, {}});
+  scene.degrees_of_freedom = 2e5;
+  scene.tones = {{1100, 0, scene.cn0_hz_for(12)}};
+  scene.add_coarse_channels(1024, 0.01);
+  scene.stages.emplace_back([](int64_t, int64_t channel, double power) {
+    return power * (1 + 0.05 * static_cast<double>(channel >> 10 & 3));
+  });
+  FoundRows rows = search_scene(scene, on_the_cpu(4));
+  EXPECT_TRUE(take_row_of(scene, scene.tones[0], rows));
+  EXPECT_THAT(rows,
+              testing::AllOf(SizeIs(8), Each(Field(&FoundRow::flags, testing::Contains("dc")))));
 }
 
 TEST(FilterbankSearch, ManyShortSpectraAreAveraged) {

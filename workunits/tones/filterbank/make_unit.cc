@@ -64,6 +64,7 @@ void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& windo
   if (!window.lifts.any) return;
   undo_lifts(window);
   measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
+  damp_turbulence(window);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kStepReachBins = 2 * kCellBins;
 constexpr double kMostLogLevel = 30;
+constexpr double kFinestCellError = 0.0025;  // Of one bin's mean, as a share of it.
 constexpr int kRoughStretchBins = 128;
 constexpr int kSampledStretches = 64;
 // The ratio of two medians of n absolute normal values has this standard deviation, over root n.
@@ -83,7 +84,6 @@ int bin_of_step(const Powers& powers, const Noise& noise, const LevelCurve& belo
 
 void draw_levels(const Powers& powers, const WeightedCurve& logs, double reference, Noise& noise) {
   const std::vector<Piece> pieces = fit_pieces(logs, false);
-  noise.levels.resize(size_t{kCellBins} * powers.cells());
   int first = 0;
   for (size_t i = 0; i < pieces.size(); ++i) {
     const LevelCurve curve(pieces[i], reference);
@@ -100,6 +100,43 @@ void draw_levels(const Powers& powers, const WeightedCurve& logs, double referen
     curve.draw({first, end}, noise.levels);
     first = end;
   }
+}
+
+// Where spectra are long and channels wide, a level is known so well that cells are too coarse for
+// the edges of the coarse channels. Lines are then a bin or two wide, and do not disturb the fit.
+void draw_levels_by_bin(const Powers& powers, double reference, Noise& noise) {
+  WeightedCurve logs;
+  logs.resize(powers.bins());
+  const int group = (powers.rows() + kCellBins - 1) / kCellBins;
+  const int groups = (powers.rows() + group - 1) / group;
+  std::vector<std::vector<float>> means;
+  for (int row = 0; row < powers.rows(); row += group) {
+    means.push_back(
+        column_means(powers, noise, powers.all_bins(), row, std::min(row + group, powers.rows())));
+  }
+  std::vector<float> column;
+  for (int bin = 0; bin < powers.bins(); ++bin) {
+    column.clear();
+    for (const std::vector<float>& part : means) {
+      if (part[bin] > 0) column.push_back(part[bin]);
+    }
+    if (column.empty()) continue;
+    // A median, for the sake of signals that come and go, is a quarter noisier than a mean.
+    const double rows = static_cast<double>(column.size()) / groups * powers.rows();
+    logs.weights[bin] =
+        static_cast<float>(rows / std::pow(1.25 * noise.cell_scatters[bin / kCellBins], 2) *
+                           kCellBins / noise.variance_of_sum(kCellBins));
+    logs.values[bin] = static_cast<float>(std::log(clean::median_of(column) / reference));
+  }
+  ignore_narrow_features(logs);
+  for (const Piece& piece : fit_pieces(logs, false)) {
+    for (int bin = piece.first; bin < piece.end; ++bin) {
+      noise.levels[bin] = static_cast<float>(
+          reference * std::exp(std::clamp(piece.at(bin), -kMostLogLevel, kMostLogLevel)));
+    }
+  }
+  std::fill(noise.levels.begin() + powers.bins(), noise.levels.end(),
+            noise.levels[powers.bins() - 1]);
 }
 
 // Channels may each have a gain of their own. That shows alike in the earlier and the later rows,
@@ -155,7 +192,7 @@ void follow_rough_channels(const Powers& powers, Noise& noise) {
   double everywhere = clean::median_of(sampled);
   if (!is_rough(everywhere, stretch_bins * static_cast<double>(sampled.size()) / 1.5))
     everywhere = 1;
-  noise.has_rough_channels = everywhere > 1;
+  noise.follows_single_bins |= everywhere > 1;
   if (everywhere == 1 && !any_is_rough) return;
 
   for (int stretch = 0; stretch < stretches; ++stretch) {
@@ -187,8 +224,10 @@ CHIRPGRID_WIDE_VECTORS void derive_from_levels(Noise& noise) {
 }  // namespace
 
 void fit_bandpass(const Powers& powers, const WeightedCurve& logs, double reference, Noise& noise) {
-  draw_levels(powers, logs, reference, noise);
-  noise.has_rough_channels = false;
+  noise.levels.resize(size_t{kCellBins} * powers.cells());
+  noise.follows_single_bins = noise.typical_scatter() < kFinestCellError * std::sqrt(powers.rows());
+  noise.follows_single_bins ? draw_levels_by_bin(powers, reference, noise)
+                            : draw_levels(powers, logs, reference, noise);
   if (powers.rows() > 1) follow_rough_channels(powers, noise);
   derive_from_levels(noise);
 }

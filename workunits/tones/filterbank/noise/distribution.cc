@@ -11,8 +11,9 @@ namespace {
 
 constexpr int kSampledCells = 1 << 14;  // They give the scatter to 0.15%.
 constexpr double kKeptSigmas = 5;
-constexpr int kMostCorrelatedLag = 4;
-constexpr int kFarLag = 8;  // What is still correlated at this lag is not the noise.
+// A window before the FFT correlates only the first three. The last two show slopes and humps.
+constexpr std::array kLags{1, 2, 3, 4, 8};
+constexpr size_t kCorrelatedLags = 3;
 constexpr double kLeastCorrelation = 0.015;
 constexpr double kSureSigmas = 5;
 
@@ -21,23 +22,31 @@ struct Moments {
   double count = 0;
   double squares = 0;
   double cubes = 0;
-  std::array<double, kMostCorrelatedLag + 1> products{};  // At the far lag, then at 1, 2, ...
+  std::array<double, kLags.size()> pairs{};
+  std::array<double, kLags.size()> squared_steps{};
 
   void add(const Moments& other, double scale) {
     count += other.count;
     squares += other.squares * scale * scale;
     cubes += other.cubes * scale * scale * scale;
-    for (size_t i = 0; i < products.size(); ++i) products[i] += other.products[i] * scale * scale;
+    for (size_t i = 0; i < kLags.size(); ++i) {
+      pairs[i] += other.pairs[i];
+      squared_steps[i] += other.squared_steps[i] * scale * scale;
+    }
   }
-  // A cell has fewer pairs than bins.
-  [[nodiscard]] double covariance(int index) const {
-    return products[index] / (count * (kCellBins - (index == 0 ? kFarLag : index)) / kCellBins);
+  // Half of the mean squared step over a lag, less what slopes add. That goes with the lag's
+  // square.
+  [[nodiscard]] double step_variance(size_t lag) const {
+    const auto half_mean = [&](size_t i) { return squared_steps[i] / std::max(pairs[i], 1.0) / 2; };
+    const double of_slopes = std::clamp((half_mean(4) - half_mean(3)) / 48, 0.0, half_mean(3) / 32);
+    return half_mean(lag) - of_slopes * kLags[lag] * kLags[lag];
   }
-  [[nodiscard]] double shared_variance() const {
-    return covariance(0) > kSureSigmas * squares / count * std::sqrt(2 / count) ? covariance(0) : 0;
-  }
+  // Steps are the noisier measure, and so count only if the level is clearly uneven.
   [[nodiscard]] double variance() const {
-    return std::max(squares / count - shared_variance(), squares / count / 4);
+    const double all = squares / count;
+    const double of_steps = step_variance(kCorrelatedLags);
+    return of_steps > 0 && of_steps < all * (1 - kSureSigmas * std::sqrt(2 / count)) ? of_steps
+                                                                                     : all;
   }
 };
 
@@ -45,29 +54,32 @@ CHIRPGRID_WIDE_VECTORS Moments sample_row(const Powers& powers, const Noise& noi
                                           int step, float highest) {
   // Neighbouring cells are taken together, since memory is fetched so.
   constexpr int kRun = 8;
-  Floats sums[4 + kMostCorrelatedLag]{};
-  std::array<float, kRun*(kCellBins + kLanes)> sigmas{};
+  Floats sums[3]{};
+  Floats pairs[kLags.size()]{};
+  Floats squared_steps[kLags.size()]{};
+  std::array<float, kRun * kCellBins + kLanes> sigmas{};
   const float inverse_gain = 1 / noise.gains[row];
   for (int first = row % step * kRun; first < powers.cells(); first += step * kRun) {
-    const int count = std::min(kRun, powers.cells() - first);
-    for (int i = 0; i < 2 * count; ++i) {
-      const int bin = first * kCellBins + i * kLanes;
+    const int vectors = 2 * std::min(kRun, powers.cells() - first);
+    for (int i = 0; i < vectors; ++i) {
+      const int64_t bin = first * kCellBins + i * kLanes;
       const Floats own =
           (*as_vectors(powers[row] + bin) * *as_vectors(&noise.inverse_levels[bin]) * inverse_gain -
            1) /
-          noise.scatter_at(row, bin / kCellBins);
+          noise.scatter_at(row, first + i / 2);
       const auto is_kept = own * own < highest * highest;
-      *as_vectors(&sigmas[(i + i / 2) * kLanes]) = is_kept ? own : 0;
+      as_vectors(sigmas.data())[i] = is_kept ? own : NAN;
       sums[0] += is_kept ? Floats{} + 1 : 0;
+      sums[1] += is_kept ? own * own : 0;
+      sums[2] += is_kept ? own * own * own : 0;
     }
-    for (int i = 0; i < 2 * count; ++i) {
-      const float* place = &sigmas[(i + i / 2) * kLanes];
-      const Floats own = *as_vectors(place);
-      sums[1] += own * own;
-      sums[2] += own * own * own;
-      sums[3] += own * *as_vectors(place + kFarLag);
-      for (int lag = 1; lag <= kMostCorrelatedLag; ++lag)
-        sums[3 + lag] += own * *as_vectors(place + lag);
+    as_vectors(sigmas.data())[vectors] = Floats{} + NAN;
+    for (size_t lag = 0; lag < kLags.size(); ++lag) {
+      for (int i = 0; i < vectors; ++i) {
+        const Floats change = as_vectors(sigmas.data())[i] - as_vectors(&sigmas[kLags[lag]])[i];
+        pairs[lag] += change < INFINITY ? Floats{} + 1 : 0;
+        squared_steps[lag] += change < INFINITY ? change * change : 0;
+      }
     }
   }
   Moments moments;
@@ -75,14 +87,12 @@ CHIRPGRID_WIDE_VECTORS Moments sample_row(const Powers& powers, const Noise& noi
     moments.count += sums[0][lane];
     moments.squares += sums[1][lane];
     moments.cubes += sums[2][lane];
-    for (size_t i = 0; i < moments.products.size(); ++i) moments.products[i] += sums[3 + i][lane];
+    for (size_t lag = 0; lag < kLags.size(); ++lag) {
+      moments.pairs[lag] += pairs[lag][lane];
+      moments.squared_steps[lag] += squared_steps[lag][lane];
+    }
   }
   return moments;
-}
-
-double typical_scatter(const Noise& noise) {
-  std::vector<float> some = clean::thinned_out(noise.cell_scatters, 63);
-  return clean::median_of(some);
 }
 
 // A row that differs from the others gets a scatter of its own. The sum is as if it had had that.
@@ -90,7 +100,7 @@ Moments sample_rows(const Powers& powers, int sampled_cells, Noise& noise) {
   const int step =
       std::clamp(static_cast<int>(int64_t{powers.rows()} * powers.cells() / sampled_cells), 1,
                  std::max(powers.cells() / 8, 1));
-  const double shape = std::max(std::pow(typical_scatter(noise), -2), 1.0);
+  const double shape = std::max(std::pow(noise.typical_scatter(), -2), 1.0);
   const auto highest = static_cast<float>(skewed_sigmas(kKeptSigmas, shape));
   std::vector<Moments> rows;
   std::vector<float> variances;
@@ -115,10 +125,11 @@ Moments sample_rows(const Powers& powers, int sampled_cells, Noise& noise) {
 
 std::vector<double> correlations_of(const Moments& moments) {
   std::vector<double> correlations;
-  for (int lag = 1; lag <= kMostCorrelatedLag; ++lag) {
-    const double correlation =
-        (moments.covariance(lag) - std::max(moments.covariance(0), 0.0)) / moments.variance();
-    if (correlation < std::max(kLeastCorrelation, kSureSigmas / std::sqrt(moments.count))) break;
+  const double unrelated = moments.step_variance(kCorrelatedLags);
+  for (size_t lag = 0; lag < kCorrelatedLags && unrelated > 0; ++lag) {
+    const double correlation = 1 - moments.step_variance(lag) / unrelated;
+    if (correlation < std::max(kLeastCorrelation, kSureSigmas * std::sqrt(2 / moments.count)))
+      break;
     correlations.push_back(std::min(correlation, 0.95));
   }
   return correlations;
@@ -142,6 +153,11 @@ double degrees_of_freedom_of(const Moments& moments, double scatter, double nomi
 
 }  // namespace
 
+double Noise::typical_scatter() const {
+  std::vector<float> some = clean::thinned_out(cell_scatters, 63);
+  return clean::median_of(some);
+}
+
 void measure_distribution(const Powers& powers, double nominal_degrees_of_freedom, Noise& noise) {
   Moments moments;
   // The first round only brings the limit of what is kept near to where it belongs.
@@ -152,9 +168,9 @@ void measure_distribution(const Powers& powers, double nominal_degrees_of_freedo
     for (float& scatter : noise.cell_scatters) scatter *= scale;
   }
   noise.bin_correlations = correlations_of(moments);
-  noise.degrees_of_freedom =
-      std::clamp(degrees_of_freedom_of(moments, typical_scatter(noise), nominal_degrees_of_freedom),
-                 2.0, kMostDegreesOfFreedom);
+  noise.degrees_of_freedom = std::clamp(
+      degrees_of_freedom_of(moments, noise.typical_scatter(), nominal_degrees_of_freedom), 2.0,
+      kMostDegreesOfFreedom);
 }
 
 }  // namespace chirpgrid::tones::filterbank

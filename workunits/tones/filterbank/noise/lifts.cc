@@ -11,8 +11,10 @@ namespace {
 
 constexpr double kLeniencySigmas = 1.5;  // So that a weak tone is never taken for a lift.
 constexpr int kShortPieceCells = 16;
-constexpr float kTurbulentSigmas = 5;
+constexpr float kTurbulentSigmas = 4;
 constexpr int kTurbulentRows = 2;  // It is there before and after it shows.
+constexpr int kTurbulentCells = 2;
+constexpr float kTurbulentDamping = 0.8F;
 constexpr float kSharpBendSigmas = 2.5;
 constexpr float kSteepestLogStep = 0.7F;
 constexpr float kLeastFactor = 1e-3F;
@@ -83,7 +85,8 @@ void mark_steep_humps(Window& window) {
     const float step =
         std::abs(std::log(noise.cell_levels[cell + 1] / noise.cell_levels[cell - 1])) / 2;
     if (step > kSteepHumpSigmas * noise.cell_scatters[cell]) {
-      mark_turbulent({0, window.powers.rows()}, {cell - 2, cell + 3}, window);
+      mark_turbulent({0, window.powers.rows()},
+                     {cell - kTurbulentCells, cell + kTurbulentCells + 1}, window);
     }
   }
 }
@@ -105,7 +108,8 @@ void fit_lifts(int row, int first, WeightedCurve& logs, Window& window) {
     // A fit leaves what is not significant in one row, and a path would add that up.
     if (piece.end - piece.first <= kShortPieceCells && most > kTurbulentSigmas) {
       mark_turbulent({row - kTurbulentRows, row + kTurbulentRows + 1},
-                     {first + piece.first - 1, first + piece.end + 1}, window);
+                     {first + piece.first - kTurbulentCells, first + piece.end + kTurbulentCells},
+                     window);
     }
   }
 }
@@ -148,7 +152,7 @@ void undo_lift(int row, int cell, Window& window) {
   const float* factors = window.lifts.factors[row];
   const bool is_turbulent = window.lifts.is_turbulent[row][cell] != 0;
   // The levels' own shape within a turbulent cell is no better than the lift's.
-  const bool replaces_level = is_turbulent && !noise.has_rough_channels;
+  const bool replaces_level = is_turbulent && !noise.follows_single_bins;
   const auto log_rise_to = [&](int other) {
     if (other < 0 || other >= window.powers.cells() || window.cells.counts[row][other] == 0)
       return NAN;
@@ -185,7 +189,7 @@ void undo_lift(int row, int cell, Window& window) {
 void measure_lifts(Window& window) {
   window.ambient_levels = ambient_levels_of(window.noise.cell_levels);
   window.lifts.any = false;
-  mark_steep_humps(window);
+  if (!window.noise.follows_single_bins) mark_steep_humps(window);
   const int64_t cells = window.powers.cells();
   const int64_t parts = (cells + kLongestPiece - 1) / kLongestPiece;
   WeightedCurve curve;
@@ -203,6 +207,19 @@ void undo_lifts(Window& window) {
   for (int row = 0; row < window.powers.rows(); ++row) {
     for (int cell = 0; cell < window.powers.cells(); ++cell) {
       if (window.lifts.factors[row][cell] != 1) undo_lift(row, cell, window);
+    }
+  }
+}
+
+void damp_turbulence(Window& window) {
+  for (int row = 0; row < window.powers.rows(); ++row) {
+    for (int cell = 0; cell < window.powers.cells(); ++cell) {
+      if (window.lifts.is_turbulent[row][cell] == 0) continue;
+      for (int bin = cell * kCellBins; bin < (cell + 1) * kCellBins; ++bin) {
+        const float mean = window.noise.gains[row] * window.noise.levels[bin];
+        float& power = window.powers[row][bin];
+        power = mean + (power - mean) * kTurbulentDamping;
+      }
     }
   }
 }

@@ -15,4 +15,8 @@ void measure_lifts(Window& window);
 // level.
 void undo_lifts(Window& window);
 
+// What is left of modulation is rougher than noise, and would pass the thresholds more often. This
+// turns it down in the turbulent cells. The noise's scatter must not be measured after it.
+void damp_turbulence(Window& window);
+
 }  // namespace chirpgrid::tones::filterbank

@@ -18,14 +18,15 @@ struct Noise {
   std::vector<float> inverse_levels;
   std::vector<float> cell_levels;
   std::vector<float> cell_scatters;
-  std::vector<float> row_scatters;  // Nearly always 1.
-  bool has_rough_channels = false;  // Each has a gain of its own, which the levels follow.
+  std::vector<float> row_scatters;   // Nearly always 1.
+  bool follows_single_bins = false;  // The levels have detail that no cell could show.
   double degrees_of_freedom = 2;
   std::vector<double> bin_correlations;  // As in tones.proto.
 
   [[nodiscard]] float scatter_at(int row, int cell) const {
     return row_scatters[row] * cell_scatters[cell];
   }
+  [[nodiscard]] double typical_scatter() const;
   // The variance of a sum of neighbouring bins, in that of one bin.
   [[nodiscard]] double variance_of_sum(double bins) const {
     double variance = bins;

@@ -147,9 +147,20 @@ void add_pieces(const WeightedCurve& curve, int first, int end, bool prefers_zer
 bool is_narrow_feature(const WeightedCurve& curve, int point) {
   const int reach = std::min({kFeatureReach, point, curve.size() - 1 - point});
   std::array<float, 2 * kFeatureReach + 1> near{};
+  // A steep slope would hide a peak from the median.
   size_t count = 0;
+  for (int i = point - reach; i < point + reach; ++i) {
+    if (std::min(curve.weights[i], curve.weights[i + 1]) > 0)
+      near[count++] = curve.values[i + 1] - curve.values[i];
+  }
+  const auto rising = static_cast<size_t>(
+      std::count_if(near.begin(), near.begin() + count, [](float step) { return step > 0; }));
+  const bool is_slope = count == near.size() - 1 && (rising <= 1 || rising + 1 >= count);
+  const float slope = is_slope ? clean::median_of(std::span(near).first(count)) : 0;
+  count = 0;
   for (int i = point - reach; i <= point + reach; ++i) {
-    if (curve.weights[i] > 0) near[count++] = curve.values[i];
+    if (curve.weights[i] > 0)
+      near[count++] = curve.values[i] - slope * static_cast<float>(i - point);
   }
   const float miss = curve.values[point] - clean::median_of(std::span(near).first(count));
   return miss * miss * curve.weights[point] > kFeatureSigmas * kFeatureSigmas;

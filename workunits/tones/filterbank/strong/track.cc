@@ -157,6 +157,15 @@ Course settle(const Meter& meter, Course course, double& width, double seed_sigm
   return course;
 }
 
+// A hump also gives seeds that are many times as wide as it is.
+RowBox tightened(const Meter& meter, RowBox seed) {
+  for (double before = INFINITY; seed.width < before / 2;) {
+    before = seed.width;
+    seed = meter.best_box_near(seed, 1 + static_cast<int>(seed.width / 2));
+  }
+  return seed;
+}
+
 // A followed path picks the best of the noise too, so it must do clearly better.
 bool follow_curve(const Meter& meter, const RowBox& seed, double slope, double& width,
                   Spots& spots) {
@@ -185,7 +194,7 @@ double power_of(const Excess& excess, const Noise& noise) {
 
 std::optional<Track> grow_track(const Meter& meter, const RowBox& rough_seed, double least_power) {
   if (meter.contrast(rough_seed) < kSeedSigmas - 0.5) return std::nullopt;
-  const RowBox seed = meter.best_box_near(rough_seed, 1 + static_cast<int>(rough_seed.width / 2));
+  const RowBox seed = tightened(meter, rough_seed);
   const std::optional<Course> straight = best_straight_path(meter, seed);
   if (!straight) return std::nullopt;
   const double seed_sigmas = meter.excess(seed).sigmas();
@@ -193,7 +202,7 @@ std::optional<Track> grow_track(const Meter& meter, const RowBox& rough_seed, do
   Track track{spots_along(meter, *straight, width), {}};
   Course course = settle(meter, *straight, width, seed_sigmas, track.spots);
   // A tone is as wide as its slope. What is far narrower is a blip, in line with another by chance.
-  if (std::abs(course.slope) > 2.5 * width + 3) {
+  if (std::abs(course.slope) > 3 * std::min(width, seed.width) + 3) {
     course = fit_course(std::array{sighting_in(meter, seed)});
     width = seed.width;
     track.spots = spots_along(meter, course, width);
