@@ -14,6 +14,40 @@ std::vector<Mark> phase_keyed_marks(double symbol_s, double end_s, Draws& draws)
   return marks;
 }
 
+// Multiplies the carrier, which must be plain, by the envelope, and adds it.
+void add_modulated(const Carrier& carrier, const IqSamples& envelope, double rate_hz,
+                   IqSamples& samples) {
+  IqSamples plain(samples.size());
+  add_carrier(carrier, rate_hz, plain);
+  for (size_t i = 0; i < samples.size(); ++i) samples[i] += plain[i] * envelope[i];
+}
+
+// Only the sidebands.
+void add_speech(const Carrier& carrier, double depth, uint64_t seed, double rate_hz,
+                IqSamples& samples) {
+  IqSamples sound = white_noise(std::ssize(samples), seed);
+  filter_in_place(band_filter_taps(8), sound);
+  for (size_t i = 0; i < sound.size(); ++i) {
+    const double time_s = static_cast<double>(i) / rate_hz;
+    const double syllables = std::max(std::sin(9 * time_s) * std::sin(2.3 * time_s), 0.0);
+    sound[i] = static_cast<float>(depth * syllables) * sound[i].real();
+  }
+  add_modulated(carrier, sound, rate_hz, samples);
+}
+
+// Noise of power 1, whose band is about so wide.
+IqSamples narrow_noise(size_t count, double width_hz, double rate_hz, uint64_t seed) {
+  IqSamples noise = white_noise(static_cast<int64_t>(count), seed);
+  const double share = std::numbers::pi * width_hz / rate_hz;
+  for (int pass = 0; pass < 2; ++pass) {
+    std::complex<float> mean;
+    for (std::complex<float>& value : noise)
+      value = mean += static_cast<float>(share) * (value - mean);
+  }
+  for (std::complex<float>& value : noise) value *= static_cast<float>(2 / std::sqrt(share));
+  return noise;
+}
+
 MATCHER_P(has_honest_drift_error_for, carrier, "") {
   const double miss =
       std::abs(arg.at("drift_hz_per_s").template get<double>() - carrier.drift_hz_per_s);
@@ -43,15 +77,7 @@ TEST_F(Interference, S14ModulationLeavesACarrierItsOneRow) {
   const Carrier swinging{.start_hz = 700, .cn0_db_hz = 45, .wander_hz = {10, 1}};
   const Carrier voiced{.start_hz = -500, .cn0_db_hz = 75};
   Scene speech = scene_of({voiced}, 1, kWideRateHz);
-  IqSamples sound = white_noise(std::ssize(speech.samples), 2);
-  filter_in_place(band_filter_taps(8), sound);
-  for (size_t i = 0; i < sound.size(); ++i) {
-    const double time_s = static_cast<double>(i) / kWideRateHz;
-    const double syllables = std::max(std::sin(9 * time_s) * std::sin(2.3 * time_s), 0.0);
-    const double depth = 0.5 * syllables * sound[i].real();
-    speech.samples[i] += std::complex<float>(depth * std::sqrt(from_db(75) / kWideRateHz) *
-                                             std::polar(1.0, -1000 * std::numbers::pi * time_s));
-  }
+  add_speech(voiced, 0.5, 2, kWideRateHz, speech.samples);
   const std::vector<Rows> rows = rows_in({scene_of({swinging}, 1, kWideRateHz), speech});
   ASSERT_THAT(rows[0], ElementsAre(AllOf(is_steady_row_of({700}), has_cn0_within_1_db_of(45))));
   EXPECT_EQ(rows[0][0]["type"], "spike");
@@ -167,6 +193,67 @@ TEST_F(Interference, WideDataIsOneRowAtItsCentreWithItsDrift) {
     EXPECT_THAT(rows[i], ElementsAre(AllOf(is_on({800, carriers[i].drift_hz_per_s}, 3, 0.4),
                                            has_honest_drift_error_for(carriers[i]),
                                            Not(has_flag("zero-drift")))));
+  }
+}
+
+TEST_F(Interference, DataAtAnEndOfTheBandIsOneRow) {
+  Draws draws(1);
+  const std::vector<Carrier> carriers{{3900, 0, 45}, {-3960, 2, 45}};
+  std::vector<Scene> scenes;
+  for (Carrier carrier : carriers) {
+    carrier.marks = phase_keyed_marks(0.01, 8, draws);
+    scenes.push_back(scene_of({carrier}, 1, kWideRateHz, 8));
+  }
+  // A receiver's slope is no signal, however high it ends.
+  Scene& sloping = scenes.emplace_back(scene_of({}, 1, kWideRateHz, 8));
+  for (size_t i = 1; i < sloping.samples.size(); ++i)
+    sloping.samples[i] -= 0.6F * sloping.samples[i - 1];
+  const std::vector<Rows> rows = rows_in(scenes);
+  for (size_t i = 0; i < carriers.size(); ++i) {
+    EXPECT_THAT(rows[i],
+                ElementsAre(is_on({carriers[i].start_hz, carriers[i].drift_hz_per_s}, 3, 0.4)));
+  }
+  EXPECT_THAT(rows.back(), testing::IsEmpty());
+}
+
+TEST_F(Interference, DriftingDataBesideStrongerDataHasItsOwnRow) {
+  Draws draws(1);
+  const Carrier steady{
+      .start_hz = 1000, .cn0_db_hz = 45, .marks = phase_keyed_marks(0.01, 10, draws)};
+  const Carrier drifting{.start_hz = 1180,
+                         .drift_hz_per_s = 3,
+                         .cn0_db_hz = 40,
+                         .marks = phase_keyed_marks(0.02, 10, draws)};
+  const Rows rows = rows_in({scene_of({steady, drifting}, 1, kWideRateHz, 10)})[0];
+  ASSERT_THAT(rows, ElementsAre(AllOf(is_on({1000}, 3, 0.1), has_flag("zero-drift")),
+                                AllOf(is_on({1180, 3}, 5, 0.6),
+                                      has_honest_drift_error_for(drifting), has_no_flag())));
+  EXPECT_NEAR(rows[1]["cn0_db_hz"].get<double>(), drifting.cn0_db_hz, 2);
+}
+
+TEST_F(Interference, AFaintLineThatScintillatesHasAnHonestDriftError) {
+  Scene scene = scene_of({}, 1, kWideRateHz, 8.2);
+  constexpr size_t kLines = 12;
+  for (size_t i = 0; i < kLines; ++i) {
+    const Carrier line{.start_hz = 500.0 * i - 2900, .drift_hz_per_s = 2, .cn0_db_hz = 20};
+    const double width_hz = i % 2 == 0 ? 2 : 5;
+    add_modulated(line, narrow_noise(scene.samples.size(), width_hz, kWideRateHz, 2 + i),
+                  kWideRateHz, scene.samples);
+  }
+  const Rows rows = rows_in({scene})[0];
+  EXPECT_EQ(rows.size(), kLines) << rows;
+  EXPECT_THAT(rows, testing::Each(has_honest_drift_error_for(Carrier{.drift_hz_per_s = 2})));
+}
+
+TEST_F(Interference, FaintSpeechRoundACarrierLeavesNoBurst) {
+  const Carrier voiced{.start_hz = 500, .cn0_db_hz = 48};
+  std::vector<Scene> scenes;
+  for (uint64_t seed = 1; seed <= 4; ++seed) {
+    scenes.push_back(scene_of({voiced}, seed, kWideRateHz, 8));
+    add_speech(voiced, 1, 10 + seed, kWideRateHz, scenes.back().samples);
+  }
+  for (const Rows& rows : rows_in(scenes)) {
+    EXPECT_THAT(those(rows, Not(has_flag("broadband"))), ElementsAre(is_steady_row_of(voiced)));
   }
 }
 

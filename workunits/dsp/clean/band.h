@@ -69,10 +69,13 @@ struct Band {
   [[nodiscard]] double within_filter(double frequency) const {
     return std::clamp(frequency, -filter_edge, filter_edge);
   }
-  // In power, for a frequency within the filter.
-  [[nodiscard]] double response_at(double frequency) const {
+  // In amplitude and in power, for a frequency within the filter.
+  [[nodiscard]] float gain_at(double frequency) const {
     if (!is_filtered()) return 1;
-    return std::pow(filter_gains[std::llround((frequency + 0.5) * std::ssize(filter_gains))], 2);
+    return filter_gains[std::llround((frequency + 0.5) * std::ssize(filter_gains))];
+  }
+  [[nodiscard]] double response_at(double frequency) const {
+    return std::pow(gain_at(frequency), 2);
   }
   [[nodiscard]] bool is_usable(double frequency) const {
     const double wrapped = std::remainder(frequency, 1);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "workunits/dsp/clean/floor_humps.h"
 #include "workunits/dsp/clean/statistics.h"
 #include "workunits/dsp/fft.h"
 
@@ -14,15 +15,6 @@ constexpr double kFloorSigmas = 4.5;
 constexpr double kFineFloorHz = 100;  // The floor at one frequency is worth about so much noise.
 constexpr float kRingingRange = 1000;
 constexpr int64_t kCliffBins = 16;
-// A strong signal that is there for a quarter of the time raises the floor by less.
-constexpr float kLeastFloorHump = 3;
-// What is both wider and higher is the receiver's pass band, unless its power is steadier than
-// noise's.
-constexpr double kWidestHighHump = 1.0 / 12;
-constexpr float kHighestWideHump = 1e4;
-constexpr double kMostDataKurtosis = 1.7;     // Noise has 2, and a signal of constant power 1.
-constexpr float kHighestDataHump = 1e8;       // Only a stop band lies further under a signal.
-constexpr double kNarrowestSpeechBand = 0.2;  // A receiver for speech passes more than this.
 constexpr int64_t kHumpPoints = 256;
 constexpr int64_t kBroadShapePoints = 16;  // To either side.
 
@@ -100,71 +92,6 @@ void apply_gains(std::span<const float> gains, std::span<Sample> spectrum) {
   }
 }
 
-// For each point, from -0.5 on: the usual level, or more where the floor only rises towards an end
-// of the recording's band. A sub-band's floor may fall again in the next.
-std::vector<float> levels_beside(const Band& band, std::span<const float> shape) {
-  std::vector<float> beside(shape.size(), 1);
-  if (band.is_filtered()) return beside;
-  float below = INFINITY;
-  float above = INFINITY;
-  for (size_t i = 0, mirror = shape.size() - 1; i < shape.size(); ++i, --mirror) {
-    below = std::min(below, shape[i]);
-    above = std::min(above, shape[mirror]);
-    beside[i] = std::max(beside[i], below);
-    beside[mirror] = std::max(beside[mirror], above);
-  }
-  return beside;
-}
-
-// The mean square of the samples' power, over the square of its mean.
-double kurtosis_of(const Band& band) {
-  double sum = 0;
-  double squares = 0;
-  double count = 0;
-  for (const Sample sample : band.samples) {
-    const double power = std::norm(sample);
-    sum += power;
-    squares += power * power;
-    count += power > 0 ? 1 : 0;
-  }
-  return squares * count / (sum * sum);
-}
-
-std::vector<Patch> floor_humps(const Band& band, const NoiseMap& noise, BlindMap& blind) {
-  std::vector<float> shape = thinned_out(floor_shape(band, noise), kHumpPoints);
-  const int64_t points = std::ssize(shape);
-  std::rotate(shape.begin(), shape.begin() + points / 2, shape.end());
-  const std::vector<float> beside = levels_beside(band, shape);
-  const auto box_of = [&](int64_t first, int64_t end) {
-    const auto border = [&](int64_t point) {
-      return (static_cast<double>(point) - 0.5) / static_cast<double>(points) - 0.5;
-    };
-    return Box{0, static_cast<double>(band.size()), border(first), border(end)};
-  };
-  std::vector<Patch> humps;
-  for (int64_t first = 0; first < points; ++first) {
-    int64_t end = first;
-    float height = 0;
-    for (; end < points && shape[end] > kLeastFloorHump * beside[end]; ++end) {
-      height = std::max(height, shape[end] / beside[end]);
-    }
-    const Box box = box_of(first, end);
-    const bool is_signal = box.width() < kWidestHighHump || height < kHighestWideHump ||
-                           (height < kHighestDataHump && (box.width() < kNarrowestSpeechBand ||
-                                                          kurtosis_of(band) < kMostDataKurtosis));
-    if (end > first && is_signal) {
-      for (int64_t i = first; i < end; ++i)
-        blind.add(box_of(i, i + 1), 1 - std::sqrt(beside[i] / shape[i]));
-      // One that reaches the filter's edge may be only the end of the receiver's pass band.
-      if (std::max(-box.low, box.high) < band.filter_edge) {
-        humps.push_back({box, box.end / 2, (box.low + box.high) / 2, height, points});
-      }
-    }
-    first = end;
-  }
-  return humps;
-}
-
 // The band's ends are edges of all that is in it, and their splatter has been raised too.
 void blank_ends(Band& band, int64_t count, BlindMap& blind) {
   for (const int64_t first : {int64_t{0}, band.size() - count}) {
@@ -197,7 +124,8 @@ Flattening flatten(Band& band, const Original& original, const Spectrogram& scre
   for (size_t bin = 0; bin < restored.size(); ++bin) {
     if (restored[bin] > 0) noise.floor[bin] = std::min(noise.floor[bin], original.floor[bin]);
   }
-  const std::vector<Patch> humps = floor_humps(band, noise, blind);
+  const std::vector<Patch> humps =
+      floor_humps(band, thinned_out(floor_shape(band, noise), kHumpPoints), blind);
   std::vector<Sample> spectrum = padded_spectrum(band.samples, 1);
   restore(original.samples, restored, spectrum);
   const std::vector<float> gains = evening_gains(band, noise);

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "workunits/signals/merging/matching.h"
+
 namespace chirpgrid {
 namespace {
 
@@ -60,8 +62,7 @@ bool move_together(const Hit& a, const Hit& b) {
 }
 
 bool is_sideband(const Hit& source, const Hit& probe) {
-  const double gap_s = -source.span().shared_with(probe.span()).length_s();
-  if (gap_s > source.spectrum_s || !move_together(source, probe)) return false;
+  if (gap_s(source, probe) > source.spectrum_s || !move_together(source, probe)) return false;
   const double apart_hz = std::abs(source.frequency_at(probe.time_s) - probe.frequency_hz);
   return probe.power * std::max(squared(apart_hz / kPedestalHz), 4.0) <= source.power;
 }

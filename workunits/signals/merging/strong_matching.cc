@@ -14,12 +14,25 @@ constexpr double kMostLeftShare = 0.03;  // Of an edge's splatter, that cleaning
 constexpr double kLongestResidueS = 0.5;
 constexpr double kLongestResidueSpectrumS = 0.11;
 constexpr double kWidestSidebandHz = 30;
+constexpr double kSureCentreShare = 0.03;  // Of a half width.
 constexpr double kWidestTellingBinHz = 80;
 constexpr double kSharpLineErrorHz = 0.1;
 // A tone or a burst with these chances of being noise is about 0.9 and 0.5 dB over its threshold.
 constexpr double kLeastChanceInBroadband = 1e-5;
 constexpr double kLeastChanceInSpeech = 1e-4;
 constexpr double kSpeechHz = 1000;
+// The time of a symbol times the half width of its data, which may take in sidelobes.
+constexpr double kLeastSymbolCycles = 0.4;
+constexpr double kMostSymbolCycles = 6;
+constexpr double kReversalOverEdge = 4;       // In energy, since it is twice the step.
+constexpr double kLeastDataHalfWidthHz = 35;  // More than any keyed carrier has.
+
+// Within a unit, what leaves one end of the band comes in at the other.
+double distance_hz(const Hit& strong, const Hit& other) {
+  const double offset_hz = strong.frequency_at(other.time_s) - other.frequency_hz;
+  if (strong.unit != other.unit) return std::abs(offset_hz);
+  return std::abs(std::remainder(offset_hz, other.fft_length * other.bin_hz()));
+}
 
 // Keying clicks at both edges of each burst, so the clicks may keep a fraction of its period.
 bool have_like_periods(const Hit& a, const Hit& b) {
@@ -36,10 +49,20 @@ bool keeps_time_with(const Hit& clicks, const Hit& other) {
          std::abs(std::remainder(other.period_s, clicks.period_s)) < other.spectrum_s;
 }
 
+// What a wide signal leaves is brief or vague, or else not far stronger than the whole of it.
+bool stands_out_of(const Hit& narrow, const Hit& wide) {
+  return narrow.is_strong() && narrow.period_s == 0 && narrow.span_s > wide.span_s / 2 &&
+         narrow.half_width_hz < wide.half_width_hz &&
+         narrow.frequency_error_hz < kSureCentreShare * narrow.half_width_hz &&
+         narrow.cn0_hz > kLeniency * wide.cn0_hz;
+}
+
 // Speech or data leaves brief or wide residues. A narrow tone within it is a signal of its own.
 bool is_within_broadband(const Hit& broad, const Hit& other) {
   if (!broad.broadband || broad.period_s > 0) return false;
-  const double miss_hz = std::abs(broad.frequency_hz - other.frequency_hz) - broad.half_width_hz;
+  if (other.is_strong() && (stands_out_of(other, broad) || stands_out_of(broad, other)))
+    return false;
+  const double miss_hz = distance_hz(broad, other) - broad.half_width_hz;
   if (other.broadband)
     return other.period_s == 0 && gap_s(broad, other) < kCrowdS && miss_hz < other.half_width_hz;
   return other.spectrum_s < kLongestResidueSpectrumS && gap_s(broad, other) < kLongestResidueS &&
@@ -58,8 +81,26 @@ bool is_chance_peak_of(const Hit& strong, const Hit& best) {
          strong.cn0_hz > kClickingOverFaint * best.cn0_hz;
 }
 
-// The clicks of keying reach far, and what is left of them may be too faint to cut out. An edge
-// has an energy of 1 / (2 pi distance)^2 in each hertz.
+double distance_from_bin_hz(const Hit& strong, const Hit& other) {
+  return std::max(distance_hz(strong, other) - 1.5 * other.bin_hz(), 1.0);
+}
+
+// In the other's bin. An edge has an energy of 1 / (2 pi distance)^2 in each hertz.
+double splatter_of_edge(const Hit& strong, const Hit& other) {
+  return strong.cn0_hz * other.bin_hz() /
+         std::pow(2 * std::numbers::pi * distance_from_bin_hz(strong, other), 2);
+}
+
+// Data clicks at the start of each symbol, and the pulse search adds up even the faintest clicks.
+bool are_symbols_of(const Hit& data, const Hit& other) {
+  const double cycles = other.period_s * data.half_width_hz;
+  return data.is_spike() && data.half_width_hz > kLeastDataHalfWidthHz && !other.is_strong() &&
+         other.type == v1::Detection::PULSE && gap_s(data, other) <= 0 &&
+         cycles > kLeastSymbolCycles && cycles < kMostSymbolCycles && other.cn0_hz < data.cn0_hz &&
+         other.strength < kLeniency * kReversalOverEdge * splatter_of_edge(data, other);
+}
+
+// The clicks of keying reach far, and what is left of them may be too faint to cut out.
 bool is_left_by_keying(const Hit& strong, const Hit& other) {
   if (strong.half_width_hz < kWidestSidebandHz || other.spectrum_s > 2 * kLongestResidueSpectrumS ||
       gap_s(strong, other) > 0 ||
@@ -67,14 +108,11 @@ bool is_left_by_keying(const Hit& strong, const Hit& other) {
        other.span_s > kLongestResidueS)) {
     return false;
   }
-  const double miss_hz = std::max(
-      std::abs(strong.frequency_at(other.time_s) - other.frequency_hz) - 1.5 * other.bin_hz(), 1.0);
   // In the signal's own bin, any part of it may be left.
-  if (strong.cn0_hz < (miss_hz > 1 ? kClickingOverFaint : 1) * other.cn0_hz) return false;
-  const double splatter =
-      strong.cn0_hz * other.bin_hz() / std::pow(2 * std::numbers::pi * miss_hz, 2);
-  return other.strength <
-         splatter * (have_like_periods(strong, other) ? kLeniency : kMostLeftShare);
+  const bool is_beside = distance_from_bin_hz(strong, other) > 1;
+  if (strong.cn0_hz < (is_beside ? kClickingOverFaint : 1) * other.cn0_hz) return false;
+  return other.strength < splatter_of_edge(strong, other) *
+                              (have_like_periods(strong, other) ? kLeniency : kMostLeftShare);
 }
 
 // Bursts that keep their phase make lines that all drift as they do.
@@ -158,6 +196,7 @@ std::optional<double> strong_hit_cost(const Hit& strong, const Hit& other) {
       gap_s(strong, other) > kLongestGapS || other.type == v1::Detection::AUTOCORRELATION) {
     return std::nullopt;
   }
+  if (are_symbols_of(strong, other)) return kLooseCost;
   if (strong.broadband || other.broadband) {
     const bool is_match = have_like_periods(strong, other) || keeps_time_with(strong, other) ||
                           is_within_broadband(strong, other) || is_within_broadband(other, strong);

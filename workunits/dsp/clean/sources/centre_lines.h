@@ -13,7 +13,8 @@ struct Unexcised {
   size_t subtracted_tracks = 0;
 };
 
-// Sets `line` in the sources. The first of the `tracks` are those that were subtracted.
+// Sets `line` in the sources, and parts each crowd that is several transmitters. The first of the
+// `tracks` are those that were subtracted.
 void measure_centre_lines(const Unexcised& unexcised, std::span<const MeasuredTrack> tracks,
                           Sources& sources);
 

@@ -7,9 +7,7 @@ namespace {
 
 // Two lines that are nearer are one signal, however pure.
 constexpr double kPureHalfWidthHz = 1;
-// Keying, fading and hum put their strongest sidebands within this.
-constexpr double kSidebandHz = 30;
-// Further off, their power falls with the square of the distance.
+// Further off, the power of sidebands falls with the square of the distance.
 constexpr double kCoreHalfWidthHz = 3;
 constexpr double kWidestLineBinHz = 2.5;
 constexpr double kLeastLineProminence = 10;
@@ -18,7 +16,6 @@ constexpr double kLeastLastingLineShare = 0.55;  // Of the unit's spectra.
 constexpr double kMostLeftOfALine = 1e-3;        // Once its carrier has been subtracted.
 constexpr double kMostCombDuty = 0.25;           // Shorter bursts make many lines of like strength.
 constexpr double kEndClickS = 0.1;
-constexpr size_t kMostChanceEdges = 6;  // The unit's ends and a few impulses give so many.
 constexpr double kCrowdGapHz = 100;
 constexpr double kCrowdGapS = 15;
 constexpr size_t kLeastCrowdTracks = 4;
@@ -233,6 +230,19 @@ bool is_scrap_of_a_wide_signal(const Band& band, const MeasuredTrack& measured,
   });
 }
 
+// A track of one point may be only the highest peak of a faint line that scintillates.
+bool is_peak_of_a_hump(const Band& band, const MeasuredTrack& measured,
+                       std::span<const Patch> patches) {
+  const Track& track = measured.track;
+  if (track.points.size() > 1 || !scintillates(track)) return false;
+  const double frequency = as_patch(measured).frequency;
+  const double reach = band.per_sample(kSidebandHz);
+  return std::ranges::any_of(patches, [&](const Patch& patch) {
+    return patch.box.duration() > 2.0 * track.length && patch.box.width() < 2 * reach &&
+           std::abs(frequency - (patch.box.low + patch.box.high) / 2) < reach;
+  });
+}
+
 bool lie_together(const Band& band, const Box& a, const Box& b) {
   return std::max(a.low, b.low) - std::min(a.high, b.high) < band.per_sample(kCrowdGapHz) &&
          std::max(a.first, b.first) - std::min(a.end, b.end) < kCrowdGapS * band.rate_hz;
@@ -262,6 +272,29 @@ std::vector<Crowd> gather(const Band& band, std::vector<Patch> patches) {
   return crowds;
 }
 
+// What wraps round the ends of a recording's band is one crowd, whose frequencies run on past 0.5.
+std::vector<Crowd> gather_round_the_band(const Band& band, std::vector<Patch> patches) {
+  std::vector<Crowd> crowds = gather(band, std::move(patches));
+  if (band.is_filtered()) return crowds;
+  const auto turned = [](const Box& box) {
+    return Box{box.first, box.end, box.low + 1, box.high + 1};
+  };
+  std::vector<Patch> unwrapped;
+  for (const Crowd& crowd : crowds) {
+    const bool wraps = std::ranges::any_of(crowds, [&](const Crowd& other) {
+      return &other != &crowd && lie_together(band, other.box, turned(crowd.box));
+    });
+    for (Patch patch : crowd.members) {
+      if (wraps) {
+        patch.box = turned(patch.box);
+        ++patch.frequency;
+      }
+      unwrapped.push_back(patch);
+    }
+  }
+  return gather(band, std::move(unwrapped));
+}
+
 }  // namespace
 
 double notch_half_width(const Track& track) {
@@ -272,6 +305,19 @@ double notch_half_width(const Track& track) {
     duration += piece.end - piece.first;
   }
   return duration > 0 ? terms / std::max(duration, track.last_seen() - track.first_seen()) / 2 : 0;
+}
+
+bool scintillates(const Track& track) {
+  return !track.keeps_phase && !track.comb && !track.beat && track.edges.empty() &&
+         notch_half_width(track) * track.length > 1;
+}
+
+double honest_drift_error(const Track& track, double time) {
+  const double error = drift_error_of(track, time);
+  if (!scintillates(track) || !track.path.is_straight()) return error;
+  // Each point may lie anywhere within the line.
+  const double scatter = notch_half_width(track) / std::sqrt(track.points.size());
+  return std::max(error, scatter / (track.last_seen() - track.first_seen()));
 }
 
 Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
@@ -290,6 +336,8 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
       owner->tracks.push_back(&track);
     } else if (is_scrap_of_a_wide_signal(band, track, patches)) {
       brief.push_back(as_patch(track));
+    } else if (is_peak_of_a_hump(band, track, patches)) {
+      loose.push_back(as_patch(track));
     } else if (is_rough(band, track)) {
       brief.push_back(as_patch(track));
       loose.push_back(as_patch(track));
@@ -332,7 +380,7 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
              lie_together(band, crowd.box, as_patch(*carrier.main).box);
     });
   }
-  sources.crowds = gather(band, std::move(loose));
+  sources.crowds = gather_round_the_band(band, std::move(loose));
   sources.carriers = std::move(carriers);
   return sources;
 }

@@ -11,6 +11,11 @@
 
 namespace chirpgrid::clean {
 
+// Keying, fading and hum put their strongest sidebands within this.
+inline constexpr double kSidebandHz = 30;
+// The unit's ends and a few impulses give a track so many.
+inline constexpr size_t kMostChanceEdges = 6;
+
 // A carrier, with the sidebands and the scraps that were followed as tracks of their own.
 struct Carrier {
   const MeasuredTrack* main = nullptr;
@@ -24,6 +29,7 @@ struct Crowd {
   Box box;
   std::vector<Patch> members;  // In order of time.
   std::optional<CentreLine> line{};
+  std::optional<double> on_ratio{};  // As in its line, if it was parted from its neighbours.
 };
 
 struct Sources {
@@ -38,5 +44,11 @@ Sources sort_by_source(const Band& band, std::span<const MeasuredTrack> tracks,
 
 // How much of the band the track's envelope took, to either side, on average while it was on.
 double notch_half_width(const Track& track);
+
+// Whether it is wider than the bins in which it was followed, though it is not keyed.
+bool scintillates(const Track& track);
+
+// As drift_error_of, but the few points of a track that scintillates may lie straight by chance.
+double honest_drift_error(const Track& track, double time);
 
 }  // namespace chirpgrid::clean

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "workunits/dsp/clean/sources/sources.h"
+#include "workunits/dsp/clean/sources/speech.h"
 #include "workunits/dsp/clean/statistics.h"
 
 namespace chirpgrid::clean {
@@ -22,11 +23,16 @@ constexpr double kLeastTrainShare = 0.75;
 constexpr double kLeastBroadbandTrainShare = 0.3;
 // A hump or a stretch of high noise is a signal once it is this high.
 constexpr double kLeastCrowdRatio = 4;
+// A line that scintillates is one sooner, since the search would give it a chance drift. What is
+// wider for its crowd, or lower, may be only noise round a weak tone.
+constexpr double kLeastWideLineRatio = 1.7;
+constexpr double kMostWideLineShare = 0.4;
 // A crowd is broadband if it is wider than this, and than one burst of its length would be.
 constexpr double kLeastBroadHz = 60;
 constexpr double kMostBurstArea = 30;      // Its width times its length.
 constexpr double kMostCentreWander = 0.1;  // Of its width.
 constexpr double kMostSymbolArea = 3;      // A symbol's width times its length.
+constexpr double kLeastLobeBins = 8;       // Wider bins would not tell data from its neighbour.
 
 // One measurement of a signal.
 struct Sighting {
@@ -64,6 +70,7 @@ class Reporter {
     double on_ratio = history.on_ratio;
     std::optional<Train> train = as_train(history.bursts, kLeastTrainShare, kMostPulseDuty);
     double center = 0;
+    bool is_plain = false;
     if (track.comb && (!train || track.comb->duty < 0.25)) center = track.comb->center;
     if (!train && track.comb && settings_.pulses && track.comb->duty < kMostPulseDuty) {
       const double period = 1 / track.comb->spacing;
@@ -73,9 +80,10 @@ class Reporter {
         on_ratio = track.comb->on_power / carrier.main->noise;
     } else if (history.bursts.size() < 2 && track.points.size() >= 5 && !history.transit) {
       // The line measures a faint carrier best, but holds only part of one that is modulated.
-      if (on_ratio < 2 * carrier.main->line_ratio()) on_ratio = carrier.main->line_ratio();
+      is_plain = on_ratio < 2 * carrier.main->line_ratio();
+      if (is_plain) on_ratio = carrier.main->line_ratio();
     }
-    if (carrier.line) on_ratio = std::max(on_ratio, carrier.line->on_ratio);
+    if (carrier.line && !is_plain) on_ratio = std::max(on_ratio, carrier.line->on_ratio);
     if (train) {
       Sighting whole = sighting_on(carrier, (train->first + train->end) / 2,
                                    train->end - train->first, on_ratio);
@@ -97,7 +105,7 @@ class Reporter {
 
   void report(const Crowd& crowd) {
     const Patch best = std::ranges::max(crowd.members, {}, &Patch::ratio);
-    if (best.ratio < kLeastCrowdRatio) return;
+    if (best.ratio < (is_wide_line(crowd) ? kLeastWideLineRatio : kLeastCrowdRatio)) return;
     Sighting whole = sighting_of(crowd.box, best);
     const std::vector<Burst> bursts = bursts_of(crowd.members);
     v1::StrongSignal& signal = *cleaning_.add_signals();
@@ -110,6 +118,10 @@ class Reporter {
       signal.set_broadband(true);
       whole.frequency = (crowd.box.low + crowd.box.high) / 2;
     }
+    if (crowd.on_ratio) {
+      whole.on_ratio = *crowd.on_ratio;
+      whole.length = std::max(whole.length, kLeastLobeBins / crowd.box.width());
+    }
     // The centre of several sources wanders, and stands for none of them.
     if (crowd.line && (!signal.broadband() || crowd.line->drift_error * whole.span <
                                                   kMostCentreWander * crowd.line->width)) {
@@ -119,6 +131,13 @@ class Reporter {
         std::max(crowd.box.high - whole.frequency, whole.frequency - crowd.box.low) *
         band_.rate_hz);
     add(whole, signal);
+  }
+
+  void report_speech(const Crowd& speech) {
+    v1::StrongSignal& signal = *cleaning_.add_signals();
+    signal.set_half_width_hz(speech.box.width() / 2 * band_.rate_hz);
+    signal.set_broadband(true);
+    add(sighting_of(speech.box, std::ranges::max(speech.members, {}, &Patch::ratio)), signal);
   }
 
   // Static is no signal, and shows only as time that was blinded. Bursts that keep a period may be.
@@ -148,6 +167,12 @@ class Reporter {
   }
 
  private:
+  [[nodiscard]] bool is_wide_line(const Crowd& crowd) const {
+    return crowd.line && crowd.line->width > 0 &&
+           crowd.line->width < kMostWideLineShare * crowd.box.width() &&
+           crowd.box.width() * band_.rate_hz < kLeastBroadHz;
+  }
+
   // A burst of a tone is no wider than its length makes it. What reaches the filter's edge may be
   // the splatter of something beyond.
   [[nodiscard]] bool is_broad(const Box& box, const Patch& best) const {
@@ -209,7 +234,7 @@ class Reporter {
         .frequency = track.path.frequency_at(time),
         .frequency_error = std::hypot(track.path.frequency_error_at(near), 0.05 * bin),
         .drift = track.path.drift_at(time),
-        .drift_error = drift_error_of(track, time),
+        .drift_error = honest_drift_error(track, time),
         .length = coherence_length(track),
         .on_ratio = on_ratio};
     if (carrier.line) place_on(*carrier.line, sighting);
@@ -218,6 +243,9 @@ class Reporter {
 
   [[nodiscard]] static Sighting sighting_of(const Box& box, const Patch& best) {
     const double width = std::max(best.box.width() / 2, 1.0 / best.length);
+    // The box of a line that scintillates holds only the brightest part of its sweep.
+    const bool is_rough_line = best.track != nullptr && scintillates(best.track->track);
+    const double spread = is_rough_line ? 2 * box.width() : std::min(width, 4.0 / best.length);
     return {.time = (box.first + box.end) / 2,
             .span = box.duration(),
             .frequency = best.box.duration() > box.duration() / 2
@@ -225,7 +253,7 @@ class Reporter {
                              : best.frequency,
             .frequency_error = box.width() / 4,
             .drift = 0,
-            .drift_error = std::min(width, 4.0 / best.length) / (4 * box.duration()),
+            .drift_error = spread / (4 * box.duration()),
             .length = static_cast<double>(best.length),
             .on_ratio = best.ratio * width};
   }
@@ -234,8 +262,9 @@ class Reporter {
     const MeasuredTrack& measured = *carrier.main;
     const Track& track = measured.track;
     const size_t count = track.points.size();
-    const size_t parts = std::clamp<size_t>(
-        count / 2, 1, track.path.is_straight() ? kPointsOnALine : kPointsOnACurve);
+    // A centre line is one measurement of the whole track.
+    const size_t most = track.path.is_straight() ? kPointsOnALine : kPointsOnACurve;
+    const size_t parts = carrier.line ? 1 : std::clamp<size_t>(count / 2, 1, most);
     const double usual = measured.line_ratio() * kHannEfficiency * track.length;
     for (size_t part = 0; part < parts; ++part) {
       const std::span own(track.points.begin() + part * count / parts,
@@ -310,6 +339,9 @@ void report_strong_signals(const Band& band, const CleaningSettings& settings,
   for (const Carrier& carrier : sources.carriers) {
     reporter.report(carrier);
     note_notch(carrier, blind);
+    if (carrier.main >= removed.tracks.data() + unexcised.subtracted_tracks) continue;
+    if (const auto speech = speech_round(unexcised.band, *carrier.main))
+      reporter.report_speech(*speech);
   }
   for (const Crowd& crowd : sources.crowds) reporter.report(crowd);
   reporter.report_broadband(sources.broadband, sources.crowds);
