@@ -19,6 +19,17 @@ double highest_of(const Curve& curve) {
   return curve.y().empty() ? 0 : *std::ranges::max_element(curve.y());
 }
 
+double lowest_of(const Curve& curve) {
+  return curve.y().empty() ? 0 : *std::ranges::min_element(curve.y());
+}
+
+// A filterbank's noise is so even that a clear tone may add only a few percent.
+Axis power_axis(double least, double most, std::string title) {
+  if (!(least > most / 2)) return axis_from_zero(most, std::move(title));
+  const double margin = (most - least) / 10;
+  return number_axis(least - margin, most + margin, std::move(title));
+}
+
 Axis axis_along(const Curve& curve, std::string title) {
   if (curve.x().empty()) return {};
   return number_axis(curve.x(0), curve.x(curve.x_size() - 1), std::move(title));
@@ -59,9 +70,10 @@ Html waterfall_card(const v1::SiteSignal& signal, const v1::SignalPlots::Waterfa
 // Both have one scale, so that the gain shows.
 Html spectrum_cards(const v1::SignalPlots::Spectra& spectra) {
   const double most = std::max(highest_of(spectra.before()), highest_of(spectra.after()));
+  const double least = std::min(lowest_of(spectra.before()), lowest_of(spectra.after()));
   const auto spectrum = [&](std::string_view title, const Curve& curve, std::string_view style) {
     Chart chart(axis_along(curve, fmt::format("Hz from {} Hz", grouped(spectra.center_hz(), 2))),
-                axis_from_zero(most, "Power over the noise"));
+                power_axis(least, most, "Power over the noise"));
     add_curve(chart, curve, style);
     return card(title, chart.draw(title),
                 note(fmt::format("Peak {}, from {} to {} s", amount_text(highest_of(curve)),

@@ -84,14 +84,16 @@ Cutout outline_cutout(const ResultReader& reader, const SignalToDraw& source) {
   }
   const Signal& signal = source.signal;
   const auto candidates = detections.size() - unit.cleaning.detections_size();
-  Cutout cutout{.signal = signal,
-                .frame = unit.frame,
-                .detection = detections[source.detection],
-                .band = unit.settings.band(),
-                .sample_count = unit.settings.samples().count(),
-                .was_cleaned = source.was_cleaned,
-                .is_strong = source.detection >= candidates,
-                .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
+  Cutout cutout{
+      .signal = signal,
+      .frame = unit.frame,
+      .detection = detections[source.detection],
+      .band = unit.settings.band(),
+      .sample_count = unit.settings.samples().count(),
+      .duration_s = unit.settings.samples().count() / unit.settings.band().sample_rate_hz(),
+      .was_cleaned = source.was_cleaned,
+      .is_strong = source.detection >= candidates,
+      .track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}}};
   for (const v1::StrongSignal& strong : unit.cleaning.signals()) {
     for (const v1::StrongSignal::Point& point : strong.points()) {
       if (candidates + point.detection() != source.detection) continue;

@@ -29,6 +29,7 @@ struct Cutout {
   v1::Detection detection;
   v1::Band band;
   uint32_t sample_count = 0;
+  double duration_s = 0;  // With any padding.
   // With no smoothing, and with all that cleaning took out. Empty if they are gone.
   std::vector<std::complex<double>> samples{};
   bool was_cleaned = false;  // The search saw other samples than these.
@@ -46,7 +47,7 @@ struct Cutout {
   }
   // Of the recorded samples, counted as the signal's times are.
   [[nodiscard]] TimeSpan span() const {
-    return {frame.start_s, frame.start_s + std::min(frame.duration_s, sample_count / rate_hz())};
+    return {frame.start_s, frame.start_s + std::min(frame.duration_s, duration_s)};
   }
   // The part of that in which the track lies in the unit's band.
   [[nodiscard]] TimeSpan span_in_band() const;
@@ -84,6 +85,10 @@ double noise_level(std::vector<double> powers, double summed);
 // The shortest FFT in which the signal still stands well clear of the noise.
 uint32_t shortest_telling_length(const Cutout& cutout);
 uint32_t length_for_bursts(const Cutout& cutout);
+
+// In bins either way from the middle. It stops short of a far stronger neighbour, which would
+// flatten the plot.
+int reach_clear_of_others(const std::vector<double>& powers, int own_reach, int wanted_reach);
 
 // Keeps the highest point of each run, so that a few hundred remain and no peak is lost.
 v1::SignalPlots::Curve curve_of(const std::vector<PlotPoint>& points, size_t most_points = 400);

@@ -22,19 +22,6 @@ std::vector<uint32_t> staggered(const Cutout& cutout, const std::vector<uint32_t
   return more;
 }
 
-// In bins either way. It stops short of a far stronger neighbour, which would flatten the plot.
-int reach_clear_of_others(const std::vector<double>& powers, int own_reach, int wanted_reach) {
-  constexpr double kFarStronger = 10;
-  const auto middle = static_cast<int>(powers.size() / 2);
-  const double most = kFarStronger * powers[middle];
-  int reach = std::min(own_reach, wanted_reach);
-  while (reach < wanted_reach &&
-         std::max(powers[middle - reach - 1], powers[middle + reach + 1]) < most) {
-    ++reach;
-  }
-  return reach;
-}
-
 // Along a track, or along the detection's own line.
 std::vector<double> summed_spectra(const Cutout& cutout, const std::vector<uint32_t>& starts,
                                    bool dechirped) {
@@ -55,6 +42,18 @@ std::vector<double> summed_spectra(const Cutout& cutout, const std::vector<uint3
 }
 
 }  // namespace
+
+int reach_clear_of_others(const std::vector<double>& powers, int own_reach, int wanted_reach) {
+  constexpr double kFarStronger = 10;
+  const auto middle = static_cast<int>(powers.size() / 2);
+  const double most = kFarStronger * powers[middle];
+  int reach = std::min(own_reach, wanted_reach);
+  while (reach < wanted_reach &&
+         std::max(powers[middle - reach - 1], powers[middle + reach + 1]) < most) {
+    ++reach;
+  }
+  return reach;
+}
 
 std::vector<uint32_t> spectra_of_strong_signal(const Cutout& cutout) {
   const v1::Detection& d = cutout.detection;

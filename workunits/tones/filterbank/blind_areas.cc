@@ -18,6 +18,12 @@ void BlindAreas::add(int row, BinRange bins) {
   }
 }
 
+void BlindAreas::add(const BlindAreas& other) {
+  for (int row = 0; row < std::ssize(other.rows_); ++row) {
+    for (const BinRange& run : other.rows_[row]) add(row, run);
+  }
+}
+
 std::vector<BinRange> BlindAreas::joined(int row) const {
   std::vector<BinRange> sorted = rows_[row];
   std::ranges::sort(sorted, {}, &BinRange::first);

@@ -22,6 +22,7 @@ class BlindAreas {
   BlindAreas(int rows, BinRange counted) : counted_(counted), rows_(rows) {}
 
   void add(int row, BinRange bins);
+  void add(const BlindAreas& other);
 
   [[nodiscard]] double share() const;
   // The largest, without specks.

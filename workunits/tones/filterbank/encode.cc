@@ -14,6 +14,7 @@ namespace {
 constexpr int kEncodedAtOnce = 2048;
 constexpr double kWidestNarrowbandHz = 60;
 constexpr double kWidestNarrowbandBins = 3;
+constexpr double kDimmedShare = 0.4;  // Of a weak tone's power.
 constexpr double kFastestDriftHzPerS = 1e6;
 
 // What is added before the fraction is dropped.
@@ -199,7 +200,9 @@ v1::Cleaning describe_cleaning(const Window& window, const SpectraLayout& layout
     range.set_first_s(box.first_row * layout.row_s());
     range.set_last_s(box.end_row < cut.rows ? box.end_row * layout.row_s() : cut.place.duration_s);
   }
-  cleaning.set_blinded_share(window.blind.share());
+  BlindAreas harmed = window.blind;
+  harmed.add(window.dimmed);
+  cleaning.set_blinded_share(std::lerp(window.blind.share(), harmed.share(), kDimmedShare));
   return cleaning;
 }
 

@@ -74,7 +74,7 @@ SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, co
   SplitUnit made{layout.blank_unit(cut, layout.nominal_noise()), cut.place, {}, {}};
   const PowersFacts facts =
       read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers, window.cells);
-  window.blind = {cut.rows, bins_in_window(cut.own, cut)};
+  window.blind = window.dimmed = {cut.rows, bins_in_window(cut.own, cut)};
   window.findings.clear();
   window.bin_hz = layout.shape().channel_hz;
   window.least_power = least_power_for(made.unit, cut.rows);

@@ -24,6 +24,7 @@ struct Window {
   Noise noise;
   Lifts lifts;
   BlindAreas blind{0, {}};
+  BlindAreas dimmed{0, {}};  // By turbulence. A weak tone loses under 3 dB, unless it is smeared.
   std::vector<Finding> findings;
   double bin_hz = 0;
   double least_power = 0;  // Of a finding, as power_of gives it.

@@ -20,6 +20,7 @@ class TonePainter {
         rows_(rows_of(plan_, source)),
         bin_hz_(plan_.search().bin_hz()),
         row_s_(plan_.search().row_length_s()) {
+    cutout_.duration_s = plan_.rows() * row_s_;
     const double fastest = std::ranges::max(cutout_.track, {}, [](const Tangent& one) {
                              return std::abs(one.drift_hz_per_s);
                            }).drift_hz_per_s;
@@ -81,23 +82,31 @@ class TonePainter {
     const int reach = static_cast<int>(std::min<double>(
         std::max({kFewestShownBins, kShownSmears * smear_, 1.4 * cutout_.half_width_hz / bin_hz_}),
         plan_.bins() / 2.0 + 1));
-    std::vector<PlotPoint> before;
-    for (int bin = -reach; bin <= reach; ++bin) before.push_back({bin * bin_hz_, 0});
-    std::vector<PlotPoint> after = before;
+    // Both are what the power has beyond the noise.
+    std::vector<double> before(2 * reach + 1);
+    std::vector<double> after(before.size());
     for (int row = first; row < end; ++row) {
       const std::vector<double> still = rows_->powers({row, bin_at(signal.frequency_hz), reach, 0});
       const std::vector<double> moving = rows_->powers(on_track(row, reach));
       for (size_t i = 0; i < after.size(); ++i) {
-        before[i].y += still[i] / (end - first);
-        after[i].y += moving[i] / (end - first);
+        before[i] += (still[i] - 1) / (end - first);
+        after[i] += (moving[i] - 1) / (end - first);
       }
     }
+    const int shown = reach_clear_of_others(
+        after, static_cast<int>(3 * smear_ + cutout_.half_width_hz / bin_hz_), reach);
+    const auto plot = [&](const std::vector<double>& excess) {
+      std::vector<PlotPoint> points;
+      for (int bin = -shown; bin <= shown; ++bin)
+        points.push_back({bin * bin_hz_, 1 + excess[reach + bin]});
+      return curve_of(points);
+    };
     v1::SignalPlots::Spectra pair;
     pair.set_center_hz(signal.frequency_hz);
     pair.set_first_s(time_of(first));
     pair.set_last_s(time_of(end));
-    *pair.mutable_before() = curve_of(before);
-    *pair.mutable_after() = curve_of(after);
+    *pair.mutable_before() = plot(before);
+    *pair.mutable_after() = plot(after);
     return pair;
   }
 

@@ -168,8 +168,11 @@ void undo_lift(int row, int cell, Window& window) {
   const bool is_too_sharp =
       std::abs(below + above) > kSharpBendSigmas * noise.scatter_at(row, cell) ||
       std::abs(above - below) / 2 > kSteepestLogStep;
-  if (is_turbulent || is_too_sharp) window.blind.add(row, bins);
-  if (is_too_sharp) return window.powers.blank(row, bins);
+  if (is_turbulent) window.dimmed.add(row, bins);
+  if (is_too_sharp) {
+    window.blind.add(row, bins);
+    return window.powers.blank(row, bins);
+  }
 
   std::array<float, kCellBins> shape{};
   for (int i = 0; i < kCellBins; ++i) {

@@ -11,8 +11,7 @@ namespace chirpgrid::tones::filterbank {
 void measure_lifts(Window& window);
 
 // Divides the powers by them, and blanks the cells where the level bends too sharply to be
-// followed. Turbulent cells count as blinded, since a smeared tone is taken for part of their
-// level.
+// followed.
 void undo_lifts(Window& window);
 
 // What is left of modulation is rougher than noise, and would pass the thresholds more often. This

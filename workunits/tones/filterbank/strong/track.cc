@@ -180,6 +180,13 @@ bool follow_curve(const Meter& meter, const RowBox& seed, double slope, double& 
       1.1 * straight + 0.7 * static_cast<double>(seen.size()) + 2 * std::sqrt(rows)) {
     return false;
   }
+  // A leap from one blip to another makes boxes that are as wide as the leap, and nearly empty.
+  int leaps = 0;
+  for (const Spot& spot : followed) {
+    if (spot.contrast < kSurelyOn) continue;
+    if (spot.box.width > 4 * tightened(meter, spot.box).width + 4 && ++leaps > std::ssize(seen) / 8)
+      return false;
+  }
   spots = std::move(followed);
   width = own_width;
   return true;
