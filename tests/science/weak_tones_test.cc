@@ -1,6 +1,5 @@
 // Tones that only a sum along their path shows, from `add` to `export`.
 
-
 #include "tests/science/interference_fixture.h"
 #include "workunits/split/layout.h"
 
@@ -17,23 +16,27 @@ class WeakTones : public Interference {
     return {middle_hz - drift_hz_per_s * duration_s / 2, drift_hz_per_s, cn0_hz / rate_hz};
   }
 
-  static auto one_row_each(const std::vector<MadeUpTone>& tones, double within_hz, double within_hz_per_s) {
+  static auto one_row_each(const std::vector<MadeUpTone>& tones, double within_hz,
+                           double within_hz_per_s) {
     std::vector<testing::Matcher<const Rows&>> rows;
     rows.reserve(tones.size());
-    for (const MadeUpTone& tone : tones) rows.push_back(AllOf(is_on(tone, within_hz, within_hz_per_s), has_no_flag()));
+    for (const MadeUpTone& tone : tones)
+      rows.push_back(AllOf(is_on(tone, within_hz, within_hz_per_s), has_no_flag()));
     return UnorderedElementsAreArray(rows);
   }
 };
 
 TEST_F(WeakTones, FiveMinutesShowWhatNoSpectrumDoesEvenWhereTonesCross) {
   std::vector<MadeUpTone> tones;
-  for (const double drift : {-0.97, -0.3, 0.05, 0.62}) tones.push_back(tone_of(100 * drift, drift, 0.4, 1000, 300));
+  for (const double drift : {-0.97, -0.3, 0.05, 0.62})
+    tones.push_back(tone_of(100 * drift, drift, 0.4, 1000, 300));
   tones.push_back(tone_of(62, -0.5, 4, 1000, 300));
   const Scene scene(1000, 300, tones);
   const Rows rows = rows_in({scene}, {"--max-drift", "1", "--searches", "spikes"})[0];
   EXPECT_THAT(rows, one_row_each(tones, 0.1, 0.002));
 
-  add("alone", Scene(1000, 300, {tones[0]}), {"--max-drift", "1", "--searches", "spikes", "--longest-sum", "0"});
+  add("alone", Scene(1000, 300, {tones[0]}),
+      {"--max-drift", "1", "--searches", "spikes", "--longest-sum", "0"});
   search();
   EXPECT_EQ(signals().size(), tones.size());
 }
@@ -45,7 +48,8 @@ TEST_F(WeakTones, AToneLosesNothingBetweenBandsOrSlots) {
   const StreamLayout layout = lay_out_units({&stream, 1}, {60, 2}, {}).streams[0];
   ASSERT_GE(layout.slots, 3);
   const double edge_hz = (layout.band_center_hz(1) + layout.band_center_hz(2)) / 2;
-  const std::vector tones{tone_of(edge_hz, 55, 5, kWideHz, 30), tone_of(edge_hz + 3, -1.5, 5, kWideHz, 30),
+  const std::vector tones{tone_of(edge_hz, 55, 5, kWideHz, 30),
+                          tone_of(edge_hz + 3, -1.5, 5, kWideHz, 30),
                           tone_of(edge_hz - 300, -40, 5, kWideHz, 30)};
   const Rows rows = rows_in({Scene(kWideHz, 30, tones)},
                             {"--max-drift", "60", "--longest-fft", "2", "--searches", "spikes"})[0];
@@ -59,22 +63,30 @@ TEST_F(WeakTones, AToneLosesNothingBetweenBandsOrSlots) {
 TEST_F(WeakTones, ACurvedOrBriefToneIsStillOneRow) {
   std::vector<Scene> scenes;
   for (const double cn0_hz : {2.0, 5.0, 12.0}) {
-    const Carrier curved{.start_hz = 50, .drift_hz_per_s = 0.2, .cn0_db_hz = to_db(cn0_hz), .wander_hz = {0.5, 90}};
-    const Carrier brief{.start_hz = -50, .drift_hz_per_s = -0.3, .cn0_db_hz = to_db(cn0_hz), .marks = {{40, 75}}};
+    const Carrier curved{
+        .start_hz = 50, .drift_hz_per_s = 0.2, .cn0_db_hz = to_db(cn0_hz), .wander_hz = {0.5, 90}};
+    const Carrier brief{
+        .start_hz = -50, .drift_hz_per_s = -0.3, .cn0_db_hz = to_db(cn0_hz), .marks = {{40, 75}}};
     scenes.push_back(scene_of({curved, brief}, scenes.size(), 500, 110));
   }
   for (const Rows& rows : rows_in(scenes, {"--max-drift", "0.5", "--searches", "spikes"}))
-    EXPECT_THAT(rows, UnorderedElementsAre(is_on({50, 0.2}, 1, 0.05), is_on({-50, -0.3}, 0.3, 0.03)));
+    EXPECT_THAT(rows,
+                UnorderedElementsAre(is_on({50, 0.2}, 1, 0.05), is_on({-50, -0.3}, 0.3, 0.03)));
 }
 
 TEST_F(WeakTones, InterferenceHidesNoneAndMakesNone) {
   Draws draws(3);
-  const Carrier morse{.start_hz = -200, .cn0_db_hz = 50, .marks = morse_marks(20, 110, draws), .edge_s = 0.005};
-  Scene scene = scene_of({{.start_hz = 120, .cn0_db_hz = 70}, {.start_hz = 300, .cn0_db_hz = 40, .fading_db = {6, 9}}, morse}, 1, 1000, 110);
+  const Carrier morse{
+      .start_hz = -200, .cn0_db_hz = 50, .marks = morse_marks(20, 110, draws), .edge_s = 0.005};
+  Scene scene = scene_of({{.start_hz = 120, .cn0_db_hz = 70},
+                          {.start_hz = 300, .cn0_db_hz = 40, .fading_db = {6, 9}},
+                          morse},
+                         1, 1000, 110);
   const std::vector tones{tone_of(120, 0.4, 0.8, 1000, 110), tone_of(-30, -0.25, 0.8, 1000, 110)};
   for (const MadeUpTone& tone : tones) add_tone(tone, 1000, scene.samples);
   add_crash({.start_s = 50, .length_s = 0.4, .peak_db = 40}, 1000, scene.samples);
-  EXPECT_THAT(unflagged(rows_in({scene}, {"--max-drift", "0.5"})[0]), one_row_each(tones, 0.1, 0.005));
+  EXPECT_THAT(unflagged(rows_in({scene}, {"--max-drift", "0.5"})[0]),
+              one_row_each(tones, 0.1, 0.005));
 }
 
 }  // namespace

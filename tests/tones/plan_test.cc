@@ -4,7 +4,6 @@
 
 #include "tests/tones/made_up_units.h"
 #include "workunits/dsp/fft.h"
-#include "workunits/tones/exact/tones.h"
 
 namespace chirpgrid::tones {
 namespace {

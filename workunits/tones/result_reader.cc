@@ -5,7 +5,7 @@
 
 #include "workunits/analysis.h"
 #include "workunits/signals/merging/matching.h"
-#include "workunits/tones/exact/tones.h"
+#include "workunits/tones/exact/describe.h"
 #include "workunits/tones/pictures/draw.h"
 
 namespace chirpgrid::tones {

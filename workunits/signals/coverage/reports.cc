@@ -165,7 +165,14 @@ std::vector<std::string> heading_lines(const WorkTally& tally) {
 std::vector<std::string> caveats(const WorkTally& tally, bool has_heading) {
   const UnitTally& units = tally.units;
   std::vector<std::string> lines;
-  if (units.searched < units.total()) lines.push_back(progress_text(units));
+  if (units.searched < units.total()) {
+    lines.push_back(progress_text(units));
+    // A unit is only part of one analysis of one band, so their count does not tell what is whole.
+    const auto done = std::ranges::count(tally.searches, "done", search_state);
+    if (!tally.searches.empty())
+      lines.push_back(
+          fmt::format("{} of {} searches of recordings done", done, tally.searches.size()));
+  }
   if (units.unconfirmed > 0) {
     lines.push_back(counted(units.unconfirmed, "unit's result is", "units' results are") +
                     " unconfirmed: checked, but no second device or test unit has shown that "

@@ -164,7 +164,10 @@ TrackPoint place_of(const Hit& defining, const Hits& own) {
     return {defining.frequency_hz, defining.drift_hz_per_s, defining.frequency_error_hz,
             defining.drift_error_hz_per_s};
   }
-  TrackPoint point = fit_track(hits_to_fit(own, defining), defining.time_s);
+  // Where a path shows that the signal is wide, its other spikes only seem to be sharp.
+  const bool is_wide = defining.is_path_sum() && defining.frequency_error_hz > defining.bin_hz();
+  TrackPoint point =
+      fit_track(is_wide ? Hits{defining} : hits_to_fit(own, defining), defining.time_s);
   if (defining.type == v1::Detection::PULSE) centre_on_comb(own, defining, point);
   // The search names some drift for anything, however brief. One is claimed only if it fits better
   // than none.

@@ -11,7 +11,4 @@ namespace chirpgrid::tones {
 // Fills in result.tones from result.paths.
 void find_tones(const Plan& plan, PathMeter& meter, v1::ToneResult& result);
 
-// What a tone of 1 Hz in every polarisation adds to the sum of a whole path, on average.
-double sum_a_hz(const Plan& plan, const Trial& trial);
-
 }  // namespace chirpgrid::tones

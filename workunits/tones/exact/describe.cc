@@ -1,0 +1,141 @@
+#include "workunits/tones/exact/describe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace chirpgrid::tones {
+namespace {
+
+// Of a tone's power, after the taper and the steps in frequency, chirp and drift.
+constexpr double kShareOnPath = 0.85;
+// Logarithms of a likelihood ratio. A steady tone passes the first about once in a hundred times.
+// One row of a filterbank tells no drift, so there a mistake costs more.
+constexpr double kLeastVoltageUnevenness = 6.5;
+constexpr double kLeastPowerUnevenness = 12;
+constexpr int32_t kMostPathsBeside = 16;  // On each side.
+constexpr double kLeastRaisedSigmas = 3.5;
+
+struct RowSpan {
+  int32_t first = 0;
+  int32_t rows = 0;
+};
+
+// A tone that is brief, fades or curves is on its path for only some of the rows. This gives the
+// run that stands out most from the others, or all rows if none does clearly.
+RowSpan rows_that_show(const Plan& plan, std::span<const double> values) {
+  const int32_t all = plan.rows();
+  // On this scale the scatter of a row hardly depends on its tone.
+  std::vector<double> running{0};
+  for (const double value : values)
+    running.push_back(running.back() + (plan.of_voltages() ? std::sqrt(value) : value));
+  const double mean = running.back() / all;
+  // The path's misses add to the noise.
+  const double variance = (plan.of_voltages() ? 0.5 : 1.0 / all) + std::pow(0.12 * mean, 2);
+  double most = (plan.of_voltages() ? kLeastVoltageUnevenness : kLeastPowerUnevenness) +
+                std::log(std::max(all / 8.0, 1.0));
+  RowSpan best{0, all};
+  const int32_t step = 1 + all / 128;
+  for (int32_t rows = step; rows < all; rows += step) {
+    const double scale = all / (2 * variance * rows * (all - rows));
+    for (int32_t first = 0; first + rows <= all; first += step) {
+      const double excess = std::max(running[first + rows] - running[first] - rows * mean, 0.0);
+      if (scale * excess * excess <= most) continue;
+      most = scale * excess * excess;
+      best = {first, rows};
+    }
+  }
+  return best;
+}
+
+// Faint Morse or speech is many bins wide, and has some best path at any drift. The paths beside
+// that one are then raised too. This gives how far they are, or 0 for a sharp line.
+double half_width_bins(const Plan& plan, PathMeter& meter, const Path& path) {
+  const Trial& trial = plan.trial_of(path.fan());
+  const NoiseSum& noise = trial.noise;
+  const auto step = static_cast<int32_t>(std::ceil(width_bins(plan, trial) / trial.point_bins));
+  double raised_sigmas = 0;
+  double most = kLeastRaisedSigmas;
+  int32_t widest = 0;
+  for (int32_t away = 2; away <= kMostPathsBeside; ++away) {
+    const double sidelobe = (path.sum() - noise.mean) / std::pow(std::numbers::pi * (away - 1), 2);
+    for (const int32_t side : {-1, 1}) {
+      Path beside = path;
+      beside.set_point(
+          std::clamp(static_cast<int32_t>(path.point()) + side * away * step, 0, trial.points - 1));
+      // One other line is not enough.
+      raised_sigmas += std::min((meter.sum(beside) - noise.mean - sidelobe) / noise.deviation, 3.0);
+    }
+    if (const double sigmas = raised_sigmas / std::sqrt(2 * (away - 1)); sigmas > most) {
+      most = sigmas;
+      widest = away;
+    }
+  }
+  return widest * step * trial.point_bins;
+}
+
+uint32_t strongest_polarisation(const Plan& plan, PathMeter& meter, const Path& path) {
+  std::vector<double> sums(plan.polarisations());
+  for (int32_t polarisation = 0; polarisation < std::ssize(sums); ++polarisation) {
+    for (const double value : meter.row_values(path, polarisation)) sums[polarisation] += value;
+  }
+  return std::ranges::max_element(sums) - sums.begin();
+}
+
+}  // namespace
+
+double sum_a_hz(const Plan& plan, const Trial& trial) {
+  if (!plan.of_voltages()) return plan.filters()[trial.filter].sum_a_hz;
+  return kShareOnPath * trial.noise.mean / plan.search().bin_hz();
+}
+
+double width_bins(const Plan& plan, const Trial& trial) {
+  return plan.of_voltages() ? 1 : std::hypot(plan.filters()[trial.filter].smear_bins, 1.5);
+}
+
+v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Path& path,
+                                   std::span<const double> values) {
+  const v1::ToneSearch& search = plan.search();
+  const Trial& trial = plan.trial_of(path.fan());
+  const PathLine line(plan, path);
+  const auto share_of = [&](RowSpan span) { return 1.0 * span.rows / plan.rows(); };
+  const auto sum_of = [&](RowSpan span) {
+    return std::reduce(&values[span.first], &values[span.first] + span.rows);
+  };
+  const auto power_of = [&](RowSpan span) {
+    return trial.noise.part(share_of(span)).power_of(sum_of(span));
+  };
+  const RowSpan whole{0, plan.rows()};
+  RowSpan span = rows_that_show(plan, values);
+  // Powers of few degrees of freedom flicker. A few lucky rows hold little of the evidence.
+  if (!plan.of_voltages() && 2 * power_of(span) < power_of(whole)) span = whole;
+  const double power = std::max({power_of(span), power_of(whole), 1.0});
+  const double middle_row = span.first + span.rows / 2.0;
+
+  v1::ToneResult::Tone tone;
+  v1::Detection& detection = *tone.mutable_detection();
+  detection.set_type(v1::Detection::SPIKE);
+  detection.set_fft_length(search.bins());
+  detection.set_time_s(middle_row * search.row_length_s());
+  detection.set_detection_frequency_hz(plan.lowest_hz() +
+                                       line.bin_at(middle_row) * search.bin_hz());
+  detection.set_chirp_rate_hz_per_s(line.bins_a_row * search.bin_hz() / search.row_length_s());
+  detection.set_peak_power(power);
+  tone.set_rows(span.rows);
+  tone.set_cn0_hz((sum_of(span) / share_of(span) - trial.noise.mean) / sum_a_hz(plan, trial));
+  tone.set_polarisation(strongest_polarisation(plan, meter, path));
+
+  // The grid of paths sets a floor to the errors. Noise adds to it, as made-up tones show.
+  const double width = width_bins(plan, trial);
+  const double error_bins = std::hypot(0.4 * trial.point_bins, width * std::sqrt(0.5 / power),
+                                       half_width_bins(plan, meter, path) / 2);
+  // The other rows pull at the path of a part, which may then miss it by a bin at its ends.
+  const double sweep_error_bins = std::hypot(4 * error_bins, span.rows < whole.rows ? width : 0);
+  tone.set_frequency_error_hz(error_bins * search.bin_hz());
+  tone.set_drift_error_hz_per_s(sweep_error_bins * search.bin_hz() /
+                                (span.rows * search.row_length_s()));
+  return tone;
+}
+
+}  // namespace chirpgrid::tones
