@@ -117,6 +117,6 @@ Measurements Worker::measure() {
   return measurements;
 }
 
-void Worker::interrupt() noexcept { shutdown(socket_, SHUT_RDWR); }
+void Worker::interrupt() const noexcept { shutdown(socket_, SHUT_RDWR); }
 
 }  // namespace chirpgrid

@@ -75,7 +75,7 @@ class Worker {
   Measurements measure();
 
   // Makes the call under way throw.
-  void interrupt() noexcept;
+  void interrupt() const noexcept;
 
  private:
   template <class Exchange>
