@@ -58,12 +58,12 @@ bool are_spikes(const Meter& meter, const std::vector<int>& bins) {
   return tried > 0;
 }
 
-std::vector<int64_t> even_divisors(int64_t number) {
+std::vector<int64_t> possible_widths(int64_t number) {
   std::vector<int64_t> divisors;
   for (int64_t small = 1; small * small <= number; ++small) {
     if (number % small != 0) continue;
     for (const int64_t divisor : {small, number / small}) {
-      if (divisor % 2 == 0 && divisor >= kLeastFineChannels) divisors.push_back(divisor);
+      if (divisor >= kLeastFineChannels) divisors.push_back(divisor);
     }
   }
   std::ranges::sort(divisors);
@@ -83,8 +83,8 @@ std::vector<int> find_dc_bins(const Meter& meter, const SpectraShape& shape,
       return middles;
     }
   }
-  for (const int64_t fine : even_divisors(shape.channels)) {
-    for (const int64_t middle : {fine / 2 - 1, fine / 2}) {
+  for (const int64_t fine : possible_widths(shape.channels)) {
+    for (const int64_t middle : {(fine - 1) / 2, fine / 2}) {
       std::vector<int> middles = middles_of(fine, middle, first_channel, bins);
       if (are_spikes(meter, middles)) return middles;
     }

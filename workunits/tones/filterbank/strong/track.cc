@@ -17,6 +17,7 @@ constexpr double kPerhapsOn = 2.5;
 constexpr double kWellPlaced = 15;
 
 constexpr double kWidestLineBins = 2 * kCellBins;  // Cells are fine enough for wider humps.
+constexpr double kMostFallOfSides = 0.5;
 constexpr size_t kLeastRowsAStretch = 4;
 constexpr size_t kMostStretches = 16;
 
@@ -166,6 +167,40 @@ RowBox tightened(const Meter& meter, RowBox seed) {
   return seed;
 }
 
+// A tone is as wide as its slope. What is far narrower, or wide and never in two rows running, is
+// a blip that is in line with another by chance.
+bool is_chance_line(const Course& course, double width, const Spots& spots) {
+  const auto both_show = [](const Spot& a, const Spot& b) {
+    return std::min(a.contrast, b.contrast) > kPerhapsOn;
+  };
+  return std::abs(course.slope) > 3 * width + 3 ||
+         (std::abs(course.slope) > kWidestLineBins &&
+          std::ranges::adjacent_find(spots, both_show) == spots.end());
+}
+
+// The top of a hump stands over its sides too, but those go on falling. The levels are no help,
+// since they have followed the hump.
+bool is_top_of_hump(const Meter& meter, const Spots& on) {
+  double over_sides = 0;
+  double of_sides = 0;
+  for (const Spot& spot : on) {
+    const RowBox& box = spot.box;
+    const double side = std::max(box.width, 8.0);
+    const auto beside = [&](double distance) {
+      return (meter.mean_power({box.row, box.centre - distance, side}) +
+              meter.mean_power({box.row, box.centre + distance, side})) /
+             2;
+    };
+    const double own = meter.mean_power(box);
+    const double near = beside((box.width + side) / 2 + 1);
+    const double far = beside(box.width / 2 + 2.5 * side);
+    if (!(own + near + far > 0)) continue;
+    over_sides += 1 - near / own;
+    of_sides += (near - far) / own;
+  }
+  return of_sides > kMostFallOfSides * over_sides;
+}
+
 // A followed path picks the best of the noise too, so it must do clearly better.
 bool follow_curve(const Meter& meter, const RowBox& seed, double slope, double& width,
                   Spots& spots) {
@@ -208,8 +243,7 @@ std::optional<Track> grow_track(const Meter& meter, const RowBox& rough_seed, do
   double width = seed.width;
   Track track{spots_along(meter, *straight, width), {}};
   Course course = settle(meter, *straight, width, seed_sigmas, track.spots);
-  // A tone is as wide as its slope. What is far narrower is a blip, in line with another by chance.
-  if (std::abs(course.slope) > 3 * std::min(width, seed.width) + 3) {
+  if (is_chance_line(course, std::min(width, seed.width), track.spots)) {
     course = fit_course(std::array{sighting_in(meter, seed)});
     width = seed.width;
     track.spots = spots_along(meter, course, width);
@@ -239,7 +273,7 @@ std::optional<Track> grow_track(const Meter& meter, const RowBox& rough_seed, do
   for (const Stretch& stretch : finding.stretches)
     smear = std::max(smear, std::abs(stretch.course.slope));
   finding.width = std::max(width - 1.3 * smear - 1, 1.0);
-  if (finding.width > kWidestLineBins) return std::nullopt;
+  if (finding.width > kWidestLineBins || is_top_of_hump(meter, on)) return std::nullopt;
   trim(track.spots);
   return track;
 }
