@@ -108,8 +108,8 @@ v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Pat
   };
   const RowSpan whole{0, plan.rows()};
   RowSpan span = rows_that_show(plan, values);
-  // Powers of few degrees of freedom flicker. A few lucky rows hold little of the evidence.
-  if (!plan.of_voltages() && 2 * power_of(span) < power_of(whole)) span = whole;
+  // Powers of few degrees of freedom flicker. Lucky rows hold less evidence than all of them do.
+  if (!plan.of_voltages() && power_of(span) < power_of(whole)) span = whole;
   const double power = std::max({power_of(span), power_of(whole), 1.0});
   const double middle_row = span.first + span.rows / 2.0;
 

@@ -65,6 +65,11 @@ double level_along(const Stretch& stretch, const Window& window) {
   return sum / (stretch.end_row - stretch.first_row);
 }
 
+// A first level that was too low can make a line of nothing, and this is then not positive.
+double power_over_level(const Stretch& stretch, const Window& window) {
+  return stretch.power + stretch.bins * (stretch.level - level_along(stretch, window));
+}
+
 double final_power_of(const Finding& finding, const Window& window) {
   const Stretch& stretch = finding.stretches.front();
   Excess excess = finding.excess;
@@ -79,9 +84,8 @@ double final_power_of(const Finding& finding, const Window& window) {
 double cn0_hz_of(const Stretch& stretch, const Window& window) {
   const Noise& noise = window.noise;
   const int cell = window.meter().nearest_bin(stretch.course.bin) / kCellBins;
-  const double power =
-      stretch.power + stretch.bins * (stretch.level - level_along(stretch, window));
-  const double sigmas = power / window.ambient_levels[cell] / noise.cell_scatters[cell];
+  const double sigmas =
+      power_over_level(stretch, window) / window.ambient_levels[cell] / noise.cell_scatters[cell];
   return std::max(sigmas, 1.0) * std::sqrt(2 / noise.degrees_of_freedom) * window.bin_hz;
 }
 
@@ -187,7 +191,8 @@ v1::Cleaning describe_cleaning(const Window& window, const SpectraLayout& layout
   for (const Finding& finding : window.findings) {
     const BinRange near = bins_in_window(finding.is_dc ? cut.own : cut.held, cut);
     const auto is_near = [&](const Stretch& stretch) {
-      return stretch.course.bin > near.first - 0.5 && stretch.course.bin < near.end - 0.5;
+      return power_over_level(stretch, window) > 0 && stretch.course.bin > near.first - 0.5 &&
+             stretch.course.bin < near.end - 0.5;
     };
     if (std::ranges::any_of(finding.stretches, is_near))
       add_signal(without_absurd_drift(finding, window.bin_hz / layout.row_s()), window, layout, cut,

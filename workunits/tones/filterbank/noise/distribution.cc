@@ -50,6 +50,15 @@ struct Moments {
   }
 };
 
+[[gnu::always_inline]] inline void add_steps(const float* sigmas, int vectors, int lag,
+                                             Floats& pairs, Floats& squares) {
+  for (int i = 0; i < vectors; ++i) {
+    const Floats step = as_vectors(sigmas)[i] - as_vectors(sigmas + lag)[i];
+    pairs += step < INFINITY ? Floats{} + 1 : 0;
+    squares += step < INFINITY ? step * step : 0;
+  }
+}
+
 CHIRPGRID_WIDE_VECTORS Moments sample_row(const Powers& powers, const Noise& noise, int row,
                                           int step, float highest) {
   // Neighbouring cells are taken together, since memory is fetched so.
@@ -75,11 +84,7 @@ CHIRPGRID_WIDE_VECTORS Moments sample_row(const Powers& powers, const Noise& noi
     }
     as_vectors(sigmas.data())[vectors] = Floats{} + NAN;
     for (size_t lag = 0; lag < kLags.size(); ++lag) {
-      for (int i = 0; i < vectors; ++i) {
-        const Floats change = as_vectors(sigmas.data())[i] - as_vectors(&sigmas[kLags[lag]])[i];
-        pairs[lag] += change < INFINITY ? Floats{} + 1 : 0;
-        squared_steps[lag] += change < INFINITY ? change * change : 0;
-      }
+      add_steps(sigmas.data(), vectors, kLags[lag], pairs[lag], squared_steps[lag]);
     }
   }
   Moments moments;

@@ -10,7 +10,6 @@ namespace chirpgrid::tones::filterbank {
 namespace {
 
 constexpr int kCellsForRoughGains = 256;
-constexpr int kLeastCellsForExactGains = 4;
 constexpr float kClippedSigmas = 5.5;
 constexpr float kLeastGain = 1e-6F;
 constexpr double kNormalMedianDeviation = 0.6745;
@@ -230,25 +229,21 @@ CHIRPGRID_WIDE_VECTORS double refined_gain(const Cells& cells, const Noise& nois
                                            float gain) {
   const auto reach =
       static_cast<float>(kClippedSigmas * std::sqrt(noise.variance_of_sum(kCellBins)) / kCellBins);
-  const auto add = [&](auto mean, auto level, auto scatter, auto count, auto& sum, auto& weight) {
-    const auto miss = mean / (level * gain) - 1;
-    const auto is_near = miss * miss < scatter * scatter * reach * reach;
-    sum += is_near ? miss * count : 0;
-    weight += is_near ? count : 0;
-  };
-  const int whole = cells.means.columns() / kLanes;
+  const int count = cells.means.columns();
   Floats sums{};
   Floats weights{};
-  for (int i = 0; i < whole; ++i) {
-    add(as_vectors(cells.means[row])[i], as_vectors(noise.cell_levels.data())[i],
-        as_vectors(noise.cell_scatters.data())[i], as_vectors(cells.counts[row])[i], sums, weights);
+  for (int64_t next = 0; next < count; next += kLanes) {
+    // The last vector overlaps the one before.
+    const int64_t first = std::min(next, count - kLanes);
+    const Floats miss =
+        *as_vectors(cells.means[row] + first) / (*as_vectors(&noise.cell_levels[first]) * gain) - 1;
+    const Floats most = *as_vectors(&noise.cell_scatters[first]) * reach;
+    const Floats powers = *as_vectors(cells.counts[row] + first);
+    sums += miss * miss < most * most ? miss * powers : 0;
+    weights += miss * miss < most * most ? powers : 0;
   }
   float sum = 0;
   float weight = 0;
-  for (int cell = whole * kLanes; cell < cells.means.columns(); ++cell) {
-    add(cells.means[row][cell], noise.cell_levels[cell], noise.cell_scatters[cell],
-        cells.counts[row][cell], sum, weight);
-  }
   for (int lane = 0; lane < kLanes; ++lane) {
     sum += sums[lane];
     weight += weights[lane];
@@ -266,7 +261,7 @@ bool measure_levels(const Powers& powers, const Cells& cells, Noise& noise) {
   if (!fit_scatters(variances, levels, noise)) return false;
   noise.row_scatters.assign(powers.rows(), 1);
   fit_levels(powers, levels, noise);
-  for (int row = 0; row < powers.rows() && powers.cells() >= kLeastCellsForExactGains; ++row) {
+  for (int row = 0; row < powers.rows() && powers.cells() >= kLanes; ++row) {
     noise.gains[row] =
         std::max(static_cast<float>(refined_gain(cells, noise, row, noise.gains[row])), kLeastGain);
   }
