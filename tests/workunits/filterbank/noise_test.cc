@@ -166,6 +166,21 @@ TEST(FilterbankNoise, CorrelatedBinsAreTold) {
   EXPECT_THAT(made.cleaning.signals(), IsEmpty());
 }
 
+TEST(FilterbankNoise, UnequalPolarisationsHaveHeavierTails) {
+  SpectraScene weaker(green_bank_shape(kChannels / 2));
+  weaker.shape.spectrum_s = 2 / weaker.shape.channel_hz;
+  weaker.degrees_of_freedom = 4;
+  std::vector<float> powers(kChannels / 2 * weaker.shape.spectra);
+  weaker.read({0, weaker.shape.spectra}, {0, kChannels / 2}, powers);
+  SpectraScene both = weaker;
+  both.seed = 2;
+  both.stages.emplace_back([&](int64_t spectrum, int64_t channel, double power) {
+    return 2 * power + powers[spectrum * kChannels / 2 + channel];
+  });
+  // Their scatter alone would give 7.2.
+  EXPECT_NEAR(OneUnit(both).search.powers().degrees_of_freedom(), 4 * 125.0 / 81, 0.2);
+}
+
 TEST(FilterbankNoise, WhatIsMissingComesOffTheCoverage) {
   SpectraScene scene = rippled_scene();
   scene.stages.emplace_back([](int64_t spectrum, int64_t channel, double power) -> double {

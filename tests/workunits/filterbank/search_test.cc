@@ -124,11 +124,11 @@ TEST(FilterbankSearch, TonesOnTheBordersOfUnitsAreOneRowEach) {
 }
 
 TEST(FilterbankSearch, ABurstThatFillsTheBandIsOneRow) {
-  SpectraScene scene(green_bank_shape(1 << 15));
-  scene.tones = {{9000, 1, scene.cn0_hz_for(40)}};
+  SpectraScene scene(green_bank_shape(1 << 17, 64));
+  scene.tones = {{9000, 0.01, scene.cn0_hz_for(40)}};
   scene.stages.emplace_back(
       [](int64_t spectrum, int64_t, double power) { return power * (spectrum == 6 ? 30 : 1); });
-  FoundRows rows = search_scene(scene, on_the_cpu(2));
+  FoundRows rows = search_scene(scene, on_the_cpu(0.1));
   EXPECT_TRUE(take_row_of(scene, scene.tones[0], rows));
   ASSERT_THAT(rows, SizeIs(1));
   EXPECT_TRUE(rows[0].has_flag("broadband"));

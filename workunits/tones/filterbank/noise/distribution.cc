@@ -140,6 +140,14 @@ std::vector<double> correlations_of(const Moments& moments) {
   return correlations;
 }
 
+// Two polarisations of unequal power scatter as if they had fewer degrees of freedom than they do,
+// and are skewed as if they had fewer still. This gives the last.
+double degrees_of_unequal_halves(double by_scatter, double nominal) {
+  const double squares = std::clamp(nominal / by_scatter / 2, 0.5, 1.0);  // Of the halves' shares.
+  const double cubes = (3 * squares - 1) / 2;
+  return by_scatter * std::pow(squares * squares / cubes, 2);
+}
+
 // The scatter gives the degrees of freedom best, unless an offset was added or subtracted. The skew
 // shows that.
 double degrees_of_freedom_of(const Moments& moments, double scatter, double nominal) {
@@ -150,10 +158,13 @@ double degrees_of_freedom_of(const Moments& moments, double scatter, double nomi
     const double error = std::sqrt(6 * (1 + 3 * expected * expected) / moments.count);
     return std::abs(skew - expected) < kSureSigmas * error + 0.15 * expected + 0.02;
   };
-  for (const double degrees : {2 / (scatter * scatter), nominal}) {
+  const double by_scatter = 2 / (scatter * scatter);
+  const double unequal = degrees_of_unequal_halves(by_scatter, nominal);
+  const bool is_unequal = 2 * skew > std::sqrt(8 / by_scatter) + std::sqrt(8 / unequal);
+  for (const double degrees : {is_unequal ? unequal : by_scatter, nominal}) {
     if (agrees(degrees)) return degrees;
   }
-  return skew > 0 ? 8 / (skew * skew) : std::max(nominal, 2 / (scatter * scatter));
+  return skew > 0 ? 8 / (skew * skew) : std::max(nominal, by_scatter);
 }
 
 }  // namespace

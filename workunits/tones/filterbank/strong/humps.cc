@@ -133,6 +133,7 @@ void report_bursts(BinRange own, Window& window) {
                       0};
   const double power = bursts.excess.sum / static_cast<double>(raised.size()) *
                        window.ambient_levels[static_cast<int>(own.middle()) / kCellBins];
+  bursts.width += kCellBins;  // So that it meets the same bursts in the next unit.
   bursts.stretches.push_back({course, raised.front(), raised.back() + 1, power});
   window.findings.push_back(std::move(bursts));
 }
