@@ -79,6 +79,7 @@ void Campaign::add(const Stream& stream, const IqSamples& samples, const SearchS
       fmt::format("--center-frequency={}", kTunedToHz),
       fmt::format("--max-drift={}", settings.max_drift_hz_per_s),
       fmt::format("--false-alarms={}", settings.false_alarms)};
+  if (options_.narrowband_only) words.emplace_back("--longest-sum=0");
   if (!options_.keep.empty()) {
     std::filesystem::path kept = options_.keep / name;
     std::filesystem::create_directories(options_.keep);

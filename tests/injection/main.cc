@@ -40,6 +40,7 @@ CLI::App& add_mode(CLI::App& app, const std::string& name, const std::string& ab
       ->check(CLI::ExistingDirectory);
   mode.add_option("--keep", campaign.keep,
                   "A folder for the recordings and lists of their contents");
+  mode.add_flag("--narrowband-only", campaign.narrowband_only, "Switch the tone search off");
   mode.add_option("--seed", given.run.seed, "For other recordings of the same kind");
   return mode;
 }
