@@ -34,7 +34,7 @@ struct CampaignOptions {
   std::string device;              // As gpuclient's --device.
   std::filesystem::path programs;  // If it is empty, those beside this program run.
   std::filesystem::path keep;      // If it is not empty, recordings and their contents stay there.
-  bool narrowband_only = false;  // The tone search is switched off.
+  bool narrowband_only = false;    // The tone search is switched off.
 };
 
 // Its methods throw std::runtime_error if a program fails.
