@@ -134,10 +134,11 @@ TEST_F(FieldReport, S17AnIqImageIsFlaggedWithTheSignalThatItMirrors) {
   search();
   const Rows rows = signals({"--sort", "frequency"});
   ASSERT_THAT(rows, ElementsAre(is_on({-250, -1.3}, 0.2, 0.05), is_on(other, 0.2, 0.05),
-                                is_on(loud, 0.2, 0.05)));
+                                is_on({120, 1.3}, 0.2, 0.05), is_on(loud, 0.2, 0.05)));
   EXPECT_THAT(rows[0]["flags"], ElementsAre("image"));
-  EXPECT_EQ(rows[0]["image_of_id"], rows[2]["id"]);
-  EXPECT_THAT(signals({"--unflagged"}), UnorderedElementsAre(rows[1], rows[2]));
+  EXPECT_EQ(rows[0]["image_of_id"], rows[3]["id"]);
+  EXPECT_EQ(rows[2]["image_of_id"], rows[1]["id"]);
+  EXPECT_THAT(signals({"--unflagged"}), UnorderedElementsAre(rows[1], rows[3]));
   EXPECT_THAT(output({"export", "--format", "table"}), testing::HasSubstr("image of"));
 }
 
@@ -263,12 +264,12 @@ TEST_F(RealRecording, Dcf77IsAt77500Hz) {
   const Rows rows = signals_in("20200813T065220Z_77500_pa0rdt_iq.wav", {"--max-drift", "1"});
   EXPECT_NEAR(rows.at(0)["frequency_hz"], 77'500, 0.05);
   EXPECT_THAT(rows[0]["flags"], Contains("zero-drift"));
-  // Its phase is keyed at a 120th of its frequency, which makes faint lines in the stop band.
+  // Its phase is keyed by a code that repeats each second, which makes faint lines at whole hertz.
   const auto is_chip_line = [](const Rows& row) {
     const double offset_hz = row["frequency_hz"].get<double>() - 77'500;
-    return std::abs(offset_hz) > 1 && std::abs(std::remainder(offset_hz, 77'500 / 120.0)) < 0.5;
+    return std::abs(offset_hz) > 1 && std::abs(std::remainder(offset_hz, 1)) < 0.06;
   };
-  EXPECT_LE(std::ssize(rows) - std::ranges::count_if(rows, is_chip_line), 5) << rows;
+  EXPECT_LE(std::ssize(rows) - std::ranges::count_if(rows, is_chip_line), 2) << rows;
   EXPECT_THAT(signals({"--unflagged"}), testing::IsEmpty());
 }
 

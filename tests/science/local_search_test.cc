@@ -235,7 +235,7 @@ TEST_F(LocalSearch, ADryRunSaysTheDepthAndWritesNothing) {
   const ProcessResult run =
       search_here({record_one_tone(), "--dry-run", "-o", outputs / "rows.csv"});
   EXPECT_EQ(run.exit_code, 0);
-  EXPECT_THAT(run.out, HasSubstr("Would search 2 units"));
+  EXPECT_THAT(run.out, HasSubstr("Would search 3 units"));
   EXPECT_THAT(run.err, HasSubstr("weakest tone"));
   expect_nothing_left();
 }

@@ -163,7 +163,7 @@ Html signal_tiles(const v1::SiteSignal& signal) {
                  fmt::format("± {:.2g} Hz, topocentric", signal.frequency_error_hz())},
                 {"Drift", signed_text(signal.drift_hz_per_s(), 3) + " Hz/s",
                  fmt::format("± {:.2g} Hz/s", signal.drift_error_hz_per_s())},
-                {"Power", amount_text(signal.power()), "times the noise"},
+                {"Power", amount_text(signal.power()), "on the scale of one bin's noise"},
                 {"Noise chance", chance_text(signal.noise_chance()), "that noise alone made it"}});
 }
 

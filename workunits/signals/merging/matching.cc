@@ -32,9 +32,11 @@ std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
 
 // With constant curvature, the mean of the two drifts leads from one to the other.
 std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
-  // A faint tone shows only where it runs straight, but each such stretch points sharply at the next.
+  // A faint tone shows only where it runs straight, but each such stretch points sharply at the
+  // next.
   const bool are_faint = fine.is_path_sum() && coarse.is_path_sum();
-  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, are_faint ? kLongestGapS / 2 : 20.0)) return std::nullopt;
+  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, are_faint ? kLongestGapS / 2 : 20.0))
+    return std::nullopt;
   const double elapsed_s = coarse.time_s - fine.time_s;
   const double both_errors = std::hypot(fine.drift_error_hz_per_s, coarse.drift_error_hz_per_s);
   const double far_hz = kMatchSigmas * both_errors / 2 * std::abs(elapsed_s);

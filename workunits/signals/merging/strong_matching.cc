@@ -143,11 +143,14 @@ bool is_residue_of(const Hit& strong, const Hit& other) {
 
 // A sideband keeps its distance from its carrier, so a sharp line that drifts past is none.
 bool drifts_past(const Hit& line, const Hit& carrier) {
-  return line.is_strong() && line.half_width_hz < kWidestSidebandHz / 4 && carrier.is_strong() &&
-         carrier.half_width_hz >= kWidestSidebandHz && carrier.drift_hz_per_s == 0 &&
+  const bool is_sharp = line.is_strong()
+                            ? line.half_width_hz < kWidestSidebandHz / 4
+                            : line.is_path_sum() && line.frequency_error_hz < line.bin_hz();
+  return is_sharp && carrier.is_strong() && carrier.half_width_hz >= kWidestSidebandHz &&
+         carrier.drift_hz_per_s == 0 &&
          std::abs(line.drift_hz_per_s) > 2 * kMatchSigmas * line.drift_error_hz_per_s &&
          std::abs(line.drift_hz_per_s) * line.span_s > kWanderHz / 2 &&
-         std::abs(line.frequency_hz - carrier.frequency_hz) > 3 * line.half_width_hz;
+         std::abs(line.frequency_hz - carrier.frequency_hz) >= 3 * line.half_width_hz;
 }
 
 // As a share of what is allowed: how far the other hit lies from the strong one's track.

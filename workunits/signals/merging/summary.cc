@@ -97,6 +97,8 @@ Hit choose_defining_hit(const Hits& own) {
 
 // In the order in which the fit should try them.
 Hits hits_to_fit(Hits own, const Hit& defining) {
+  // A path is straight whatever the signal does, so clear spikes tell its track better.
+  if (!defining.is_path_sum()) std::erase_if(own, [](const Hit& hit) { return hit.is_path_sum(); });
   const bool is_tone = defining.is_spike() || defining.type == v1::Detection::GAUSSIAN;
   if (Hits spikes = of_type(own, v1::Detection::SPIKE); is_tone && !spikes.empty()) {
     // Outwards from the strongest, since a track may bend in any way further off.

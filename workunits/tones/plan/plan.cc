@@ -17,7 +17,8 @@ constexpr double kOperationsATilePoint = 60;
 constexpr int32_t kMostDriftsAFan = 128;  // Of a filterbank. It keeps trials short.
 // Neighbouring paths share much of their noise. These are fitted to made-up noise.
 constexpr double kIndependentVoltagePaths = 0.5;
-constexpr double kIndependentPowerPaths = 0.4;
+constexpr double kIndependentUnsmearedPaths = 0.7;
+constexpr double kIndependentSmearedPaths = 0.31;
 
 // Written so that a NaN fails.
 void require_within(std::string_view name, double value, double least, double most) {
@@ -198,9 +199,12 @@ double Plan::independent_paths() const {
   double paths = 0;
   for (const Fan& fan : fans_) {
     const Trial& trial = trials_[fan.trial];
-    paths += 1.0 * fan.drifts * trial.points * std::exp(trial.relief);
+    const double independent = of_voltages()       ? kIndependentVoltagePaths
+                               : trial.filter == 0 ? kIndependentUnsmearedPaths
+                                                   : kIndependentSmearedPaths;
+    paths += independent * fan.drifts * trial.points * std::exp(trial.relief);
   }
-  return paths * (of_voltages() ? kIndependentVoltagePaths : kIndependentPowerPaths);
+  return paths;
 }
 
 }  // namespace chirpgrid::tones

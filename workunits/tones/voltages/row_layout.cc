@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <ranges>
 
 #include "workunits/tones/plan/plan.h"
 
@@ -87,8 +86,11 @@ int64_t RowLayout::end_of_slot(int64_t slot) const {
 }
 
 int64_t RowLayout::slot_for(int64_t frame) const {
-  return *std::ranges::partition_point(std::views::iota(int64_t{0}, bands.slots - 1),
-                                       [&](int64_t slot) { return end_of_slot(slot) <= frame; });
+  // Slots are evenly spaced, so this is within a step or two.
+  int64_t slot = frame * (bands.slots - 1) / bands.frames;
+  while (slot > 0 && end_of_slot(slot - 1) > frame) --slot;
+  while (end_of_slot(slot) <= frame) ++slot;
+  return slot;
 }
 
 UnitPlace RowLayout::place(int band, int64_t sum) const {

@@ -13,8 +13,8 @@ namespace chirpgrid::tones {
 
 // Bins count from the stream's centre frequency.
 struct RowLayout {
-  // `polarisations` are the indices of the streams that are added, which `bands` all describe.
-  RowLayout(const StreamLayout& bands, std::vector<size_t> polarisations, const Settings& settings);
+  // `streams` are the indices of the polarisations that are added, all of which `layout` describes.
+  RowLayout(const StreamLayout& layout, std::vector<size_t> streams, const Settings& settings);
 
   StreamLayout bands;
   std::vector<size_t> polarisations;
