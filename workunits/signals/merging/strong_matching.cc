@@ -258,7 +258,7 @@ bool tells_more(const Hit& faint, const Hit& strong) {
   const double miss_hz = std::abs(faint.frequency_at(strong.time_s) - strong.frequency_hz);
   const double doubt_hz = std::hypot(strong.frequency_error_hz, faint.frequency_error_hz,
                                      faint.drift_error_hz_per_s * (faint.time_s - strong.time_s));
-  return !faint.is_strong() && faint.is_spike() && !strong.broadband &&
+  return !faint.is_strong() && faint.is_spike() && !faint.is_path_sum() && !strong.broadband &&
          faint.spectrum_s > 1.5 * strong.span_s && miss_hz < kMatchSigmas * doubt_hz;
 }
 
