@@ -51,10 +51,12 @@ MadeUpTone draw_track(const Trial& trial, bool at_edge, std::mt19937_64& random)
 // Together the tones raise a spectrum's mean by 1 or 2%. They keep apart where there is room, since
 // two that meet in a short recording may come out as one. A strength of 1 has the C/N0 `unit_hz`.
 std::vector<Injection> choose_injections(const BenchRun& run, const Trial& trial,
-                                         std::span<const double> strengths, double unit_hz) {
+                                         std::span<const double> strengths, double unit_hz,
+                                         int crowding) {
   const StreamLayout& layout = trial.layout;
   std::mt19937_64 random(run.seed_of(1));
-  const int a_recording = layout.bands * std::clamp<int>(trial.longest_fft() / 4096, 1, 24);
+  const int a_recording =
+      layout.bands * crowding * std::clamp<int>(trial.longest_fft() / 4096, 1, 24);
   std::vector<Injection> injections;
   for (int i = 0; i < run.recordings * a_recording; ++i) {
     Injection next{i / a_recording, {}, strengths[i % strengths.size()]};
@@ -119,7 +121,7 @@ void describe_miss(const Injection& missed, const ExportedSignals& signals) {
 bool measure_recovery(const BenchRun& run, const Trial& trial) {
   fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().spikes().threshold());
   const std::vector<Injection> injections =
-      choose_injections(run, trial, kStrengths, trial.threshold_cn0_hz());
+      choose_injections(run, trial, kStrengths, trial.threshold_cn0_hz(), 1);
   const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);
   std::map<double, Tally> by_strength;
   for (const Injection& injection : injections) {
@@ -140,7 +142,8 @@ bool measure_recovery(const BenchRun& run, const Trial& trial) {
 }
 
 bool measure_depth(const BenchRun& run, const Trial& trial, double target_hz) {
-  const std::vector<Injection> injections = choose_injections(run, trial, kDepthSteps, target_hz);
+  const std::vector<Injection> injections =
+      choose_injections(run, trial, kDepthSteps, target_hz, 3);
   const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);
   std::map<double, Tally> by_strength;
   int64_t other_rows = 0;

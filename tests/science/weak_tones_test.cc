@@ -1,6 +1,7 @@
 // Tones that only a sum along their path shows, from `add` to `export`.
 
 #include "tests/science/interference_fixture.h"
+#include "workunits/dsp/fft.h"
 #include "workunits/split/layout.h"
 
 namespace chirpgrid::server {
@@ -58,6 +59,29 @@ TEST_F(WeakTones, AToneLosesNothingBetweenBandsOrSlots) {
     EXPECT_THAT(row, has_cn0_within_1_db_of(to_db(5)));
     EXPECT_GT(row.at("last_s").get<double>() - row.at("first_s").get<double>(), 29);
   }
+}
+
+TEST_F(WeakTones, MaskedTimeAddsNoNoiseAndComesOffTheStatedDepth) {
+  const std::vector tones{tone_of(100, 0.2, 0.8, 500, 300), tone_of(-80, -0.1, 0.8, 500, 300)};
+  Scene scene(500, 300, tones);
+  std::fill(scene.samples.begin() + 30'000, scene.samples.begin() + 120'000, 0);
+  const Rows rows = rows_in({scene}, {"--max-drift", "0.3", "--searches", "spikes"})[0];
+  EXPECT_THAT(rows, one_row_each(tones, 0.1, 0.002));
+  const Rows search = Rows::parse(output({"recording", "list", "--json"})).at(0);
+  EXPECT_NEAR(search.at("summed_s").get<double>(), 120, 2);
+  EXPECT_NEAR(search.at("weakest_cn0_db_hz").get<double>(), -5, 1);
+}
+
+TEST_F(WeakTones, NotchesInTheNoiseMakeNone) {
+  constexpr size_t kSamples = 1 << 19;
+  IqSamples bins = white_noise(kSamples, 2);
+  for (size_t bin = 0; bin < kSamples; ++bin)
+    bins[bin] *= (bin % 100'000 < 5000 ? 0.2F : 1) / std::sqrt(1.0F * kSamples);
+  Scene scene(2000, 0);
+  scene.samples.resize(kSamples);
+  fourier_transform(bins, ExponentSign::kPositive, scene.samples);
+  EXPECT_THAT(rows_in({scene}, {"--max-drift", "0.1", "--searches", "spikes"})[0],
+              testing::IsEmpty());
 }
 
 TEST_F(WeakTones, ACurvedOrBriefToneIsStillOneRow) {

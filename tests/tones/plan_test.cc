@@ -4,6 +4,7 @@
 
 #include "tests/tones/made_up_units.h"
 #include "workunits/dsp/fft.h"
+#include "workunits/tones/voltages/row_transform.h"
 
 namespace chirpgrid::tones {
 namespace {
@@ -100,6 +101,22 @@ TEST(ToneSearch, FindsAChirpWhereItIsAndAsStrongAsItIs) {
     EXPECT_EQ(tone.time_s(), 3);
     EXPECT_NEAR(result.tones(0).cn0_hz(), kPower, 0.2 * kPower);
   }
+}
+
+TEST(ToneSearch, NoiseThatBothPolarisationsShareCountsOnce) {
+  constexpr size_t kBytes = 2 * 9000;
+  v1::Unit unit = voltage_noise(20, kBytes / 2, 2, 2);
+  const std::span<char> bytes(*unit.mutable_samples()->mutable_data());
+  for (size_t row = 0; row < bytes.size(); row += 2 * kBytes) {
+    for (size_t i = row; i < row + kBytes; ++i) {
+      bytes[i + kBytes] = static_cast<char>(std::lround(
+          0.8 * static_cast<int8_t>(bytes[i]) + 0.6 * static_cast<int8_t>(bytes[i + kBytes])));
+    }
+  }
+  EXPECT_GT(searched_on_cpu(ToneUnit(unit)).paths_size(), 0);
+  for (size_t row = 0; row < bytes.size(); row += 2 * kBytes)
+    decorrelate(bytes.subspan(row, kBytes), bytes.subspan(row + kBytes, kBytes));
+  EXPECT_EQ(searched_on_cpu(ToneUnit(unit)).paths_size(), 0);
 }
 
 TEST(ToneSearch, NoiseGivesThePredictedFalseAlarms) {

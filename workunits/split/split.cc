@@ -68,27 +68,28 @@ class Splitter {
       const UnitPlace place = layout_.place(band, slot);
       const auto read = std::make_shared<std::promise<void>>();
       reads_.push_back(read->get_future());
-      unit_jobs_.start([](FinishedUnit&) {},
-                       [=, this](FinishedUnit& finished) {
-                         const auto work = workspaces_.borrow();
-                         work->place = place;
-                         try {
-                           work->band.load(scratch_, band, frames, masked);
-                           read->set_value();
-                         } catch (...) {
-                           read->set_exception(std::current_exception());
-                           throw;
-                         }
-                         finished = finisher_.finish(*work, stream_power);
-                       },
-                       [this, place, &sink](FinishedUnit& finished) {
-                         if (!finished.data.empty()) {
-                           sink({make_unit(place, std::move(finished.data)), place,
-                                 std::move(finished.cleaning), std::move(finished.recorded)});
-                         }
-                         ++units_done_;
-                         report_progress();
-                       });
+      unit_jobs_.start(
+          [](FinishedUnit&) {},
+          [=, this](FinishedUnit& finished) {
+            const auto work = workspaces_.borrow();
+            work->place = place;
+            try {
+              work->band.load(scratch_, band, frames, masked);
+              read->set_value();
+            } catch (...) {
+              read->set_exception(std::current_exception());
+              throw;
+            }
+            finished = finisher_.finish(*work, stream_power);
+          },
+          [this, place, &sink](FinishedUnit& finished) {
+            if (!finished.data.empty()) {
+              sink({make_unit(place, std::move(finished.data)), place, std::move(finished.cleaning),
+                    std::move(finished.recorded), std::move(finished.gaps)});
+            }
+            ++units_done_;
+            report_progress();
+          });
     }
   }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "chirpgrid/v1/cleaning.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
@@ -29,6 +30,7 @@ struct SplitUnit {
   // What recorded_samples.h decodes, at up to twice the size of the unit's samples. It is empty if
   // cleaning took nothing out, since the unit's own samples then show the recording.
   std::string recorded;
+  std::vector<SampleRange> gaps{};  // Where masked samples gave way to made-up noise.
 };
 
 // Called on the calling thread, slot by slot and band by band, while the next units are made. It

@@ -123,7 +123,7 @@ FinishedUnit UnitFinisher::finish(UnitWorkspace& work, double stream_power) cons
   }
   band.usable_low = (work.place.usable.low_hz - center_hz) / rate_hz;
   band.usable_high = (work.place.usable.high_hz - center_hz) / rate_hz;
-  band.gaps = work.band.gaps();
+  band.gaps = finished.gaps = work.band.gaps();
   band.masked_shares = work.band.masked_shares();
   clean::BlindMap blind(band);
   const BandShape& shape =

@@ -31,8 +31,9 @@ struct FinishedUnit {
   static int64_t most_bytes(const StreamLayout& layout) { return 6 * int64_t{layout.unit_samples}; }
 
   std::string data;       // Empty if the band was silent.
-  v1::Cleaning cleaning;  // These two as in SplitUnit.
+  v1::Cleaning cleaning;  // These three as in SplitUnit.
   std::string recorded;
+  std::vector<SampleRange> gaps;
 };
 
 // It does not change, so threads may share it.

@@ -85,13 +85,16 @@ SignalPictures ToneResultReader::draw(const SignalToDraw& source) const {
 SearchDepth ToneResultReader::depth(const v1::Unit& settings) const {
   const Plan plan(settings);
   const v1::ToneSearch& search = plan.search();
-  // For a filterbank, the first trial is that of the slowest drifts.
+  double summed_rows = 0;
+  for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation)
+    summed_rows = std::max(summed_rows, plan.recorded_rows(polarisation));
+  // An upper limit must hold at every drift, and a filterbank's last trial has the widest smear.
   return {.max_drift_hz_per_s = plan.max_drift_hz_per_s(),
-          .longest_fft_length = search.bins(),
+          .longest_fft_length = plan.of_voltages() ? search.bins() : 0,
           .longest_fft_s = 1 / search.bin_hz(),
           .thresholds = {{v1::Detection::SPIKE, search.threshold()}},
-          .weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(plan, plan.trials().front())),
-          .summed_s = search.rows() * search.row_length_s(),
+          .weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(plan, plan.trials().back())),
+          .summed_s = summed_rows * search.row_length_s(),
           .sum_threshold = search.threshold()};
 }
 

@@ -105,8 +105,11 @@ std::string depth_text(const SearchDepth& depth) {
     thresholds.push_back(
         fmt::format("{} {:g}", detection_type_name(type), depth.thresholds.at(type)));
   }
-  std::vector<std::string> clauses{fmt::format("longest FFT {} samples ({:.3g} s)",
-                                               depth.longest_fft_length, depth.longest_fft_s)};
+  // A filterbank does not say how long its FFTs were.
+  std::vector<std::string> clauses{
+      depth.longest_fft_length == 0 ? fmt::format("channels of {:.3g} Hz", 1 / depth.longest_fft_s)
+                                    : fmt::format("longest FFT {} samples ({:.3g} s)",
+                                                  depth.longest_fft_length, depth.longest_fft_s)};
   if (!thresholds.empty())
     clauses.push_back(fmt::format("thresholds {}", fmt::join(thresholds, ", ")));
   if (depth.summed_s && depth.sum_threshold) {

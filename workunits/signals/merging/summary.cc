@@ -10,6 +10,7 @@ namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostFitted = 64;
+constexpr double kLeastShareOnAPath = 0.5;
 constexpr double kLeastClickBinHz = 100;
 constexpr double kTellingDriftErrorHzPerS = 0.25;
 
@@ -90,9 +91,13 @@ Hit choose_defining_hit(const Hits& own) {
   Hits of_spectra = own;
   std::erase_if(of_spectra, [](const Hit& hit) { return hit.is_path_sum(); });
   if (of_spectra.empty()) return own[0];
-  const Hit best = choose_among_spectra(of_spectra);
-  const bool is_faint = best.is_spike() && best.strength < 2 * best.threshold;
-  return is_faint && own[0].is_path_sum() ? own[0] : best;
+  Hit best = choose_among_spectra(of_spectra);
+  if (!best.is_spike() || !own[0].is_path_sum()) return best;
+  if (best.strength < 2 * best.threshold) return own[0];
+  // The best of many spectra flatters a steady tone. A path far under it has missed some of the
+  // tone.
+  if (own[0].cn0_hz > kLeastShareOnAPath * best.cn0_hz) best.cn0_hz = own[0].cn0_hz;
+  return best;
 }
 
 // In the order in which the fit should try them.

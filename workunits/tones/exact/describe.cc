@@ -16,6 +16,8 @@ constexpr double kLeastVoltageUnevenness = 6.5;
 constexpr double kLeastPowerUnevenness = 12;
 constexpr int32_t kMostPathsBeside = 16;  // On each side.
 constexpr double kLeastRaisedSigmas = 3.5;
+// Of the threshold. Where the paths beside one are raised too, noise passes more often.
+constexpr double kThresholdOnARidge = 1.5;
 
 struct RowSpan {
   int32_t first = 0;
@@ -75,27 +77,46 @@ double half_width_bins(const Plan& plan, PathMeter& meter, const Path& path) {
   return widest * step * trial.point_bins;
 }
 
-uint32_t strongest_polarisation(const Plan& plan, PathMeter& meter, const Path& path) {
-  std::vector<double> sums(plan.polarisations());
-  for (int32_t polarisation = 0; polarisation < std::ssize(sums); ++polarisation) {
-    for (const double value : meter.row_values(path, polarisation)) sums[polarisation] += value;
+// Sets the polarisation in which the rows of a path of voltages have most, and its C/N0. `excess`
+// is what they have over the noise in all.
+void measure_strongest_polarisation(const Plan& plan, PathMeter& meter, const Path& path,
+                                    RowSpan span, double excess, v1::ToneResult::Tone& tone) {
+  double all = 0;
+  for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation) {
+    const std::vector<double> values = meter.row_values(path, polarisation);
+    double own = 0;
+    double recorded_s = 0;
+    for (int32_t row = span.first; row < span.first + span.rows; ++row) {
+      const double share = plan.recorded_share(row, polarisation);
+      own += share > 0 ? values[row] - 1 : 0;
+      recorded_s += share * plan.search().row_length_s();
+    }
+    all += own;
+    if (own <= tone.cn0_hz() * kShareOnPath * recorded_s) continue;
+    tone.set_cn0_hz(own / kShareOnPath / recorded_s);
+    tone.set_polarisation(polarisation);
   }
-  return std::ranges::max_element(sums) - sums.begin();
+  // Stronger tones may have given the path some of that.
+  tone.set_cn0_hz(tone.cn0_hz() * excess / std::max(all, excess));
 }
 
 }  // namespace
 
 double sum_a_hz(const Plan& plan, const Trial& trial) {
   if (!plan.of_voltages()) return plan.filters()[trial.filter].sum_a_hz;
-  return kShareOnPath * trial.noise.mean / plan.search().bin_hz();
+  double spectra = 0;
+  for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation)
+    spectra += plan.recorded_rows(polarisation);
+  return kShareOnPath * spectra * plan.search().row_length_s();
 }
 
 double width_bins(const Plan& plan, const Trial& trial) {
   return plan.of_voltages() ? 1 : std::hypot(plan.filters()[trial.filter].smear_bins, 1.5);
 }
 
-v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Path& path,
-                                   std::span<const double> values) {
+std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& meter,
+                                                  const Path& path,
+                                                  std::span<const double> values) {
   const v1::ToneSearch& search = plan.search();
   const Trial& trial = plan.trial_of(path.fan());
   const PathLine line(plan, path);
@@ -107,10 +128,14 @@ v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Pat
     return trial.noise.part(share_of(span)).power_of(sum_of(span));
   };
   const RowSpan whole{0, plan.rows()};
-  RowSpan span = rows_that_show(plan, values);
+  // Masked rows would pass for the end of any tone.
+  RowSpan span = plan.live_rows() < plan.rows() ? whole : rows_that_show(plan, values);
   // Powers of few degrees of freedom flicker. Lucky rows hold less evidence than all of them do.
   if (!plan.of_voltages() && power_of(span) < power_of(whole)) span = whole;
   const double power = std::max({power_of(span), power_of(whole), 1.0});
+  const double spread_bins = half_width_bins(plan, meter, path) / 2;
+  if (spread_bins > 0 && power + trial.relief < kThresholdOnARidge * search.threshold())
+    return std::nullopt;
   const double middle_row = span.first + span.rows / 2.0;
 
   v1::ToneResult::Tone tone;
@@ -123,18 +148,22 @@ v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Pat
   detection.set_chirp_rate_hz_per_s(line.bins_a_row * search.bin_hz() / search.row_length_s());
   detection.set_peak_power(power);
   tone.set_rows(span.rows);
-  tone.set_cn0_hz((sum_of(span) / share_of(span) - trial.noise.mean) / sum_a_hz(plan, trial));
-  tone.set_polarisation(strongest_polarisation(plan, meter, path));
+  const double excess = sum_of(span) - share_of(span) * trial.noise.mean;
+  if (plan.of_voltages()) {
+    measure_strongest_polarisation(plan, meter, path, span, excess, tone);
+  } else {
+    tone.set_cn0_hz(excess / share_of(span) / sum_a_hz(plan, trial));
+  }
 
   // The grid of paths sets a floor to the errors. Noise adds to it, as made-up tones show.
   const double width = width_bins(plan, trial);
-  const double error_bins = std::hypot(0.4 * trial.point_bins, width * std::sqrt(0.5 / power),
-                                       half_width_bins(plan, meter, path) / 2);
+  const double error_bins = std::hypot(0.4 * trial.point_bins, width * std::sqrt(0.5 / power));
   // The other rows pull at the path of a part, which may then miss it by a bin at its ends.
   const double sweep_error_bins = std::hypot(4 * error_bins, span.rows < whole.rows ? width : 0);
-  tone.set_frequency_error_hz(error_bins * search.bin_hz());
-  tone.set_drift_error_hz_per_s(sweep_error_bins * search.bin_hz() /
-                                (span.rows * search.row_length_s()));
+  tone.set_frequency_error_hz(std::hypot(error_bins, spread_bins) * search.bin_hz());
+  tone.set_drift_error_hz_per_s(
+      std::hypot(sweep_error_bins / span.rows, 4 * spread_bins / whole.rows) * search.bin_hz() /
+      search.row_length_s());
   return tone;
 }
 

@@ -2,15 +2,17 @@
 
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "workunits/tones/exact/path_meter.h"
 
 namespace chirpgrid::tones {
 
-// `values` are the path's in each row, less what stronger tones have given them.
-v1::ToneResult::Tone describe_tone(const Plan& plan, PathMeter& meter, const Path& path,
-                                   std::span<const double> values);
+// `values` are the path's in each row, less what stronger tones have given them. It gives nothing
+// for a path that only lies on a ridge of raised noise.
+std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& meter,
+                                                  const Path& path, std::span<const double> values);
 
 // What a tone of 1 Hz in every polarisation adds to the sum of a whole path, on average.
 double sum_a_hz(const Plan& plan, const Trial& trial);

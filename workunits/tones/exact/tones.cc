@@ -68,11 +68,14 @@ void take_out_leak(const Plan& plan, const MeasuredPath& source, MeasuredPath& p
 }
 
 // What one FFT of voltages shows as well is the narrowband search's, which measures it better.
-bool is_one_spike(const Plan& plan, const MeasuredPath& path, double sum) {
-  const NoiseSum& noise = path.trial->noise;
-  return plan.of_voltages() && plan.rows() > 1 &&
-         noise.part(1.0 / plan.rows()).power_of(std::ranges::max(path.values)) + kGainOverOneRow >
-             noise.power_of(sum);
+bool is_one_spike(const Plan& plan, PathMeter& meter, const Path& path, const MeasuredPath& rest,
+                  double sum) {
+  if (!plan.of_voltages() || rest.trial->noise.shape < 2) return false;
+  double highest = 0;
+  for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation)
+    highest = std::max(highest, std::ranges::max(meter.row_values(path, polarisation)));
+  return std::min(highest, std::ranges::max(rest.values)) + kGainOverOneRow >
+         rest.trial->noise.power_of(sum);
 }
 
 }  // namespace
@@ -96,10 +99,12 @@ void find_tones(const Plan& plan, PathMeter& meter, v1::ToneResult& result) {
     const double sum = std::reduce(rest.values.begin(), rest.values.end());
     if (sum < rest.trial->threshold) continue;
     sources.push_back(&measured[index]);
-    if (is_one_spike(plan, rest, sum)) continue;
-    *result.add_tones() =
-        describe_tone(plan, meter, result.paths(static_cast<int>(index)), rest.values);
-    result.mutable_tones()->rbegin()->set_path(index);
+    const Path& path = result.paths(static_cast<int>(index));
+    if (is_one_spike(plan, meter, path, rest, sum)) continue;
+    if (auto tone = describe_tone(plan, meter, path, rest.values)) {
+      tone->set_path(index);
+      *result.add_tones() = *std::move(tone);
+    }
   }
 }
 

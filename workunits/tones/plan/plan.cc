@@ -30,6 +30,13 @@ void require_within(std::string_view name, double value, double least, double mo
 void check_kind(const v1::ToneSearch& search) {
   if (search.has_voltages()) {
     require_within("number of polarisations", search.voltages().polarisations(), 1, 4);
+    const auto& shares = search.voltages().recorded_shares();
+    for (const float share : shares) require_within("recorded share", share, 0, 1);
+    if (!shares.empty()) {
+      const double spectra = 1.0 * search.rows() * search.voltages().polarisations();
+      require_within("number of recorded shares", shares.size(), spectra, spectra);
+      require_within("highest recorded share", std::ranges::max(shares), 0.01, 1);
+    }
     require_within("bin width times row length", search.bin_hz() * search.row_length_s(), 0.999999,
                    1.000001);
     return;
@@ -84,6 +91,28 @@ Plan::Plan(const v1::Unit& unit)
   of_voltages() ? add_voltage_trials() : add_power_trials();
 }
 
+double Plan::recorded_share(int32_t row, int32_t polarisation) const {
+  const auto& shares = search_.voltages().recorded_shares();
+  return shares.empty() ? 1 : shares[row * polarisations() + polarisation];
+}
+
+double Plan::recorded_rows(int32_t polarisation) const {
+  double sum = 0;
+  for (int32_t row = 0; row < rows(); ++row) sum += recorded_share(row, polarisation);
+  return sum;
+}
+
+int32_t Plan::live_rows() const {
+  int32_t live = 0;
+  for (int32_t row = 0; row < rows(); ++row) {
+    double sum = 0;
+    for (int32_t polarisation = 0; polarisation < polarisations(); ++polarisation)
+      sum += recorded_share(row, polarisation);
+    live += sum > 0 ? 1 : 0;
+  }
+  return live;
+}
+
 double Plan::most_sweep_bins() const {
   return std::min<double>(
       search_.max_drift_hz_per_s() * rows() * search_.row_length_s() / search_.bin_hz(), bins());
@@ -101,7 +130,9 @@ void Plan::add_voltage_trials() {
   const auto fan_at = [&](int32_t sweep) {
     return static_cast<int32_t>(floor_divide(sweep + fan_drifts / 2, fan_drifts));
   };
-  const double shape = rows() * polarisations();
+  const double spectra = rows() * polarisations();
+  const double shape =
+      spectra - static_cast<double>(std::ranges::count(search_.voltages().recorded_shares(), 0));
   std::vector<Fan> fans;
   for (int32_t fan = fan_at(-most); fan <= fan_at(most); ++fan) {
     const int32_t first = std::max(fan * fan_drifts - fan_drifts / 2, -most);
@@ -109,7 +140,7 @@ void Plan::add_voltage_trials() {
     fans.push_back({0, 2 * first, 2, last - first + 1, fan * kChirpStepBins});
     if (last < most && (fan + 1 + kChirpsATrial / 2) % kChirpsATrial != 0) continue;
     const auto trial = static_cast<int32_t>(floor_divide(fan + kChirpsATrial / 2, kChirpsATrial));
-    const double transforms = 1.0 * std::ssize(fans) * shape * 2 * bins();
+    const double transforms = 1.0 * std::ssize(fans) * spectra * 2 * bins();
     add_trial({.points = 2 * bins(),
                .chirp_bins = trial * kChirpsATrial * kChirpStepBins,
                .noise = {shape, std::sqrt(shape), shape},

@@ -77,6 +77,12 @@ class Plan {
     return size_t{search_.rows()} * bins() * polarisations() * (of_voltages() ? 2 : 1);
   }
 
+  // How much of a row was recorded, in one polarisation.
+  [[nodiscard]] double recorded_share(int32_t row, int32_t polarisation) const;
+  [[nodiscard]] double recorded_rows(int32_t polarisation) const;
+  // The rows that hold noise in some polarisation.
+  [[nodiscard]] int32_t live_rows() const;
+
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
   [[nodiscard]] const std::vector<Fan>& fans() const { return fans_; }
   [[nodiscard]] const std::vector<SmearFilter>& filters() const { return filters_; }

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <random>
+#include <utility>
 
 namespace chirpgrid::tones {
 namespace {
@@ -23,15 +25,29 @@ BandSpool::BandSpool(const std::filesystem::path& folder, const StreamLayout& la
       slots_kept_(slots_kept),
       unit_bytes_(2 * int64_t{layout.unit_samples}) {}
 
-void BandSpool::write(int64_t slot, int band, std::string_view samples) {
+void BandSpool::write(int64_t slot, int band, std::string_view samples,
+                      std::vector<SampleRange> gaps) {
   file_.write_at(place_of(slot, band) * unit_bytes_, samples);
-  slot_in_place_[place_of(slot, band)] = slot;
+  held_[place_of(slot, band)] = {slot, std::move(gaps)};
 }
 
-std::optional<std::string> BandSpool::read(int64_t slot, int band, SampleRange samples) const {
-  const auto held = slot_in_place_.find(place_of(slot, band));
-  if (held == slot_in_place_.end() || held->second != slot) return std::nullopt;
-  return file_.read_at(held->first * unit_bytes_ + 2 * samples.first, 2 * samples.count);
+std::vector<SampleRange> BandSpool::recorded_parts(int64_t slot, int band,
+                                                   SampleRange samples) const {
+  const auto held = held_.find(place_of(slot, band));
+  if (held == held_.end() || held->second.slot != slot) return {};
+  std::vector<SampleRange> parts;
+  int64_t first = samples.first;
+  for (const SampleRange& gap : held->second.gaps) {
+    if (gap.first >= samples.end()) break;
+    if (gap.first > first) parts.push_back({first, gap.first - first});
+    first = std::max(first, gap.end());
+  }
+  if (first < samples.end()) parts.push_back({first, samples.end() - first});
+  return parts;
+}
+
+std::string BandSpool::read(int64_t slot, int band, SampleRange samples) const {
+  return file_.read_at(place_of(slot, band) * unit_bytes_ + 2 * samples.first, 2 * samples.count);
 }
 
 }  // namespace chirpgrid::tones

@@ -41,7 +41,7 @@ RowLayout::RowLayout(const StreamLayout& layout, std::vector<size_t> streams,
   // No band has more own bins than a row has frames, and a unit should have room for as many again.
   const int64_t most_spectra_bins = kMostSampleBytes / 2 / std::ssize(polarisations);
   rows_a_sum =
-      std::min({rows, std::max<int64_t>(std::llround(settings.longest_sum_s * bin_hz()), 1),
+      std::min({rows, std::max<int64_t>(std::llround(settings.longest_sum_s * bin_hz()), 2),
                 int64_t{kMostVoltageRows}, most_spectra_bins / (3 * row_frames / 2)});
   if (rows_a_sum == 0) return;
   sums = (rows + rows_a_sum - 1) / rows_a_sum;
@@ -107,13 +107,27 @@ UnitPlace RowLayout::place(int band, int64_t sum) const {
                      std::min(bin_frequency_hz(own.end() + kSharedBins), bands.selected.high_hz)}};
 }
 
-v1::ToneSearch RowLayout::search(int band) const {
+float RowLayout::recorded_share(int64_t frames) const {
+  const double share = static_cast<double>(frames) / static_cast<double>(row_frames);
+  return share < kLeastRowShare ? 0 : static_cast<float>(share);
+}
+
+std::vector<float> RowLayout::usual_shares() const {
+  std::vector<float> shares((rows_a_sum - 1) * polarisations.size(), 1);
+  shares.insert(shares.end(), polarisations.size(),
+                recorded_share(frames_of_sum(sums - 1).count - (rows_a_sum - 1) * row_frames));
+  return shares;
+}
+
+v1::ToneSearch RowLayout::search(int band, std::span<const float> recorded_shares) const {
   v1::ToneSearch search;
   search.set_rows(rows_a_sum);
   search.set_bins(unit_bins(band).count);
   search.set_bin_hz(bin_hz());
   search.set_row_length_s(1 / bin_hz());
   search.mutable_voltages()->set_polarisations(polarisations.size());
+  search.mutable_voltages()->mutable_recorded_shares()->Add(recorded_shares.begin(),
+                                                            recorded_shares.end());
   return search;
 }
 

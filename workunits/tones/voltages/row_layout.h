@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "workunits/split/layout.h"
@@ -44,7 +45,11 @@ struct RowLayout {
   [[nodiscard]] int64_t end_of_slot(int64_t slot) const;
 
   [[nodiscard]] UnitPlace place(int band, int64_t sum) const;
-  [[nodiscard]] v1::ToneSearch search(int band) const;
+  // Of a row with so many frames that are not masked. It is 0 for one that would add mostly noise.
+  [[nodiscard]] float recorded_share(int64_t frames) const;
+  // For each row and polarisation of the last sum, if nothing is masked.
+  [[nodiscard]] std::vector<float> usual_shares() const;
+  [[nodiscard]] v1::ToneSearch search(int band, std::span<const float> recorded_shares) const;
 
  private:
   [[nodiscard]] int64_t first_own_bin(int band) const;

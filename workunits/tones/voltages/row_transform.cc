@@ -25,7 +25,9 @@ constexpr int64_t kLevelReachBlocks = 3;
 constexpr float kRaisedBlock = 1.35F;
 constexpr float kHighestCounted = 6;       // Of the level. A tone must not raise its own noise.
 constexpr float kCountedShare = 0.99752F;  // Of the noise: 1 - exp(-kHighestCounted).
-constexpr float kLowestLevel = 0.25F;
+constexpr int64_t kCorrelationBins = 512;
+constexpr float kLeastCorrelation = 0.2F;  // Less does no harm, and chance does not reach it.
+constexpr float kLeastOwnShare = 0.25F;    // Of a row. Under this, what is left is mostly rounding.
 
 CHIRPGRID_WIDE_VECTORS float mean_counted_power(std::span<const Bin> bins, float level) {
   std::array<float, kLevelBlockBins> powers{};
@@ -58,10 +60,16 @@ std::vector<float> noise_levels(std::span<const Bin> bins, float usual) {
   for (int64_t block = 0; block < blocks; ++block) {
     const int64_t first = std::max<int64_t>(block - kLevelReachBlocks, 0);
     const int64_t end = std::min(block + kLevelReachBlocks + 1, blocks);
-    const float around =
-        std::accumulate(&own[first], own.data() + end, 0.0F) / static_cast<float>(end - first);
-    levels[block] =
-        std::max(own[block] > kRaisedBlock * around ? own[block] : around, kLowestLevel * usual);
+    // A notch says nothing of the noise beside it.
+    float sum = 0;
+    float count = 0;
+    for (int64_t other = first; other < end; ++other) {
+      if (kRaisedBlock * own[other] < usual) continue;
+      sum += own[other];
+      ++count;
+    }
+    const float around = count > 0 ? sum / count : usual;
+    levels[block] = own[block] > kRaisedBlock * around ? own[block] : around;
   }
   return levels;
 }
@@ -119,16 +127,20 @@ void RowTransform::choose_band(int band) {
 
 void RowTransform::start_row(int64_t first_frame) {
   first_frame_ = first_frame;
+  recorded_frames_ = 0;
   std::ranges::fill(series_, 0);
 }
 
 void RowTransform::add_piece(std::string_view bytes, int64_t unit_sample, int64_t frame) {
   const int64_t at = frame - first_frame_;
+  recorded_frames_ += std::ssize(bytes) / 2;
   turn_samples(reinterpret_cast<const int8_t*>(bytes.data()), (unit_sample - at) % 2 == 0 ? 1 : -1,
                &phasors_[at], std::span(series_).subspan(at, bytes.size() / 2));
 }
 
-void RowTransform::finish_row(std::span<char> bytes) {
+float RowTransform::finish_row(std::span<char> bytes) {
+  const float share = layout_.recorded_share(recorded_frames_);
+  if (share == 0) return 0;
   if (plan_) {
     plan_->run(reinterpret_cast<const float*>(series_.data()),
                reinterpret_cast<float*>(bins_.data()));
@@ -144,13 +156,42 @@ void RowTransform::finish_row(std::span<char> bytes) {
   const Bin phase = phasor_of(static_cast<double>(mixed % bands.channels) / bands.channels);
 
   const std::span<const Bin> own = std::span(bins_).first(bytes.size() / 2);
-  const int64_t recorded = std::min(layout_.row_frames, bands.frames - first_frame_);
-  const std::vector<float> levels =
-      noise_levels(own, static_cast<float>(kUnitSamplePower * static_cast<double>(recorded)));
+  const std::vector<float> levels = noise_levels(
+      own, static_cast<float>(kUnitSamplePower * static_cast<double>(recorded_frames_)));
   for (int64_t index = 0; index < std::ssize(levels); ++index) {
     const std::span<const Bin> block = block_of(own, index, std::ssize(levels));
     round_bins(block, phase * (kVoltageSteps * std::sqrt(2 / levels[index])),
                &bytes[2 * (block.data() - own.data())]);
+  }
+  return share;
+}
+
+void decorrelate(std::span<const char> other, std::span<char> row) {
+  const auto bin_of = [](std::span<const char> bytes, int64_t bin) {
+    return Bin(static_cast<int8_t>(bytes[2 * bin]), static_cast<int8_t>(bytes[2 * bin + 1]));
+  };
+  const int64_t bins = std::ssize(row) / 2;
+  const int64_t blocks = bins / kCorrelationBins;
+  std::vector<Bin> rest;
+  for (int64_t block = 0; block < blocks; ++block) {
+    const int64_t first = bins * block / blocks;
+    const int64_t end = bins * (block + 1) / blocks;
+    Bin shared;
+    float powers = 1;
+    for (int64_t bin = first; bin < end; ++bin) {
+      const float power = std::norm(bin_of(other, bin));
+      if (power > kHighestCounted * kVoltageNoise) continue;
+      shared += bin_of(row, bin) * std::conj(bin_of(other, bin));
+      powers += power;
+    }
+    shared /= powers;
+    if (std::abs(shared) < kLeastCorrelation) continue;
+    rest.clear();
+    for (int64_t bin = first; bin < end; ++bin)
+      rest.push_back(bin_of(row, bin) - shared * bin_of(other, bin));
+    const float level =
+        noise_levels(rest, kLeastOwnShare * kVoltageNoise)[kCorrelationBins / kLevelBlockBins / 2];
+    round_bins(rest, std::sqrt((kVoltageNoise - 1.0F / 6) / level), &row[2 * first]);
   }
 }
 

@@ -24,8 +24,9 @@ struct VoltagePlan {
   std::vector<RowLayout> layouts;
   std::map<size_t, size_t> layout_of_stream;
 
-  [[nodiscard]] v1::Unit blank_unit(const RowLayout& layout, int band) const {
-    return make_blank_unit(layout.search(band),
+  [[nodiscard]] v1::Unit blank_unit(const RowLayout& layout, int band,
+                                    std::span<const float> recorded_shares) const {
+    return make_blank_unit(layout.search(band, recorded_shares),
                            layout.bin_frequency_hz(layout.unit_bins(band).first), settings,
                            searched_bins);
   }
@@ -38,10 +39,11 @@ int64_t slots_kept(const RowLayout& layout, size_t stream) {
   return std::min(bands.slots, layout.rows_a_sum * layout.row_frames / bands.first_frame(1) + 3);
 }
 
-// One band's own bins, for each row and polarisation of a sum. It is empty if all is masked.
+// One band's own bins, for each row and polarisation of a sum.
 struct BandSpectra {
   SampleRange bins;
   std::string bytes;
+  std::vector<float> recorded_shares;
 };
 
 struct BandJob {
@@ -60,7 +62,7 @@ class SumMaker {
   void keep(size_t stream, const SplitUnit& band) {
     const auto index =
         std::ranges::find(layout_.polarisations, stream) - layout_.polarisations.begin();
-    spools_[index].write(band.place.slot, band.place.band, band.unit.samples().data());
+    spools_[index].write(band.place.slot, band.place.band, band.unit.samples().data(), band.gaps);
   }
 
   // Makes the sums that need nothing of this slot or of later ones.
@@ -100,45 +102,47 @@ class SumMaker {
     if (!job.transform) job.transform.emplace(layout_);
     job.transform->choose_band(band);
     const SampleRange bins = layout_.own_bins(band);
-    job.spectra = {bins, std::string(2 * bins.count * spectra(), '\0')};
-    bool has_samples = false;
+    job.spectra = {bins, std::string(2 * bins.count * spectra(), '\0'), {}};
+    const auto bytes_of = [&](int64_t spectrum) {
+      return std::span(job.spectra.bytes).subspan(2 * bins.count * spectrum, 2 * bins.count);
+    };
     for (int64_t spectrum = 0; spectrum < spectra(); ++spectrum) {
-      const int64_t first = layout_.frames_of_sum(next_sum_).first +
-                            spectrum / std::ssize(spools_) * layout_.row_frames;
-      has_samples |= load_row(spools_[spectrum % spools_.size()], band, first, *job.transform);
-      job.transform->finish_row(
-          std::span(job.spectra.bytes).subspan(2 * bins.count * spectrum, 2 * bins.count));
+      const int64_t row = spectrum / std::ssize(spools_);
+      load_row(spools_[spectrum % spools_.size()], band,
+               layout_.frames_of_sum(next_sum_).first + row * layout_.row_frames, *job.transform);
+      job.spectra.recorded_shares.push_back(job.transform->finish_row(bytes_of(spectrum)));
+      for (int64_t other = row * std::ssize(spools_); other < spectrum; ++other)
+        decorrelate(bytes_of(other), bytes_of(spectrum));
     }
-    if (!has_samples) job.spectra.bytes.clear();
   }
 
-  bool load_row(const BandSpool& spool, int band, int64_t first, RowTransform& transform) const {
+  void load_row(const BandSpool& spool, int band, int64_t first, RowTransform& transform) const {
     const int64_t end = std::min(first + layout_.row_frames, layout_.bands.frames);
-    bool has_samples = false;
     transform.start_row(first);
     for (int64_t frame = first; frame < end;) {
       const int64_t slot = layout_.slot_for(frame);
-      const SampleRange piece{frame - layout_.bands.first_frame(slot),
-                              std::min(end, layout_.end_of_slot(slot)) - frame};
-      if (const auto bytes = spool.read(slot, band, piece)) {
-        transform.add_piece(*bytes, piece.first, frame);
-        has_samples = true;
-      }
+      const int64_t slot_frame = layout_.bands.first_frame(slot);
+      const SampleRange piece{frame - slot_frame, std::min(end, layout_.end_of_slot(slot)) - frame};
+      for (const SampleRange part : spool.recorded_parts(slot, band, piece))
+        transform.add_piece(spool.read(slot, band, part), part.first, slot_frame + part.first);
       frame += piece.count;
     }
-    return has_samples;
   }
 
   void join(int band, const std::deque<BandSpectra>& nearby, const StreamUnitSink& sink) const {
-    if (nearby[band == 0 ? 0 : 1].bytes.empty()) return;
+    const BandSpectra& own = nearby[band == 0 ? 0 : 1];
+    if (own.bins.count == 0 || std::ranges::max(own.recorded_shares) == 0) return;
     const SampleRange bins = layout_.unit_bins(band);
-    SplitUnit made{plan_.blank_unit(layout_, band), layout_.place(band, next_sum_), {}, {}};
+    SplitUnit made{plan_.blank_unit(layout_, band, own.recorded_shares),
+                   layout_.place(band, next_sum_),
+                   {},
+                   {}};
     std::string& bytes = *made.unit.mutable_samples()->mutable_data();
     bytes.resize(2 * bins.count * spectra());
     for (const BandSpectra& source : nearby) {
       const int64_t first = std::max(bins.first, source.bins.first);
       const int64_t count = std::min(bins.end(), source.bins.end()) - first;
-      for (int64_t i = 0; count > 0 && !source.bytes.empty() && i < spectra(); ++i) {
+      for (int64_t i = 0; count > 0 && i < spectra(); ++i) {
         std::copy_n(&source.bytes[2 * (i * source.bins.count + first - source.bins.first)],
                     2 * count, &bytes[2 * (i * bins.count + first - bins.first)]);
       }
@@ -206,7 +210,7 @@ void count_units(const VoltagePlan& plan, const RowLayout& layout, RecordingSpli
   const size_t own = layout.polarisations.front();
   for (const size_t stream : layout.polarisations) split.streams[stream].summed_into = own;
   split.streams[own] = {layout.units(),
-                        plan.blank_unit(layout, last_band / 2),
+                        plan.blank_unit(layout, last_band / 2, layout.usual_shares()),
                         {{},
                          first.start_s,
                          last.start_s + last.duration_s - first.start_s,
