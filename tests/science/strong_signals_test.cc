@@ -245,6 +245,23 @@ TEST_F(Interference, AFaintLineThatScintillatesHasAnHonestDriftError) {
   EXPECT_THAT(rows, testing::Each(has_honest_drift_error_for(Carrier{.drift_hz_per_s = 2})));
 }
 
+// Each sweeps 15 to 19 bins of the longest spectrum, and is too faint for shorter ones.
+TEST_F(Interference, FastTonesThatAreBarelyStrongKeepTheirDriftAndStrength) {
+  std::vector<Carrier> tones;
+  for (int i = 0; i < 9; ++i)
+    tones.push_back({200.0 * i - 800, (i % 2 == 0 ? 1 : -1) * (0.23 + 0.007 * i), 13});
+  std::vector<Scene> scenes;
+  for (uint64_t seed = 1; seed <= 4; ++seed) scenes.push_back(scene_of(tones, seed, 2003, 66));
+  for (const Rows& rows :
+       rows_in(scenes, {"--max-drift", "0.3", "--searches", "spikes", "--longest-sum", "0"})) {
+    ASSERT_EQ(rows.size(), tones.size()) << rows;
+    for (size_t i = 0; i < tones.size(); ++i) {
+      EXPECT_THAT(rows[i], AllOf(is_on({tones[i].start_hz, tones[i].drift_hz_per_s}, 1, 0.02),
+                                 has_cn0_within_1_db_of(13), has_no_flag()));
+    }
+  }
+}
+
 TEST_F(Interference, FaintSpeechRoundACarrierLeavesNoBurst) {
   const Carrier voiced{.start_hz = 500, .cn0_db_hz = 48};
   std::vector<Scene> scenes;

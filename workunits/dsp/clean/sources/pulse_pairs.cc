@@ -25,6 +25,7 @@ constexpr double kMostGainADoubling = 2.8;
 constexpr double kWholeCoherence = 0.8;
 constexpr double kWidthCoherence = 0.6;
 constexpr double kLeastCoherence = 0.1;
+constexpr double kClearOverNoise = 2;    // With less, noise adds over 1 dB to a signal's power.
 constexpr double kWidthTimesLag = 0.38;  // Of a Gaussian spectrum, where that coherence is left.
 constexpr double kClearDriftSigmas = 4;
 constexpr int kMostPasses = 3;
@@ -225,6 +226,7 @@ std::optional<CentreLine> measure_along(const Band& band, SampleRange range, con
   double slow_error = 0;
   double disagreement = 0;
   bool is_step = false;
+  bool is_power_noisy = false;
   for (;; smoothed.coarsen()) {
     const std::vector<PairSum> sums = sum_pairs(smoothed, noise);
     const auto lag = static_cast<double>(kLagValues * smoothed.spacing);
@@ -241,7 +243,12 @@ std::optional<CentreLine> measure_along(const Band& band, SampleRange range, con
           kWidthTimesLag / lag * std::exp2((kWidthCoherence - share) / (last_share - share));
     }
     if (share < kLeastCoherence) break;
-    if (share > kWholeCoherence && line.width == 0) line.on_ratio = phases->on_power / noise;
+    // The wide filters of short lags pass neighbours, so a faint line may never seem whole again.
+    if (line.width == 0 && (share > kWholeCoherence || is_power_noisy)) {
+      line.on_ratio = phases->on_power / noise;
+      const double mean_power = phases->coherence / static_cast<double>(kRunValues * sums.size());
+      is_power_noisy = mean_power < kClearOverNoise * noise * smoothed.noise_share();
+    }
     const double error = phases->slope_error / (kTurn * lag);
     // A drift is the same at every lag. A spectrum that changes its shape gives each another.
     if (line.drift_error > 0) {
@@ -257,6 +264,8 @@ std::optional<CentreLine> measure_along(const Band& band, SampleRange range, con
     last_share = share;
   }
   if (is_step && std::abs(line.drift) > kClearDriftSigmas * line.drift_error) return std::nullopt;
+  // A change of shape moves the centre only within the line. More came from its neighbours.
+  if (line.width > 0) disagreement = std::min(disagreement, 2 * line.width / duration);
   line.drift_error = std::max({line.drift_error, slow_error, disagreement});
   line.frequency_error = std::hypot(line.frequency_error, kLeastCentreError * line.width);
   line.drift_error = std::hypot(line.drift_error, kLeastCentreError * line.width / duration);

@@ -17,7 +17,7 @@ constexpr double kMostTurnLeftBins = 0.5;  // Within a block, that loses under 0
 constexpr int64_t kStepsABin = 4;
 constexpr int64_t kPeakBins = 3;  // A peak reaches less far either way.
 constexpr int64_t kContrastBins = 8;
-constexpr int kMostSweepBins = 12;  // In one spectrum. Faster ones have a peak in a shorter one.
+constexpr int kMostSweepBins = 12;  // In one spectrum, from the line of its zoom.
 
 // After so many spectra without the carrier, it must show itself as clearly as it did before.
 constexpr int kMostMisses = 3;
@@ -226,23 +226,39 @@ class Follower {
   std::vector<Sample> blanked_;
 };
 
+// The sums were zoomed on the line. Gives the best drift near the line's, if any passes `to_beat`.
+std::optional<Foothold> best_sweep(const Follower& follower, const Zoom& sums, const Peak& peak,
+                                   double frequency, double drift, double to_beat) {
+  std::optional<Foothold> best;
+  for (int sweep_bins = -kMostSweepBins; sweep_bins <= kMostSweepBins; ++sweep_bins) {
+    const PathPoint point =
+        follower.peak_in(turned(sums, 0, sweep_bins), peak.start, frequency, 2, to_beat);
+    if (point.ratio <= to_beat) continue;
+    to_beat = point.ratio;
+    best = {point, drift + sweep_bins / std::pow(static_cast<double>(peak.length), 2)};
+  }
+  return best;
+}
+
 }  // namespace
 
 Foothold remeasure(const Band& band, const Peak& peak) {
   Follower follower(band, peak);
   const Zoom sums = follower.zoom(peak.start, peak.frequency, 0);
-  Foothold best{follower.peak_in(sums, peak.start, peak.frequency, 1)};
-  if (best.point.ratio < peak.ratio / 4) return best;  // It went with a stronger track.
+  const Foothold steady{follower.peak_in(sums, peak.start, peak.frequency, 1)};
+  if (steady.point.ratio < peak.ratio / 4) return steady;  // It went with a stronger track.
   // A drift must fit clearly better than none.
-  double to_beat = 1.05 * best.point.ratio + 4;
-  for (int sweep_bins = -kMostSweepBins; sweep_bins <= kMostSweepBins; ++sweep_bins) {
-    const PathPoint point =
-        follower.peak_in(turned(sums, 0, sweep_bins), peak.start, peak.frequency, 2, to_beat);
-    if (point.ratio <= to_beat) continue;
-    to_beat = point.ratio;
-    best = {point, sweep_bins / std::pow(static_cast<double>(peak.length), 2)};
-  }
-  return best;
+  const Foothold best =
+      best_sweep(follower, sums, peak, peak.frequency, 0, 1.05 * steady.point.ratio + 4)
+          .value_or(steady);
+  const double sweep_bins = std::abs(best.drift) * std::pow(static_cast<double>(peak.length), 2);
+  if (sweep_bins < 0.7 * kMostSweepBins) return best;
+  // It may be faster still, and too faint to have a peak in a shorter spectrum. Its smeared peak
+  // may also lie well off its middle. From such a foothold it would be lost at the first step.
+  const double frequency = best.point.frequency;
+  return best_sweep(follower, follower.zoom(peak.start, frequency, best.drift), peak, frequency,
+                    best.drift, best.point.ratio)
+      .value_or(best);
 }
 
 Foothold foothold_on(const Band& band, const Peak& peak, const Path& path) {
