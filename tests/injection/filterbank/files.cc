@@ -161,7 +161,8 @@ class Hdf5Writer {
 
 void write_filterbanks(const SpectraScene& scene, const std::vector<std::filesystem::path>& paths) {
   const SpectraShape& shape = scene.shape;
-  const int64_t chunk_channels = std::min(shape.channels / 8 * 8, kGreenBankFineChannels);
+  const int64_t chunk_channels =
+      std::clamp<int64_t>(shape.channels / 8 * 8, 8, kGreenBankFineChannels);
   std::ofstream sigproc;
   sigproc.exceptions(std::ios::failbit | std::ios::badbit);
   std::optional<Hdf5Writer> hdf5;

@@ -20,21 +20,22 @@ using testing::IsEmpty;
 constexpr int64_t kChannels = 1 << 15;
 
 SpectraLayout layout_of(const SpectraShape& shape, double max_drift_hz_per_s = 4,
-                        FrequencyRange range = {}, double from_s = 0, double to_s = INFINITY) {
+                        FrequencyRange range = {}, double from_s = 0, double to_s = INFINITY,
+                        const Rounding& rounding = {}) {
   Stream stream{.sample_rate_hz = static_cast<double>(shape.channels) * shape.channel_hz,
                 .start_s = from_s};
   to_s = std::min(to_s, static_cast<double>(shape.spectra) * shape.spectrum_s);
   stream.samples = std::llround((to_s - from_s) * stream.sample_rate_hz);
   Settings settings;
   settings.max_drift_hz_per_s = max_drift_hz_per_s;
-  return {shape, stream, range, settings};
+  return {shape, stream, range, settings, rounding};
 }
 
 struct OneUnit : SplitUnit {
-  OneUnit(const SpectraSource& source, const SpectraShape& shape) {
-    const SpectraLayout layout = layout_of(shape);
+  OneUnit(const SpectraSource& source, const SpectraShape& shape, const Rounding& rounding = {}) {
+    const SpectraLayout layout = layout_of(shape, 4, {}, 0, INFINITY, rounding);
     Window window;
-    static_cast<SplitUnit&>(*this) = make_unit(source, layout, layout.cut(0), window);
+    static_cast<SplitUnit&>(*this) = make_unit(source, layout, layout.cut(0), window).value();
     search = Plan(unit).search();
     sigmas = decode_recorded_powers(unit.samples().data(), "");
   }
@@ -151,6 +152,25 @@ TEST(FilterbankNoise, FewBitsAndOffsetsCostNothing) {
   }
 }
 
+TEST(FilterbankNoise, FewBitsKeepTheStrengthOfAWeakTone) {
+  constexpr double kLiftSigmas = 0.3;
+  for (const int bits : {1, 2}) {
+    SpectraScene scene(green_bank_shape(kChannels));
+    scene.stages.emplace_back([=](int64_t spectrum, int64_t channel, double power) {
+      const double sigmas = 10.1 * (power - 1) + ((channel + spectrum) % 16 == 0 ? kLiftSigmas : 0);
+      return bits == 1 ? std::clamp(std::ceil(sigmas), 0.0, 1.0)
+                       : std::clamp(std::floor(sigmas + 2), 0.0, 3.0);
+    });
+    const OneUnit made(scene, scene.shape, rounding_of(bits == 1 ? "ru1" : "ru2", 1));
+    double sum = 0;
+    for (size_t i = 0; i < made.sigmas.size(); ++i)
+      sum += (i + i / kChannels) % 16 == 0 ? made.sigmas[i] : -made.sigmas[i] / 15;
+    const double share_of_level =
+        sum / kChannels * std::sqrt(2 / made.search.powers().degrees_of_freedom());
+    EXPECT_NEAR(share_of_level * 10.1 / kLiftSigmas, 1, 0.1) << bits;
+  }
+}
+
 TEST(FilterbankNoise, CorrelatedBinsAreTold) {
   struct Smoothed : SpectraScene {
     using SpectraScene::SpectraScene;
@@ -199,13 +219,10 @@ TEST(FilterbankNoise, WhatIsMissingComesOffTheCoverage) {
     return range.low_hz() < lost_hz && range.high_hz() > lost_hz &&
            range.high_hz() - range.low_hz() < 6000;
   }));
-
-  scene.stages.emplace_back([](int64_t, int64_t, double) { return 0; });
-  EXPECT_EQ(OneUnit(scene).cleaning.blinded_share(), 1);
 }
 
 TEST(FilterbankNoise, AnyShapeGivesAUnit) {
-  for (const int64_t channels : {1, 5, 17, 100, 700}) {
+  for (const int64_t channels : {kLeastChannels, 17, 100, 700}) {
     for (const int64_t spectra : {1, 2, 3, 40}) {
       SpectraScene scene(green_bank_shape(channels, spectra));
       scene.tones.push_back({static_cast<double>(channels) / 2, 0.1, 1e4});

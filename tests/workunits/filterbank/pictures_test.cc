@@ -46,7 +46,7 @@ TEST(TonePictures, ShowASmearedToneOfAFilterbank) {
                       .samples = std::llround(rate_hz * scene.duration_s())};
   const filterbank::SpectraLayout layout(scene.shape, stream, {}, {});
   filterbank::Window window;
-  const SplitUnit made = make_unit(scene, layout, layout.cut(0), window);
+  const SplitUnit made = make_unit(scene, layout, layout.cut(0), window).value();
   const double smear_hz = 2 * scene.shape.spectrum_s;
   expect_tone_shown(draw_path(made.unit, scene.duration_s(),
                               scene.frequency_at(scene.tones[0], scene.duration_s() / 2), -2),

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <fstream>
+#include <random>
 #include <sstream>
 
 #include "common/files.h"
@@ -87,7 +89,11 @@ TEST_F(RealFilterbank, NoiseOfFewDegreesOfFreedomGivesNoRow) {
 TEST_F(RealFilterbank, WideChannelsAreSaidToShowNoDrift) {
   for (const int bits : {1, 2, 4, 8}) {
     const auto path = file(fmt::format("parkes_{}bit.fil", bits));
-    EXPECT_THAT(run_search(path, {}).err, HasSubstr("too wide to show any drift"));
+    const ProcessResult run = run_search(path, {});
+    EXPECT_THAT(run.err, HasSubstr("too wide to show any drift"));
+    // The radiometer equation gives 43.4 dB-Hz, and 1 bit costs 1 dB.
+    EXPECT_THAT(run.out,
+                testing::ContainsRegex(bits == 1 ? "weakest tone 44\\." : "weakest tone 43\\."));
     // They hold real interference, in fewer than 1% of their channels.
     EXPECT_THAT(search_filterbank(path, on_the_cpu(10)), SizeIs(testing::Le(8))) << bits;
   }
@@ -156,6 +162,48 @@ TEST(FilterbankSearch, TheEdgesOfNarrowCoarseChannelsGiveNoRow) {
   EXPECT_TRUE(take_row_of(scene, scene.tones[0], rows));
   EXPECT_THAT(rows,
               testing::AllOf(SizeIs(8), Each(Field(&FoundRow::flags, testing::Contains("dc")))));
+}
+
+ProcessResult run_search_of(const SpectraScene& scene) {
+  const TempFolder folder;
+  write_filterbanks(scene, {folder / "scene.fil"});
+  return run_search(folder / "scene.fil", {});
+}
+
+TEST(FilterbankSearch, WhatCannotBeSearchedIsRefusedByItsCause) {
+  for (const double value : {0.0, double{NAN}}) {
+    SpectraScene scene(green_bank_shape(1024));
+    scene.stages.emplace_back([=](int64_t, int64_t, double) { return value; });
+    const ProcessResult run = run_search_of(scene);
+    EXPECT_NE(run.exit_code, 0);
+    EXPECT_THAT(run.err, HasSubstr("all its samples are masked"));
+  }
+  EXPECT_THAT(run_search_of(SpectraScene(green_bank_shape(3))).err, HasSubstr("it has only 3"));
+}
+
+TEST(FilterbankSearch, ALengthOfNoWholeSamplesIsWhollySearched) {
+  SpectraScene scene({64, 1, 1e9, 1, 10.01, true, {}});
+  EXPECT_THAT(run_search_of(scene).out, HasSubstr(" 100% of the time"));
+}
+
+TEST(FilterbankSearch, TooFewOneBitSpectraArePromisedNoDepth) {
+  const TempFolder folder;
+  const std::filesystem::path path = folder / "bits.fil";
+  for (const int spectra : {16, 64}) {
+    write_filterbanks(SpectraScene(green_bank_shape(1024, spectra)), {path});
+    std::string bytes = read_file(path, 1 << 20);
+    bytes[bytes.find("nbits") + 5] = 1;
+    bytes.resize(bytes.find("HEADER_END") + 10);
+    std::mt19937 random(1);
+    // One channel is always high.
+    for (int i = 0; i < spectra * 128; ++i)
+      bytes.push_back(static_cast<char>(random() | (i % 128 == 40 ? 1 : 0)));
+    std::ofstream(path, std::ios::binary) << bytes;
+    const ProcessResult run = run_search(path, {"--max-drift", "0.2"});
+    const bool is_enough = spectra == 64;
+    EXPECT_EQ(run.err.find("1-bit powers are too coarse") == std::string::npos, is_enough);
+    EXPECT_THAT(run.out, HasSubstr(is_enough ? "1 signal " : "no depth for tones. 0% of the time"));
+  }
 }
 
 TEST(FilterbankSearch, ManyShortSpectraAreAveraged) {

@@ -118,7 +118,8 @@ std::string depth_text(const SearchDepth& depth) {
   }
   clauses.push_back(depth.weakest_cn0_db_hz
                         ? fmt::format("weakest tone {:.1f} dB-Hz", *depth.weakest_cn0_db_hz)
-                        : "no search for tones");
+                    : depth.summed_s ? "no depth for tones"
+                                     : "no search for tones");
   return fmt::format("{}", fmt::join(clauses, "; "));
 }
 

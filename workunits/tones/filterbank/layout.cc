@@ -50,11 +50,12 @@ int64_t spectra_to_average(int64_t spectra, double smear_a_spectrum) {
 }  // namespace
 
 SpectraLayout::SpectraLayout(const SpectraShape& shape, const Stream& stream, FrequencyRange range,
-                             const Settings& settings)
+                             const Settings& settings, const Rounding& rounding)
     : shape_(shape),
       settings_(settings),
-      spectra_(cells_touched(stream.start_s / shape.spectrum_s,
-                             (stream.start_s + stream.duration_s()) / shape.spectrum_s,
+      rounding_(rounding),
+      end_s_(stream.start_s + stream.duration_s()),
+      spectra_(cells_touched(stream.start_s / shape.spectrum_s, end_s_ / shape.spectrum_s,
                              shape.spectra)),
       channels_(cells_touched((range.low_hz - hz_of(-0.5)) / shape.channel_hz,
                               (range.high_hz - hz_of(-0.5)) / shape.channel_hz, shape.channels)) {
@@ -93,7 +94,8 @@ SampleRange SpectraLayout::widened(SampleRange channels, int64_t by) const {
 }
 
 double SpectraLayout::nominal_degrees_of_freedom() const {
-  return std::clamp(4 * shape_.channel_hz * row_s(), 2.0, kMostDegreesOfFreedom);
+  return std::clamp(4 * shape_.channel_hz * row_s() * rounding_.efficiency, 2.0,
+                    kMostDegreesOfFreedom);
 }
 
 v1::ToneSearch::Powers SpectraLayout::nominal_noise() const {
@@ -127,6 +129,8 @@ UnitCut SpectraLayout::cut(int64_t unit) const {
       .usable = {
           hz_of(static_cast<double>(cut.own.first) - 0.5 - (is_first ? 0 : kSharedChannels)),
           hz_of(static_cast<double>(cut.own.end()) - 0.5 + (is_last ? 0 : kSharedChannels))}};
+  if (slot == slots_ - 1)
+    cut.place.duration_s = std::max(cut.place.duration_s, end_s_ - cut.place.start_s);
   return cut;
 }
 

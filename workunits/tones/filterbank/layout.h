@@ -10,6 +10,7 @@
 
 #include "workunits/recordings/spectra.h"
 #include "workunits/split/layout.h"
+#include "workunits/tones/filterbank/rounding.h"
 #include "workunits/tones/settings.h"
 
 namespace chirpgrid::tones::filterbank {
@@ -28,10 +29,11 @@ class SpectraLayout {
  public:
   // `stream` is the recording's, cut to the time that is asked for.
   SpectraLayout(const SpectraShape& shape, const Stream& stream, FrequencyRange range,
-                const Settings& settings);
+                const Settings& settings, const Rounding& rounding = {});
 
   [[nodiscard]] const SpectraShape& shape() const { return shape_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Rounding& rounding() const { return rounding_; }
   [[nodiscard]] int64_t units() const { return slots_ * bands_; }
   [[nodiscard]] int64_t slots() const { return slots_; }
   [[nodiscard]] int64_t bands() const { return bands_; }
@@ -42,7 +44,7 @@ class SpectraLayout {
   [[nodiscard]] double most_smear() const {
     return settings_.max_drift_hz_per_s * row_s() / shape_.channel_hz;
   }
-  // What one row would have if it summed plain FFTs of two polarisations.
+  // What one row would have if it summed plain FFTs of two polarisations, less what rounding costs.
   [[nodiscard]] double nominal_degrees_of_freedom() const;
   [[nodiscard]] v1::ToneSearch::Powers nominal_noise() const;
   [[nodiscard]] double hz_of(double channel) const {
@@ -61,6 +63,8 @@ class SpectraLayout {
 
   SpectraShape shape_;
   Settings settings_;
+  Rounding rounding_;
+  double end_s_;         // Of the stream, whose length is rounded to whole samples.
   SampleRange spectra_;  // These two are what is asked for.
   SampleRange channels_;
   int64_t spectra_a_row_ = 1;

@@ -6,7 +6,6 @@
 #include "workunits/tones/filterbank/strong/dc_spikes.h"
 #include "workunits/tones/filterbank/strong/humps.h"
 #include "workunits/tones/filterbank/strong/lines.h"
-#include "workunits/tones/plan/paths.h"
 
 namespace chirpgrid::tones::filterbank {
 namespace {
@@ -38,11 +37,16 @@ void measure_changed_cells(Window& window) {
   }
 }
 
+void measure_distribution_in(const SpectraLayout& layout, Window& window) {
+  measure_distribution(window.powers, layout.nominal_degrees_of_freedom(),
+                       layout.rounding().bits > 0, window.noise);
+}
+
 // If nothing is left to measure, the last measurement stands.
 bool measure_noise(const SpectraLayout& layout, Window& window) {
   measure_changed_cells(window);
   if (!measure_levels(window.powers, window.cells, window.noise)) return false;
-  measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
+  measure_distribution_in(layout, window);
   return true;
 }
 
@@ -63,14 +67,14 @@ void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& windo
   report_humps(bins_in_window(cut.own, cut), window);
   if (!window.lifts.any) return;
   undo_lifts(window);
-  measure_distribution(window.powers, layout.nominal_degrees_of_freedom(), window.noise);
+  measure_distribution_in(layout, window);
   damp_turbulence(window);
 }
 
 }  // namespace
 
-SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, const UnitCut& cut,
-                    Window& window) {
+std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLayout& layout,
+                                   const UnitCut& cut, Window& window) {
   SplitUnit made{layout.blank_unit(cut, layout.nominal_noise()), cut.place, {}, {}};
   const PowersFacts facts =
       read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers, window.cells);
@@ -81,20 +85,16 @@ SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, co
   window.noise.bin_correlations.clear();
   window.noise.degrees_of_freedom = layout.nominal_degrees_of_freedom();
 
-  if (measure_noise(layout, window)) {
-    count_missing_powers(window);
-    clean_window(layout, cut, window);
-    v1::ToneSearch::Powers noise;
-    noise.set_degrees_of_freedom(window.noise.degrees_of_freedom);
-    for (const double value : window.noise.bin_correlations) noise.add_bin_correlations(value);
-    made.unit = layout.blank_unit(cut, noise);
-    const BinRange held = bins_in_window(cut.held, cut);
-    made.unit.mutable_samples()->set_data(encode_rows(window, held, facts.has_few_values));
-    made.recorded = encode_originals(window, held);
-  } else {
-    for (int row = 0; row < cut.rows; ++row) window.blind.add(row, window.powers.all_bins());
-    made.unit.mutable_samples()->mutable_data()->assign(made.unit.samples().count(), kPowerMean);
-  }
+  if (!measure_noise(layout, window)) return std::nullopt;
+  count_missing_powers(window);
+  clean_window(layout, cut, window);
+  v1::ToneSearch::Powers noise;
+  noise.set_degrees_of_freedom(window.noise.degrees_of_freedom);
+  for (const double value : window.noise.bin_correlations) noise.add_bin_correlations(value);
+  made.unit = layout.blank_unit(cut, noise);
+  const BinRange held = bins_in_window(cut.held, cut);
+  made.unit.mutable_samples()->set_data(encode_rows(window, held, facts.has_few_values));
+  made.recorded = encode_originals(window, held);
   made.cleaning = describe_cleaning(window, layout, cut);
   return made;
 }

@@ -2,14 +2,16 @@
 
 #pragma once
 
+#include <optional>
+
 #include "workunits/split/split.h"
 #include "workunits/tones/filterbank/layout.h"
 #include "workunits/tones/filterbank/window.h"
 
 namespace chirpgrid::tones::filterbank {
 
-// What the window held before does not matter.
-SplitUnit make_unit(const SpectraSource& source, const SpectraLayout& layout, const UnitCut& cut,
-                    Window& window);
+// What the window held before does not matter. There is no unit if it holds no noise at all.
+std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLayout& layout,
+                                   const UnitCut& cut, Window& window);
 
 }  // namespace chirpgrid::tones::filterbank

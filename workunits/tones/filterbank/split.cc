@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/environment.h"
+#include "workunits/input_error.h"
 #include "workunits/split/ordered_jobs.h"
 #include "workunits/tones/filterbank/make_unit.h"
 #include "workunits/tones/plan/plan.h"
@@ -18,16 +19,29 @@ constexpr int64_t kWorkBytesAPower = 7;
 // In channels. A drift that moves a tone less cannot be told from none.
 constexpr double kLeastTellingSweep = 2;
 
+// Whether a channel that holds the highest value throughout would stay under the threshold.
+bool is_saturated(const SpectraLayout& layout) {
+  const UnitCut cut = layout.cut(0);
+  const Plan plan(layout.blank_unit(cut, layout.nominal_noise()));
+  const Trial& slowest = plan.trials().front();
+  return layout.rounding().highest_sigmas * std::sqrt(cut.spectra.count) <
+         (slowest.threshold - slowest.noise.mean) / slowest.noise.deviation;
+}
+
 class FilterbankMaker final : public UnitMaker {
  public:
   FilterbankMaker(const SpectraSource& source, const SpectraLayout& layout,
                   const SplitOptions& options, StreamUnitSink sink)
-      : source_(source), layout_(layout), options_(options), sink_(std::move(sink)) {}
+      : source_(source),
+        layout_(layout),
+        options_(options),
+        sink_(std::move(sink)),
+        is_saturated_(layout.units() > 0 && is_saturated(layout)) {}
 
   void end_stream(size_t stream) override {
     struct Work {
       filterbank::Window window;
-      SplitUnit made;
+      std::optional<SplitUnit> made;
     };
     if (layout_.units() == 0) return;
     OrderedJobs<Work> jobs(job_count());
@@ -37,7 +51,7 @@ class FilterbankMaker final : public UnitMaker {
                    work.made = make_unit(source_, layout_, layout_.cut(unit), work.window);
                  },
                  [this, unit, stream](Work& work) {
-                   sink_(stream, std::move(work.made));
+                   if (work.made) hand_on(stream, std::move(*work.made));
                    if (!options_.on_progress) return;
                    options_.on_progress(static_cast<double>(unit + 1) /
                                         static_cast<double>(layout_.units()));
@@ -47,6 +61,11 @@ class FilterbankMaker final : public UnitMaker {
   }
 
  private:
+  void hand_on(size_t stream, SplitUnit made) const {
+    if (is_saturated_) made.cleaning.set_blinded_share(1);
+    sink_(stream, std::move(made));
+  }
+
   // One more than the threads, for the job that the calling thread is ending.
   [[nodiscard]] size_t job_count() const {
     const UnitCut cut = layout_.cut(layout_.bands() / 2);
@@ -60,6 +79,7 @@ class FilterbankMaker final : public UnitMaker {
   SpectraLayout layout_;
   const SplitOptions& options_;
   StreamUnitSink sink_;
+  bool is_saturated_;
 };
 
 std::string too_wide_warning(const SpectraLayout& layout, double duration_s) {
@@ -71,11 +91,26 @@ std::string too_wide_warning(const SpectraLayout& layout, double duration_s) {
       layout.settings().max_drift_hz_per_s * duration_s);
 }
 
+std::string saturated_warning(const SpectraLayout& layout) {
+  return fmt::format(
+      "its {}-bit powers are too coarse for a sum of {} spectra: a tone that stays in one channel "
+      "cannot pass the threshold, however strong it is. Only tones that spread over several can be "
+      "found, so none of it counts as searched. It needs more bits or more spectra",
+      layout.rounding().bits, layout.cut(0).spectra.count);
+}
+
 }  // namespace
 
 RecordingSplit split_filterbank(const SplitRequest& request, const Settings& settings) {
-  const SpectraShape& shape = request.recording.description().spectra.value();
-  const SpectraLayout layout(shape, request.streams.front(), request.range, settings);
+  const RecordingDescription& description = request.recording.description();
+  const SpectraShape& shape = description.spectra.value();
+  if (shape.channels < filterbank::kLeastChannels) {
+    throw InputError(fmt::format("it takes {} channels to measure the noise, and it has only {}",
+                                 filterbank::kLeastChannels, shape.channels));
+  }
+  const SpectraLayout layout(
+      shape, request.streams.front(), request.range, settings,
+      filterbank::rounding_of(description.sample_type, description.polarisations));
   RecordingSplit split{.streams = {{.units = layout.units()}}, .units = layout.units()};
   split.start = [layout](Recording& recording, const SplitOptions& options, StreamUnitSink sink) {
     return std::make_unique<FilterbankMaker>(*recording.spectra(), layout, options,
@@ -102,6 +137,7 @@ RecordingSplit split_filterbank(const SplitRequest& request, const Settings& set
   if (sweep_hz > 0 && sweep_hz < shape.channel_hz * kLeastTellingSweep) {
     split.warnings.push_back(too_wide_warning(layout, stream.covered.duration_s));
   }
+  if (is_saturated(layout)) split.warnings.push_back(saturated_warning(layout));
   return split;
 }
 

@@ -7,7 +7,6 @@
 namespace chirpgrid::tones::filterbank {
 namespace {
 
-constexpr int kVarianceLag = 4;
 constexpr float kHighestPower = 1e19F;  // Its square is still a float.
 
 // Adds neighbouring lanes of both vectors, into the first.

@@ -6,6 +6,9 @@
 
 namespace chirpgrid::tones::filterbank {
 
+inline constexpr int kVarianceLag = 4;
+inline constexpr int kLeastChannels = kVarianceLag + 1;
+
 struct Cells {
   void resize(const Powers& powers);
 

@@ -16,6 +16,7 @@ constexpr std::array kLags{1, 2, 3, 4, 8};
 constexpr size_t kCorrelatedLags = 3;
 constexpr double kLeastCorrelation = 0.015;
 constexpr double kSureSigmas = 5;
+constexpr double kLeastShareOfNominal = 0.2;
 
 // Of powers in standard deviations from their mean.
 struct Moments {
@@ -149,8 +150,10 @@ double degrees_of_unequal_halves(double by_scatter, double nominal) {
 }
 
 // The scatter gives the degrees of freedom best, unless an offset was added or subtracted. The skew
-// shows that.
-double degrees_of_freedom_of(const Moments& moments, double scatter, double nominal) {
+// shows that, if it is large enough to measure. Coarse rounding takes skew away, so the lack of it
+// never counts for more than the header allows.
+double degrees_of_freedom_of(const Moments& moments, double scatter, double nominal,
+                             bool has_few_bits) {
   const double skew =
       moments.cubes / moments.count / std::pow(moments.squares / moments.count, 1.5);
   const auto agrees = [&](double degrees) {
@@ -159,12 +162,17 @@ double degrees_of_freedom_of(const Moments& moments, double scatter, double nomi
     return std::abs(skew - expected) < kSureSigmas * error + 0.15 * expected + 0.02;
   };
   const double by_scatter = 2 / (scatter * scatter);
+  // Writers fit powers into few bits by an offset. One polarisation and a window explain only so
+  // much.
+  if (has_few_bits && by_scatter < kLeastShareOfNominal * nominal && agrees(nominal))
+    return nominal;
   const double unequal = degrees_of_unequal_halves(by_scatter, nominal);
   const bool is_unequal = 2 * skew > std::sqrt(8 / by_scatter) + std::sqrt(8 / unequal);
   for (const double degrees : {is_unequal ? unequal : by_scatter, nominal}) {
     if (agrees(degrees)) return degrees;
   }
-  return skew > 0 ? 8 / (skew * skew) : std::max(nominal, by_scatter);
+  const double most = std::max(nominal, by_scatter);
+  return skew > 0 ? std::min(8 / (skew * skew), most) : most;
 }
 
 }  // namespace
@@ -174,7 +182,8 @@ double Noise::typical_scatter() const {
   return clean::median_of(some);
 }
 
-void measure_distribution(const Powers& powers, double nominal_degrees_of_freedom, Noise& noise) {
+void measure_distribution(const Powers& powers, double nominal_degrees_of_freedom,
+                          bool has_few_bits, Noise& noise) {
   Moments moments;
   // The first round only brings the limit of what is kept near to where it belongs.
   for (const int sampled_cells : {kSampledCells / 8, kSampledCells}) {
@@ -184,9 +193,10 @@ void measure_distribution(const Powers& powers, double nominal_degrees_of_freedo
     for (float& scatter : noise.cell_scatters) scatter *= scale;
   }
   noise.bin_correlations = correlations_of(moments);
-  noise.degrees_of_freedom = std::clamp(
-      degrees_of_freedom_of(moments, noise.typical_scatter(), nominal_degrees_of_freedom), 2.0,
-      kMostDegreesOfFreedom);
+  noise.degrees_of_freedom =
+      std::clamp(degrees_of_freedom_of(moments, noise.typical_scatter(), nominal_degrees_of_freedom,
+                                       has_few_bits),
+                 2.0, kMostDegreesOfFreedom);
 }
 
 }  // namespace chirpgrid::tones::filterbank

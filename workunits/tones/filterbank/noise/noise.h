@@ -57,6 +57,7 @@ inline double skewed_sigmas(double normal, double shape) {
 bool measure_levels(const Powers& powers, const Cells& cells, Noise& noise);
 
 // Measures the distribution of the powers about their levels, and corrects the scatters by it.
-void measure_distribution(const Powers& powers, double nominal_degrees_of_freedom, Noise& noise);
+void measure_distribution(const Powers& powers, double nominal_degrees_of_freedom,
+                          bool has_few_bits, Noise& noise);
 
 }  // namespace chirpgrid::tones::filterbank
