@@ -186,6 +186,20 @@ TEST(FilterbankSearch, ALengthOfNoWholeSamplesIsWhollySearched) {
   EXPECT_THAT(run_search_of(scene).out, HasSubstr(" 100% of the time"));
 }
 
+TEST(FilterbankSearch, DeadSpectraAtTheEndsAreLeftOutOfTheSums) {
+  SpectraScene scene(green_bank_shape(2048));
+  scene.tones = {{700, 0.1, scene.cn0_hz_for(18)}};
+  scene.stages.emplace_back([](int64_t spectrum, int64_t, double power) {
+    return spectrum >= 5 && spectrum < 13 ? power : 0;
+  });
+  EXPECT_THAT(run_search_of(scene).out,
+              testing::AllOf(HasSubstr("summed over 146 s"), HasSubstr(" 50.0% of the time")));
+  const FoundRows rows = search_scene(scene, on_the_cpu(1));
+  ASSERT_THAT(rows, SizeIs(1));
+  EXPECT_NEAR(rows[0].time_s, 9 * scene.shape.spectrum_s, 1);
+  EXPECT_NEAR(rows[0].cn0_hz / scene.tones[0].cn0_hz, 1, 0.3);
+}
+
 TEST(FilterbankSearch, TooFewOneBitSpectraArePromisedNoDepth) {
   const TempFolder folder;
   const std::filesystem::path path = folder / "bits.fil";

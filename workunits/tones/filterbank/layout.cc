@@ -134,6 +134,16 @@ UnitCut SpectraLayout::cut(int64_t unit) const {
   return cut;
 }
 
+UnitCut SpectraLayout::only_rows(UnitCut cut, int first_row, int end_row) const {
+  const int64_t before = first_row * spectra_a_row_;
+  const int64_t end = end_row < cut.rows ? end_row * spectra_a_row_ : cut.spectra.count;
+  cut.rows = end_row - first_row;
+  cut.spectra = {cut.spectra.first + before, end - before};
+  cut.place.start_s = static_cast<double>(cut.spectra.first) * shape_.spectrum_s;
+  cut.place.duration_s = static_cast<double>(cut.spectra.count) * shape_.spectrum_s;
+  return cut;
+}
+
 v1::Unit SpectraLayout::blank_unit(const UnitCut& cut, const v1::ToneSearch::Powers& noise) const {
   v1::ToneSearch search;
   search.set_rows(cut.rows);

@@ -53,6 +53,7 @@ class SpectraLayout {
 
   // Units count slot by slot, and within a slot from the lowest frequency up.
   [[nodiscard]] UnitCut cut(int64_t unit) const;
+  [[nodiscard]] UnitCut only_rows(UnitCut cut, int first_row, int end_row) const;
   // Without the samples' data.
   [[nodiscard]] v1::Unit blank_unit(const UnitCut& cut, const v1::ToneSearch::Powers& noise) const;
 

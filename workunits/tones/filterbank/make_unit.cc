@@ -71,13 +71,33 @@ void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& windo
   damp_turbulence(window);
 }
 
+// Dead rows would only thin out the sums. Those at either end are taken off the cut.
+PowersFacts read_live_rows(const SpectraSource& source, const SpectraLayout& layout, UnitCut& cut,
+                           Window& window) {
+  const auto read = [&] {
+    return read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers,
+                       window.cells);
+  };
+  const auto is_dead = [&](int row) {
+    return std::ranges::none_of(std::span(window.cells.counts[row], window.powers.cells()),
+                                [](float count) { return count > 0; });
+  };
+  const PowersFacts facts = read();
+  int first = 0;
+  int end = cut.rows;
+  while (first < end && is_dead(first)) ++first;
+  while (first < end && is_dead(end - 1)) --end;
+  if (first == end || end - first == cut.rows) return facts;
+  cut = layout.only_rows(cut, first, end);
+  return read();
+}
+
 }  // namespace
 
 std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLayout& layout,
-                                   const UnitCut& cut, Window& window) {
+                                   UnitCut cut, Window& window) {
+  const PowersFacts facts = read_live_rows(source, layout, cut, window);
   SplitUnit made{layout.blank_unit(cut, layout.nominal_noise()), cut.place, {}, {}};
-  const PowersFacts facts =
-      read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers, window.cells);
   window.blind = window.dimmed = {cut.rows, bins_in_window(cut.own, cut)};
   window.findings.clear();
   window.bin_hz = layout.shape().channel_hz;

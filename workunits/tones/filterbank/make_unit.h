@@ -12,6 +12,6 @@ namespace chirpgrid::tones::filterbank {
 
 // What the window held before does not matter. There is no unit if it holds no noise at all.
 std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLayout& layout,
-                                   const UnitCut& cut, Window& window);
+                                   UnitCut cut, Window& window);
 
 }  // namespace chirpgrid::tones::filterbank
