@@ -25,7 +25,7 @@ class ToneCheck : public testing::TestWithParam<bool> {
   }
 
   const v1::Unit noise =
-      GetParam() ? voltage_noise(3, 1500, 2, 120) : power_noise(16, 8000, 204, 20);
+      GetParam() ? voltage_noise(8, 5000, 2, 70) : power_noise(16, 8000, 204, 20);
   const ToneUnit unit{with_paths(noise, 30, 1.3)};
   const v1::ToneResult honest = searched_on_cpu(unit);
 };
