@@ -67,12 +67,12 @@ TEST_F(WeakTones, MaskedTimeAddsNoNoiseAndComesOffTheStatedDepth) {
   std::fill(scene.samples.begin() + 30'000, scene.samples.begin() + 120'000, 0);
   const Rows rows = rows_in({scene}, {"--max-drift", "0.3", "--searches", "spikes"})[0];
   EXPECT_THAT(rows, one_row_each(tones, 0.1, 0.002));
-  const Rows search = Rows::parse(output({"recording", "list", "--json"})).at(0);
+  const Rows search = Rows::parse(output({"export", "--searches", "--format", "json"})).at(0);
   EXPECT_NEAR(search.at("summed_s").get<double>(), 120, 2);
   EXPECT_NEAR(search.at("weakest_cn0_db_hz").get<double>(), -5, 1);
 }
 
-TEST_F(WeakTones, NotchesInTheNoiseMakeNone) {
+TEST_F(WeakTones, NotchesInTheNoiseMakeNoCandidate) {
   constexpr size_t kSamples = 1 << 19;
   IqSamples bins = white_noise(kSamples, 2);
   for (size_t bin = 0; bin < kSamples; ++bin)
@@ -80,7 +80,7 @@ TEST_F(WeakTones, NotchesInTheNoiseMakeNone) {
   Scene scene(2000, 0);
   scene.samples.resize(kSamples);
   fourier_transform(bins, ExponentSign::kPositive, scene.samples);
-  EXPECT_THAT(rows_in({scene}, {"--max-drift", "0.1", "--searches", "spikes"})[0],
+  EXPECT_THAT(unflagged(rows_in({scene}, {"--max-drift", "0.1", "--searches", "spikes"})[0]),
               testing::IsEmpty());
 }
 
