@@ -129,7 +129,7 @@ TEST_F(FieldReport, S5NorDoesItInAShortRecording) {
 
 TEST_F(FieldReport, S17AnIqImageIsFlaggedWithTheSignalThatItMirrors) {
   const MadeUpTone loud{.start_hz = 250, .drift_hz_per_s = 1.3, .power = 1};
-  const MadeUpTone other{.start_hz = -120, .drift_hz_per_s = -1.3, .power = 0.03};
+  const MadeUpTone other{.start_hz = -120, .drift_hz_per_s = -1.3, .power = 0.07};
   add("image", with_faulty_iq(Scene(1000, 16.4, {loud, other})), {"--max-drift", "2"});
   search();
   const Rows rows = signals({"--sort", "frequency"});

@@ -94,9 +94,10 @@ Hit choose_defining_hit(const Hits& own) {
   Hit best = choose_among_spectra(of_spectra);
   if (!best.is_spike() || !own[0].is_path_sum()) return best;
   if (best.strength < 2 * best.threshold) return own[0];
-  // The best of many spectra flatters a steady tone. A path far under it has missed some of the
+  // The best of many spectra flatters a weak tone. A path far under it has missed some of the
   // tone.
-  if (own[0].cn0_hz > kLeastShareOnAPath * best.cn0_hz) best.cn0_hz = own[0].cn0_hz;
+  if (best.strength < 3 * best.threshold && own[0].cn0_hz > kLeastShareOnAPath * best.cn0_hz)
+    best.cn0_hz = own[0].cn0_hz;
   return best;
 }
 

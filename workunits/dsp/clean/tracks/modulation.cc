@@ -92,13 +92,16 @@ std::optional<double> find_transit(const Band& band, const SmoothedBaseband& smo
                                    std::span<const float> ratios, double beam) {
   constexpr int64_t kPointsABeam = 8;
   std::vector<double> amplitudes(static_cast<size_t>(band.size() / beam * kPointsABeam) + 1);
+  double of_noise = 0;  // What it leaves unexplained, whatever the shape.
   for (size_t i = 0; i < amplitudes.size(); ++i) {
     const auto place_of = [&](double point) {
       const double place = (point * beam / kPointsABeam - smoothed.first) / smoothed.spacing;
       return std::clamp<int64_t>(std::llround(place), 0, std::ssize(ratios));
     };
-    const std::span own(ratios.begin() + place_of(i - 0.5), ratios.begin() + place_of(i + 0.5));
-    if (own.empty()) continue;
+    // A faint carrier is smoothed so much that one ratio may serve several points.
+    const int64_t first = std::min(place_of(i - 0.5), std::ssize(ratios) - 1);
+    const auto own = ratios.subspan(first, std::max<int64_t>(place_of(i + 0.5) - first, 1));
+    of_noise += 0.37 / std::sqrt(own.size());
     amplitudes[i] =
         std::sqrt(std::max(std::reduce(own.begin(), own.end()) / std::ssize(own) - 1.0, 0.0));
   }
@@ -122,7 +125,9 @@ std::optional<double> find_transit(const Band& band, const SmoothedBaseband& smo
   }
   // At either end of a unit, a carrier that merely stops or starts fits as well.
   const int64_t margin = std::min(best, std::ssize(amplitudes) - 1 - best);
-  if (total - most > 0.15 * (total - steady) || margin < kPointsABeam * 3 / 4) return std::nullopt;
+  if (total - most - of_noise > 0.15 * (total - steady - of_noise) ||
+      total - steady < 3 * of_noise || margin < kPointsABeam * 3 / 4)
+    return std::nullopt;
   return static_cast<double>(best) * beam / kPointsABeam;
 }
 
