@@ -19,6 +19,8 @@ struct RecordingLabels {
   std::optional<double> right_ascension_hours;
   std::optional<double> declination_degrees;
   std::optional<bool> off_target;
+  std::optional<std::string> cadence;
+  std::optional<Observatory> observatory;
 };
 
 // By SettingName::key, as typed: a number, a list of searches, or "default".

@@ -12,6 +12,7 @@
 
 #include "common/utc.h"
 #include "workunits/recordings/spectra.h"
+#include "workunits/recordings/observatory.h"
 #include "workunits/recordings/stream.h"
 
 namespace chirpgrid {
@@ -46,6 +47,7 @@ struct RecordingDescription {
   std::string source_name;
   std::optional<double> right_ascension_hours;  // J2000
   std::optional<double> declination_degrees;
+  std::optional<Observatory> observatory;
 
   std::optional<SpectraShape> spectra;  // Of a filterbank, which has one stream.
 

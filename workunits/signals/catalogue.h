@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/recordings/observatory.h"
 #include "workunits/signals/hit.h"
 #include "workunits/signals/ids.h"
 #include "workunits/signals/signal.h"
@@ -15,6 +16,16 @@
 namespace chirpgrid {
 
 // A question about the signals, and the rows that answer it, as plain values.
+
+// What a person has decided that a signal is. The numbers are stored.
+enum class Label : uint8_t { kNone = 0, kCandidate = 1, kInterference = 2, kKnownSource = 3 };
+
+// A signal as it would be seen at rest at the solar system's barycentre.
+struct Barycentric {
+  double frequency_hz = 0;
+  double drift_hz_per_s = 0;
+  double earth_drift_hz_per_s = 0;  // What the Earth's motion alone would make a steady tone drift.
+};
 
 // Names are as users gave them: any text.
 struct SignalRow {
@@ -35,6 +46,10 @@ struct SignalRow {
   std::optional<int> polarisation;   // Of the stream in which it is strongest.
   std::optional<SignalId> image_of;  // With Flag::kImage, the signal that it mirrors.
   std::optional<RecordingId> off_target_recording;  // With Flag::kOffTarget, the one that shows it.
+  std::string cadence;                              // Of its recording, or empty.
+  std::optional<Barycentric> barycentric;  // It needs a start, a pointing and an observatory.
+  Label label = Label::kNone;
+  std::string note;  // Of the label.
 };
 
 // Both ends count.
@@ -57,6 +72,7 @@ struct SignalQuery {
   Bounds noise_chance;
   std::vector<Flag> with_flags;     // It has all of these,
   std::vector<Flag> without_flags;  // and none of these.
+  std::vector<Label> labels;        // It has one of these. If it is empty, any.
   SignalOrder order = SignalOrder::kPower;
   bool descending = true;
   int64_t offset = 0;
@@ -78,6 +94,8 @@ struct RecordingFacts {
   std::optional<double> right_ascension_hours;
   std::optional<double> declination_degrees;
   bool off_target = false;
+  std::string cadence;  // Empty if it is a scan of none.
+  std::optional<Observatory> observatory;
   int64_t first_sample_index = 0;
   // These are a filterbank's. The step is negative if its file starts with the highest channel.
   std::optional<double> channel_step_hz;
