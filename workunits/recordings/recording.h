@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "common/utc.h"
-#include "workunits/recordings/spectra.h"
 #include "workunits/recordings/observatory.h"
+#include "workunits/recordings/spectra.h"
 #include "workunits/recordings/stream.h"
 
 namespace chirpgrid {
@@ -48,6 +48,7 @@ struct RecordingDescription {
   std::optional<double> right_ascension_hours;  // J2000
   std::optional<double> declination_degrees;
   std::optional<Observatory> observatory;
+  bool is_barycentric = false;  // Its header says that the Earth's motion has been taken out.
 
   std::optional<SpectraShape> spectra;  // Of a filterbank, which has one stream.
 

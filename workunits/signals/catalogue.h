@@ -48,6 +48,7 @@ struct SignalRow {
   std::optional<RecordingId> off_target_recording;  // With Flag::kOffTarget, the one that shows it.
   std::string cadence;                              // Of its recording, or empty.
   std::optional<Barycentric> barycentric;  // It needs a start, a pointing and an observatory.
+  bool is_barycentric = false;             // Its own frequency and drift are so already.
   Label label = Label::kNone;
   std::string note;  // Of the label.
 };
@@ -96,6 +97,7 @@ struct RecordingFacts {
   bool off_target = false;
   std::string cadence;  // Empty if it is a scan of none.
   std::optional<Observatory> observatory;
+  bool is_barycentric = false;  // Its file has had the Earth's motion taken out.
   int64_t first_sample_index = 0;
   // These are a filterbank's. The step is negative if its file starts with the highest channel.
   std::optional<double> channel_step_hz;
