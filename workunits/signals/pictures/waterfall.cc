@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 #include <stdexcept>
 
 #include "workunits/signals/pictures/cutout.h"
