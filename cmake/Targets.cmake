@@ -12,6 +12,18 @@ function(chirpgrid_library name)
   endif()
 endfunction()
 
+# chirpgrid_embed(TARGET NAME FILE...)
+# Lets the target include NAME, which holds the files as Embed.cmake writes them.
+function(chirpgrid_embed target name)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(OUTPUT ${name} DEPENDS ${script} ${ARGN}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name} "-DINPUTS=${ARGN}" -P ${script} VERBATIM)
+  add_custom_target(${target}_files DEPENDS ${name})
+  add_dependencies(chirpgrid_generated_sources ${target}_files)
+  add_dependencies(${target} ${target}_files)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 # chirpgrid_test(NAME SOURCES ... [LIBRARIES ...])
 # A GoogleTest program, each of whose cases is a CTest test.
 function(chirpgrid_test name)

@@ -8,18 +8,9 @@ add_custom_command(OUTPUT ${descriptors} DEPENDS ${api_protos}
   COMMAND protobuf::protoc -I ${protos} --include_imports --include_source_info
     --descriptor_set_out=${descriptors} ${api_protos})
 
-set(assets base.css charts.css components.css copy.js icon.svg robots.txt sky.svg)
-list(TRANSFORM assets PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/assets/)
-add_custom_command(OUTPUT embedded_files.inc DEPENDS embed.cmake ${assets} ${descriptors}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded_files.inc "-DINPUTS=${assets};${descriptors}"
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  VERBATIM)
-add_custom_target(chirpgrid_embedded_files DEPENDS embedded_files.inc)
-add_dependencies(chirpgrid_generated_sources chirpgrid_embedded_files)
-
+file(GLOB assets CONFIGURE_DEPENDS assets/* ${PROJECT_SOURCE_DIR}/pages/assets/*)
 chirpgrid_library(chirpgrid_web
   SOURCES *.cc http/*.cc pages/*.cc
-  PUBLIC chirpgrid_server chirpgrid_site_proto chirpgrid_site_store
+  PUBLIC chirpgrid_pages chirpgrid_server chirpgrid_site_store
   PRIVATE chirpgrid_command_line PkgConfig::MICROHTTPD ZLIB::ZLIB absl::strings prometheus-cpp::core)
-target_include_directories(chirpgrid_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(chirpgrid_web chirpgrid_embedded_files)
+chirpgrid_embed(chirpgrid_web embedded_files.inc ${assets} ${descriptors})

@@ -17,7 +17,6 @@
 #include "server/web/cache.h"
 #include "server/web/http/http_server.h"
 #include "server/web/messages.h"
-#include "server/web/pages/html.h"
 #include "server/web/pages/pages.h"
 #include "server/web/routes.h"
 

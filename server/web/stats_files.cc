@@ -7,13 +7,15 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
+#include "pages/html.h"
 #include "server/base/refusal.h"
 #include "server/credit/credit.h"
 #include "server/store/site/site_export.h"
-#include "server/web/pages/html.h"
 
 namespace chirpgrid::server::web {
 namespace {
+
+using pages::Html;
 
 constexpr std::string_view kXmlDeclaration = "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n";
 constexpr size_t kCpidDigits = 32;

@@ -181,7 +181,7 @@ def test_a_signal_has_its_pictures_and_finder(tab: Tab, kind: str, fitted_curves
 
     guide = "return getComputedStyle(document.querySelector('.guide')).display"
     assert tab.script(guide) != "none"
-    tab.chromium.find_element(By.ID, "guides").send_keys(Keys.SPACE)
+    tab.chromium.find_element(By.CLASS_NAME, "guides").send_keys(Keys.SPACE)
     assert tab.script(guide) == "none"
 
 

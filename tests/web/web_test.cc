@@ -8,16 +8,18 @@
 
 #include "common/open_file.h"
 #include "common/text.h"
+#include "pages/charts.h"
+#include "pages/figures.h"
 #include "server/store/reader.h"
 #include "server/web/cache.h"
 #include "server/web/http/connection_table.h"
-#include "server/web/pages/charts.h"
-#include "server/web/pages/figures.h"
+#include "server/web/http/http.h"
 #include "tests/support/temp_folder.h"
 
 namespace chirpgrid::server::web {
 namespace {
 
+using namespace pages;
 using namespace std::chrono_literals;
 
 TEST(Html, EscapesTextOnceAndMarkupNever) {

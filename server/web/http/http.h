@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "server/rpc/peer.h"
@@ -13,6 +14,9 @@
 namespace chirpgrid::server::web {
 
 using Parameters = std::map<std::string, std::string>;
+
+// `path` with a query: `parameters` after `changes`, where an empty value removes one.
+std::string url_with(std::string_view path, Parameters parameters, const Parameters& changes = {});
 
 struct Request {
   std::string path;

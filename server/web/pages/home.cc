@@ -1,13 +1,13 @@
 
 #include "common/durations.h"
+#include "pages/figures.h"
 #include "server/store/site/site_export.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
 #include "server/web/assets.h"
-#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/parts.h"
+#include "server/web/pages/site_parts.h"
 #include "server/web/signal_answers.h"
 
 namespace chirpgrid::server::web {

@@ -1,11 +1,11 @@
 #include <absl/strings/ascii.h>
 
+#include "pages/figures.h"
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
 #include "server/web/messages.h"
-#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/parts.h"
+#include "server/web/pages/site_parts.h"
 
 namespace chirpgrid::server::web {
 namespace {

@@ -5,10 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "server/web/pages/html.h"
+#include "pages/html.h"
 #include "server/web/visit.h"
 
 namespace chirpgrid::server::web {
+
+using pages::Html;
 
 Html home_page(const Visit& visit);
 Html leaderboard_page(const Visit& visit);

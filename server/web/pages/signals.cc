@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <cmath>
 
+#include "pages/drift_chart.h"
+#include "pages/signal_text.h"
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/messages.h"
-#include "server/web/pages/charts.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/parts.h"
+#include "server/web/pages/site_parts.h"
 #include "server/web/signal_answers.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/signal.h"
@@ -57,50 +57,11 @@ Html signal_form(const Parameters& chosen, const Choices& projects) {
               fields);
 }
 
-// With a margin, so that no dot sits on the edge.
-Axis axis_around(const v1::SignalList& list, double (v1::SiteSignal::*figure)() const, double unit,
-                 std::string title) {
-  double low = (list.signals(0).*figure)();
-  double high = low;
-  for (const v1::SiteSignal& signal : list.signals()) {
-    low = std::min(low, (signal.*figure)());
-    high = std::max(high, (signal.*figure)());
-  }
-  const double margin = std::max(0.06 * (high - low), 0.05);
-  return number_axis((low - margin) / unit, (high + margin) / unit, std::move(title));
-}
-
 Html signal_plot(const v1::SignalList& list) {
-  const bool in_mhz = std::ranges::any_of(list.signals(), [](const v1::SiteSignal& signal) {
-    return std::abs(signal.frequency_hz()) >= 1e6;
-  });
-  const double unit_hz = in_mhz ? 1e6 : 1e3;
-  Chart chart(axis_around(list, &v1::SiteSignal::frequency_hz, unit_hz,
-                          in_mhz ? "Frequency (MHz)" : "Frequency (kHz)"),
-              axis_around(list, &v1::SiteSignal::drift_hz_per_s, 1, "Drift (Hz/s)"));
-  // The strongest come last, and so lie on top.
-  for (int i = list.signals_size() - 1; i >= 0; --i) {
-    const v1::SiteSignal& signal = list.signals(i);
-    chart.add_dot(
-        signal.frequency_hz() / unit_hz, signal.drift_hz_per_s(),
-        std::min(3 + 1.6 * std::log10(1 + signal.power()), 11.0),
-        signal.type() + (signal.flags().empty() ? "" : " flagged"),
-        fmt::format("{} at {} Hz, {} Hz/s, power {}", signal.type(), signal_frequency_text(signal),
-                    signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power())),
-        fmt::format("/signals/{}", signal.id()));
-  }
-  Html legend;
-  for (const v1::Detection::Type type : detection_types()) {
-    legend += Html(R"(<li class="{0}">{0}</li>)", detection_type_name(type));
-  }
   const std::string shown = list.signals_size() == kSignalsPlotted
                                 ? fmt::format("The {} strongest", kSignalsPlotted)
                                 : count_text(list.signals_size(), "signal");
-  return card(
-      "Frequency and drift",
-      chart.draw("The signals of the table, by frequency and drift", "scatter") +
-          Html(R"(<ul class="legend">{}<li class="flagged">likely interference</li></ul>)", legend),
-      note(shown));
+  return drift_chart(list, shown, site_links());
 }
 
 std::vector<Table::Column> signal_columns(const Request& request, const v1::SignalFilter& filter) {
@@ -133,7 +94,7 @@ Html signal_table(const Request& request, const v1::SignalFilter& filter,
         signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power()),
         grouped(signal.time_s(), 1), chance_text(signal.noise_chance()),
         Html(R"(<span class="key {0}">{0}</span> {1})", signal.type(), flag_badges(signal)),
-        signal.recording_id() == 0 ? as_text(signal.unit()) : recording_link(signal));
+        signal.recording_id() == 0 ? as_text(signal.unit()) : recording_link(signal, site_links()));
   }
   const Html cut = list.total_rows() == kMaxSignalsCounted
                        ? note("The list stops at 10,000. A filter reaches the rest.")

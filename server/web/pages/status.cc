@@ -1,9 +1,9 @@
 #include "common/durations.h"
 #include "common/text.h"
+#include "pages/figures.h"
 #include "server/web/answers.h"
-#include "server/web/pages/figures.h"
 #include "server/web/pages/pages.h"
-#include "server/web/pages/parts.h"
+#include "server/web/pages/site_parts.h"
 
 namespace chirpgrid::server::web {
 namespace {

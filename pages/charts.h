@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "server/web/pages/html.h"
+#include "pages/html.h"
 
-namespace chirpgrid::server::web {
+namespace chirpgrid::pages {
 
 struct Axis {
   struct Tick {
@@ -52,4 +52,4 @@ class Chart {
   Html marks_;
 };
 
-}  // namespace chirpgrid::server::web
+}  // namespace chirpgrid::pages

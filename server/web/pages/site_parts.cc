@@ -1,10 +1,10 @@
-#include "server/web/pages/parts.h"
+#include "server/web/pages/site_parts.h"
 
 #include <algorithm>
 
 #include "common/durations.h"
 #include "common/utc.h"
-#include "server/web/pages/charts.h"
+#include "pages/charts.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -25,42 +25,30 @@ Axis history_axis(const v1::GetHistoryResponse& history) {
   return axis;
 }
 
+class SiteLinks final : public Links {
+ public:
+  std::string signal(uint64_t id) const override { return fmt::format("/signals/{}", id); }
+  std::string signal_json(uint64_t id) const override { return "/api/v1" + signal(id); }
+  std::string signal_waterfall(uint64_t id) const override {
+    return signal_json(id) + "/waterfall.png";
+  }
+  std::string recording(uint64_t id) const override {
+    return fmt::format("/signals?recording_id={}", id);
+  }
+  std::string project(const std::string& name) const override {
+    return url_with("/signals", {{"project", name}});
+  }
+};
+
 }  // namespace
 
-Html as_text(std::string_view text) { return Html("<bdi>{}</bdi>", text); }
-
-Html link_to(std::string_view url, std::string_view text) {
-  return Html(R"(<a href="{}">{}</a>)", url, as_text(text));
+const Links& site_links() {
+  static const SiteLinks kLinks;
+  return kLinks;
 }
 
 Html profile_link(std::string_view kind, uint64_t id, std::string_view text) {
   return id == 0 ? as_text(text) : link_to(fmt::format("/{}s/{}", kind, id), text);
-}
-
-Html page_heading(std::string_view eyebrow, std::string_view title, const Html& lead) {
-  const Html above = eyebrow.empty() ? Html() : Html(R"(<p class="eyebrow">{}</p>)", eyebrow);
-  return Html(R"(<div class="heading">{}<h1>{}</h1><p class="lead">{}</p></div>)", above,
-              as_text(title), lead);
-}
-
-Html card(std::string_view title, const Html& content, const Html& aside) {
-  return Html(R"(<section class="card"><div class="card-head"><h2>{}</h2><div>{}</div></div>)"
-              "{}</section>\n",
-              title, aside, content);
-}
-
-Html side_by_side(const Html& first, const Html& second, std::string_view style) {
-  return Html(R"(<div class="pair {}">{}{}</div>)", style, first, second);
-}
-
-Html empty_state(std::string_view title, const Html& advice) {
-  return Html(R"(<div class="empty"><strong>{}</strong><p>{}</p></div>)", title, advice);
-}
-
-Html note(std::string_view text) { return Html(R"(<p class="note">{}</p>)", text); }
-
-Html badge(std::string_view text, std::string_view tone) {
-  return Html(R"(<span class="badge {}">{}</span> )", tone, text);
 }
 
 Html time_ago(double unix_s, Time now) {
@@ -77,23 +65,6 @@ Html rank_mark(uint32_t rank) {
 Html kind_badge(std::string_view device_kind) {
   if (device_kind == "cuda") return badge("GPU", "good");
   return badge(device_kind == "cpu" ? "CPU" : "Other");
-}
-
-Html tiles(const std::vector<Tile>& figures) {
-  Html all;
-  for (const Tile& tile : figures) {
-    all += Html(R"(<div><dt>{}</dt><dd class="value">{}</dd><dd>{}</dd></div>)", tile.label,
-                tile.value, tile.detail);
-  }
-  return Html("<dl class=\"tiles\">{}</dl>\n", all);
-}
-
-Html fact_list(const std::vector<std::pair<std::string, Html>>& facts) {
-  Html all;
-  for (const auto& [label, value] : facts) {
-    if (!value.empty()) all += Html("<dt>{}</dt><dd>{}</dd>", label, value);
-  }
-  return Html(R"(<dl class="facts">{}</dl>)", all);
 }
 
 Html meter(const std::vector<MeterPart>& parts) {
@@ -175,27 +146,6 @@ Html history_chart(const v1::GetHistoryResponse& history, Plotted plotted) {
                     count_text(point.units(), "unit"), amount_text(point.credit())));
   }
   return chart.draw(fmt::format("{} over the last {}", title, span), "history");
-}
-
-void Table::add_cells(const std::vector<Html>& cells, bool highlighted) {
-  Html row;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    row += Html(R"(<td class="{}">{}</td>)", columns_.at(i).style, cells[i]);
-  }
-  rows_ += Html("<tr{}>{}</tr>\n", highlighted ? Html(R"( id="chosen")") : Html(), row);
-}
-
-Html Table::draw() const {
-  Html headings;
-  for (const Column& column : columns_) {
-    headings += Html(R"(<th scope="col" class="{}"{}>{}</th>)", column.style,
-                     column.sorted.empty() ? Html() : Html(R"( aria-sort="{}")", column.sorted),
-                     column.sort_url.empty() ? Html("{}", column.heading)
-                                             : link_to(column.sort_url, column.heading));
-  }
-  return Html(R"(<div class="table"><table aria-label="{}"><thead><tr>{}</tr></thead>)"
-              "<tbody>\n{}</tbody></table></div>",
-              label_, headings, rows_);
 }
 
 }  // namespace chirpgrid::server::web

@@ -1,4 +1,4 @@
-#include "server/web/pages/figures.h"
+#include "pages/figures.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "common/utc.h"
 
-namespace chirpgrid::server::web {
+namespace chirpgrid::pages {
 namespace {
 
 std::string without_trailing_zeros(std::string digits) {
@@ -53,4 +53,4 @@ std::string frequency_text(double hertz) {
 
 std::string date_text(double unix_s) { return utc_text(unix_s, "%-d %b %Y"); }
 
-}  // namespace chirpgrid::server::web
+}  // namespace chirpgrid::pages

@@ -8,9 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "server/web/http/http.h"
-
-namespace chirpgrid::server::web {
+namespace chirpgrid::pages {
 
 // Safe between tags and inside quoted attributes, in HTML and in XML. What printable() would
 // not print is spelled out.
@@ -53,7 +51,4 @@ class Html {
   std::string markup_;
 };
 
-// `path` with a query: `parameters` after `changes`, where an empty value removes one.
-std::string url_with(std::string_view path, Parameters parameters, const Parameters& changes = {});
-
-}  // namespace chirpgrid::server::web
+}  // namespace chirpgrid::pages

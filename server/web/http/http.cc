@@ -1,10 +1,8 @@
-#include "server/web/pages/html.h"
+#include "server/web/http/http.h"
 
-#include <algorithm>
-#include <array>
+#include <fmt/core.h>
+
 #include <cctype>
-
-#include "common/text.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -22,18 +20,6 @@ std::string percent_encoded(std::string_view text) {
 }
 
 }  // namespace
-
-std::string escaped(std::string_view text) {
-  constexpr std::string_view kSpecial = "&<>\"'";
-  constexpr std::array kEntities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-  const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-  std::string safe;
-  for (const char letter : is_plain ? std::string(text) : printable(text)) {
-    const size_t special = kSpecial.find(letter);
-    special == std::string_view::npos ? safe += letter : safe += kEntities[special];
-  }
-  return safe;
-}
 
 std::string url_with(std::string_view path, Parameters parameters, const Parameters& changes) {
   for (const auto& [key, value] : changes) parameters[key] = value;

@@ -1,4 +1,4 @@
-# usage: cmake -DOUTPUT=FILE -DINPUTS=FILE;... -P embed.cmake
+# usage: cmake -DOUTPUT=FILE -DINPUTS=FILE;... -P Embed.cmake
 # Writes a C++ initialiser for each input: {"name", {"hash", {"bytes", size}}},
 
 set(entries "")

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace chirpgrid::server::web {
+namespace chirpgrid::pages {
 
 // "1,234,567.9", with a true minus sign.
 std::string grouped(double value, int decimals = 0);
@@ -17,4 +17,4 @@ std::string percent_text(double fraction);
 std::string frequency_text(double hertz);  // "1,420.41 MHz"
 std::string date_text(double unix_s);      // "25 Dec 2026"
 
-}  // namespace chirpgrid::server::web
+}  // namespace chirpgrid::pages

@@ -1,12 +1,12 @@
-#include "server/web/pages/charts.h"
+#include "pages/charts.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "common/text.h"
-#include "server/web/pages/figures.h"
+#include "pages/figures.h"
 
-namespace chirpgrid::server::web {
+namespace chirpgrid::pages {
 namespace {
 
 constexpr double kMostTickGaps = 6;
@@ -107,4 +107,4 @@ Html Chart::draw(std::string_view description, std::string_view style) const {
               marks_, x_.title);
 }
 
-}  // namespace chirpgrid::server::web
+}  // namespace chirpgrid::pages

@@ -1,0 +1,23 @@
+// Where a page's links lead, and where its pictures come from. The site has a path for each. A
+// report has anchors, and holds its pictures itself.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace chirpgrid::pages {
+
+// An empty URL means that there is nothing to link to.
+class Links {
+ public:
+  virtual ~Links() = default;
+
+  virtual std::string signal(uint64_t id) const = 0;
+  virtual std::string signal_json(uint64_t id) const = 0;
+  virtual std::string signal_waterfall(uint64_t id) const = 0;
+  virtual std::string recording(uint64_t id) const = 0;
+  virtual std::string project(const std::string& name) const = 0;
+};
+
+}  // namespace chirpgrid::pages
