@@ -1,11 +1,8 @@
-#include <png.h>
-
-#include <array>
 #include <bit>
 #include <span>
-#include <stdexcept>
 
 #include "workunits/signals/pictures/cutout.h"
+#include "workunits/signals/pictures/png.h"
 
 namespace chirpgrid {
 namespace {
@@ -120,39 +117,6 @@ std::vector<double> pixel_powers(const Cutout& cutout, const View& view) {
   return pixels;
 }
 
-// From night blue through teal to pale yellow. It brightens steadily, so it reads in grey too.
-std::vector<uint8_t> colour_scale() {
-  constexpr std::array<std::array<double, 3>, 5> kStops{
-      {{8, 10, 32}, {28, 58, 122}, {22, 142, 152}, {150, 208, 96}, {255, 250, 200}}};
-  std::vector<uint8_t> colours;
-  for (int level = 0; level < 256; ++level) {
-    const double along = level / 256.0 * (kStops.size() - 1);
-    const auto stop = static_cast<size_t>(along);
-    for (size_t c = 0; c < 3; ++c) {
-      colours.push_back(static_cast<uint8_t>(
-          std::lerp(kStops.at(stop).at(c), kStops.at(stop + 1).at(c), along - std::floor(along))));
-    }
-  }
-  return colours;
-}
-
-std::string encode_png(const std::vector<uint8_t>& levels) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = kWaterfallWidth;
-  image.height = kWaterfallHeight;
-  image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.colormap_entries = 256;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string png(size, '\0');
-  if (png_image_write_to_memory(&image, png.data(), &size, 0, levels.data(), 0,
-                                colour_scale().data()) == 0) {
-    throw std::runtime_error(std::string("cannot make a PNG: ") + image.message);
-  }
-  png.resize(size);
-  return png;
-}
-
 // The part of the signal's track that lies in the view. A straight one needs only its ends.
 std::vector<PlotPoint> drift_line(const Cutout& cutout, const WaterfallView& view) {
   if (cutout.signal.type == v1::Detection::AUTOCORRELATION) return {};
@@ -201,7 +165,7 @@ SignalPictures paint_waterfall(const Cutout& cutout, const WaterfallView& view,
     const double share = (10 * std::log10(power) - darkest_db) / (brightest_db - darkest_db);
     levels.push_back(static_cast<uint8_t>(255 * std::clamp(share, 0.0, 1.0)));
   }
-  SignalPictures pictures{{}, encode_png(levels)};
+  SignalPictures pictures{{}, encode_waterfall(levels, kWaterfallWidth)};
   v1::SignalPlots::Waterfall& axes = *pictures.plots.mutable_waterfall();
   axes.set_left_hz(view.left_hz);
   axes.set_right_hz(view.right_hz);
