@@ -224,6 +224,7 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
   RecordingRequest off_target = options.request;
   off_target.labels = {};
   off_target.labels.off_target = true;
+  off_target.labels.observatory = options.request.labels.observatory;
   plan_inputs(walk, options.off_target_paths, off_target, inputs);
   plan_inputs(walk, options.paths, options.request, inputs);
   std::vector<RecordingFacts> recordings;

@@ -80,7 +80,7 @@ void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> so
   if (pieces.empty()) return;
   const UnitId id = unit.frame.unit;
   origins_[id] = {cleaned(unit.settings.name(), kMaxUnitNameBytes), source};
-  if (!source) (file_units_[id] = unit.settings).clear_imported_header();
+  if (!source) file_units_[id] = unit.settings;
   signals_.add_unit(id, source ? std::optional(source->recording) : std::nullopt, extent_of(unit),
                     std::move(pieces));
 }

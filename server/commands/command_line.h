@@ -40,6 +40,7 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 void add_recording_commands(CLI::App& app, const ChosenFolder& folder);
 void add_work_commands(CLI::App& app, const ChosenFolder& folder);
 void add_export_command(CLI::App& app, const ChosenFolder& folder);
+void add_label_command(CLI::App& app, const ChosenFolder& folder);
 void add_people_commands(CLI::App& app, const ChosenFolder& folder);
 void add_access_commands(CLI::App& app, const ChosenFolder& folder);
 

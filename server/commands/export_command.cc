@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 #include <set>
-#include <system_error>
 
 #include "common/text.h"
 #include "server/commands/command_line.h"
@@ -19,6 +18,7 @@
 #include "workunits/intake/recording_flags.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/labels.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -32,6 +32,7 @@ struct ExportFlags {
   std::vector<std::string> types;
   std::vector<std::string> with_flags;
   std::vector<std::string> without_flags;
+  std::vector<std::string> labels;
   bool unflagged = false;
   bool detections = false;
   bool searches = false;
@@ -73,6 +74,7 @@ SignalQuery query_of(sqlite::Database& db, const ExportFlags& flags) {
   query.with_flags = values_named(flags.with_flags, kFlags, flag_name);
   query.without_flags = values_named(flags.without_flags, kFlags, flag_name);
   if (flags.unflagged) query.without_flags.assign(kFlags.begin(), kFlags.end());
+  query.labels = values_named(flags.labels, kLabels, label_name);
   query.order = export_orders().at(flags.sort);
   query.descending = query.order == SignalOrder::kPower;
   return query;
@@ -83,25 +85,6 @@ void require_rising(const Bounds& bounds, std::string_view quantity) {
   if (bounds.least && bounds.most && *bounds.least > *bounds.most) {
     throw CLI::ValidationError(fmt::format("--min-{0} is above --max-{0}", quantity));
   }
-}
-
-// Returns a line for each unit whose signals cannot be found. Trouble with the database or the disk
-// is thrown, since any number of signals may then be missing.
-std::set<std::string> catch_up_signals(const store::DataFolder& folder, sqlite::Database& db) {
-  std::set<std::string> gaps;
-  try {
-    update_signals(folder);
-  } catch (const sqlite::Error&) {
-    throw;
-  } catch (const std::system_error&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    for (const UnitId unit : store::damaged_unmerged_units(db)) {
-      gaps.insert(store::describe_damage(db, unit));
-    }
-    if (gaps.empty()) gaps.insert(error.what());
-  }
-  return gaps;
 }
 
 std::optional<std::vector<v1::Detection>> read_detections(const store::StoredUnit& stored) {
@@ -139,7 +122,7 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
   }
   sqlite::Database db = folder.open();
   const SignalQuery query = query_of(db, flags);
-  std::set<std::string> gaps = catch_up_signals(folder, db);
+  std::set<std::string> gaps = catch_up_signals(folder);
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
   const WorkTally work = tally_work(db, query);
   if (flags.searches) {
@@ -205,6 +188,9 @@ std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& fla
       command.add_option("--without", flags.without_flags, "Only signals with none of these")
           ->delimiter(',')
           ->check(is_flag),
+      command.add_option("--label", flags.labels, "Only signals with one of these labels")
+          ->delimiter(',')
+          ->check(CLI::IsMember(names_of(kLabels, label_name))),
       command.add_flag("--unflagged", flags.unflagged, "Leave out all likely interference")};
 }
 

@@ -80,6 +80,7 @@ Json info_json(Recording& recording, bool count_masked) {
       {"source_name", about.source_name.empty() ? Json() : Json(printable(about.source_name))},
       {"right_ascension_hours", about.right_ascension_hours},
       {"declination_degrees", about.declination_degrees}};
+  info.update(frame_json(about.observatory, about.is_barycentric));
   std::vector<std::string> warnings = about.warnings;
   if (about.spectra) describe_spectra(*about.spectra, info, warnings);
   if (count_masked) info["masked_samples"] = count_masked_samples(recording);

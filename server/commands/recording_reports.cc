@@ -8,7 +8,9 @@
 #include "server/signals/tally.h"
 #include "server/store/recordings/searches.h"
 #include "workunits/intake/request.h"
+#include "workunits/recordings/observatories.h"
 #include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/frames/doppler.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -39,20 +41,22 @@ Json recording_json(sqlite::Database& db, const Project& project, const store::R
     searches.push_back(search_json(db, search));
   const std::optional<UtcTime> start =
       row.start ? utc_from_unix(row.start->time_since_epoch().count()) : std::nullopt;
-  return {{"id", number(row.id)},
-          {"project", project.name},
-          {"name", row.name},
-          {"path", printable(row.path)},
-          {"format", row.format},
-          {"sample_rate_hz", row.sample_rate_hz},
-          {"center_frequency_hz", row.center_frequency_hz},
-          {"start_utc", start ? Json(format_utc(*start)) : Json()},
-          {"duration_s", row.duration_s},
-          {"source_name", row.source_name.empty() ? Json() : Json(row.source_name)},
-          {"right_ascension_hours", row.right_ascension_hours},
-          {"declination_degrees", row.declination_degrees},
-          {"off_target", row.off_target},
-          {"searches", searches}};
+  Json fields{{"id", number(row.id)},
+              {"project", project.name},
+              {"name", row.name},
+              {"path", printable(row.path)},
+              {"format", row.format},
+              {"sample_rate_hz", row.sample_rate_hz},
+              {"center_frequency_hz", row.center_frequency_hz},
+              {"start_utc", start ? Json(format_utc(*start)) : Json()},
+              {"duration_s", row.duration_s},
+              {"source_name", row.source_name.empty() ? Json() : Json(row.source_name)},
+              {"right_ascension_hours", row.right_ascension_hours},
+              {"declination_degrees", row.declination_degrees},
+              {"off_target", row.off_target},
+              {"searches", searches}};
+  fields.update(frame_json(row.observatory, row.is_barycentric));
+  return fields;
 }
 
 Json search_table_row(sqlite::Database& db, const store::RecordingRow& recording,
@@ -65,6 +69,7 @@ Json search_table_row(sqlite::Database& db, const store::RecordingRow& recording
           {"name", recording.name},
           {"source", recording.source_name.empty() ? "-" : recording.source_name},
           {"off_target", recording.off_target},
+          {"observatory", recording.observatory ? observatory_text(*recording.observatory) : "-"},
           {"search", number(search.id)},
           {"max_drift", parse_json(search.settings).value("max_drift_hz_per_s", 0.0)},
           {"state", search_state_text(coverage)},
@@ -157,15 +162,29 @@ void print_recording_units(sqlite::Database& db, RecordingId recording, bool jso
   print_rows(rows, json, "It has no units.");
 }
 
+Json frame_json(const std::optional<Observatory>& observatory, bool is_barycentric) {
+  const Observatory site = observatory.value_or(Observatory{});
+  const auto if_known = [&](const Json& value) { return observatory ? value : Json(); };
+  return {{"observatory", if_known(observatory_text(site))},
+          {"latitude_degrees", if_known(site.latitude_degrees)},
+          {"longitude_degrees", if_known(site.longitude_degrees)},
+          {"height_m", if_known(site.height_m)},
+          {"frame", frame_name(is_barycentric)}};
+}
+
 void print_removed(const Removed& removed, bool json) {
   if (json) {
     return print_json({{"units", removed.units},
                        {"signals", removed.signals},
                        {"unchecked_results", removed.unchecked_results},
-                       {"freed_bytes", removed.freed_bytes}});
+                       {"freed_bytes", removed.freed_bytes},
+                       {"kept_labels", removed.kept_labels}});
   }
   fmt::print("Units removed: {}. Signals removed: {}. Freed {}. Credit stays.\n", removed.units,
              removed.signals, bytes_text(static_cast<double>(removed.freed_bytes)));
+  if (removed.kept_labels > 0) {
+    fmt::print("Labels kept: {}. gpuserver label lists and removes them.\n", removed.kept_labels);
+  }
   if (removed.unchecked_results > 0) {
     fmt::print("Results that were not checked yet, and earn nothing: {}.\n",
                removed.unchecked_results);

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "common/json.h"
 #include "server/recordings/retire.h"
 #include "server/store/recordings/recordings.h"
 #include "workunits/recordings/recording.h"
@@ -21,6 +22,9 @@ void print_recording_info(const std::filesystem::path& path, const RecordingOpti
 void print_search_settings(const std::string& stored_json, bool json);
 void print_recordings(sqlite::Database& db, const std::string& project, bool json);
 void print_recording_units(sqlite::Database& db, RecordingId recording, bool json);
+// The fields with which `info` and `recording list` say where a recording was made.
+Json frame_json(const std::optional<Observatory>& observatory, bool is_barycentric);
+
 void print_removed(const Removed& removed, bool json);
 void print_masks(sqlite::Database& db, const std::string& project, bool json);
 

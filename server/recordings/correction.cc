@@ -3,8 +3,10 @@
 #include <fmt/ranges.h>
 
 #include "server/recordings/retire.h"
+#include "server/recordings/retuned_labels.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searches.h"
+#include "server/store/signals/labels.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/request.h"
 
@@ -65,6 +67,12 @@ std::vector<std::string> describe_correction(sqlite::Database& db,
       "reading's units ({}) and signals ({}); credit stays",
       number(stored.id), stored.name, differences_text(stored, facts_of(description)),
       store::units_to_remove(db, stored.id).size(), store::count_signals_of(db, stored.id))};
+  if (const int64_t labels = store::count_labels_of(db, stored.id); labels > 0) {
+    lines.push_back(fmt::format(
+        "its labels ({}) go to the same signals once those are found again. Check that they still "
+        "hold: label list shows them",
+        labels));
+  }
   for (const NamedSearch& search : store::searches_of(db, stored.id)) {
     for (const std::string& range : store::ranges_of_search(db, search.id)) {
       const bool is_repeated =
@@ -110,13 +118,12 @@ void correct_recording(const store::DataFolder& folder, store::Writer& writer,
       kept_bytes += store::kept_bytes(db, search.id);
     }
   }
-  const auto is_there = [&] {
-    return store::find_recording(db, job.project, job.identity.fingerprint).has_value();
-  };
   require_room_for(folder, plan, kept_bytes);
   for (const store::RecordingRow& stored : other_readings) {
     remove_units_of(folder, writer, stored.id, [&] {
-      if (is_there()) return store::delete_recording(db, stored.id);
+      const auto corrected = store::find_recording(db, job.project, job.identity.fingerprint);
+      retune_labels(db, stored, job, corrected ? corrected->id : stored.id);
+      if (corrected) return store::delete_recording(db, stored.id);
       store::delete_searches_and_streams(db, stored.id);
       store::RecordingRow row{facts_of(job.recording.description())};
       row.id = stored.id;

@@ -47,6 +47,8 @@ store::RecordingRow save_recording_of(sqlite::Database& db, const SearchToQueue&
   row.path = std::filesystem::absolute(description.files.front());
   row.read_options = reading_options_json(job.request.reading);
   row.format = description.format;
+  if (!row.observatory) row.observatory = description.observatory;
+  row.is_barycentric = description.is_barycentric;
   apply_labels(job.request.labels, row);
   row.id = store::save_recording(db, row, now);
   return row;

@@ -10,6 +10,7 @@
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searches.h"
+#include "server/store/signals/labels.h"
 #include "server/store/work/projects.h"
 
 namespace chirpgrid::server {
@@ -45,7 +46,8 @@ void cancel_searches_of(sqlite::Database& db, RecordingId recording) {
 Removed remove_units(const store::DataFolder& folder, store::Writer& writer, auto owner,
                      const std::function<void()>& finish) {
   sqlite::Database& db = writer.db();
-  Removed removed{.signals = store::count_signals_of(db, owner)};
+  Removed removed{.signals = store::count_signals_of(db, owner),
+                  .kept_labels = store::count_labels_of(db, owner)};
   // More may come in meanwhile.
   for (std::vector<UnitId> units;;) {
     writer.transact([&] {

@@ -29,6 +29,7 @@ struct Removed {
   int64_t signals = 0;
   int64_t unchecked_results = 0;  // They earn nothing, since nothing is left to check them against.
   int64_t freed_bytes = 0;
+  int64_t kept_labels = 0;
 };
 
 // These go through the units in short transactions, so a server may be running. Leases end at once.

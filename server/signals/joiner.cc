@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "server/signals/label_matching.h"
+#include "server/store/signals/labels.h"
 #include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/summary.h"
 
@@ -192,6 +194,7 @@ void Joiner::split_if_broken() {
 // The part with the most evident piece keeps the id.
 void Joiner::split(SignalId signal) {
   changed_.insert(signal);
+  store::unsettle_labels(db_, signal);
   std::set<store::PieceId> reached;
   for (const store::PieceId first : store::standing_pieces(db_, signal)) {
     if (reached.contains(first)) continue;
@@ -249,7 +252,7 @@ void Joiner::insert(const UnitSignals& unit, std::vector<std::set<SignalId>> inh
 }
 
 void Joiner::finish() {
-  for (const SignalId signal : std::exchange(changed_, {})) {
+  for (const SignalId signal : changed_) {
     const std::vector<store::PieceId> central = store::central_pieces(db_, signal);
     // A new piece may have the id of one that is gone, so a list proves nothing after a loss.
     const bool is_diminished = diminished_.erase(signal) > 0;
@@ -263,6 +266,7 @@ void Joiner::finish() {
       store::save_signal(db_, signal, summarise(std::move(hits)), central);
     }
   }
+  settle_labels(db_, std::exchange(changed_, {}));
 }
 
 }  // namespace chirpgrid::server

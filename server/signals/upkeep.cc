@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <system_error>
 
 #include "common/sleep.h"
 #include "server/signals/catalogue.h"
 #include "server/signals/joiner.h"
+#include "server/store/folder/integrity.h"
 #include "server/store/writer.h"
 
 namespace chirpgrid::server {
@@ -91,6 +93,24 @@ void update_signals(const store::DataFolder& folder) {
   // A power cut may undo these commits, but then it also puts their units back in the queue.
   writer.tune_for_repeatable_work();
   Upkeep(folder, [&](const auto& work) { writer.transact([&] { work(writer.db()); }); }).pass({});
+}
+
+std::set<std::string> catch_up_signals(const store::DataFolder& folder) {
+  std::set<std::string> gaps;
+  try {
+    update_signals(folder);
+  } catch (const sqlite::Error&) {
+    throw;
+  } catch (const std::system_error&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    sqlite::Database db = folder.open();
+    for (const UnitId unit : store::damaged_unmerged_units(db)) {
+      gaps.insert(store::describe_damage(db, unit));
+    }
+    if (gaps.empty()) gaps.insert(error.what());
+  }
+  return gaps;
 }
 
 SignalKeeper::SignalKeeper(const store::DataFolder& folder, store::Committer& committer,

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <thread>
 
@@ -16,8 +18,12 @@ namespace chirpgrid::server {
 // it does the others and then throws.
 void update_signals(const store::DataFolder& folder);
 
-// Does so once a second, until it is destroyed. It writes through the server's committer, whose
-// cache SQLite would empty at each commit of another connection.
+// The same, but it returns a line for each unit whose signals cannot be found. Trouble with the
+// database or the disk is thrown, since any number of signals may then be missing.
+std::set<std::string> catch_up_signals(const store::DataFolder& folder);
+
+// Updates them once a second, until it is destroyed. It writes through the server's committer,
+// whose cache SQLite would empty at each commit of another connection.
 class SignalKeeper {
  public:
   SignalKeeper(const store::DataFolder& folder, store::Committer& committer,

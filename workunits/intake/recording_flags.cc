@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "workunits/recordings/observatories.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid {
@@ -110,6 +111,12 @@ void add_label_flags(CLI::App& command, RecordingLabels& labels) {
                         "-22:01:03 or -22.0176", "Declination (J2000), such as -22:01:03");
   hours->type_name("HOURS")->needs(degrees)->group(group);
   degrees->type_name("DEGREES")->needs(hours)->group(group);
+  add_parsed_option(command, "--observatory", labels.observatory, parse_observatory,
+                    "-32.998,148.264,415, nor one of " + observatory_names(),
+                    "For barycentric frequencies: a name such as GBT, or degrees north and east, "
+                    "and metres")
+      ->type_name("NAME|LAT,LON[,HEIGHT]")
+      ->group(group);
   CLI::Option* off = command
                          .add_flag_callback(
                              "--off-target", [&labels] { labels.off_target = true; },

@@ -173,6 +173,8 @@ RecordingFacts facts_of(const RecordingDescription& description) {
   facts.source_name = cleaned(description.source_name, kMaxSourceNameBytes);
   facts.right_ascension_hours = description.right_ascension_hours;
   facts.declination_degrees = description.declination_degrees;
+  facts.observatory = description.observatory;
+  facts.is_barycentric = description.is_barycentric;
   facts.first_sample_index = description.first_sample_index;
   if (const std::optional<SpectraShape>& spectra = description.spectra) {
     facts.channel_step_hz = spectra->stored_falling ? -spectra->channel_hz : spectra->channel_hz;
@@ -186,6 +188,7 @@ void apply_labels(const RecordingLabels& labels, RecordingFacts& facts) {
   if (labels.source_name) facts.source_name = cleaned(*labels.source_name, kMaxSourceNameBytes);
   if (labels.right_ascension_hours) facts.right_ascension_hours = labels.right_ascension_hours;
   if (labels.declination_degrees) facts.declination_degrees = labels.declination_degrees;
+  if (labels.observatory) facts.observatory = labels.observatory;
   facts.off_target = labels.off_target.value_or(facts.off_target);
 }
 

@@ -16,6 +16,7 @@
 #include "common/text.h"
 #include "workunits/input_error.h"
 #include "workunits/recordings/formats.h"
+#include "workunits/recordings/observatories.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid::recordings {
@@ -287,6 +288,7 @@ Layout dada_layout(const std::filesystem::path& path, const RecordingOptions& op
   description.source_name = cleaned(header.text("SOURCE"), kMaxSourceNameBytes);
   description.right_ascension_hours = parse_right_ascension_hours(header.text("RA"));
   description.declination_degrees = parse_declination_degrees(header.text("DEC"));
+  description.observatory = observatory_named(header.text("TELESCOPE"));
   if (description.files.size() > 1) {
     description.inferred.push_back(fmt::format(
         "one observation of {} files, by their names and headers", description.files.size()));

@@ -9,16 +9,31 @@ std::string recordings_where(std::string_view condition) {
   return "SELECT id, project_id, fingerprint, name, path, read_options, format, sample_rate_hz, "
          "center_frequency_hz, start_unix_s, duration_s, source_name, right_ascension_hours, "
          "declination_degrees, off_target, samples_fingerprint, first_sample_index, "
-         "channel_step_hz, spectrum_s, fine_channels FROM recordings WHERE " +
+         "channel_step_hz, spectrum_s, fine_channels, is_barycentric, observatory, "
+         "latitude_degrees, longitude_degrees, height_m FROM recordings WHERE " +
          std::string(condition);
 }
 
 void read_recording(const sqlite::Rows& rows, RecordingRow& row) {
+  Observatory site;
+  std::optional<double> latitude_degrees;
   read_columns(rows, row.id, row.project, row.fingerprint, row.name, row.path, row.read_options,
                row.format, row.sample_rate_hz, row.center_frequency_hz, row.start, row.duration_s,
                row.source_name, row.right_ascension_hours, row.declination_degrees, row.off_target,
                row.samples_fingerprint, row.first_sample_index, row.channel_step_hz, row.spectrum_s,
-               row.fine_channels);
+               row.fine_channels, row.is_barycentric, site.name, latitude_degrees,
+               site.longitude_degrees, site.height_m);
+  site.latitude_degrees = latitude_degrees.value_or(0);
+  if (latitude_degrees) row.observatory = site;
+}
+
+void save_frame(sqlite::Database& db, RecordingId id, const RecordingFacts& facts) {
+  const Observatory site = facts.observatory.value_or(Observatory{});
+  db.run(
+      "UPDATE recordings SET is_barycentric = ?, observatory = ?, "
+      "latitude_degrees = iif(?, ?, NULL), longitude_degrees = ?, height_m = ? WHERE id = ?",
+      facts.is_barycentric, site.name, facts.observatory.has_value(), site.latitude_degrees,
+      site.longitude_degrees, site.height_m, id);
 }
 
 }  // namespace
@@ -47,6 +62,7 @@ RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, 
       recording.right_ascension_hours, recording.declination_degrees, recording.off_target,
       unix_s(now), recording.samples_fingerprint, recording.first_sample_index,
       recording.channel_step_hz, recording.spectrum_s, recording.fine_channels);
+  save_frame(db, RecordingId{id.value()}, recording);
   return RecordingId{id.value()};
 }
 

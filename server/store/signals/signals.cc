@@ -6,6 +6,7 @@
 #include <map>
 
 #include "server/store/rows.h"
+#include "server/store/signals/labels.h"
 #include "server/store/work/units.h"
 #include "workunits/analysis.h"
 
@@ -71,7 +72,7 @@ UnflaggedSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
 // A filter by flags reads every row, so what rows share is looked up only once.
 class SignalReader {
  public:
-  explicit SignalReader(sqlite::Database& db) : db_(db) {}
+  explicit SignalReader(sqlite::Database& db) : db_(db), has_labels_(has_labels(db)) {}
 
   UnflaggedSignal read(const sqlite::Rows& rows) {
     const UnitId unit{rows.integer(kUnitColumn)};
@@ -82,11 +83,17 @@ class SignalReader {
     read_numbered_signal(rows, stored.row);
     if (stored.row.signal.polarisation) stored.row.polarisation = stored.row.signal.polarisation;
     read_column(rows, kUnitColumn + 1, stored.detection);
+    if (has_labels_) {
+      Verdict verdict = verdict_on(db_, stored.row.id);
+      stored.row.label = verdict.label;
+      stored.row.note = std::move(verdict.note);
+    }
     return stored;
   }
 
  private:
   sqlite::Database& db_;
+  bool has_labels_;
   std::map<UnitId, UnflaggedSignal> origins_;
 };
 
@@ -108,6 +115,7 @@ std::string filter_sql(const SignalQuery& query) {
   }
   if (query.recording) sql += " AND s.recording_id = ?2";
   if (!query.types.empty()) sql += " AND (1 << type) & ?3";
+  if (!query.labels.empty()) sql += " AND " + label_condition(query.labels);
   const bool narrow = query.frequency_hz.least && query.frequency_hz.most;
   const std::array<std::pair<std::string_view, Bounds>, 6> ranges{
       {{"frequency_hz", query.frequency_hz},
@@ -211,10 +219,7 @@ int64_t count_stored_signals(sqlite::Database& db, const SignalQuery& query, int
 }
 
 std::optional<UnflaggedSignal> find_stored_signal(sqlite::Database& db, SignalId id) {
-  while (const auto next = db.integer("SELECT merged_into FROM signal_ids WHERE id = ?", id)) {
-    id = SignalId{*next};
-  }
-  sqlite::Rows rows = db.query(signals_where("id = ?"), id);
+  sqlite::Rows rows = db.query(signals_where("id = ?"), merged_signal_id(db, id));
   if (!rows.next()) return std::nullopt;
   return SignalReader(db).read(rows);
 }

@@ -10,6 +10,7 @@
 #include "workunits/recordings/filterbank/hdf5_attributes.h"
 #include "workunits/recordings/filterbank/hdf5_powers.h"
 #include "workunits/recordings/formats.h"
+#include "workunits/recordings/observatories.h"
 
 namespace chirpgrid::recordings {
 namespace {
@@ -92,6 +93,8 @@ Filterbank hdf5_filterbank(const std::filesystem::path& path) {
   file.description.source_name = keys.text("source_name");
   file.description.right_ascension_hours = keys.number("src_raj");
   file.description.declination_degrees = keys.number("src_dej");
+  file.description.observatory = observatory_of_sigproc_id(keys.number("telescope_id"));
+  file.description.is_barycentric = keys.number("barycentric") > 0;
   file.first_channel_mhz = keys.number("fch1");
   file.channel_step_mhz = keys.number("foff");
   file.spectrum_s = keys.number("tsamp");

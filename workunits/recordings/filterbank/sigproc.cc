@@ -11,6 +11,7 @@
 #include "workunits/input_error.h"
 #include "workunits/recordings/filterbank/filterbank.h"
 #include "workunits/recordings/formats.h"
+#include "workunits/recordings/observatories.h"
 
 namespace chirpgrid::recordings {
 namespace {
@@ -176,6 +177,8 @@ Filterbank sigproc_filterbank(const std::filesystem::path& path) {
   file.description.source_name = header.source_name();
   file.description.right_ascension_hours = from_packed_angle(header.number("src_raj"));
   file.description.declination_degrees = from_packed_angle(header.number("src_dej"));
+  file.description.observatory = observatory_of_sigproc_id(header.number("telescope_id"));
+  file.description.is_barycentric = header.number("barycentric") > 0;
   file.first_channel_mhz = header.number("fch1");
   file.channel_step_mhz = header.number("foff");
   file.spectrum_s = header.number("tsamp");

@@ -6,6 +6,7 @@
 
 #include "workunits/recordings/formats.h"
 #include "workunits/recordings/guppi/guppi_scan.h"
+#include "workunits/recordings/observatories.h"
 #include "workunits/recordings/quantities.h"
 
 namespace chirpgrid::recordings {
@@ -73,6 +74,7 @@ std::optional<UtcTime> guppi_start(const GuppiHeader& header, double samples_per
 
 void read_guppi_source(const GuppiHeader& header, RecordingDescription& description) {
   description.source_name = header.text("SRC_NAME");
+  description.observatory = observatory_named(header.text("TELESCOP"));
   description.right_ascension_hours = parse_right_ascension_hours(header.text("RA_STR"));
   description.declination_degrees = parse_declination_degrees(header.text("DEC_STR"));
   if (description.right_ascension_hours && description.declination_degrees) return;

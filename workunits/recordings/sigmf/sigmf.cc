@@ -183,6 +183,15 @@ void lay_out_captures(const SigmfMetadata& metadata, int64_t data_bytes, Layout&
   }
 }
 
+void describe_sigmf_observation(const SigmfMetadata& metadata, RecordingDescription& description) {
+  description.source_name = metadata.source_name;
+  description.right_ascension_hours = metadata.right_ascension_hours;
+  description.declination_degrees = metadata.declination_degrees;
+  description.observatory = metadata.observatory;
+  if (metadata.has_bad_geolocation)
+    description.warnings.emplace_back("its core:geolocation is no place on the Earth");
+}
+
 Layout lay_out_sigmf(const SigmfMetadata& metadata, const std::shared_ptr<Bytes>& data,
                      const RecordingOptions& options) {
   Layout layout;
@@ -190,7 +199,9 @@ Layout lay_out_sigmf(const SigmfMetadata& metadata, const std::shared_ptr<Bytes>
   layout.type = metadata.type;
   layout.stride_bytes = metadata.type.size_bytes() * metadata.channels;
   layout.description.format = "sigmf";
-  layout.description.channels = metadata.channels;
+  layout.description.polarisations = metadata.channels_are_polarisations ? 2 : 1;
+  layout.description.channels = metadata.channels / layout.description.polarisations;
+  describe_sigmf_observation(metadata, layout.description);
   layout.description.first_sample_index = metadata.offset;
   const SigmfCapture& first = metadata.captures.front();
   settle_sample_rate(layout, first.sample_rate_hz ? first.sample_rate_hz : metadata.sample_rate_hz,

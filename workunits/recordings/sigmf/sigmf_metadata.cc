@@ -11,6 +11,7 @@
 
 #include "workunits/input_error.h"
 #include "workunits/recordings/layout.h"
+#include "workunits/recordings/observatories.h"
 
 namespace chirpgrid::recordings {
 namespace {
@@ -160,6 +161,44 @@ std::vector<SigmfCapture> read_captures(const json& root, int64_t offset,
   return captures;
 }
 
+// A GeoJSON point, which has the longitude first.
+std::optional<Observatory> observatory_of_point(const json& point) {
+  if (!point.contains("coordinates")) return std::nullopt;
+  const json& place = point["coordinates"];
+  if (!place.is_array() || place.size() < 2 || !place[0].is_number() || !place[1].is_number())
+    return std::nullopt;
+  const double height_m = place.size() > 2 && place[2].is_number() ? place[2].get<double>() : 0;
+  return observatory_at(place[1].get<double>(), place[0].get<double>(), height_m);
+}
+
+// A capture's place goes before the global one. Receivers with no fix write zeros.
+void read_geolocation(const json& root, SigmfMetadata& metadata) {
+  constexpr const char* kKey = "core:geolocation";
+  const json::json_pointer first_capture("/captures/0/core:geolocation");
+  const json& global = root["global"];
+  if (!root.contains(first_capture) && !global.contains(kKey)) return;
+  const json& point = root.contains(first_capture) ? root[first_capture] : global[kKey];
+  const std::optional<Observatory> place = observatory_of_point(point);
+  metadata.has_bad_geolocation = !place && !point.is_null();
+  if (place && (place->latitude_degrees != 0 || place->longitude_degrees != 0))
+    metadata.observatory = place;
+}
+
+void read_own_fields(const json& global, SigmfMetadata& metadata) {
+  metadata.source_name = json_text(global, "chirpgrid:source");
+  metadata.channels_are_polarisations =
+      metadata.channels == 2 && json_count(global, "chirpgrid:polarisations") == 2;
+  if (auto named = observatory_named(json_text(global, "chirpgrid:observatory")))
+    metadata.observatory = std::move(named);
+  const std::optional<double> hours = json_number(global, "chirpgrid:right_ascension_hours");
+  const std::optional<double> degrees = json_number(global, "chirpgrid:declination_degrees");
+  if (!hours || !degrees) return;
+  if (*hours < 0 || *hours > 24 || std::abs(*degrees) > 90)
+    throw InputError("its right ascension and declination are no place on the sky");
+  metadata.right_ascension_hours = hours;
+  metadata.declination_degrees = degrees;
+}
+
 }  // namespace
 
 SigmfMetadata read_sigmf_metadata(Bytes& bytes) {
@@ -194,6 +233,8 @@ SigmfMetadata read_sigmf_metadata(Bytes& bytes) {
   metadata.offset = json_count(global, "core:offset").value_or(0);
   metadata.captures = read_captures(root, metadata.offset, metadata.sample_rate_hz);
   if (!metadata.sample_rate_hz) metadata.sample_rate_hz = metadata.captures.front().sample_rate_hz;
+  read_geolocation(root, metadata);
+  read_own_fields(global, metadata);
   return metadata;
 }
 

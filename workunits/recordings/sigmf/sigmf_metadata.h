@@ -9,6 +9,7 @@
 
 #include "common/utc.h"
 #include "workunits/recordings/bytes.h"
+#include "workunits/recordings/observatory.h"
 #include "workunits/recordings/sample_type.h"
 
 namespace chirpgrid::recordings {
@@ -31,6 +32,14 @@ struct SigmfMetadata {
   int64_t trailing_bytes = 0;
   std::string sha512;
   std::vector<SigmfCapture> captures;  // In order, and at least one.
+  std::optional<Observatory> observatory;
+  bool has_bad_geolocation = false;
+
+  // SigMF has no fields for these, so a cut-out gives them in our own.
+  std::string source_name;
+  std::optional<double> right_ascension_hours;
+  std::optional<double> declination_degrees;
+  bool channels_are_polarisations = false;
 };
 
 SigmfMetadata read_sigmf_metadata(Bytes& bytes);

@@ -8,6 +8,7 @@
 
 #include "workunits/input_error.h"
 #include "workunits/recordings/formats.h"
+#include "workunits/recordings/observatories.h"
 #include "workunits/recordings/vdif/vdif_frames.h"
 #include "workunits/recordings/vdif/vdif_timing.h"
 
@@ -151,6 +152,7 @@ Layout vdif_layout(const std::filesystem::path& path, const RecordingOptions& op
   std::vector<VdifThread> threads = true_threads(read_vdif_threads(*bytes, description.warnings));
   const VdifHeader model = threads.front().header;
   require_readable(model);
+  description.observatory = observatory_of_vdif_station(model.station());
   layout.type = {model.is_complex(), SampleType::Number::kUnsigned, model.bits()};
   lay_out_vdif_times(threads, options, layout);
 

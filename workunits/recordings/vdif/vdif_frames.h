@@ -40,6 +40,7 @@ class VdifHeader {
   [[nodiscard]] bool is_complex() const { return field(3, 31, 1) != 0; }
   [[nodiscard]] int bits() const { return field(3, 26, 5) + 1; }
   [[nodiscard]] int thread() const { return field(3, 16, 10); }
+  [[nodiscard]] int station() const { return field(3, 0, 16); }
   [[nodiscard]] int edv() const { return header_bytes() == 16 ? 0 : field(4, 24, 8); }
 
   // For one instant of one channel.

@@ -11,6 +11,7 @@
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 #include "workunits/signals/exports/row_lines.h"
+#include "workunits/signals/labels.h"
 
 namespace chirpgrid {
 namespace {
@@ -21,6 +22,7 @@ constexpr double kUnixEpochMjd = 40587;
 struct Observation : RecordingFacts {
   double resolution_hz = 1;
   bool several = false;
+  std::string remarks{};  // What the columns have no room for.
 };
 
 Observation observation_of(Catalogue& catalogue, const SignalRow& row) {
@@ -49,10 +51,31 @@ Observation observation_of(Catalogue& catalogue, const WorkTally& work) {
 
 using FactsByRecording = std::map<std::optional<RecordingId>, RecordingFacts>;
 
+// For the start of the observation, as the file's frequencies are.
+std::string barycentric_remark(const SignalRow& row) {
+  if (!row.barycentric) return "";
+  if (row.is_barycentric) return " Frequencies are barycentric.";
+  const Signal& signal = row.signal;
+  const Barycentric& at_rest = *row.barycentric;
+  return fmt::format(
+      " Barycentric frequencies are {:.12f} times these. The Earth's motion gives {:+.6f} Hz/s for "
+      "each GHz.",
+      (at_rest.frequency_hz - at_rest.drift_hz_per_s * signal.time_s) /
+          (signal.frequency_hz - signal.drift_hz_per_s * signal.time_s),
+      at_rest.earth_drift_hz_per_s / signal.frequency_hz * 1e9);
+}
+
+std::string label_remark(const SignalRow& row) {
+  if (row.label == Label::kNone) return "";
+  return fmt::format(" Hit {} is {}{}.", number(row.id), label_name(row.label),
+                     row.note.empty() ? "" : " (" + printable(row.note) + ")");
+}
+
 // It also gathers the facts of the rows' recordings.
 Observation survey_rows(const SignalExport& job, FactsByRecording& recordings) {
   Observation observation = observation_of(job.catalogue, job.work);
   std::optional<SignalRow> first;
+  std::string labels;
   for_each_signal(job.catalogue, job.query, [&](const SignalRow& row) {
     const auto [facts, is_new] = recordings.try_emplace(row.recording_id);
     if (is_new && row.recording_id) facts->second = job.catalogue.recording(*row.recording_id);
@@ -61,13 +84,15 @@ Observation survey_rows(const SignalExport& job, FactsByRecording& recordings) {
       observation = observation_of(job.catalogue, row);
       observation.resolution_hz = row.signal.resolution_hz;
     }
+    labels += label_remark(row);
     observation.several |= row.recording_id != first->recording_id ||
                            (!row.recording_id && row.unit_id != first->unit_id);
     observation.resolution_hz = std::min(observation.resolution_hz, row.signal.resolution_hz);
     observation.duration_s = std::max(observation.duration_s, row.signal.last_s);
   });
+  observation.remarks = (first ? barycentric_remark(*first) : "") + labels;
   if (!observation.several) return observation;
-  Observation several{{}, observation.resolution_hz, true};
+  Observation several{{}, observation.resolution_hz, true, labels};
   several.name = "several";
   several.duration_s = observation.duration_s;
   return several;
@@ -111,7 +136,7 @@ void print_dat_header(std::FILE* out, const Observation& observation, const Work
              "\tIndex \t"
              "freq_start \tfreq_end \tSEFD \tSEFD_freq \tCoarse_Channel_Number "
              "\tFull_number_of_hits\n{0}\n",
-             kRule, searches);
+             kRule, searches + observation.remarks);
 }
 
 // The standard deviations of a filterbank's noise by which the sum along the signal stands out. Its

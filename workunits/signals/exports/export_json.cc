@@ -3,11 +3,14 @@
 #include <fmt/ranges.h>
 
 #include "common/json.h"
+#include "common/text.h"
 #include "common/utc.h"
 #include "common/version.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 #include "workunits/signals/exports/row_lines.h"
+#include "workunits/signals/frames/doppler.h"
+#include "workunits/signals/labels.h"
 
 namespace chirpgrid {
 namespace {
@@ -23,42 +26,55 @@ Json flag_names(const SignalRow& row) {
   return names;
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json barycentric_field(const SignalRow& row, double Barycentric::*field) {
+  return row.barycentric ? Json((*row.barycentric).*field) : Json();
+}
+
 // In both kinds of row, new fields go at the end.
 Json signal_json(const SignalRow& row) {
   const Signal& signal = row.signal;
-  return Json::object_t{{"frequency_hz", signal.frequency_hz},
-                        {"drift_hz_per_s", signal.drift_hz_per_s},
-                        {"time_s", signal.time_s},
-                        {"power", signal.power},
-                        {"type", detection_type_name(signal.type)},
-                        {"fft_length", signal.fft_length},
-                        {"period_s", signal.period_s},
-                        {"delay_s", signal.delay_s},
-                        {"project", row.project},
-                        {"unit", row.unit},
-                        {"id", number(row.id)},
-                        {"flags", flag_names(row)},
-                        {"noise_chance", signal.noise_chance},
-                        {"frame", "topocentric"},
-                        {"frequency_is_offset", row.frequency_is_offset},
-                        {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
-                        {"frequency_error_hz", signal.frequency_error_hz},
-                        {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
-                        {"resolution_hz", signal.resolution_hz},
-                        {"first_s", signal.first_s},
-                        {"last_s", signal.last_s},
-                        {"low_hz", signal.low_hz},
-                        {"high_hz", signal.high_hz},
-                        {"detections", signal.detections},
-                        {"recording", row.recording},
-                        {"recording_id", row.recording_id},
-                        {"source", row.source},
-                        {"right_ascension_hours", row.right_ascension_hours},
-                        {"declination_degrees", row.declination_degrees},
-                        {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
-                        {"polarisation", row.polarisation},
-                        {"image_of_id", row.image_of},
-                        {"off_target_recording_id", row.off_target_recording}};
+  return Json::object_t{
+      {"frequency_hz", signal.frequency_hz},
+      {"drift_hz_per_s", signal.drift_hz_per_s},
+      {"time_s", signal.time_s},
+      {"power", signal.power},
+      {"type", detection_type_name(signal.type)},
+      {"fft_length", signal.fft_length},
+      {"period_s", signal.period_s},
+      {"delay_s", signal.delay_s},
+      {"project", row.project},
+      {"unit", row.unit},
+      {"id", number(row.id)},
+      {"flags", flag_names(row)},
+      {"noise_chance", signal.noise_chance},
+      {"frame", frame_name(row.is_barycentric)},
+      {"frequency_is_offset", row.frequency_is_offset},
+      {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
+      {"frequency_error_hz", signal.frequency_error_hz},
+      {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
+      {"resolution_hz", signal.resolution_hz},
+      {"first_s", signal.first_s},
+      {"last_s", signal.last_s},
+      {"low_hz", signal.low_hz},
+      {"high_hz", signal.high_hz},
+      {"detections", signal.detections},
+      {"recording", row.recording},
+      {"recording_id", row.recording_id},
+      {"source", row.source},
+      {"right_ascension_hours", row.right_ascension_hours},
+      {"declination_degrees", row.declination_degrees},
+      {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
+      {"polarisation", row.polarisation},
+      {"image_of_id", row.image_of},
+      {"off_target_recording_id", row.off_target_recording},
+      {"cadence", text_or_null(row.cadence)},
+      {"label", row.label == Label::kNone ? Json() : Json(label_name(row.label))},
+      {"note", text_or_null(row.note)},
+      {"barycentric_frequency_hz", barycentric_field(row, &Barycentric::frequency_hz)},
+      {"barycentric_drift_hz_per_s", barycentric_field(row, &Barycentric::drift_hz_per_s)},
+      {"earth_drift_hz_per_s", barycentric_field(row, &Barycentric::earth_drift_hz_per_s)}};
 }
 
 Json detection_json(const UnitDetection& row) {
@@ -77,13 +93,23 @@ Json detection_json(const UnitDetection& row) {
           {"recording", row.recording}};
 }
 
+// Quotes make a tab or a new line safe in CSV. Other controls would reach a terminal.
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  for (size_t end = 0; (end = text.find_first_of("\t\n")) != std::string_view::npos;
+       text.remove_prefix(end + 1)) {
+    shown += printable(text.substr(0, end)) + text[end];
+  }
+  return shown + printable(text);
+}
+
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_array()) {
     return csv_cell(fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), " ")));
   }
   if (!value.is_string()) return value.dump();
-  const auto text = value.get<std::string>();
+  const std::string text = printable_lines(value.get_ref<const std::string&>());
   // A spreadsheet would run text that starts like a formula.
   const size_t first = text.find_first_not_of(' ');
   const bool like_formula =
@@ -150,14 +176,31 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
       {"core:freq_lower_edge", signal.low_hz},
       {"core:freq_upper_edge", signal.high_hz},
       {"core:label", fmt::format("{} {}", detection_type_name(signal.type), number(row.id))},
-      {"core:comment",
-       fmt::format("{:.2f} Hz (topocentric) at {:.3f} s, drift {:+.3f} Hz/s, power {:.1f}",
-                   signal.frequency_hz, signal.time_s, signal.drift_hz_per_s, signal.power)},
+      {"core:comment", fmt::format("{:.2f} Hz ({}) at {:.3f} s, drift {:+.3f} Hz/s, power {:.1f}",
+                                   signal.frequency_hz, frame_name(row.is_barycentric),
+                                   signal.time_s, signal.drift_hz_per_s, signal.power)},
       {"core:generator", fmt::format("Chirpgrid {}", version())}};
   const Json fields = signal_json(row);
-  for (const std::string key : {"id", "type", "frequency_hz", "time_s", "drift_hz_per_s", "power",
-                                "period_s", "delay_s", "noise_chance", "flags", "cn0_db_hz",
-                                "polarisation", "image_of_id", "off_target_recording_id"}) {
+  for (const std::string key : {"id",
+                                "type",
+                                "frequency_hz",
+                                "time_s",
+                                "drift_hz_per_s",
+                                "power",
+                                "period_s",
+                                "delay_s",
+                                "noise_chance",
+                                "flags",
+                                "cn0_db_hz",
+                                "polarisation",
+                                "image_of_id",
+                                "off_target_recording_id",
+                                "cadence",
+                                "label",
+                                "note",
+                                "barycentric_frequency_hz",
+                                "barycentric_drift_hz_per_s",
+                                "earth_drift_hz_per_s"}) {
     if (!fields[key].is_null()) annotation["chirpgrid:" + key] = fields[key];
   }
   return annotation;

@@ -10,6 +10,7 @@
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 #include "workunits/signals/exports/row_lines.h"
+#include "workunits/signals/labels.h"
 
 namespace chirpgrid {
 namespace {
@@ -23,10 +24,9 @@ std::string rounded(double value, double error, bool with_sign) {
 }
 
 // Brief bursts do not show their drift.
-std::string drift_text(const Signal& signal) {
-  const double error = signal.drift_error_hz_per_s;
-  if (error > 10 && error > std::abs(signal.drift_hz_per_s) / 3) return "?";
-  return rounded(signal.drift_hz_per_s, error, true);
+std::string drift_text(double drift_hz_per_s, double error) {
+  if (error > 10 && error > std::abs(drift_hz_per_s) / 3) return "?";
+  return rounded(drift_hz_per_s, error, true);
 }
 
 std::string origin_of(const SignalRow& row) { return row.recording_id ? row.recording : row.unit; }
@@ -41,11 +41,16 @@ std::vector<std::string> table_cells(const SignalRow& row, bool with_origin) {
   std::vector<std::string_view> flags;
   for (const Flag flag : row.flags) flags.push_back(flag_name(flag));
   const double period_s = signal.period_s + signal.delay_s;  // No type has both.
+  constexpr size_t kShownNoteBytes = 200;
+  const Barycentric at_rest = row.barycentric.value_or(Barycentric{});
+  const auto if_corrected = [&](const std::string& text) {
+    return row.barycentric && !row.is_barycentric ? text : "";
+  };
   return {std::to_string(number(row.id)),
           std::string(detection_type_name(signal.type)),
           rounded(signal.frequency_hz, signal.frequency_error_hz, row.frequency_is_offset),
           fmt::format("{:.2f}", signal.time_s),
-          drift_text(signal),
+          drift_text(signal.drift_hz_per_s, signal.drift_error_hz_per_s),
           fmt::format("{:.1f}", signal.power),
           period_s > 0 ? fmt::format("{:.4g}", period_s) : "",
           signal.noise_chance < 1e-9 ? "<1e-9" : fmt::format("{:.2g}", signal.noise_chance),
@@ -54,7 +59,13 @@ std::vector<std::string> table_cells(const SignalRow& row, bool with_origin) {
           signal.cn0_hz > 0 ? fmt::format("{:.1f}", signal.cn0_db_hz()) : "",
           number_or_blank(row.polarisation),
           number_or_blank(row.image_of),
-          number_or_blank(row.off_target_recording)};
+          number_or_blank(row.off_target_recording),
+          if_corrected(rounded(at_rest.frequency_hz, signal.frequency_error_hz, false)),
+          if_corrected(drift_text(at_rest.drift_hz_per_s, signal.drift_error_hz_per_s)),
+          if_corrected(fmt::format("{:+.4f}", at_rest.earth_drift_hz_per_s)),
+          std::string(row.label == Label::kNone ? "" : label_name(row.label)),
+          cleaned(row.note, kShownNoteBytes) +
+              (printable(row.note).size() > kShownNoteBytes ? "..." : "")};
 }
 
 // A column after the flags is left out if it is empty throughout.
@@ -74,7 +85,12 @@ TextTable signal_table(const std::vector<SignalRow>& rows, bool with_origin) {
                                          {"C/N0 dB-Hz", kRight},
                                          {"pol", kRight},
                                          {"image of", kRight},
-                                         {"off-target in", kRight}};
+                                         {"off-target in", kRight},
+                                         {"barycentric Hz", kRight},
+                                         {"barycentric Hz/s", kRight},
+                                         {"Earth Hz/s", kRight},
+                                         {"label"},
+                                         {"note"}};
   std::vector<std::vector<std::string>> lines(rows.size());
   in_parallel(rows.size(), kLeastRowsAThread, [&](size_t first, size_t end) {
     for (size_t i = first; i < end; ++i) lines[i] = table_cells(rows[i], with_origin);
@@ -90,6 +106,13 @@ TextTable signal_table(const std::vector<SignalRow>& rows, bool with_origin) {
   return table;
 }
 
+std::string_view frames_text(const std::vector<SignalRow>& rows) {
+  const auto barycentric = std::ranges::count_if(rows, &SignalRow::is_barycentric);
+  if (barycentric == 0) return "topocentric";
+  return barycentric == std::ssize(rows) ? "barycentric, as in the file"
+                                         : "topocentric, unless their file is barycentric";
+}
+
 void export_table(const SignalExport& job) {
   const WorkTally& work = job.work;
   const std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
@@ -103,9 +126,9 @@ void export_table(const SignalExport& job) {
       rows, [&](const SignalRow& row) { return origin_of(row) == origin_of(rows[0]); });
   const TextTable table = signal_table(rows, !one_origin);
   const std::string shown = total > std::ssize(rows) ? fmt::format("{} of ", rows.size()) : "";
-  fmt::print(job.out, "{}\n{}{} signal{}{}. Frequencies are topocentric.\n", table.str(), shown,
-             total, total == 1 ? "" : "s",
-             one_origin ? " in " + printable(origin_of(rows[0])) : "");
+  fmt::print(job.out, "{}\n{}{} signal{}{}. Frequencies are {}.\n", table.str(), shown, total,
+             total == 1 ? "" : "s", one_origin ? " in " + printable(origin_of(rows[0])) : "",
+             frames_text(rows));
   if (std::ranges::any_of(rows, &SignalRow::frequency_is_offset)) {
     fmt::print(job.out, "Where a recording's centre is not known, they are offsets from it.\n");
   }

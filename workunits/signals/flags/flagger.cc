@@ -71,6 +71,7 @@ bool Flagger::flag(UnflaggedSignal& found, const SignalQuery& query) {
     if (has) found.row.flags.push_back(flag);
   }
   locate_file_unit(found.row);
+  frames_.fill(found.row);
   return true;
 }
 

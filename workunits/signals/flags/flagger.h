@@ -1,5 +1,5 @@
-// Gives rows their flags. They are worked out as rows are read, so that a new mask, label or result
-// counts at once.
+// Gives rows their flags and frames. They are worked out as rows are read, so that a new mask,
+// label or result counts at once.
 
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include "workunits/signals/flags/images.h"
 #include "workunits/signals/flags/off_target.h"
+#include "workunits/signals/frames/row_frames.h"
 
 namespace chirpgrid {
 
@@ -15,7 +16,7 @@ namespace chirpgrid {
 class Flagger {
  public:
   explicit Flagger(Catalogue& catalogue)
-      : catalogue_(catalogue), index_(catalogue), images_(catalogue, index_) {}
+      : catalogue_(catalogue), index_(catalogue), images_(catalogue, index_), frames_(catalogue) {}
 
   // Gives the row its flags, and says whether they pass the query's filters. Once they cannot, it
   // spares the work of the rest.
@@ -35,6 +36,7 @@ class Flagger {
   Catalogue& catalogue_;
   SignalIndex index_;
   ImageFinder images_;
+  RowFrames frames_;
   std::map<ProjectId, Interference> projects_;
 };
 
