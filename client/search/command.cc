@@ -197,7 +197,7 @@ class InputSearcher {
                             place.usable.high_hz,
                             static_cast<double>(made.part->units)};
       submit(std::move(made.unit), made.cost.operations, {frame, {}, {}, std::move(made.cleaning)},
-             LocalCatalogue::Source{id, search, made.stream});
+             LocalCatalogue::Source{id, search, {&input, made.part, made.stream, place}});
     };
     const int64_t masked_samples = make_units(*recording, order);
     catalogue_.note_wholly_read(search);

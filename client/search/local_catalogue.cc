@@ -74,8 +74,9 @@ void LocalCatalogue::add_unit(const SearchedUnit& unit, std::optional<Source> so
   if (source) {
     const int64_t index = number(source->search) - 1;
     count_in(work_.searches.at(index).units);
-    surveys_.at(index).add(static_cast<StreamId>(source->stream), unit, scope,
+    surveys_.at(index).add(static_cast<StreamId>(source->address.stream), unit, scope,
                            CoverageSurvey::Progress::kSearched);
+    recordings_.at(source->recording).units.push_back({scan_unit_of(unit), source->address});
   }
   if (pieces.empty()) return;
   const UnitId id = unit.frame.unit;
@@ -130,10 +131,10 @@ UnflaggedSignal LocalCatalogue::row_of(const LocalSignals::Found& found) const {
   row.frequency_is_offset = !facts.center_frequency_hz;
   row.right_ascension_hours = facts.right_ascension_hours;
   row.declination_degrees = facts.declination_degrees;
-  const Stream& stream = recording.streams[origin.source->stream];
+  const Stream& stream = recording.streams[origin.source->address.stream];
   if (!row.polarisation) row.polarisation = stream.polarisation;
   if (!stream.holds_spectra)
-    unflagged.receiver = receiver_of(facts, recording.streams, origin.source->stream);
+    unflagged.receiver = receiver_of(facts, recording.streams, origin.source->address.stream);
   unflagged.duration_s = facts.duration_s;
   unflagged.off_target = facts.off_target;
   return unflagged;
@@ -141,7 +142,14 @@ UnflaggedSignal LocalCatalogue::row_of(const LocalSignals::Found& found) const {
 
 void LocalCatalogue::scan(const SignalQuery& query,
                           const std::function<bool(UnflaggedSignal&)>& visit) {
-  CHIRPGRID_ASSERT(query.order == SignalOrder::kPower && !query.recording && !query.limit);
+  CHIRPGRID_ASSERT(query.order == SignalOrder::kPower && !query.limit);
+  if (query.recording) {
+    for (const LocalSignals::Found* found : recordings_.at(*query.recording).strongest_first) {
+      UnflaggedSignal row = row_of(*found);
+      if (!visit(row)) return;
+    }
+    return;
+  }
   for (const LocalSignals::Found& found : rows_) {
     UnflaggedSignal row = row_of(found);
     if (!visit(row)) return;

@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "client/search/local_signals.h"
+#include "client/search/remade_units.h"
 #include "workunits/intake/search_plan.h"
+#include "workunits/signals/events/scan_archive.h"
 
 namespace chirpgrid {
 
@@ -20,7 +22,10 @@ class LocalCatalogue final : public Catalogue {
   struct Source {
     RecordingId recording{};
     SearchId search{};
-    size_t stream = 0;
+    UnitAddress address{};
+  };
+  struct RecordingUnit : ScanUnit {
+    UnitAddress address;
   };
 
   LocalCatalogue(const std::filesystem::path& scratch_folder, std::vector<FrequencyMask> masks);
@@ -35,7 +40,7 @@ class LocalCatalogue final : public Catalogue {
   // Makes the signals, which may be read from then on. Gives what was searched.
   WorkTally finish();
 
-  // A search lists all its rows, the strongest first, so this takes no other query.
+  // A search lists all its rows, the strongest first, so of a query this heeds only the recording.
   void scan(const SignalQuery& query, const std::function<bool(UnflaggedSignal&)>& visit) override;
   std::vector<NumberedSignal> signals_meeting(RecordingId id, double low_hz,
                                               double high_hz) override;
@@ -47,6 +52,11 @@ class LocalCatalogue final : public Catalogue {
   std::vector<FrequencyMask> frequency_masks(ProjectId /*id*/) override { return masks_; }
   std::vector<OffTargetScan> off_target_scans(ProjectId id) override;
 
+  // In no order. UnitRemaker makes them again.
+  [[nodiscard]] const std::vector<RecordingUnit>& units_of(RecordingId id) const {
+    return recordings_.at(id).units;
+  }
+  [[nodiscard]] int64_t recordings() const { return std::ssize(recordings_); }  // Ids count from 1.
   [[nodiscard]] int64_t size() const { return std::ssize(rows_); }
 
  private:
@@ -55,6 +65,7 @@ class LocalCatalogue final : public Catalogue {
   struct SearchedRecording {
     RecordingFacts facts;
     std::vector<Stream> streams;
+    std::vector<RecordingUnit> units{};
     Rows strongest_first{};
     Rows narrow{};  // By low_hz.
     Rows wide{};

@@ -54,6 +54,7 @@ Json recording_json(sqlite::Database& db, const Project& project, const store::R
               {"right_ascension_hours", row.right_ascension_hours},
               {"declination_degrees", row.declination_degrees},
               {"off_target", row.off_target},
+              {"cadence", row.cadence.empty() ? Json() : Json(row.cadence)},
               {"searches", searches}};
   fields.update(frame_json(row.observatory, row.is_barycentric));
   return fields;
@@ -69,6 +70,7 @@ Json search_table_row(sqlite::Database& db, const store::RecordingRow& recording
           {"name", recording.name},
           {"source", recording.source_name.empty() ? "-" : recording.source_name},
           {"off_target", recording.off_target},
+          {"cadence", recording.cadence.empty() ? "-" : recording.cadence},
           {"observatory", recording.observatory ? observatory_text(*recording.observatory) : "-"},
           {"search", number(search.id)},
           {"max_drift", parse_json(search.settings).value("max_drift_hz_per_s", 0.0)},

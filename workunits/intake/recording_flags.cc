@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "common/text.h"
 #include "workunits/recordings/observatories.h"
 #include "workunits/recordings/quantities.h"
 
@@ -116,6 +117,12 @@ void add_label_flags(CLI::App& command, RecordingLabels& labels) {
                     "For barycentric frequencies: a name such as GBT, or degrees north and east, "
                     "and metres")
       ->type_name("NAME|LAT,LON[,HEIGHT]")
+      ->group(group);
+  command
+      .add_option_function<std::string>(
+          "--cadence", [&labels](const std::string& name) { labels.cadence = trimmed(name); },
+          "Groups on- and off-target scans, for events; \"\" for none (default: inferred)")
+      ->type_name("NAME")
       ->group(group);
   CLI::Option* off = command
                          .add_flag_callback(

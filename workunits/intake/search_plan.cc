@@ -190,6 +190,12 @@ void apply_labels(const RecordingLabels& labels, RecordingFacts& facts) {
   if (labels.declination_degrees) facts.declination_degrees = labels.declination_degrees;
   if (labels.observatory) facts.observatory = labels.observatory;
   facts.off_target = labels.off_target.value_or(facts.off_target);
+  facts.off_target_is_given |= labels.off_target.has_value();
+  if (!labels.cadence) return;
+  facts.cadence = cleaned(*labels.cadence, kMaxRecordingNameBytes);
+  facts.cadence_is_given = true;
+  // A role that was inferred belonged to the cadence that it leaves.
+  facts.off_target &= facts.off_target_is_given;
 }
 
 }  // namespace chirpgrid

@@ -199,7 +199,9 @@ int64_t make_units(Recording& recording, const UnitOrder& order) {
   int64_t masked_samples = 0;
   for (size_t stream = order.first_stream; stream < description.streams.size(); ++stream) {
     masked_samples += runner.run_stream(stream);
-    if (ends_a_group(description, stream + 1)) order.on_streams_done(stream + 1);
+    if (!ends_a_group(description, stream + 1)) continue;
+    order.on_streams_done(stream + 1);
+    if (order.only_first_group) break;
   }
   return masked_samples;
 }

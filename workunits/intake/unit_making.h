@@ -18,9 +18,10 @@ struct PlannedUnit : SplitUnit {
 // Its functions are called on the calling thread, and may throw to end the work.
 struct UnitOrder {
   const SearchPlan& plan;
-  const RecordingFacts& facts;  // The units' names and pointing come from these.
-  SplitOptions options;         // Its on_progress gets the share of the whole plan that is done.
-  size_t first_stream = 0;      // It must be one that stream_to_resume_at gives.
+  const RecordingFacts& facts;    // The units' names and pointing come from these.
+  SplitOptions options;           // Its on_progress gets the share of the whole plan that is done.
+  size_t first_stream = 0;        // It must be one that stream_to_resume_at gives.
+  bool only_first_group = false;  // Stops at the next stream at which it could resume.
   std::function<void(PlannedUnit)> on_unit{};
   // All the units of so many streams have been given.
   std::function<void(size_t streams)> on_streams_done = [](size_t) {};

@@ -95,7 +95,9 @@ struct RecordingFacts {
   std::optional<double> right_ascension_hours;
   std::optional<double> declination_degrees;
   bool off_target = false;
-  std::string cadence;  // Empty if it is a scan of none.
+  std::string cadence;               // Empty if it is a scan of none.
+  bool off_target_is_given = false;  // What the user has not given may be inferred.
+  bool cadence_is_given = false;
   std::optional<Observatory> observatory;
   bool is_barycentric = false;  // Its file has had the Earth's motion taken out.
   int64_t first_sample_index = 0;

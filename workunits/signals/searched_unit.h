@@ -12,6 +12,7 @@
 #include "chirpgrid/v1/plots.pb.h"
 #include "chirpgrid/v1/unit.pb.h"
 #include "workunits/detection_types.h"
+#include "workunits/signals/events/unit_row.h"
 #include "workunits/signals/hit.h"
 
 namespace chirpgrid {
@@ -69,6 +70,12 @@ class ResultReader {
   [[nodiscard]] virtual std::vector<Hits> merge_candidates(const SearchedUnit& unit) const;
   [[nodiscard]] virtual SignalPictures draw(const SignalToDraw& source) const;
 
+  // The rows of a unit that holds a filterbank's powers. With `recorded`, as they were before
+  // cleaning. Throws InputError if the samples are damaged.
+  [[nodiscard]] virtual std::vector<UnitRow> power_rows(const SearchedUnit& /*unit*/,
+                                                        const std::string& /*recorded*/) const {
+    return {};
+  }
   [[nodiscard]] virtual SearchDepth depth(const v1::Unit& /*settings*/) const { return {}; }
   // How many polarisations a recording's unit holds, from that of its own stream up.
   [[nodiscard]] virtual int polarisations(const v1::Unit& /*settings*/) const { return 1; }

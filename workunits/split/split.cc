@@ -66,6 +66,7 @@ class Splitter {
     const MaskedShares masked = masks_.shares_of(frames);
     for (int band = 0; band < layout_.bands; ++band) {
       const UnitPlace place = layout_.place(band, slot);
+      if (!options_.is_wanted(place)) continue;
       const auto read = std::make_shared<std::promise<void>>();
       reads_.push_back(read->get_future());
       unit_jobs_.start(

@@ -21,6 +21,8 @@ struct SplitOptions {
   int64_t memory_bytes = 880 << 20;  // For its threads' work. It must be 300 MiB or more.
   // Called often, on the calling thread, with the share of the stream that is done. It may throw.
   std::function<void(double)> on_progress;
+  // A place that it refuses is not cleaned, and gives no unit.
+  std::function<bool(const UnitPlace&)> is_wanted = [](const UnitPlace&) { return true; };
 };
 
 struct SplitUnit {

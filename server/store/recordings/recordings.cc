@@ -10,7 +10,8 @@ std::string recordings_where(std::string_view condition) {
          "center_frequency_hz, start_unix_s, duration_s, source_name, right_ascension_hours, "
          "declination_degrees, off_target, samples_fingerprint, first_sample_index, "
          "channel_step_hz, spectrum_s, fine_channels, is_barycentric, observatory, "
-         "latitude_degrees, longitude_degrees, height_m FROM recordings WHERE " +
+         "latitude_degrees, longitude_degrees, height_m, cadence, cadence_is_given, "
+         "off_target_is_given FROM recordings WHERE " +
          std::string(condition);
 }
 
@@ -22,7 +23,8 @@ void read_recording(const sqlite::Rows& rows, RecordingRow& row) {
                row.source_name, row.right_ascension_hours, row.declination_degrees, row.off_target,
                row.samples_fingerprint, row.first_sample_index, row.channel_step_hz, row.spectrum_s,
                row.fine_channels, row.is_barycentric, site.name, latitude_degrees,
-               site.longitude_degrees, site.height_m);
+               site.longitude_degrees, site.height_m, row.cadence, row.cadence_is_given,
+               row.off_target_is_given);
   site.latitude_degrees = latitude_degrees.value_or(0);
   if (latitude_degrees) row.observatory = site;
 }
@@ -63,7 +65,15 @@ RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, 
       unix_s(now), recording.samples_fingerprint, recording.first_sample_index,
       recording.channel_step_hz, recording.spectrum_s, recording.fine_channels);
   save_frame(db, RecordingId{id.value()}, recording);
+  save_role(db, RecordingId{id.value()}, recording);
   return RecordingId{id.value()};
+}
+
+void save_role(sqlite::Database& db, RecordingId id, const RecordingFacts& facts) {
+  db.run(
+      "UPDATE recordings SET cadence = ?, cadence_is_given = ?, off_target = ?, "
+      "off_target_is_given = ? WHERE id = ?",
+      facts.cadence, facts.cadence_is_given, facts.off_target, facts.off_target_is_given, id);
 }
 
 std::optional<RecordingRow> find_recording(sqlite::Database& db, ProjectId project,

@@ -26,6 +26,8 @@ struct RecordingRow : RecordingFacts {
 
 // Inserts the row, or writes it over the one with its project and fingerprint.
 RecordingId save_recording(sqlite::Database& db, const RecordingRow& recording, Time now);
+// Writes only its cadence and whether it is off target.
+void save_role(sqlite::Database& db, RecordingId id, const RecordingFacts& facts);
 std::optional<RecordingRow> find_recording(sqlite::Database& db, ProjectId project,
                                            const std::string& fingerprint);
 std::optional<RecordingRow> find_recording(sqlite::Database& db, RecordingId id);

@@ -46,6 +46,7 @@ class FilterbankMaker final : public UnitMaker {
     if (layout_.units() == 0) return;
     OrderedJobs<Work> jobs(job_count());
     for (int64_t unit = 0; unit < layout_.units(); ++unit) {
+      if (!options_.is_wanted(layout_.cut(unit).place)) continue;
       jobs.start([](Work&) {},
                  [this, unit](Work& work) {
                    work.made = make_unit(source_, layout_, layout_.cut(unit), work.window);
