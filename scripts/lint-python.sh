@@ -15,5 +15,9 @@ status=0
 # Scripts import their neighbours, so each folder is a program of its own.
 while read -r folder; do
   "$tools/mypy" --no-error-summary "$folder"/*.py || status=1
-done < <(dirname "${files[@]}" | sort -u)
+done < <(dirname "${files[@]}" | sort -u | grep -vx -e python/chirpgrid -e tests/python)
+# The package is typed, so it is checked against its libraries' own types. Its tests are not
+# checked, since a DataFrame's columns have no types.
+libraries=$(scripts/python-tools.sh tests/python/requirements.txt)
+"$tools/mypy" --no-error-summary --python-executable "$libraries/python" python/chirpgrid || status=1
 exit "$status"

@@ -24,6 +24,7 @@
 #include "client/search/device_pool.h"
 #include "client/search/inputs.h"
 #include "client/search/local_catalogue.h"
+#include "client/search/machine_output.h"
 #include "client/search/memory_budget.h"
 #include "client/search/output.h"
 #include "common/cli/command_line.h"
@@ -46,6 +47,7 @@ struct LocalSearchOptions {
   std::vector<FrequencyMask> masks;
   std::string output_file;  // Or none.
   bool json = false;
+  bool machine_readable = false;
   std::string device = "auto";
   unsigned threads = 0;  // For one on each core.
 };
@@ -69,7 +71,8 @@ void require_scratch_space(const std::filesystem::path& folder, int64_t bytes) {
 // The progress bar, for any thread.
 class SharedProgress {
  public:
-  explicit SharedProgress(double total_operations) : total_operations_(total_operations) {}
+  SharedProgress(double total_operations, bool as_lines)
+      : total_operations_(total_operations), as_lines_(as_lines) {}
 
   void add(double operations) {
     const std::scoped_lock lock(mutex_);
@@ -78,7 +81,9 @@ class SharedProgress {
     if (now - shown_at_ < std::chrono::milliseconds(100)) return;
     shown_at_ = now;
     // The sum's rounding errors must not pass for progress, or they give an endless time left.
-    bar_.show(std::clamp(std::round(1e6 * done_operations_ / total_operations_) / 1e6, 0.0, 1.0));
+    const double done =
+        std::clamp(std::round(1e6 * done_operations_ / total_operations_) / 1e6, 0.0, 1.0);
+    as_lines_ ? print_progress_line(done) : bar_.show(done);
   }
 
   // For what writes to standard error. The bar comes back with the next progress.
@@ -92,6 +97,7 @@ class SharedProgress {
   std::mutex mutex_;
   ProgressBar bar_;
   double total_operations_;
+  bool as_lines_;
   double done_operations_ = 0;
   std::chrono::steady_clock::time_point shown_at_;
 };
@@ -109,7 +115,7 @@ class InputSearcher {
       : options_(options),
         devices_(devices),
         catalogue_(catalogue),
-        progress_(operations),
+        progress_(operations, options.machine_readable),
         pool_(pool_options(only_filterbanks)) {}
 
   void search(const std::vector<SearchInput>& inputs, InputWalk& walk) {
@@ -242,7 +248,8 @@ bool search_locally(const LocalSearchOptions& options) {
   std::optional<DeviceStart> devices;
   if (!options.request.dry_run) devices.emplace(options.device, options.threads, kMostLanes);
   LocalCatalogue catalogue(scratch_folder(), options.masks);
-  InputWalk walk("gpuclient", options.request.reading);
+  InputWalk walk(options.machine_readable ? "gpuclient: error" : "gpuclient",
+                 options.request.reading);
   const std::vector<SearchInput> inputs = plan_all_inputs(options, walk);
   double operations = 0;
   int64_t units = 0;
@@ -265,7 +272,10 @@ bool search_locally(const LocalSearchOptions& options) {
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;
   const std::string printed = options.json ? "json" : "table";
-  write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file), file);
+  if (!file.empty() || !options.machine_readable)
+    write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file),
+               file);
+  if (options.machine_readable) print_results_object(catalogue, work);
   return walk.refused() == 0;
 }
 
@@ -302,6 +312,8 @@ void add_search_command(CLI::App& app) {
   command.add_flag("--json", options->json, "Print JSON instead of a table")
       ->excludes(output)
       ->excludes("--dry-run");
+  command.add_flag("--machine-readable", options->machine_readable,
+                   "For programs: print progress, the rows and what was searched as JSON");
   command
       .add_option("--off-target-file", options->off_target_paths,
                   "Also search this file or folder, as off-target scans; may be repeated")

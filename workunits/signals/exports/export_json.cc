@@ -9,6 +9,7 @@
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 #include "workunits/signals/exports/row_lines.h"
+#include "workunits/signals/exports/signal_fields.h"
 #include "workunits/signals/frames/doppler.h"
 #include "workunits/signals/labels.h"
 
@@ -32,51 +33,7 @@ Json barycentric_field(const SignalRow& row, double Barycentric::*field) {
   return row.barycentric ? Json((*row.barycentric).*field) : Json();
 }
 
-// In both kinds of row, new fields go at the end.
-Json signal_json(const SignalRow& row) {
-  const Signal& signal = row.signal;
-  return Json::object_t{
-      {"frequency_hz", signal.frequency_hz},
-      {"drift_hz_per_s", signal.drift_hz_per_s},
-      {"time_s", signal.time_s},
-      {"power", signal.power},
-      {"type", detection_type_name(signal.type)},
-      {"fft_length", signal.fft_length},
-      {"period_s", signal.period_s},
-      {"delay_s", signal.delay_s},
-      {"project", row.project},
-      {"unit", row.unit},
-      {"id", number(row.id)},
-      {"flags", flag_names(row)},
-      {"noise_chance", signal.noise_chance},
-      {"frame", frame_name(row.is_barycentric)},
-      {"frequency_is_offset", row.frequency_is_offset},
-      {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
-      {"frequency_error_hz", signal.frequency_error_hz},
-      {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
-      {"resolution_hz", signal.resolution_hz},
-      {"first_s", signal.first_s},
-      {"last_s", signal.last_s},
-      {"low_hz", signal.low_hz},
-      {"high_hz", signal.high_hz},
-      {"detections", signal.detections},
-      {"recording", row.recording},
-      {"recording_id", row.recording_id},
-      {"source", row.source},
-      {"right_ascension_hours", row.right_ascension_hours},
-      {"declination_degrees", row.declination_degrees},
-      {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
-      {"polarisation", row.polarisation},
-      {"image_of_id", row.image_of},
-      {"off_target_recording_id", row.off_target_recording},
-      {"cadence", text_or_null(row.cadence)},
-      {"label", row.label == Label::kNone ? Json() : Json(label_name(row.label))},
-      {"note", text_or_null(row.note)},
-      {"barycentric_frequency_hz", barycentric_field(row, &Barycentric::frequency_hz)},
-      {"barycentric_drift_hz_per_s", barycentric_field(row, &Barycentric::drift_hz_per_s)},
-      {"earth_drift_hz_per_s", barycentric_field(row, &Barycentric::earth_drift_hz_per_s)}};
-}
-
+// As in signal_json, new fields go at the end.
 Json detection_json(const UnitDetection& row) {
   const v1::Detection& detection = row.detection;
   return {{"frequency_hz", detection.detection_frequency_hz()},
@@ -207,6 +164,51 @@ Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
 }
 
 }  // namespace
+
+// New fields go at the end.
+Json signal_json(const SignalRow& row) {
+  const Signal& signal = row.signal;
+  return Json::object_t{
+      {"frequency_hz", signal.frequency_hz},
+      {"drift_hz_per_s", signal.drift_hz_per_s},
+      {"time_s", signal.time_s},
+      {"power", signal.power},
+      {"type", detection_type_name(signal.type)},
+      {"fft_length", signal.fft_length},
+      {"period_s", signal.period_s},
+      {"delay_s", signal.delay_s},
+      {"project", row.project},
+      {"unit", row.unit},
+      {"id", number(row.id)},
+      {"flags", flag_names(row)},
+      {"noise_chance", signal.noise_chance},
+      {"frame", frame_name(row.is_barycentric)},
+      {"frequency_is_offset", row.frequency_is_offset},
+      {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
+      {"frequency_error_hz", signal.frequency_error_hz},
+      {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
+      {"resolution_hz", signal.resolution_hz},
+      {"first_s", signal.first_s},
+      {"last_s", signal.last_s},
+      {"low_hz", signal.low_hz},
+      {"high_hz", signal.high_hz},
+      {"detections", signal.detections},
+      {"recording", row.recording},
+      {"recording_id", row.recording_id},
+      {"source", row.source},
+      {"right_ascension_hours", row.right_ascension_hours},
+      {"declination_degrees", row.declination_degrees},
+      {"cn0_db_hz", signal.cn0_hz > 0 ? Json(signal.cn0_db_hz()) : Json()},
+      {"polarisation", row.polarisation},
+      {"image_of_id", row.image_of},
+      {"off_target_recording_id", row.off_target_recording},
+      {"cadence", text_or_null(row.cadence)},
+      {"label", row.label == Label::kNone ? Json() : Json(label_name(row.label))},
+      {"note", text_or_null(row.note)},
+      {"barycentric_frequency_hz", barycentric_field(row, &Barycentric::frequency_hz)},
+      {"barycentric_drift_hz_per_s", barycentric_field(row, &Barycentric::drift_hz_per_s)},
+      {"earth_drift_hz_per_s", barycentric_field(row, &Barycentric::earth_drift_hz_per_s)}};
+}
 
 void export_rows(const SignalExport& job, bool json) {
   print_stream(job.out, signal_json({}), json, [&](const LineSink& sink) {
