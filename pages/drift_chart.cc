@@ -1,56 +1,77 @@
 #include "pages/drift_chart.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "pages/charts.h"
+#include "pages/drift_panels.h"
 #include "pages/signal_text.h"
 #include "workunits/detection_types.h"
 
 namespace chirpgrid::pages {
 namespace {
 
-// With a margin, so that no dot sits on the edge.
-Axis axis_around(const v1::SignalList& list, double (v1::SiteSignal::*figure)() const, double unit,
-                 std::string title) {
-  double low = (list.signals(0).*figure)();
-  double high = low;
-  for (const v1::SiteSignal& signal : list.signals()) {
-    low = std::min(low, (signal.*figure)());
-    high = std::max(high, (signal.*figure)());
+constexpr size_t kMostOriginsNamed = 3;
+
+std::string origins_text(const DriftPanel& panel) {
+  std::set<std::string> names;
+  for (const v1::SiteSignal* signal : panel.signals)
+    names.insert(signal->has_recording_id() ? signal->recording() : signal->unit());
+  const size_t named = std::min(names.size(), kMostOriginsNamed);
+  return fmt::format(
+      "{}{}", fmt::join(names.begin(), std::next(names.begin(), static_cast<int>(named)), ", "),
+      named < names.size() ? fmt::format(" and {} more", names.size() - named) : "");
+}
+
+Html draw_panel(DriftPanel panel, const Links& links) {
+  const bool in_mhz = std::max(-panel.hz.low, panel.hz.high) >= 1e6;
+  const double unit_hz = in_mhz ? 1e6 : 1e3;
+  const std::string title = fmt::format(
+      "{} ({})",
+      panel.signals[0]->frequency_is_offset() ? "Offset from an unknown centre" : "Frequency",
+      in_mhz ? "MHz" : "kHz");
+  Chart chart(number_axis(panel.hz.low / unit_hz, panel.hz.high / unit_hz, title),
+              number_axis(panel.hz_per_s.low, panel.hz_per_s.high, "Drift (Hz/s)"));
+  // The strongest come last, and so lie on top.
+  std::ranges::stable_sort(panel.signals, {}, &v1::SiteSignal::power);
+  for (const v1::SiteSignal* signal : panel.signals) {
+    chart.add_dot(
+        signal->frequency_hz() / unit_hz, signal->drift_hz_per_s(),
+        std::min(3 + 1.6 * std::log10(1 + signal->power()), 11.0),
+        signal->type() + (signal->flags().empty() ? "" : " flagged") +
+            (signal->label() == "candidate" ? " candidate" : ""),
+        fmt::format("{} at {} Hz, {} Hz/s, power {}", signal->type(),
+                    signal_frequency_text(*signal), signed_text(signal->drift_hz_per_s(), 3),
+                    amount_text(signal->power())),
+        links.signal(signal->id()));
   }
-  const double margin = std::max(0.06 * (high - low), 0.05);
-  return number_axis((low - margin) / unit, (high + margin) / unit, std::move(title));
+  return chart.draw("The signals of the table, by frequency and drift", "scatter");
 }
 
 }  // namespace
 
 Html drift_chart(const v1::SignalList& list, std::string_view shown, const Links& links) {
-  const bool in_mhz = std::ranges::any_of(list.signals(), [](const v1::SiteSignal& signal) {
-    return std::abs(signal.frequency_hz()) >= 1e6;
-  });
-  const double unit_hz = in_mhz ? 1e6 : 1e3;
-  Chart chart(axis_around(list, &v1::SiteSignal::frequency_hz, unit_hz,
-                          in_mhz ? "Frequency (MHz)" : "Frequency (kHz)"),
-              axis_around(list, &v1::SiteSignal::drift_hz_per_s, 1, "Drift (Hz/s)"));
-  // The strongest come last, and so lie on top.
-  for (int i = list.signals_size() - 1; i >= 0; --i) {
-    const v1::SiteSignal& signal = list.signals(i);
-    chart.add_dot(
-        signal.frequency_hz() / unit_hz, signal.drift_hz_per_s(),
-        std::min(3 + 1.6 * std::log10(1 + signal.power()), 11.0),
-        signal.type() + (signal.flags().empty() ? "" : " flagged"),
-        fmt::format("{} at {} Hz, {} Hz/s, power {}", signal.type(), signal_frequency_text(signal),
-                    signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power())),
-        links.signal(signal.id()));
+  const std::vector<DriftPanel> panels = drift_panels(list);
+  Html charts;
+  for (const DriftPanel& panel : panels) {
+    const Html caption("<figcaption>{} <small>{}</small></figcaption>",
+                       as_text(origins_text(panel)),
+                       count_text(static_cast<double>(panel.signals.size()), "signal"));
+    charts += Html("<figure>{}{}</figure>", panels.size() > 1 ? caption : Html(),
+                   draw_panel(panel, links));
   }
   Html legend;
   for (const v1::Detection::Type type : detection_types()) {
     legend += Html(R"(<li class="{0}">{0}</li>)", detection_type_name(type));
   }
+  if (std::ranges::count(list.signals(), "candidate", &v1::SiteSignal::label) > 0)
+    legend += Html(R"(<li class="candidate">candidate</li>)");
   return card(
       "Frequency and drift",
-      chart.draw("The signals of the table, by frequency and drift", "scatter") +
+      Html(R"(<div class="drift-panels">{}</div>)", charts) +
           Html(R"(<ul class="legend">{}<li class="flagged">likely interference</li></ul>)", legend),
       note(shown));
 }

@@ -8,8 +8,8 @@
 
 namespace chirpgrid::pages {
 
-// A card with a dot for each signal, by frequency and drift. The list has at least one, and starts
-// with the strongest. `shown` says which signals those are.
+// A card with a dot for each signal, by frequency and drift, in as many panels as keep the dots
+// apart. The list has at least one. `shown` says which signals those are.
 Html drift_chart(const v1::SignalList& list, std::string_view shown, const Links& links);
 
 }  // namespace chirpgrid::pages

@@ -97,6 +97,12 @@ Html shape_card(const v1::SignalPlots::Shape& shape) {
 
 Html seconds_if_any(double seconds) { return seconds > 0 ? Html("{:.4g} s", seconds) : Html(); }
 
+Html barycentric_figures(const v1::SiteSignal& signal) {
+  if (!signal.has_barycentric_frequency_hz()) return {};
+  return Html("{}&nbsp;Hz, {}&nbsp;Hz/s", grouped(signal.barycentric_frequency_hz(), 2),
+              signed_text(signal.barycentric_drift_hz_per_s(), 3));
+}
+
 Html mirrored_link(const v1::SiteSignal& signal, const Links& links) {
   if (!signal.has_image_of_id()) return {};
   return link_to(links.signal(signal.image_of_id()),
@@ -120,7 +126,7 @@ std::string signal_title(const v1::SiteSignal& signal) {
 Html signal_tiles(const v1::SiteSignal& signal) {
   return tiles({{signal.frequency_is_offset() ? "Offset from centre" : "Frequency",
                  signal_frequency_text(signal) + " Hz",
-                 fmt::format("± {:.2g} Hz, topocentric", signal.frequency_error_hz())},
+                 fmt::format("± {:.2g} Hz, {}", signal.frequency_error_hz(), signal.frame())},
                 {"Drift", signed_text(signal.drift_hz_per_s(), 3) + " Hz/s",
                  fmt::format("± {:.2g} Hz/s", signal.drift_error_hz_per_s())},
                 {"Power", amount_text(signal.power()), "on the scale of one bin's noise"},
@@ -138,15 +144,24 @@ Html signal_facts(const v1::SiteSignal& signal, const Links& links) {
           : Html();
   const Html strength =
       signal.has_cn0_db_hz() ? Html("{} dB-Hz", grouped(signal.cn0_db_hz(), 1)) : Html();
+  const Html earth_drift = signal.has_earth_drift_hz_per_s()
+                               ? Html("{} Hz/s", signed_text(signal.earth_drift_hz_per_s(), 4))
+                               : Html();
   const Html polarisation = signal.has_polarisation() ? Html("{}", signal.polarisation()) : Html();
   const Html project = signal.project().empty()
                            ? Html()
                            : link_to(links.project(signal.project()), signal.project());
   return card("Details",
-              fact_list({{"Likely interference", flag_badges(signal)},
+              fact_list({{"Label", label_badge(signal)},
+                         {"Note", signal.has_note() ? Html(R"(<span class="remark">{}</span>)",
+                                                           as_text(signal.note()))
+                                                    : Html()},
+                         {"Likely interference", flag_badges(signal)},
                          {"Image of", mirrored_link(signal, links)},
                          {"Off-target in", off_target_link(signal, links)},
                          {"C/N0", strength},
+                         {"Barycentric", barycentric_figures(signal)},
+                         {"Earth's own drift", earth_drift},
                          {"Polarisation", polarisation},
                          {"Strongest at", Html("{} s", grouped(signal.time_s(), 2))},
                          {"Seen from", Html("{} to {} s", grouped(signal.first_s(), 1),
@@ -158,6 +173,7 @@ Html signal_facts(const v1::SiteSignal& signal, const Links& links) {
                          {"Detections", as_text(grouped(signal.detections()))},
                          {"Source", Html("{}", signal.source())},
                          {"Position", position},
+                         {"Cadence", Html("{}", signal.cadence())},
                          {"Recording", recording_link(signal, links)},
                          {"Unit", as_text(signal.unit())},
                          {"Project", project}}),

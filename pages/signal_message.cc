@@ -1,44 +1,39 @@
 #include "pages/signal_message.h"
 
+#include <stdexcept>
+
+#include "workunits/signals/exports/signal_fields.h"
+
 namespace chirpgrid::pages {
 namespace {
 
-void copy_measurements(const Signal& signal, v1::SiteSignal& out) {
-  out.set_type(detection_type_name(signal.type));
-  out.set_frequency_hz(signal.frequency_hz);
-  out.set_drift_hz_per_s(signal.drift_hz_per_s);
-  out.set_time_s(signal.time_s);
-  out.set_power(signal.power);
-  out.set_noise_chance(signal.noise_chance);
-  out.set_frequency_error_hz(signal.frequency_error_hz);
-  out.set_drift_error_hz_per_s(signal.drift_error_hz_per_s);
-  out.set_resolution_hz(signal.resolution_hz);
-  out.set_period_s(signal.period_s);
-  out.set_delay_s(signal.delay_s);
-  out.set_first_s(signal.first_s);
-  out.set_last_s(signal.last_s);
-  out.set_detections(signal.detections);
-  if (signal.cn0_hz > 0) out.set_cn0_db_hz(signal.cn0_db_hz());
+void set_signal_field(const std::string& name, const Json& value, v1::SiteSignal& out) {
+  using google::protobuf::FieldDescriptor;
+  const FieldDescriptor* field = v1::SiteSignal::descriptor()->FindFieldByName(name);
+  if (field == nullptr) throw std::logic_error("SiteSignal lacks the export's field " + name);
+  if (value.is_null()) return;
+  const google::protobuf::Reflection& setter = *v1::SiteSignal::GetReflection();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return setter.SetUInt32(&out, field, value.get<uint32_t>());
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return setter.SetUInt64(&out, field, value.get<uint64_t>());
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return setter.SetDouble(&out, field, value.get<double>());
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return setter.SetBool(&out, field, value.get<bool>());
+    default:
+      if (!field->is_repeated()) return setter.SetString(&out, field, value.get<std::string>());
+      for (const Json& one : value) setter.AddString(&out, field, one.get<std::string>());
+  }
 }
 
 }  // namespace
 
 void copy_signal(const SignalRow& row, v1::SiteSignal& out) {
-  out.set_id(number(row.id));
-  copy_measurements(row.signal, out);
-  for (const Flag flag : row.flags) out.add_flags(std::string(flag_name(flag)));
-  out.set_frequency_is_offset(row.frequency_is_offset);
-  out.set_project(row.project);
-  out.set_unit(row.unit);
-  out.set_recording_id(row.recording_id ? number(*row.recording_id) : 0);
-  out.set_recording(row.recording);
-  out.set_source(row.source);
+  const Json fields = signal_json(row);
+  for (const auto& field : fields.items()) set_signal_field(field.key(), field.value(), out);
   if (row.start) out.set_start_unix_s(row.start->time_since_epoch().count());
-  if (row.right_ascension_hours) out.set_right_ascension_hours(*row.right_ascension_hours);
-  if (row.declination_degrees) out.set_declination_degrees(*row.declination_degrees);
-  if (row.polarisation) out.set_polarisation(*row.polarisation);
-  if (row.image_of) out.set_image_of_id(number(*row.image_of));
-  if (row.off_target_recording) out.set_off_target_recording_id(number(*row.off_target_recording));
 }
 
 v1::SignalList signal_list(std::span<const SignalRow> rows) {

@@ -34,6 +34,12 @@ inline Html recording_link(const v1::SiteSignal& signal, const Links& links) {
   return link_to(links.recording(signal.recording_id()), signal.recording());
 }
 
+// Empty if it has no label.
+inline Html label_badge(const v1::SiteSignal& signal) {
+  if (!signal.has_label()) return {};
+  return badge(signal.label(), signal.label() == "candidate" ? "good" : "");
+}
+
 inline Html flag_badges(const v1::SiteSignal& signal) {
   Html badges;
   for (const std::string& flag : signal.flags()) badges += badge(flag, "warn");

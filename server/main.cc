@@ -62,6 +62,13 @@ void add_serve_options(CLI::App& app, ServeOptions& options) {
       ->type_name("HOST:PORT");
   as_setting(app.add_flag("--http-behind-proxy", options.http_behind_proxy,
                           "Take visitors' addresses from X-Forwarded-For"));
+  setting("--client-url", options.client_url, "Where the site sends visitors to get the client")
+      ->check([](const std::string& url) {
+        return url.starts_with("https://") || url.starts_with("http://")
+                   ? ""
+                   : "it must start with https:// or http://";
+      })
+      ->type_name("URL");
   setting("--public-address", options.public_address,
           "Where volunteers reach this server; implies --limit-loopback")
       ->type_name("HOST:PORT");

@@ -118,7 +118,7 @@ std::unique_ptr<web::Site> start_site(ListeningSockets http, const store::DataFo
   auto site = std::make_unique<web::Site>(
       std::move(http.sockets), folder, leaderboards,
       web::SiteOptions{secrets.invitation.empty() ? address : "", options.policy, options.limits,
-                       options.http_behind_proxy});
+                       options.http_behind_proxy, options.client_url});
   spdlog::info("the site is at http://{}:{}/", http.host, http.port);
   print_private_link(http, secrets.site_token);
   return site;

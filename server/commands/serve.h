@@ -12,6 +12,7 @@ struct ServeOptions {
   std::string listen = "127.0.0.1:50051";
   std::string http;  // Empty for no site.
   bool http_behind_proxy = false;
+  std::string client_url;
   std::string public_address;
   std::string tls_certificate;
   std::string tls_key;

@@ -12,6 +12,7 @@
 #include "server/store/site/site_projects.h"
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
+#include "workunits/signals/labels.h"
 
 namespace chirpgrid::server::web {
 namespace {
@@ -29,6 +30,15 @@ v1::Detection::Type signal_type_named(const std::string& name) {
     names += (names.empty() ? "" : ", ") + detection_type_name(type);
   }
   throw Refusal(Refusal::Kind::kInvalid, "type must be one of " + names);
+}
+
+Label signal_label_named(const std::string& name) {
+  std::string names;
+  for (const Label label : kLabels) {
+    if (label_name(label) == name) return label;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", label_name(label));
+  }
+  throw Refusal(Refusal::Kind::kInvalid, "label must be one of " + names);
 }
 
 SignalOrder signal_order_of(v1::SignalFilter::Sort sort) {
@@ -51,6 +61,7 @@ SignalQuery visible_query(const Visit& visit, const v1::SignalFilter& filter) {
   }
   if (filter.recording_id() != 0) query.recording = RecordingId(filter.recording_id());
   if (!filter.type().empty()) query.types = {signal_type_named(filter.type())};
+  if (!filter.label().empty()) query.labels = {signal_label_named(filter.label())};
   if (filter.has_min_frequency_hz()) query.frequency_hz.least = filter.min_frequency_hz();
   if (filter.has_max_frequency_hz()) query.frequency_hz.most = filter.max_frequency_hz();
   if (filter.has_min_drift_hz_per_s()) query.drift_hz_per_s.least = filter.min_drift_hz_per_s();

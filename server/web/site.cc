@@ -71,7 +71,6 @@ Response make_response(const Route& route, const Visit& visit) {
 std::string cache_key(const Route& route, const Visit& visit) {
   std::string key = visit.request.path;
   if (route.parameters != nullptr) key = url_with(key, visit.request.parameters);
-  if (visit.audience == store::Audience::kOperator) key += " operator";
   for (const ProjectId project : store::visible_projects(visit.db, store::Audience::kPublic)) {
     key += fmt::format(" {}", number(project));
   }
@@ -81,6 +80,8 @@ std::string cache_key(const Route& route, const Visit& visit) {
 Response cached_response(const Route& route, const Visit& visit, Cache<Response>& cache) {
   const sqlite::Transaction snapshot(visit.db, sqlite::Transaction::Mode::kRead);
   const store::WorkBudget budget(visit.db);
+  // The operator sees a new label at once, and nobody else sees what is private.
+  if (visit.audience == store::Audience::kOperator) return make_response(route, visit);
   const std::string key = cache_key(route, visit);
   if (const Response* known = cache.find(key)) return *known;
   Response response = make_response(route, visit);
@@ -124,8 +125,7 @@ std::optional<Response> redirect_without_token(const Request& request) {
   return response;
 }
 
-// Keeps a response to the operator out of every cache but the site's own, and answers a link with
-// the cookie.
+// Keeps a response to the operator out of every cache, and answers a link with the cookie.
 void mark_private(const Request& request, Response& response) {
   response.is_private = true;
   if (!request.link_token.empty())

@@ -19,6 +19,7 @@ struct SiteOptions {
   Policy policy;
   RateLimits limits;
   bool behind_proxy = false;
+  std::string client_url{};  // Where visitors can download the client, or empty.
 };
 
 // It serves from its construction on, through threads and connections of its own.

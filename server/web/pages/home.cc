@@ -6,6 +6,7 @@
 #include "server/store/work/projects.h"
 #include "server/web/answers.h"
 #include "server/web/assets.h"
+#include "server/web/pages/joining.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/site_parts.h"
 #include "server/web/signal_answers.h"
@@ -16,18 +17,7 @@ namespace {
 constexpr uint32_t kThroughputHours = 48;
 constexpr uint32_t kLeadersShown = 5;
 
-// With no --project, a client works for all. A line breaks before the flag, if it must.
-Html how_to_join(const v1::Overview& overview) {
-  if (overview.invitation_needed()) {
-    return note("Joining is by invitation. Ask the operator for the command.");
-  }
-  return Html(R"(<div class="command"><code id="join">gpuclient <span>--server '{}'</span></code>
-<button type="button" data-copies="join" aria-live="polite" hidden>Copy</button></div>
-<p class="note">Add <code>--name</code> and <code>--team</code> to choose how you are listed.</p>)",
-              overview.join_address());
-}
-
-Html hero(const v1::Overview& overview) {
+Html hero(const SiteOptions& site) {
   return Html(R"(<section class="hero"><img src="{}" alt="">
 <h1>Search the radio sky with your GPU</h1>
 <p class="lead">Volunteers' computers comb radio recordings for faint signals that drift, pulse or
@@ -35,7 +25,7 @@ repeat. Every result is checked, and earns credit.</p>
 {}
 </section>
 )",
-              asset_url("sky.svg"), how_to_join(overview));
+              asset_url("sky.svg"), how_to_join(site));
 }
 
 Html headline_tiles(const v1::Overview& overview, double credit) {
@@ -161,11 +151,11 @@ Html home_page(const Visit& visit) {
   projects += note(
       "A unit is a narrow band of a recording. It is searched at many rates of drift for brief "
       "tones, for pulses, and for signals that rise and fall as the telescope passes over them.");
-  return whole_page("Search the radio sky", "/",
-                    hero(overview) +
-                        headline_tiles(overview, in_credits(store::all_credit(visit.db))) +
-                        side_by_side(card("What we search", projects), throughput(visit)) +
-                        side_by_side(leaders(visit), device_census(overview)));
+  return whole_page(
+      "Search the radio sky", "/",
+      hero(visit.site.options) + headline_tiles(overview, in_credits(store::all_credit(visit.db))) +
+          side_by_side(card("What we search", projects), throughput(visit)) +
+          side_by_side(leaders(visit), device_census(overview)) + client_card(visit.site.options));
 }
 
 }  // namespace chirpgrid::server::web

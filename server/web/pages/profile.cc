@@ -5,6 +5,7 @@
 #include "pages/figures.h"
 #include "server/store/site/site_profiles.h"
 #include "server/web/answers.h"
+#include "server/web/pages/joining.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/site_parts.h"
 
@@ -195,10 +196,13 @@ Html user_page(const Visit& visit) {
 
 Html team_page(const Visit& visit) {
   const v1::Profile profile = answer_team(visit);
-  const Html lead = Html("Founded on {} · Join it with <code>gpuclient account --set-team</code>",
-                         date_text(profile.created_unix_s()));
-  return profile_page(visit, profile, v1::GetLeaderboardRequest::TEAM, "team", lead,
-                      side_by_side(member_card(profile, "user"), project_shares(profile), "loose"));
+  const Html lead = Html("Founded on {} · {}", date_text(profile.created_unix_s()),
+                         link_to("#joining", "Join this team"));
+  const Html joining(R"(<div id="joining">{}</div>)",
+                     team_joining_card(visit.site.options, profile.standing().name()));
+  return profile_page(
+      visit, profile, v1::GetLeaderboardRequest::TEAM, "team", lead,
+      joining + side_by_side(member_card(profile, "user"), project_shares(profile), "loose"));
 }
 
 Html host_page(const Visit& visit) {

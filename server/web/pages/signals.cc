@@ -9,6 +9,7 @@
 #include "server/web/pages/site_parts.h"
 #include "server/web/signal_answers.h"
 #include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/labels.h"
 #include "workunits/signals/signal.h"
 
 namespace chirpgrid::server::web {
@@ -39,10 +40,13 @@ Html signal_form(const Parameters& chosen, const Choices& projects) {
   Choices types{{"", "All types"}};
   for (const v1::Detection::Type type : detection_types())
     types.emplace_back(detection_type_name(type), detection_type_name(type));
+  Choices labels{{"", "Any or none"}};
+  for (const Label label : kLabels) labels.emplace_back(label_name(label), label_name(label));
   Html fields =
       select_field("Project", "project", projects, chosen) +
       select_field("Type", "type", types, chosen) +
       select_field("Interference", "unflagged", {{"", "Show"}, {"true", "Hide"}}, chosen) +
+      select_field("Label", "label", labels, chosen) +
       input_field("Least power", "min_power", "any", chosen) +
       input_field("Frequency from (Hz)", "min_frequency_hz", "such as 1420e6", chosen) +
       input_field("Frequency to (Hz)", "max_frequency_hz", "any", chosen) +
@@ -84,13 +88,20 @@ std::vector<Table::Column> signal_columns(const Request& request, const v1::Sign
           {"From", "name minor"}};
 }
 
+Html label_and_note(const v1::SiteSignal& signal) {
+  if (!signal.has_label()) return {};
+  return Html(R"(<small class="verdict">{} {}</small>)", label_badge(signal),
+              as_text(signal.note()));
+}
+
 Html signal_table(const Request& request, const v1::SignalFilter& filter,
                   const v1::SignalList& list) {
   Table table("Signals", signal_columns(request, filter));
   for (const v1::SiteSignal& signal : list.signals()) {
     table.add_row(
         link_to(fmt::format("/signals/{}", signal.id()), signal_frequency_text(signal)) +
-            Html(R"(<small class="narrow">{} {}</small>)", signal.type(), flag_badges(signal)),
+            Html(R"(<small class="narrow">{} {}</small>)", signal.type(), flag_badges(signal)) +
+            label_and_note(signal),
         signed_text(signal.drift_hz_per_s(), 3), amount_text(signal.power()),
         grouped(signal.time_s(), 1), chance_text(signal.noise_chance()),
         Html(R"(<span class="key {0}">{0}</span> {1})", signal.type(), flag_badges(signal)),
@@ -101,7 +112,7 @@ Html signal_table(const Request& request, const v1::SignalFilter& filter,
                        : Html();
   return Html(R"(<section class="card" id="list">{}{}{}{}</section>)", table.draw(),
               pager(request, filter.offset(), filter.limit(), list.total_rows()), cut,
-              note("Frequencies are topocentric, at the time given; one with a sign is an offset "
+              note("Frequencies are as recorded, at the time given; one with a sign is an offset "
                    "from an unknown centre. Power is over the mean of the noise."));
 }
 
