@@ -42,6 +42,7 @@ class Chart {
   void add_dot(double x, double y, double radius_px, std::string_view style,
                const std::string& hint, const std::string& url);
   void add_backdrop(const std::string& image_url);
+  void add_marks(const Html& svg) { marks_ += svg; }
 
   // The description is for those who cannot see it.
   [[nodiscard]] Html draw(std::string_view description, std::string_view style = "") const;

@@ -17,6 +17,13 @@ Html page_heading(std::string_view eyebrow, std::string_view title, const Html& 
               as_text(title), lead);
 }
 
+Html section_heading(std::string_view anchor, std::string_view eyebrow, std::string_view title,
+                     const Html& lead) {
+  return Html(R"(<div class="heading section" id="{}"><p class="eyebrow">{}</p><h2>{}</h2>)"
+              R"(<p class="lead">{}</p></div>)",
+              anchor, eyebrow, as_text(title), lead);
+}
+
 Html card(std::string_view title, const Html& content, const Html& aside) {
   return Html(R"(<section class="card"><div class="card-head"><h2>{}</h2><div>{}</div></div>)"
               "{}</section>\n",

@@ -19,6 +19,9 @@ Html link_to(std::string_view url, std::string_view text);
 Html json_link(std::string_view url);
 
 Html page_heading(std::string_view eyebrow, std::string_view title, const Html& lead);
+// For one of several things on a page. `anchor` is its id.
+Html section_heading(std::string_view anchor, std::string_view eyebrow, std::string_view title,
+                     const Html& lead);
 Html card(std::string_view title, const Html& content, const Html& aside = Html());
 Html side_by_side(const Html& first, const Html& second, std::string_view style = "");
 Html empty_state(std::string_view title, const Html& advice);

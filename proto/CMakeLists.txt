@@ -27,6 +27,7 @@ chirpgrid_proto_library(chirpgrid_proto
   PROTOS chirpgrid/v1/detection.proto chirpgrid/v1/unit.proto ${of_analyses})
 chirpgrid_proto_library(chirpgrid_cleaning_proto
   PROTOS chirpgrid/v1/cleaning.proto chirpgrid/v1/plots.proto PUBLIC chirpgrid_proto)
+chirpgrid_proto_library(chirpgrid_overview_proto PROTOS chirpgrid/v1/overview.proto)
 chirpgrid_proto_library(chirpgrid_worker_proto PROTOS chirpgrid/v1/worker.proto PUBLIC chirpgrid_proto)
 
 # The services' messages are a library of their own, for code that needs no gRPC.
@@ -39,5 +40,5 @@ target_link_libraries(chirpgrid_rpc_proto INTERFACE chirpgrid_message_proto gRPC
 chirpgrid_proto_library(chirpgrid_client_proto PROTOS chirpgrid/v1/client.proto
   PUBLIC chirpgrid_message_proto)
 chirpgrid_proto_library(chirpgrid_site_proto
-  PROTOS chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto
-  PUBLIC chirpgrid_cleaning_proto chirpgrid_message_proto)
+  PROTOS chirpgrid/v1/site.proto chirpgrid/v1/site_recordings.proto chirpgrid/v1/site_signals.proto
+  PUBLIC chirpgrid_cleaning_proto chirpgrid_message_proto chirpgrid_overview_proto)

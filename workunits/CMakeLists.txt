@@ -1,6 +1,7 @@
 add_subdirectory(dsp)
 add_subdirectory(formats)
 add_subdirectory(intake)
+add_subdirectory(overview)
 add_subdirectory(recordings)
 add_subdirectory(signals)
 add_subdirectory(split)

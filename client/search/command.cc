@@ -27,9 +27,11 @@
 #include "client/search/machine_output.h"
 #include "client/search/memory_budget.h"
 #include "client/search/output.h"
+#include "client/search/report.h"
 #include "common/cli/command_line.h"
 #include "common/cli/progress_bar.h"
 #include "gpu/probe/device_start.h"
+#include "pages/report_file.h"
 #include "workunits/input_error.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/intake/request.h"
@@ -45,7 +47,8 @@ struct LocalSearchOptions {
   std::vector<std::string> off_target_paths;
   RecordingRequest request;
   std::vector<FrequencyMask> masks;
-  std::string output_file;  // Or none.
+  std::string output_file;  // Or none, as is the next.
+  std::string report_file;
   bool json = false;
   bool machine_readable = false;
   std::string device = "auto";
@@ -111,10 +114,11 @@ bool is_filterbank(const SearchInput& input) {
 class InputSearcher {
  public:
   InputSearcher(const LocalSearchOptions& options, DeviceStart& devices, bool only_filterbanks,
-                double operations, LocalCatalogue& catalogue)
+                double operations, LocalCatalogue& catalogue, SearchReport* report)
       : options_(options),
         devices_(devices),
         catalogue_(catalogue),
+        report_(report),
         progress_(operations, options.machine_readable),
         pool_(pool_options(only_filterbanks)) {}
 
@@ -123,7 +127,7 @@ class InputSearcher {
       submitted_operations_ = 0;
       try {
         input.plan ? submit_recording(input, *input.plan)
-                   : submit(reread_unit(input), input.operations, {}, std::nullopt);
+                   : submit(input, reread_unit(input), input.operations, {}, std::nullopt);
       } catch (const InputError& error) {
         progress_.without_bar([&] { walk.refuse(input.path.string() + ": " + error.what()); });
       }
@@ -170,24 +174,28 @@ class InputSearcher {
     return pool;
   }
 
-  void submit(v1::Unit unit, double operations, SearchedUnit searched,
+  void submit(const SearchInput& input, v1::Unit unit, double operations, SearchedUnit searched,
               std::optional<LocalCatalogue::Source> source) {
     searched.frame.unit = UnitId{++units_};
     submitted_operations_ += operations;
     // Each thread's heap keeps what it has freed, which adds up over many threads and units.
     if (units_ % budget_.units_between_trims == 0) malloc_trim(0);
-    pool_.submit({std::move(unit), operations,
-                  [this, searched = std::move(searched), source](const v1::Unit& settings,
-                                                                 std::string records) {
-                    catalogue_.add_unit(
-                        {searched.frame, settings, std::move(records), searched.cleaning}, source);
-                  }});
+    pool_.submit(
+        {std::move(unit), operations,
+         [this, &input, searched = std::move(searched), source](const v1::Unit& settings,
+                                                                std::string records) {
+           const SearchedUnit done{searched.frame, settings, std::move(records), searched.cleaning};
+           catalogue_.add_unit(done, source);
+           if (report_ != nullptr)
+             report_->note_unit(done, source ? source->address : UnitAddress{&input});
+         }});
   }
 
   void submit_recording(const SearchInput& input, const SearchPlan& plan) {
     const std::unique_ptr<Recording> recording = reopen_recording(input, options_.request.reading);
     require_scratch_space(scratch_folder(), plan.scratch_bytes);
     const RecordingId id = catalogue_.add_recording(input.facts, recording->description().streams);
+    if (report_ != nullptr) report_->note_recording(id, input, recording->description().streams);
     const SearchId search = catalogue_.add_search(id, plan);
     UnitOrder order{plan, input.facts, {}};
     order.options.scratch_folder = scratch_folder();
@@ -202,7 +210,8 @@ class InputSearcher {
                             place.usable.low_hz,
                             place.usable.high_hz,
                             static_cast<double>(made.part->units)};
-      submit(std::move(made.unit), made.cost.operations, {frame, {}, {}, std::move(made.cleaning)},
+      submit(input, std::move(made.unit), made.cost.operations,
+             {frame, {}, {}, std::move(made.cleaning)},
              LocalCatalogue::Source{id, search, {&input, made.part, made.stream, place}});
     };
     const int64_t masked_samples = make_units(*recording, order);
@@ -218,6 +227,7 @@ class InputSearcher {
   DeviceStart& devices_;
   MemoryBudget budget_;
   LocalCatalogue& catalogue_;
+  SearchReport* report_;  // Or null.
   int64_t units_ = 0;
   double submitted_operations_ = 0;  // Of the input that is being read.
   SharedProgress progress_;
@@ -241,10 +251,17 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
   return inputs;
 }
 
+void check_outputs(const LocalSearchOptions& options,
+                   const std::vector<std::filesystem::path>& inputs) {
+  for (const std::string& file : {options.output_file, options.report_file}) {
+    if (!file.empty()) check_output_file(file, inputs);
+  }
+}
+
 // Says whether every file could be searched. The others have a line each on standard error.
 bool search_locally(const LocalSearchOptions& options) {
   const std::string& file = options.output_file;
-  if (!file.empty()) check_output_file(file, {});
+  check_outputs(options, {});
   std::optional<DeviceStart> devices;
   if (!options.request.dry_run) devices.emplace(options.device, options.threads, kMostLanes);
   LocalCatalogue catalogue(scratch_folder(), options.masks);
@@ -254,7 +271,7 @@ bool search_locally(const LocalSearchOptions& options) {
   double operations = 0;
   int64_t units = 0;
   for (const SearchInput& input : inputs) {
-    if (!file.empty()) check_output_file(file, input.files);
+    check_outputs(options, input.files);
     operations += input.operations;
     units += input.plan ? input.plan->units : 1;
   }
@@ -265,8 +282,9 @@ bool search_locally(const LocalSearchOptions& options) {
     return walk.refused() == 0;
   }
 
+  SearchReport report;
   InputSearcher(options, *devices, std::ranges::all_of(inputs, is_filterbank), operations,
-                catalogue)
+                catalogue, options.report_file.empty() ? nullptr : &report)
       .search(inputs, walk);
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
@@ -276,6 +294,11 @@ bool search_locally(const LocalSearchOptions& options) {
     write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file),
                file);
   if (options.machine_readable) print_results_object(catalogue, work);
+  if (!options.report_file.empty()) {
+    const UnitRemaker remaker{options.request.reading,
+                              {scratch_folder(), options.threads, 300 << 20, {}}};
+    report.write(options.report_file, {catalogue, work}, remaker);
+  }
   return walk.refused() == 0;
 }
 
@@ -309,6 +332,11 @@ void add_search_command(CLI::App& app) {
                                         "Write OUT.csv, OUT.json or OUT.dat instead of a table")
                             ->check(accepted_by(row_format_of))
                             ->type_name("FILE");
+  command
+      .add_option("--report", options->report_file,
+                  "Also write one page with pictures of the recordings and their signals")
+      ->check(accepted_by(pages::check_report_name))
+      ->type_name("OUT.html");
   command.add_flag("--json", options->json, "Print JSON instead of a table")
       ->excludes(output)
       ->excludes("--dry-run");

@@ -34,17 +34,20 @@ void save_rows_as(const std::string& format, SignalExport job, const std::string
   };
   print_rows_as(format, job);
   if (std::fflush(job.out) != 0) throw std::bad_alloc();
+  save_uninterrupted(file, {text, size});
+}
 
+}  // namespace
+
+void save_uninterrupted(const std::string& file, std::string_view content) {
   // Ctrl-C waits for a moment, or it could leave the temporary file behind.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
   const absl::Cleanup unblock = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
-  write_file_atomically(file, {text, size});
+  write_file_atomically(file, content);
 }
-
-}  // namespace
 
 std::string row_format_of(const std::string& file) {
   const std::string ending = fold_case(std::filesystem::path(file).extension().string());

@@ -9,6 +9,9 @@
 
 namespace chirpgrid {
 
+// The file gets all of it or stays as it was, and nothing else is left behind.
+void save_uninterrupted(const std::string& file, std::string_view content);
+
 // By the file's ending. Throws std::invalid_argument.
 std::string row_format_of(const std::string& file);
 

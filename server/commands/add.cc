@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "server/credit/credit.h"
 #include "server/recordings/correction.h"
+#include "server/recordings/keep_overview.h"
 #include "server/scheduler/intake.h"
 #include "server/signals/tally.h"
 #include "server/store/recordings/searches.h"
@@ -205,6 +206,7 @@ class Adder {
                               [&](double share) { progress.show(share); }};
       if (!wrong.empty()) correct_recording(folder_, *writer_, job, plan, wrong);
       queue_search(folder_, *writer_, job, plan, added);
+      keep_overview(*writer_, added.recording, recording, plan.selection);
       added_recordings_.insert(added.recording);
       added.coverage = coverage_of(db(), store::named_search(db(), added.search));
     }

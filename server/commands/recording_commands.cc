@@ -11,6 +11,7 @@
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
 #include "server/commands/recording_reports.h"
+#include "server/commands/report_command.h"
 #include "server/recordings/retire.h"
 #include "server/scheduler/intake.h"
 #include "server/store/recordings/searches.h"
@@ -250,6 +251,7 @@ void add_recording_commands(CLI::App& app, const ChosenFolder& folder) {
   recording.require_subcommand(1);
   add_list_action(recording, "List recordings and their searches", print_recordings, folder);
   add_recording_actions(recording, folder);
+  add_report_action(recording, folder);
   CLI::App& mask =
       add_command(app, "mask", "Name frequencies whose signals are flagged as interference",
                   "mask add 1574.4M 1576.4M");

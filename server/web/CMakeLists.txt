@@ -1,7 +1,7 @@
 # The API's messages with their comments, from which the OpenAPI description is made.
 set(protos ${PROJECT_SOURCE_DIR}/proto)
 set(api_protos chirpgrid/v1/plots.proto chirpgrid/v1/site.proto chirpgrid/v1/site_signals.proto
-  chirpgrid/v1/stats.proto)
+  chirpgrid/v1/overview.proto chirpgrid/v1/site_recordings.proto chirpgrid/v1/stats.proto)
 list(TRANSFORM api_protos PREPEND ${protos}/)
 set(descriptors ${CMAKE_CURRENT_BINARY_DIR}/api.descriptors)
 add_custom_command(OUTPUT ${descriptors} DEPENDS ${api_protos}

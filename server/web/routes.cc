@@ -7,6 +7,7 @@
 #include "server/web/answers.h"
 #include "server/web/messages.h"
 #include "server/web/pages/pages.h"
+#include "server/web/recording_answers.h"
 #include "server/web/signal_answers.h"
 
 namespace chirpgrid::server::web {
@@ -44,6 +45,21 @@ Route api_route(std::string_view path, std::string_view name, std::string_view s
           name, summary,       Query::descriptor(), Answer::descriptor()};
 }
 
+Route panel_route(std::string_view path, std::string_view name,
+                  std::string (*png)(const Visit&, const v1::PictureChoice&), Queue queue) {
+  const auto fill = [png](const Visit& visit, Response& response) {
+    response.body = png(visit, from_parameters<v1::PictureChoice>(visit.request.parameters,
+                                                                  UnknownParameters::kRefuse));
+  };
+  return {path,
+          queue,
+          "image/png",
+          fill,
+          name,
+          "One panel's power by frequency and time, with no margins",
+          v1::PictureChoice::descriptor()};
+}
+
 Route stats_route(std::string_view path, std::string_view name, std::string_view summary) {
   const auto fill = [file = path.substr(path.rfind('/') + 1)](const Visit& visit,
                                                               Response& response) {
@@ -78,6 +94,8 @@ std::span<const Route> all_routes() {
       page_route("/hosts/{id}", host_page),
       query_page_route<v1::SignalFilter>("/signals", signals_page),
       page_route("/signals/{id}", signal_page, Queue::kPictures),
+      query_page_route<v1::RecordingFilter>("/recordings", recordings_page),
+      page_route("/recordings/{id}", recording_page, Queue::kPictures),
       page_route("/status", status_page),
 
       api_route("/api/v1/overview", "getOverview", "Projects, active devices and how to join",
@@ -96,6 +114,11 @@ std::span<const Route> all_routes() {
                 answer_plots, Queue::kPictures),
       {"/api/v1/signals/{id}/waterfall.png", Queue::kPictures, "image/png", fill_waterfall,
        "getWaterfall", "Its power by frequency and time, with no margins"},
+      api_route("/api/v1/recordings", "listRecordings", "A page of recordings", answer_recordings),
+      api_route("/api/v1/recordings/{id}", "getRecording",
+                "A recording, with its spectrum, searches and strongest signals", answer_recording),
+      panel_route("/api/v1/recordings/{id}/waterfall.png", "getRecordingWaterfall", recording_png,
+                  Queue::kPages),
       {"/api/v1/openapi.json", Queue::kPages, kJsonType, fill_openapi, "getDescription",
        "This description"},
 

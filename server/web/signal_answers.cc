@@ -54,11 +54,7 @@ SignalQuery visible_query(const Visit& visit, const v1::SignalFilter& filter) {
                   "limit must be at most 1000, and offset under 10000; a filter reaches the rest");
   }
   SignalQuery query;
-  query.projects = store::visible_projects(visit.db, visit.audience);
-  if (!filter.project().empty()) {
-    const ProjectId chosen = store::project_named(visit.db, filter.project()).id;
-    std::erase_if(*query.projects, [&](ProjectId project) { return project != chosen; });
-  }
+  query.projects = chosen_projects(visit, filter.project());
   if (filter.recording_id() != 0) query.recording = RecordingId(filter.recording_id());
   if (!filter.type().empty()) query.types = {signal_type_named(filter.type())};
   if (!filter.label().empty()) query.labels = {signal_label_named(filter.label())};
@@ -73,15 +69,6 @@ SignalQuery visible_query(const Visit& visit, const v1::SignalFilter& filter) {
   query.offset = filter.offset();
   query.limit = filter.limit() == 0 ? kDefaultSignalRows : filter.limit();
   return query;
-}
-
-SignalDetail visible_signal(const Visit& visit) {
-  std::optional<SignalDetail> detail = find_signal(visit.db, SignalId{visit.id});
-  if (!detail || std::ranges::count(store::visible_projects(visit.db, visit.audience),
-                                    detail->row.project_id) == 0) {
-    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no public signal {}", visit.id));
-  }
-  return *std::move(detail);
 }
 
 // Rows that flags have filtered can be counted only by reading them all. They are kept, so that
@@ -113,6 +100,23 @@ Listing list_and_count(sqlite::Database& db, const SignalQuery& query) {
 }
 
 }  // namespace
+
+std::vector<ProjectId> chosen_projects(const Visit& visit, const std::string& name) {
+  std::vector<ProjectId> projects = store::visible_projects(visit.db, visit.audience);
+  if (name.empty()) return projects;
+  const ProjectId chosen = store::project_named(visit.db, name).id;
+  std::erase_if(projects, [&](ProjectId project) { return project != chosen; });
+  return projects;
+}
+
+SignalDetail visible_signal(const Visit& visit) {
+  std::optional<SignalDetail> detail = find_signal(visit.db, SignalId{visit.id});
+  if (!detail || std::ranges::count(store::visible_projects(visit.db, visit.audience),
+                                    detail->row.project_id) == 0) {
+    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no public signal {}", visit.id));
+  }
+  return *std::move(detail);
+}
 
 v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter) {
   return list_and_count(visit.db, visible_query(visit, filter)).page;
@@ -160,6 +164,16 @@ v1::SignalReport answer_signal(const Visit& visit) {
 
 v1::SignalPlots answer_plots(const Visit& visit) {
   return visit.site.pictures.get(visit.db, visible_signal(visit).row, visit.request.visitor)->plots;
+}
+
+v1::SignalPlots plots_or_excuse(const Visit& visit, const SignalRow& row) {
+  try {
+    return visit.site.pictures.get(visit.db, row, visit.request.visitor)->plots;
+  } catch (const Refusal&) {
+    v1::SignalPlots none;
+    none.set_why_missing("You have asked for many new pictures. Reload in a few seconds.");
+    return none;
+  }
 }
 
 std::string waterfall_png(const Visit& visit) {

@@ -13,6 +13,11 @@ namespace chirpgrid::server::web {
 
 inline constexpr uint32_t kMaxSignalsCounted = 10'000;
 
+// Those that the visitor may see, or the one of that name if it is among them.
+std::vector<ProjectId> chosen_projects(const Visit& visit, const std::string& name);
+// The one in the path.
+SignalDetail visible_signal(const Visit& visit);
+
 v1::SignalList answer_signals(const Visit& visit, const v1::SignalFilter& filter);
 struct SignalsAndStrongest {
   v1::SignalList page;
@@ -22,8 +27,10 @@ SignalsAndStrongest signals_and_strongest(const Visit& visit, const v1::SignalFi
                                           uint32_t strongest);
 v1::SignalReport answer_signal(const Visit& visit);
 
-// These two are for Queue::kPictures.
+// These three are for Queue::kPictures.
 v1::SignalPlots answer_plots(const Visit& visit);
+// The rest of a page is worth having without its pictures, so this is never refused.
+v1::SignalPlots plots_or_excuse(const Visit& visit, const SignalRow& row);
 std::string waterfall_png(const Visit& visit);
 
 // Reading this many for their gaps takes about a tenth of a page's budget.

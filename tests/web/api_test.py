@@ -12,6 +12,7 @@ import jsonschema
 import protocol
 import pytest
 from filled_site import FilledSite
+from observed_site import ObservedSite
 from site_server import Server, eventually
 
 
@@ -25,13 +26,15 @@ def as_json_schema(part: Any) -> Any:
     return {"anyOf": [schema, {"type": "null"}]} if schema.pop("nullable", False) else schema
 
 
-def test_every_described_path_answers_as_described(site: FilledSite) -> None:
+def test_every_described_path_answers_as_described(site: FilledSite, observed: ObservedSite) -> None:
     description = site.server.api("openapi.json")
     signal = site.server.api("signals")["signals"][0]["id"]
     ids = {"users": site.user_id, "teams": site.team_id, "hosts": site.host_id, "signals": signal}
+    ids |= {"recordings": 1, "events": observed.source_id}
     assert len(description["paths"]) >= 20
     for path, item in description["paths"].items():
-        reply = site.server.get(path.format(id=ids[path.split("/")[3]]) if "{" in path else path)
+        server = observed.server if "/recordings" in path or "/events" in path else site.server
+        reply = server.get(path.format(id=ids[path.split("/")[3]]) if "{" in path else path)
         assert reply.status == 200, path
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
         schema = item["get"]["responses"]["200"]["content"][reply.headers["Content-Type"]]["schema"]

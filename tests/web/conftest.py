@@ -9,6 +9,7 @@ import protocol
 import pytest
 from browser import start_chromium
 from filled_site import FilledSite, fill
+from observed_site import ObservedSite, observe
 from site_server import Server
 
 
@@ -28,6 +29,12 @@ def site(programs: Path, tmp_path_factory: Any) -> Iterator[FilledSite]:
     protocol.generate(tmp_path_factory.mktemp("protocol"))
     with Server(programs, tmp_path_factory.mktemp("site")) as server:
         yield fill(programs, server)
+
+
+@pytest.fixture(scope="session")
+def observed(programs: Path, tmp_path_factory: Any) -> Iterator[ObservedSite]:
+    with Server(programs, tmp_path_factory.mktemp("observed")) as server:
+        yield observe(programs, server)
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ namespace chirpgrid::server::web {
 namespace {
 
 Html site_menu(std::string_view section) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kEntries{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kEntries{
       {{"/", "Home"},
        {"/leaderboard", "Leaderboards"},
+       {"/recordings", "Recordings"},
        {"/signals", "Signals"},
        {"/status", "Status"}}};
   Html menu;
@@ -35,6 +36,7 @@ Html whole_page(std::string_view title, std::string_view section, const Html& co
 <link rel="stylesheet" href="{2}">
 <link rel="stylesheet" href="{3}">
 <link rel="stylesheet" href="{4}">
+<link rel="stylesheet" href="{9}">
 <script src="{5}" defer></script>
 </head>
 <body>
@@ -55,8 +57,8 @@ Html whole_page(std::string_view title, std::string_view section, const Html& co
 </html>
 )",
               title, asset_url("icon.svg"), asset_url("base.css"), asset_url("components.css"),
-              asset_url("charts.css"), asset_url("copy.js"), site_menu(section), content,
-              version());
+              asset_url("charts.css"), asset_url("copy.js"), site_menu(section), content, version(),
+              asset_url("recordings.css"));
 }
 
 Html error_page(unsigned status, const std::string& message) {

@@ -19,6 +19,8 @@ Html team_page(const Visit& visit);
 Html host_page(const Visit& visit);
 Html signals_page(const Visit& visit);
 Html signal_page(const Visit& visit);
+Html recordings_page(const Visit& visit);
+Html recording_page(const Visit& visit);
 Html status_page(const Visit& visit);
 
 Html error_page(unsigned status, const std::string& message);

@@ -1,5 +1,4 @@
 #include "pages/signal_cards.h"
-#include "server/base/refusal.h"
 #include "server/web/pages/pages.h"
 #include "server/web/pages/site_parts.h"
 #include "server/web/signal_answers.h"
@@ -21,23 +20,12 @@ Html finder_card(const v1::SignalReport& report, Time now) {
   return card("Found by", Html(R"(<ul class="finders">{}</ul>)", finders));
 }
 
-// The rest of the page is worth having without its pictures.
-v1::SignalPlots plots_or_excuse(const Visit& visit) {
-  try {
-    return answer_plots(visit);
-  } catch (const Refusal&) {
-    v1::SignalPlots none;
-    none.set_why_missing("You have asked for many new pictures. Reload in a few seconds.");
-    return none;
-  }
-}
-
 }  // namespace
 
 Html signal_page(const Visit& visit) {
   const v1::SignalReport report = answer_signal(visit);
   const v1::SiteSignal& signal = report.signal();
-  const v1::SignalPlots plots = plots_or_excuse(visit);
+  const v1::SignalPlots plots = plots_or_excuse(visit, visible_signal(visit).row);
   const std::string title = signal_title(signal);
   const Html waterfall = waterfall_card(signal, plots, site_links());
   const Html beside(R"(<div class="stack">{}{}</div>)", signal_facts(signal, site_links()),

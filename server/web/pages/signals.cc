@@ -146,9 +146,7 @@ Html signals_page(const Visit& visit) {
   Html content = page_heading("", "Signals",
                               Html("What stood out from the noise. Most are made on Earth or in "
                                    "orbit, and some by chance."));
-  if (visit.audience == store::Audience::kOperator) {
-    content += note("You came by the operator's link, so this includes the private projects.");
-  }
+  content += operator_note(visit.audience);
   if (!list.signals().empty() || !visit.request.parameters.empty()) {
     content += Html(R"(<section class="card">{}</section>)",
                     signal_form(visit.request.parameters, names.open));

@@ -32,8 +32,21 @@ class SiteLinks final : public Links {
   std::string signal_waterfall(uint64_t id) const override {
     return signal_json(id) + "/waterfall.png";
   }
-  std::string recording(uint64_t id) const override {
-    return fmt::format("/signals?recording_id={}", id);
+  std::string recording(uint64_t id) const override { return fmt::format("/recordings/{}", id); }
+  std::string recording_json(uint64_t id) const override { return "/api/v1" + recording(id); }
+  std::string recording_waterfall(uint64_t id, int panel, bool narrow) const override {
+    return fmt::format("{}/waterfall.png?panel={}&narrow={}", recording_json(id), panel, narrow);
+  }
+  std::string event(uint64_t id) const override { return fmt::format("/events/{}", id); }
+  std::string event_json(uint64_t id) const override { return "/api/v1" + event(id); }
+  std::string event_waterfall(uint64_t id, int panel) const override {
+    return fmt::format("{}/waterfall.png?panel={}", event_json(id), panel);
+  }
+  std::string signals_of(uint64_t recording_id) const override {
+    return fmt::format("/signals?recording_id={}", recording_id);
+  }
+  std::string cadence(const std::string& name) const override {
+    return url_with("/events", {{"cadence", name}});
   }
   std::string project(const std::string& name) const override {
     return url_with("/signals", {{"project", name}});
@@ -45,6 +58,11 @@ class SiteLinks final : public Links {
 const Links& site_links() {
   static const SiteLinks kLinks;
   return kLinks;
+}
+
+Html operator_note(store::Audience audience) {
+  if (audience != store::Audience::kOperator) return {};
+  return note("You came by the operator's link, so this includes the private projects.");
 }
 
 Html profile_link(std::string_view kind, uint64_t id, std::string_view text) {

@@ -12,6 +12,7 @@
 #include "pages/links.h"
 #include "pages/parts.h"
 #include "server/base/records.h"
+#include "server/store/site/site_projects.h"
 #include "server/web/http/http.h"
 
 namespace chirpgrid::server::web {
@@ -19,6 +20,9 @@ namespace chirpgrid::server::web {
 using namespace pages;
 
 const Links& site_links();
+
+// Empty for the public.
+Html operator_note(store::Audience audience);
 
 // `kind` is "user", "team" or "host". With an id of 0 it is plain text.
 Html profile_link(std::string_view kind, uint64_t id, std::string_view text);

@@ -1,0 +1,104 @@
+"""The site's pages for recordings and events, and the same as a file."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import made_up_sky as sky
+import pytest
+from browser import DESKTOP_PX, PHONE_PX, set_screen
+from filled_site import run_client
+from observed_site import ObservedSite
+from pages_test import Tab
+from report_test import COLUMN_BRIGHTNESS, assert_whole_and_harmless
+from site_server import Server, eventually
+
+
+@pytest.fixture
+def tab(chromium: Any, observed: ObservedSite) -> Iterator[Tab]:
+    set_screen(chromium, DESKTOP_PX, "light")
+    chromium.get_log("browser")
+    yield Tab(chromium, observed.server)
+    assert chromium.get_log("browser") == []
+
+
+def test_the_pages_fit_a_phone_and_keep_names_as_text(tab: Tab, observed: ObservedSite) -> None:
+    set_screen(tab.chromium, PHONE_PX, "dark")
+    too_wide = """return [...document.querySelectorAll('html, .table')]
+        .filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"""
+    for path in ("/recordings", "/recordings/1", "/recordings/3"):
+        tab.open(path)
+        assert len(tab.texts("h1")) == 1, path
+        assert tab.texts("body script, body b, body u, [onerror]") == [], path
+        assert tab.script(too_wide) == [], path
+
+
+def test_a_visitor_goes_from_the_list_to_a_recording_and_its_signal(tab: Tab) -> None:
+    tab.open("/status")
+    assert sky.SOURCE in tab.follow("Recordings")
+    page = tab.follow(f"{sky.SCAN_NAME}0")
+    assert sky.NOTE in page and sky.CADENCE in page and "--max-drift 0.2" in page
+    assert len(tab.texts(".overview .found")) == len(tab.texts(".waterfall image")) == 2
+    columns = tab.script(COLUMN_BRIGHTNESS, 0)
+    assert columns.index(max(columns)) == int(1000 * 1500 / 2048)
+
+    tab.follow(tab.texts("[aria-label=Signals] td a")[0])
+    assert "/signals/" in tab.chromium.current_url
+    tab.follow(f"{sky.SCAN_NAME}0")
+    assert tab.chromium.current_url.endswith("/recordings/1")
+
+
+def test_a_recordings_page_is_written_as_a_file(
+    tab: Tab, observed: ObservedSite, tmp_path: Path
+) -> None:
+    file = tmp_path / "scan.html"
+    observed.server.command("recording", "report", "1", "-o", file)
+    tab.chromium.get(file.as_uri())
+    assert_whole_and_harmless(tab.chromium)
+    assert sky.NOTE in tab.text() and len(tab.texts(".waterfall image")) == 2
+    for words, cause in ((("9", "-o", file), "9"), (("1", "-o", tmp_path / "x.fil"), ".html")):
+        run = observed.server.attempt("recording", "report", *words)
+        assert run.returncode != 0 and cause in run.stderr
+
+
+def test_an_overview_is_private_and_lasts_as_long_as_its_recording(
+    programs: Path, tmp_path: Path
+) -> None:
+    file = sky.write_filterbank(tmp_path / "secret.fil", 512, [(100, 0.02, 10)])
+    picture = "/api/v1/recordings/1/waterfall.png"
+    with Server(programs, tmp_path) as server:
+
+        def overviews(change: str = "SELECT 1") -> int:
+            with closing(sqlite3.connect(tmp_path / "data/chirpgrid.db")) as db, db:
+                db.execute(change)
+                return int(db.execute("SELECT count(*) FROM recording_overviews").fetchone()[0])
+
+        server.command("add", file, "--max-drift", "0.1")
+        token = server.private_link.partition("?")[2]
+        for path in ("/recordings/1", "/api/v1/recordings/1", picture):
+            assert server.get(path).status == 404 and server.get(f"{path}?{token}").status == 200
+        assert "secret" not in server.get("/recordings").text
+        assert server.api("recordings") == {"recordings": [], "total_rows": 0}
+
+        server.command("project", "public", "seti-like")
+        assert "No signals yet" in server.get("/recordings/1").text
+        png = server.get(picture).body
+        assert server.get(f"{picture}?panel=1").status == 404
+
+        # As a release left it.
+        assert overviews("DELETE FROM recording_overviews") == 0
+        assert "No picture of it is stored" in server.get("/recordings/1").text
+        server.command("add", file, "--max-drift", "0.1")
+
+        run_client(server, programs / "gpuclient", tmp_path / "client", "--device", "cpu")
+        eventually(lambda: server.api("signals")["signals"])
+        eventually(lambda: server.attempt("recording", "free", "1", "--force").returncode == 0)
+        file.unlink()
+        assert server.get(f"{picture}?panel=0").body == png
+        assert re.search("for-desktop.*has freed", server.get("/recordings/1").text, re.DOTALL)
+
+        server.command("recording", "remove", "1", "--yes")
+        assert overviews() == 0 and server.get("/recordings/1").status == 404
