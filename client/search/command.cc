@@ -24,6 +24,7 @@
 #include "client/search/device_pool.h"
 #include "client/search/inputs.h"
 #include "client/search/local_catalogue.h"
+#include "client/search/local_scans.h"
 #include "client/search/machine_output.h"
 #include "client/search/memory_budget.h"
 #include "client/search/output.h"
@@ -51,6 +52,8 @@ struct LocalSearchOptions {
   std::string report_file;
   bool json = false;
   bool machine_readable = false;
+  bool events = false;  // They take the place of the signals.
+  EventQuery event_query;
   std::string device = "auto";
   unsigned threads = 0;  // For one on each core.
 };
@@ -240,9 +243,16 @@ std::vector<SearchInput> plan_all_inputs(const LocalSearchOptions& options, Inpu
   RecordingRequest off_target = options.request;
   off_target.labels = {};
   off_target.labels.off_target = true;
+  off_target.labels.cadence = options.request.labels.cadence;
   off_target.labels.observatory = options.request.labels.observatory;
   plan_inputs(walk, options.off_target_paths, off_target, inputs);
   plan_inputs(walk, options.paths, options.request, inputs);
+  if (!infer_roles(inputs) && !inputs.empty() &&
+      (options.events || options.event_query.min_scans)) {
+    throw CLI::ValidationError(
+        "events need a cadence, and these files do not plainly make one: give --cadence NAME, and "
+        "--off-target-file for each off-target scan");
+  }
   std::vector<RecordingFacts> recordings;
   for (const SearchInput& input : inputs) {
     if (input.plan) recordings.push_back(input.facts);
@@ -258,9 +268,37 @@ void check_outputs(const LocalSearchOptions& options,
   }
 }
 
+UnitRemaker remaker_for(const LocalSearchOptions& options) {
+  UnitRemaker remaker{options.request.reading, {}};
+  remaker.splitting.scratch_folder = scratch_folder();
+  remaker.splitting.threads = options.threads;
+  remaker.splitting.memory_bytes = kRemakingBytes;
+  return remaker;
+}
+
+// The signals come first, since the events take another reading of the files.
+std::vector<Event> write_findings(const LocalSearchOptions& options, LocalCatalogue& catalogue,
+                                  LocalScans& scans, const WorkTally& work) {
+  const std::string& file = options.output_file;
+  const std::string printed = options.json ? "json" : "table";
+  const std::string format = file.empty() ? printed : row_format_of(file);
+  const bool writes_rows = !file.empty() || !options.machine_readable;
+  if (!options.events) {
+    if (writes_rows) write_rows(catalogue, catalogue.size(), work, format, file);
+    if (options.machine_readable) print_results_object(catalogue, work);
+  }
+  std::vector<Event> events = list_events(catalogue, scans, options.event_query);
+  if (options.events) {
+    if (writes_rows) write_events(events, work, format, file);
+    if (options.machine_readable) print_results_object(events, work);
+  } else if (writes_rows && !scans.recordings().empty()) {
+    show_events(events, format);
+  }
+  return events;
+}
+
 // Says whether every file could be searched. The others have a line each on standard error.
 bool search_locally(const LocalSearchOptions& options) {
-  const std::string& file = options.output_file;
   check_outputs(options, {});
   std::optional<DeviceStart> devices;
   if (!options.request.dry_run) devices.emplace(options.device, options.threads, kMostLanes);
@@ -289,15 +327,11 @@ bool search_locally(const LocalSearchOptions& options) {
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;
-  const std::string printed = options.json ? "json" : "table";
-  if (!file.empty() || !options.machine_readable)
-    write_rows(catalogue, catalogue.size(), work, file.empty() ? printed : row_format_of(file),
-               file);
-  if (options.machine_readable) print_results_object(catalogue, work);
+  LocalScans scans(catalogue, remaker_for(options));
+  std::vector<Event> events = write_findings(options, catalogue, scans, work);
   if (!options.report_file.empty()) {
-    const UnitRemaker remaker{options.request.reading,
-                              {scratch_folder(), options.threads, 300 << 20, {}}};
-    report.write(options.report_file, {catalogue, work}, remaker);
+    report.write(options.report_file, {catalogue, work, std::move(events), &scans},
+                 remaker_for(options));
   }
   return walk.refused() == 0;
 }
@@ -317,6 +351,8 @@ FrequencyMask parse_mask(const std::string& text) {
 void run_search(const LocalSearchOptions& options) {
   require_ordered(options.request.selection);
   as_usage([&] { change_settings("{}", options.request.settings); });
+  if (options.events && !options.output_file.empty() && row_format_of(options.output_file) == "dat")
+    throw CLI::ValidationError("--events come as .csv or .json");
   if (!search_locally(options)) throw CLI::RuntimeError();
 }
 
@@ -342,6 +378,8 @@ void add_search_command(CLI::App& app) {
       ->excludes("--dry-run");
   command.add_flag("--machine-readable", options->machine_readable,
                    "For programs: print progress, the rows and what was searched as JSON");
+  command.add_flag("--events", options->events, "Give a cadence's events in place of the signals");
+  add_min_scans_option(command, options->event_query.min_scans);
   command
       .add_option("--off-target-file", options->off_target_paths,
                   "Also search this file or folder, as off-target scans; may be repeated")

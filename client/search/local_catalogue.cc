@@ -127,6 +127,7 @@ UnflaggedSignal LocalCatalogue::row_of(const LocalSignals::Found& found) const {
   row.recording_id = origin.source->recording;
   row.recording = facts.name;
   row.source = facts.source_name;
+  row.cadence = facts.cadence;
   row.start = facts.start;
   row.frequency_is_offset = !facts.center_frequency_hz;
   row.right_ascension_hours = facts.right_ascension_hours;

@@ -56,6 +56,9 @@ class LocalCatalogue final : public Catalogue {
   [[nodiscard]] const std::vector<RecordingUnit>& units_of(RecordingId id) const {
     return recordings_.at(id).units;
   }
+  [[nodiscard]] const std::vector<Stream>& streams_of(RecordingId id) const {
+    return recordings_.at(id).streams;
+  }
   [[nodiscard]] int64_t recordings() const { return std::ssize(recordings_); }  // Ids count from 1.
   [[nodiscard]] int64_t size() const { return std::ssize(rows_); }
 

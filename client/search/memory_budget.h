@@ -10,6 +10,8 @@
 namespace chirpgrid {
 
 inline constexpr int kMostLanes = 4;
+// For the split that makes units again, once the devices are done.
+inline constexpr int64_t kRemakingBytes = 400 << 20;
 
 struct MemoryBudget {
   PoolShape pool;

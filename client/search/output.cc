@@ -14,27 +14,49 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/exports/export_events.h"
 
 namespace chirpgrid {
 namespace {
 
-void print_rows_as(const std::string& format, const SignalExport& job) {
-  const std::string warning = export_signals(job, format);
-  if (!warning.empty()) fmt::print(stderr, "gpuclient: {}\n", warning);
-}
+using Printer = std::function<void(std::FILE*)>;
 
-void save_rows_as(const std::string& format, SignalExport job, const std::string& file) {
+void save_printed(const Printer& print, const std::string& file) {
   char* text = nullptr;
   size_t size = 0;
-  job.out = open_memstream(&text, &size);
-  if (job.out == nullptr) throw std::bad_alloc();
+  std::FILE* out = open_memstream(&text, &size);
+  if (out == nullptr) throw std::bad_alloc();
   const absl::Cleanup free_text = [&] {
-    std::fclose(job.out);
+    std::fclose(out);
     std::free(text);
   };
-  print_rows_as(format, job);
-  if (std::fflush(job.out) != 0) throw std::bad_alloc();
+  print(out);
+  if (std::fflush(out) != 0) throw std::bad_alloc();
   save_uninterrupted(file, {text, size});
+}
+
+void deliver(const Printer& print, std::string_view noun, int64_t rows, const WorkTally& work,
+             bool tells_of_work, const std::string& file) {
+  if (file.empty()) {
+    print(stdout);
+  } else {
+    try {
+      save_printed(print, file);
+    } catch (const std::system_error&) {
+      print(stdout);  // A full disk should not cost the whole search.
+      throw;
+    }
+  }
+  // After the rows, where a person at a terminal sees them.
+  std::fflush(stdout);
+  if (!tells_of_work) {
+    for (const SearchCoverage& search : work.searches)
+      fmt::print(stderr, "{}\n", search_text(search));
+  }
+  for (const std::string& caveat : caveats(work, true))
+    fmt::print(stderr, "gpuclient: {}\n", caveat);
+  if (file.empty()) return;
+  fmt::print(stderr, "Wrote {} {}{} to {}.\n", rows, noun, rows == 1 ? "" : "s", printable(file));
 }
 
 }  // namespace
@@ -57,28 +79,23 @@ std::string row_format_of(const std::string& file) {
 
 void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work,
                 const std::string& format, const std::string& file) {
-  const SignalQuery all;
-  const SignalExport job{catalogue, all, work};
-  if (file.empty()) {
-    print_rows_as(format, job);
-  } else {
-    try {
-      save_rows_as(format, job, file);
-    } catch (const std::system_error&) {
-      print_rows_as(format, job);  // A full disk should not cost the whole search.
-      throw;
-    }
-  }
-  // After the rows, where a person at a terminal sees them.
-  std::fflush(stdout);
-  if (format != "table") {
-    for (const SearchCoverage& search : work.searches)
-      fmt::print(stderr, "{}\n", search_text(search));
-  }
-  for (const std::string& caveat : caveats(work, true))
-    fmt::print(stderr, "gpuclient: {}\n", caveat);
-  if (file.empty()) return;
-  fmt::print(stderr, "Wrote {} signal{} to {}.\n", rows, rows == 1 ? "" : "s", printable(file));
+  const auto print = [&](std::FILE* out) {
+    const std::string warning = export_signals({catalogue, {}, work, out}, format);
+    if (!warning.empty()) fmt::print(stderr, "gpuclient: {}\n", warning);
+  };
+  deliver(print, "signal", rows, work, format == "table", file);
+}
+
+void write_events(std::span<const Event> events, const WorkTally& work, const std::string& format,
+                  const std::string& file) {
+  deliver([&](std::FILE* out) { export_events(events, format, out); }, "event", std::ssize(events),
+          work, false, file);
+}
+
+void show_events(std::span<const Event> events, const std::string& format_of_rows) {
+  std::FILE* out = format_of_rows == "table" ? stdout : stderr;
+  fmt::print(out, "\n");
+  export_events(events, "table", out);
 }
 
 }  // namespace chirpgrid

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "workunits/signals/events/event.h"
 #include "workunits/signals/exports/export.h"
 
 namespace chirpgrid {
@@ -19,5 +20,10 @@ std::string row_format_of(const std::string& file);
 // searched goes to standard error, unless a table has said it.
 void write_rows(Catalogue& catalogue, int64_t rows, const WorkTally& work,
                 const std::string& format, const std::string& file);
+// The same for events, in place of the signals.
+void write_events(std::span<const Event> events, const WorkTally& work, const std::string& format,
+                  const std::string& file);
+// A table after the signals' own, or on standard error if those are for a program to read.
+void show_events(std::span<const Event> events, const std::string& format_of_rows);
 
 }  // namespace chirpgrid

@@ -97,6 +97,9 @@ void SearchReport::write(const std::string& file, const Findings& findings,
   job.draw_signals = [&](std::span<const SignalRow> rows) {
     return draw(rows, findings.catalogue, remaker);
   };
+  job.draw_events = [&](std::span<const Event> events) {
+    return draw_events(*findings.scans, events);
+  };
   save_uninterrupted(file, pages::report_html(job));
   fmt::print(stderr, "Wrote the report to {}.\n", printable(file));
 }

@@ -15,6 +15,7 @@
 #include "server/recordings/correction.h"
 #include "server/recordings/keep_overview.h"
 #include "server/scheduler/intake.h"
+#include "server/signals/events.h"
 #include "server/signals/tally.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
@@ -115,7 +116,12 @@ class Adder {
 
   bool finish(bool json) {
     commit_units();
-    if (!added_recordings_.empty()) tell_of_unknown_starts(store::recordings_of(db(), *project_));
+    if (!added_recordings_.empty()) {
+      std::vector<std::string> notes;
+      if (writer_) writer_->transact([&] { notes = infer_roles(writer_->db(), *project_); });
+      for (const std::string& note : notes) tell("gpuserver", note);
+      tell_of_unknown_starts(store::recordings_of(db(), *project_));
+    }
     Json recordings = Json::array();
     for (const AddedRecording& search : searches_) {
       added_ += request_.dry_run ? search.units : search.added;

@@ -10,14 +10,18 @@
 #include "server/commands/command_line.h"
 #include "server/commands/recording_reports.h"
 #include "server/signals/catalogue.h"
+#include "server/signals/events.h"
 #include "server/signals/tally.h"
 #include "server/signals/upkeep.h"
 #include "server/store/folder/integrity.h"
+#include "server/store/signals/scans.h"
 #include "server/store/signals/signals.h"
 #include "server/store/work/projects.h"
+#include "workunits/intake/input_walk.h"
 #include "workunits/intake/recording_flags.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/export_events.h"
 #include "workunits/signals/labels.h"
 
 namespace chirpgrid::server {
@@ -36,6 +40,9 @@ struct ExportFlags {
   bool unflagged = false;
   bool detections = false;
   bool searches = false;
+  bool events = false;
+  std::optional<std::string> cadence;
+  std::optional<int> min_scans;
   bool json = false;
 };
 
@@ -109,6 +116,21 @@ void export_stored_signals(sqlite::Database& db, const SignalQuery& query, const
   if (!warning.empty()) fmt::print(stderr, "gpuserver: {}: give --recording\n", warning);
 }
 
+void export_stored_events(sqlite::Database& db, const store::DataFolder& folder,
+                          const EventQuery& query, const std::string& format) {
+  const std::vector<RecordingId> scans = store::recordings_in_cadences(db);
+  const auto is_named = [&](RecordingId id) {
+    return store::find_recording(db, id).value().cadence == query.cadence;
+  };
+  if (query.cadence && std::ranges::none_of(scans, is_named)) {
+    throw std::runtime_error(fmt::format("there is no cadence {}: recording list shows them",
+                                         printable(*query.cadence)));
+  }
+  export_events(list_events(db, folder, query), format, stdout);
+  if (scans.empty())
+    tell("gpuserver", "no recording has a cadence: give recording label --cadence");
+}
+
 void run_export(const store::DataFolder& folder, ExportFlags flags) {
   require_rising(flags.query.frequency_hz, "frequency");
   require_rising(flags.query.drift_size_hz_per_s, "drift");
@@ -120,6 +142,9 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
   if (flags.searches && (flags.format == "dat" || flags.format == "sigmf")) {
     throw CLI::ValidationError("--searches come as csv, json or table");
   }
+  if (flags.events && (flags.format == "dat" || flags.format == "sigmf")) {
+    throw CLI::ValidationError("--events come as csv, json or table");
+  }
   sqlite::Database db = folder.open();
   const SignalQuery query = query_of(db, flags);
   std::set<std::string> gaps = catch_up_signals(folder);
@@ -128,6 +153,8 @@ void run_export(const store::DataFolder& folder, ExportFlags flags) {
   if (flags.searches) {
     flags.format == "table" ? export_searches_table(work)
                             : export_searches(work, flags.format == "json");
+  } else if (flags.events) {
+    export_stored_events(db, folder, {query, flags.cadence, flags.min_scans}, flags.format);
   } else if (flags.detections) {
     const auto visit_all = [&](const DetectionSink& sink) {
       for (const UnitId unit : store::for_each_detection(db, query, read_detections, sink)) {
@@ -194,6 +221,16 @@ std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& fla
       command.add_flag("--unflagged", flags.unflagged, "Leave out all likely interference")};
 }
 
+CLI::Option* add_event_options(CLI::App& command, ExportFlags& flags) {
+  CLI::Option* events = command.add_flag(
+      "--events", flags.events, "Signals that are in every on-target scan and in no other");
+  command.add_option("--cadence", flags.cadence, "Only this cadence's events")
+      ->type_name("NAME")
+      ->needs(events);
+  add_min_scans_option(command, flags.min_scans)->needs(events);
+  return events;
+}
+
 }  // namespace
 
 void add_export_command(CLI::App& app, const ChosenFolder& folder) {
@@ -209,6 +246,7 @@ void add_export_command(CLI::App& app, const ChosenFolder& folder) {
       ->check(CLI::IsMember(export_orders()))
       ->excludes(raw);
   for (CLI::Option* option : add_export_filters(command, *flags)) option->excludes(raw);
+  add_event_options(command, *flags)->excludes(raw);
   CLI::Option* searches = command.add_flag(
       "--searches", flags->searches, "What was searched and how deeply, in place of the signals");
   for (CLI::Option* option : command.get_options()) {

@@ -14,6 +14,7 @@
 #include "server/commands/report_command.h"
 #include "server/recordings/retire.h"
 #include "server/scheduler/intake.h"
+#include "server/signals/events.h"
 #include "server/store/recordings/searches.h"
 #include "server/store/work/projects.h"
 #include "workunits/formats/unit_file.h"
@@ -174,6 +175,7 @@ void add_recording_actions(CLI::App& parent, const ChosenFolder& folder) {
       store::RecordingRow row = chosen_recording(context.db, flags->recording);
       apply_labels(flags->request.labels, row);
       store::save_recording(context.db, row, context.now);
+      for (const std::string& note : infer_roles(context.db, row.project)) tell("gpuserver", note);
       tell_of_unknown_starts(store::recordings_of(context.db, row.project));
     });
   });

@@ -7,6 +7,8 @@
 #include "server/base/context.h"
 #include "server/base/refusal.h"
 #include "server/scheduler/lease_life.h"
+#include "server/signals/events.h"
+#include "server/signals/upkeep.h"
 #include "server/store/recordings/recordings.h"
 #include "server/store/recordings/removal.h"
 #include "server/store/recordings/searches.h"
@@ -39,6 +41,20 @@ int64_t remove_sample_file(const std::filesystem::path& path) {
 void cancel_searches_of(sqlite::Database& db, RecordingId recording) {
   for (const NamedSearch& search : store::searches_of(db, recording)) {
     store::cancel_search(db, search.id);
+  }
+}
+
+// Its samples are needed for the tracks that the other scans have yet to show.
+void require_searched_cadence(sqlite::Database& db, RecordingId recording) {
+  for (const CadenceRecording& scan : scans_beside(db, recording)) {
+    if (scan.off_target || scan.id == recording) continue;
+    for (const NamedSearch& search : store::searches_of(db, scan.id)) {
+      if (store::count_busy_units(db, search.id) == 0) continue;
+      throw Refusal(Refusal::Kind::kInvalid,
+                    fmt::format("recording {} of its cadence is still being searched, and its "
+                                "signals must be measured in this one: wait, or give --force",
+                                number(scan.id)));
+    }
   }
 }
 
@@ -89,6 +105,9 @@ Freed free_samples(const store::DataFolder& folder, store::Writer& writer, Recor
                    bool forced) {
   Freed freed;
   sqlite::Database& db = writer.db();
+  if (!forced) require_searched_cadence(db, recording);
+  catch_up_signals(folder);
+  keep_tracks(folder, writer, recording);
   const std::vector<NamedSearch> searches = store::searches_of(db, recording);
   writer.transact([&] {
     for (const NamedSearch& search : searches) {

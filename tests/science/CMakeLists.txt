@@ -6,11 +6,17 @@ chirpgrid_test(catalogue_test
   SOURCES device_pool_test.cc flags_test.cc linker_test.cc
   LIBRARIES chirpgrid_local_search chirpgrid_made_up_catalogue)
 
+chirpgrid_library(chirpgrid_observatory
+  SOURCES observatory.cc
+  PUBLIC chirpgrid_made_up_recordings chirpgrid_server_signals chirpgrid_split_testing
+    chirpgrid_test_support GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_options(chirpgrid_observatory PRIVATE -O0)
+
 chirpgrid_test(signals_test
   SOURCES export_test.cc field_reports_test.cc interference_test.cc local_search_test.cc
-    observatory.cc pictures_test.cc strong_signals_test.cc types_test.cc upkeep_test.cc
+    pictures_test.cc strong_signals_test.cc types_test.cc upkeep_test.cc
     weak_tones_test.cc
-  LIBRARIES chirpgrid_server_signals chirpgrid_interference_testing chirpgrid_made_up_recordings
+  LIBRARIES chirpgrid_observatory chirpgrid_interference_testing
     chirpgrid_formats chirpgrid_synth nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(signals_test chirpgrid_programs)
 # They share most of their headers, which take longer to compile than the tests do.

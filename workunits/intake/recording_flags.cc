@@ -136,6 +136,15 @@ void add_label_flags(CLI::App& command, RecordingLabels& labels) {
       ->group(group);
 }
 
+CLI::Option* add_min_scans_option(CLI::App& command, std::optional<int>& min_scans) {
+  return command
+      .add_option_function<int>(
+          "--min-scans", [&min_scans](int scans) { min_scans = scans; },
+          "Events need to be seen in only so many on-target scans")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000));
+}
+
 void add_search_flags(CLI::App& command, RecordingRequest& request) {
   command.add_flag("--dry-run", request.dry_run, "Only estimate the units, disk and work");
   add_selection_flags(command, request.selection);

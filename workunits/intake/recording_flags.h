@@ -22,6 +22,8 @@ void add_reading_flags(CLI::App& command, RecordingOptions& options);
 void add_setting_flags(CLI::App& command, SettingChanges& changes);
 void add_label_flags(CLI::App& command, RecordingLabels& labels);
 
+CLI::Option* add_min_scans_option(CLI::App& command, std::optional<int>& min_scans);
+
 // Takes 2.4e6, 250k or 1420MHz.
 CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
                               std::optional<double>& value, const std::string& help);

@@ -7,6 +7,7 @@
 #include "workunits/signals/merging/matching.h"
 #include "workunits/tones/exact/describe.h"
 #include "workunits/tones/pictures/draw.h"
+#include "workunits/tones/pictures/filterbank_rows.h"
 
 namespace chirpgrid::tones {
 namespace {
@@ -80,6 +81,11 @@ std::vector<Hits> ToneResultReader::merge_candidates(const SearchedUnit& unit) c
 
 SignalPictures ToneResultReader::draw(const SignalToDraw& source) const {
   return draw_tone(*this, source);
+}
+
+std::vector<UnitRow> ToneResultReader::power_rows(const SearchedUnit& unit,
+                                                  const std::string& recorded) const {
+  return filterbank_rows(unit, recorded);
 }
 
 SearchDepth ToneResultReader::depth(const v1::Unit& settings) const {

@@ -76,6 +76,7 @@ void delete_searches_and_streams(sqlite::Database& db, RecordingId recording) {
       recording);
   db.run("DELETE FROM searches WHERE recording_id = ?", recording);
   db.run("DELETE FROM recording_overviews WHERE recording_id = ?", recording);
+  db.run("DELETE FROM kept_rows WHERE recording_id = ?", recording);
   db.run("DELETE FROM recording_streams WHERE recording_id = ?", recording);
 }
 

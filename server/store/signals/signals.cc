@@ -44,7 +44,7 @@ void read_origin(const sqlite::Rows& rows, UnflaggedSignal& stored) {
                row.recording, row.source, row.start, row.frequency_is_offset,
                row.right_ascension_hours, row.declination_degrees, stored.off_target,
                stored.duration_s, row.polarisation, receiver.center_hz, receiver.rate_hz,
-               receiver.is_channel, receiver.band_center_hz, holds_spectra);
+               receiver.is_channel, receiver.band_center_hz, holds_spectra, row.cadence);
   if (row.polarisation && !holds_spectra) stored.receiver = receiver;
 }
 
@@ -59,7 +59,7 @@ UnflaggedSignal origin_of_unit(sqlite::Database& db, UnitId unit) {
           "AND channel = 1), t.center_frequency_hz + coalesce(r.center_frequency_hz - "
           "(SELECT center_frequency_hz FROM recording_streams WHERE recording_id = r.id "
           "AND channel = t.channel AND polarisation = t.polarisation AND segment = 0), 0), "
-          "t.holds_spectra "
+          "t.holds_spectra, r.cadence "
           "FROM units n CROSS JOIN projects p ON p.id = n.project_id "
           "CROSS JOIN unit_inputs i ON i.unit_id = n.id "
           "LEFT JOIN recording_units u ON u.unit_id = n.id "

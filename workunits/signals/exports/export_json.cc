@@ -8,6 +8,7 @@
 #include "common/version.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/row_fields.h"
 #include "workunits/signals/exports/row_lines.h"
 #include "workunits/signals/exports/signal_fields.h"
 #include "workunits/signals/frames/doppler.h"
@@ -63,7 +64,10 @@ std::string printable_lines(std::string_view text) {
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_array()) {
-    return csv_cell(fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), " ")));
+    std::vector<std::string> words;
+    for (const Json& item : value)
+      words.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+    return csv_cell(fmt::format("{}", fmt::join(words, " ")));
   }
   if (!value.is_string()) return value.dump();
   const std::string text = printable_lines(value.get_ref<const std::string&>());
@@ -74,29 +78,6 @@ std::string csv_cell(const Json& value) {
   std::string cell = like_formula ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
-}
-
-std::string line_of_row(const Json& row, bool json) {
-  if (json) return dump_json(row);
-  std::string line;
-  for (const Json& value : row) line.append(csv_cell(value)).push_back(',');
-  line.pop_back();
-  return line;
-}
-
-using LineSink = std::function<void(const std::string&)>;
-
-void print_stream(std::FILE* out, const Json& blank, bool json,
-                  const std::function<void(const LineSink&)>& lines) {
-  std::vector<std::string> names;
-  for (const auto& column : blank.items()) names.push_back(column.key());
-  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(names, ","));
-  std::string_view separator = "\n";
-  lines([&](const std::string& line) {
-    json ? fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), line)
-         : fmt::print(out, "{}\n", line);
-  });
-  if (json) fmt::print(out, "\n]\n");
 }
 
 // The file holds no samples for the time between two segments.
@@ -208,6 +189,27 @@ Json signal_json(const SignalRow& row) {
       {"barycentric_frequency_hz", barycentric_field(row, &Barycentric::frequency_hz)},
       {"barycentric_drift_hz_per_s", barycentric_field(row, &Barycentric::drift_hz_per_s)},
       {"earth_drift_hz_per_s", barycentric_field(row, &Barycentric::earth_drift_hz_per_s)}};
+}
+
+std::string line_of_row(const Json& row, bool json) {
+  if (json) return dump_json(row);
+  std::string line;
+  for (const Json& value : row) line.append(csv_cell(value)).push_back(',');
+  line.pop_back();
+  return line;
+}
+
+void print_stream(std::FILE* out, const Json& blank, bool json,
+                  const std::function<void(const LineSink&)>& lines) {
+  std::vector<std::string> names;
+  for (const auto& column : blank.items()) names.push_back(column.key());
+  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(names, ","));
+  std::string_view separator = "\n";
+  lines([&](const std::string& line) {
+    json ? fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), line)
+         : fmt::print(out, "{}\n", line);
+  });
+  if (json) fmt::print(out, "\n]\n");
 }
 
 void export_rows(const SignalExport& job, bool json) {

@@ -9,25 +9,12 @@
 #include "common/text.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
+#include "workunits/signals/exports/row_fields.h"
 #include "workunits/signals/exports/row_lines.h"
 #include "workunits/signals/labels.h"
 
 namespace chirpgrid {
 namespace {
-
-// With the decimals that its error leaves a meaning.
-std::string rounded(double value, double error, bool with_sign) {
-  const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(error))), 0, 4);
-  if (std::abs(value) < 0.5 * std::pow(10, -decimals)) return fmt::format("{:.{}f}", 0.0, decimals);
-  return with_sign ? fmt::format("{:+.{}f}", value, decimals)
-                   : fmt::format("{:.{}f}", value, decimals);
-}
-
-// Brief bursts do not show their drift.
-std::string drift_text(double drift_hz_per_s, double error) {
-  if (error > 10 && error > std::abs(drift_hz_per_s) / 3) return "?";
-  return rounded(drift_hz_per_s, error, true);
-}
 
 std::string origin_of(const SignalRow& row) { return row.recording_id ? row.recording : row.unit; }
 
@@ -135,6 +122,19 @@ void export_table(const SignalExport& job) {
 }
 
 }  // namespace
+
+std::string rounded(double value, double error, bool with_sign) {
+  const int decimals = std::clamp(static_cast<int>(std::ceil(-std::log10(error))), 0, 4);
+  if (std::abs(value) < 0.5 * std::pow(10, -decimals)) return fmt::format("{:.{}f}", 0.0, decimals);
+  return with_sign ? fmt::format("{:+.{}f}", value, decimals)
+                   : fmt::format("{:.{}f}", value, decimals);
+}
+
+// Brief bursts do not show their drift.
+std::string drift_text(double drift_hz_per_s, double error) {
+  if (error > 10 && error > std::abs(drift_hz_per_s) / 3) return "?";
+  return rounded(drift_hz_per_s, error, true);
+}
 
 std::string export_signals(const SignalExport& job, std::string_view format) {
   if (format == "dat") return export_dat(job);

@@ -89,10 +89,12 @@ RecordedBand band_to_compare(const OffTargetScan& scan, const SignalRow& row) {
 OffTargetScans::OffTargetScans(Catalogue& catalogue, ProjectId project, SignalIndex& index)
     : catalogue_(catalogue), index_(index) {
   for (const OffTargetScan& scan : catalogue.off_target_scans(project)) {
-    (scan.start ? dated_ : undated_).push_back(scan);
+    for (Group* group : {&all_, &by_cadence_[catalogue.recording(scan.id).cadence]})
+      (scan.start ? group->dated : group->undated).push_back(scan);
     longest_s_ = std::max(longest_s_, scan.duration_s);
   }
-  std::ranges::sort(dated_, {}, place_of_scan);
+  std::ranges::sort(all_.dated, {}, place_of_scan);
+  for (auto& [cadence, group] : by_cadence_) std::ranges::sort(group.dated, {}, place_of_scan);
 }
 
 RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const SignalRow& row) {
@@ -106,6 +108,13 @@ RecordedBand OffTargetScans::shared_band(const OffTargetScan& scan, const Signal
 }
 
 std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double duration_s) {
+  if (row.cadence.empty()) return showing(all_, row, duration_s);
+  const std::optional<RecordingId> own = showing(by_cadence_[row.cadence], row, duration_s);
+  return own ? own : showing(by_cadence_[""], row, duration_s);
+}
+
+std::optional<RecordingId> OffTargetScans::showing(const Group& group, const SignalRow& row,
+                                                   double duration_s) {
   std::optional<RecordingId> found;
   int compared = 0;
   const auto compare = [&](const OffTargetScan& scan) {
@@ -126,10 +135,10 @@ std::optional<RecordingId> OffTargetScans::showing(const SignalRow& row, double 
   if (row.start) {
     // The nearest scans differ along a recording only if it is long.
     const double into_s = duration_s > kCadenceS ? row.signal.time_s : duration_s / 2;
-    walk_outwards(dated_, {row.start->time_since_epoch().count() + into_s, id},
+    walk_outwards(group.dated, {row.start->time_since_epoch().count() + into_s, id},
                   kCadenceS + duration_s + longest_s_, compare);
   } else {
-    walk_outwards(undated_, {0, id}, 0, compare);
+    walk_outwards(group.undated, {0, id}, 0, compare);
   }
   return found;
 }

@@ -1,0 +1,277 @@
+#include "workunits/signals/events/candidate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "workunits/signals/events/strips.h"
+
+namespace chirpgrid::events {
+namespace {
+
+constexpr double kSeenOdds = 20;
+// A search may list thousands of lone signals, and noise must not make events of them. So a track
+// with only one needs these odds for each signal in an on-target scan.
+constexpr double kLoneSignalOdds = 100;
+constexpr double kVetoOdds = 100;
+constexpr double kUsualOffTargetScans = 3;  // More give noise more chances, and need higher odds.
+// Two scans with a stray pass kVetoOdds, even with a clear one between them. One does not.
+constexpr double kMostOddsOfAStray = 24;
+constexpr double kBesideOdds = 5;
+constexpr int kMostStraysMasked = 3;
+// A receiver that is tuned anew may be off by this much.
+constexpr double kRetunedHz = 10;
+constexpr size_t kMostScansToANeighbour = 4;
+
+// The nearest scans before and after this one that are on, or off, target.
+std::vector<size_t> neighbours_of(const Cadence& cadence, size_t scan, bool off_target) {
+  std::vector<size_t> found;
+  for (const int step : {-1, 1}) {
+    for (size_t other = scan + step, steps = 0;
+         other < cadence.scans.size() && steps < kMostScansToANeighbour; other += step, ++steps) {
+      if (cadence.scans[other].off_target != off_target) continue;
+      found.push_back(other);
+      break;
+    }
+  }
+  return found;
+}
+
+// By how much two signals miss each other on a smooth track.
+double miss_hz(const Mark& a, const Mark& b) {
+  const double apart_s = b.time_s - a.time_s;
+  return std::abs(b.frequency_hz - a.frequency_hz -
+                  (a.drift_hz_per_s + b.drift_hz_per_s) / 2 * apart_s) +
+         std::abs((a.drift_hz_per_s - b.drift_hz_per_s) * apart_s) / 4;
+}
+
+Mark mark_on(const Prediction& track) {
+  return {.time_s = track.time_s,
+          .frequency_hz = track.frequency_hz,
+          .drift_hz_per_s = track.drift_hz_per_s};
+}
+
+}  // namespace
+
+Candidate::Candidate(const Cadence& cadence, LinkedTrack track)
+    : cadence_(&cadence), track_(std::move(track)), first_(track_.points().begin()->second) {}
+
+const ScanPart& Candidate::part_in(size_t scan) const {
+  const Scan& own = cadence_->scans[scan];
+  if (own.parts.size() == 1) return own.parts[0];
+  return own.parts[track_.signals.contains(scan) ? track_.points().at(scan).part
+                                                 : own.part_for(track_.in(scan).frequency_hz)];
+}
+
+// A burst that happens to lie on a lasting track says nothing of it.
+bool Candidate::is_like_own(const Mark& mark) const {
+  return !mark.is_dc && 4 * mark.seen.length_s() >= first_.seen.length_s();
+}
+
+bool Candidate::lies_on_track(size_t scan, const Mark& mark) const {
+  const bool is_as_sharp = mark.frequency_error_hz < 10 * first_.frequency_error_hz + kRetunedHz &&
+                           mark.drift_error_hz_per_s < 10 * first_.drift_error_hz_per_s + 0.1;
+  if (mark.is_dc || !is_as_sharp) return false;
+  const double misfit = track_.misfit(scan, mark);
+  if (misfit < kMostMisfit / 4) return true;
+  const Prediction expected = track_.at(scan, mark.time_s);
+  const double apart_hz = std::abs(mark.frequency_hz - expected.frequency_hz) +
+                          std::abs(mark.drift_hz_per_s - expected.drift_hz_per_s) *
+                              cadence_->scans[scan].span.length_s() * 2;
+  return (misfit < kMostMisfit || apart_hz < kRetunedHz) && !is_unrelated(scan, mark);
+}
+
+bool Candidate::is_listed_off_target() const {
+  for (size_t scan = track_.first_scan; scan < track_.end_scan; ++scan) {
+    if (!cadence_->scans[scan].off_target) continue;
+    if (std::ranges::any_of(track_.marks_near(scan, kRetunedHz),
+                            [&](const Mark& mark) { return lies_on_track(scan, mark); })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Candidate::has_listed_stray(size_t scan) const {
+  const double length_s = cadence_->scans[scan].span.length_s();
+  // A fast track's drift is taken to wander by a share of itself.
+  const double reach_hz = kWanderHz + std::abs(first_.drift_hz_per_s) * length_s / 4;
+  return std::ranges::any_of(track_.marks_near(scan, reach_hz), [&](const Mark& mark) {
+    const Prediction expected = track_.at(scan, mark.time_s);
+    return is_like_own(mark) && std::abs(mark.frequency_hz - expected.frequency_hz) < reach_hz &&
+           std::abs(mark.drift_hz_per_s - expected.drift_hz_per_s) * length_s < 2 * reach_hz &&
+           !is_unrelated(scan, mark);
+  });
+}
+
+// Whether the on-target scan lists another signal that suits the stray better than the track does,
+// and that has no far better match of its own in the stray's scan.
+bool Candidate::is_listed_beside(size_t scan, const Mark& stray, size_t on_target) const {
+  const Prediction line = track_.in(on_target);
+  const Mark own = mark_on(line);
+  // A neighbour that wanders keeps its distance from the track better than its own drift.
+  const auto moved_hz = [&](const Mark& a, const Mark& b) {
+    return std::abs(a.frequency_hz - line.frequency_at(a.time_s) - b.frequency_hz +
+                    line.frequency_at(b.time_s));
+  };
+  const auto suits_by = [&](const Mark& other, const auto& distance_hz) {
+    const double hz = distance_hz(stray, other);
+    return hz < distance_hz(stray, own) &&
+           std::ranges::none_of(track_.marks_near(scan, 2 * kWanderHz), [&](const Mark& rival) {
+             return rival.id != stray.id && 4 * miss_hz(rival, other) < miss_hz(stray, other);
+           });
+  };
+  const double reach_hz =
+      2 * (miss_hz(stray, own) + moved_hz(stray, own)) +
+      std::abs(stray.drift_hz_per_s) * cadence_->scans[on_target].span.length_s();
+  const auto signals = track_.signals.find(on_target);
+  return std::ranges::any_of(track_.marks_near(on_target, reach_hz), [&](const Mark& other) {
+    if (other.is_dc || 4 * other.seen.length_s() < stray.seen.length_s()) return false;
+    if (signals != track_.signals.end() && std::ranges::count(signals->second, other.id) > 0)
+      return false;
+    return suits_by(other, miss_hz) || suits_by(other, moved_hz);
+  });
+}
+
+// Whether the on-target scan's samples have something on the stray's own line.
+bool Candidate::is_faint_beside(size_t scan, const Mark& stray, size_t on_target) const {
+  const auto strip = on_target_strips_.find(on_target);
+  if (strip == on_target_strips_.end() || strip->second.empty()) return false;
+  std::vector<Mark> others = marks_to_mask(on_target);
+  if (const auto own = track_.points().find(on_target); own != track_.points().end())
+    others.push_back(own->second);
+  const Prediction line = Track(*cadence_, scan, stray).in(on_target);
+  return weigh_track(strip->second, line, others).on_track.value > kBesideOdds;
+}
+
+// Whether the next off-target scan has it on a line that clearly is not the track's.
+bool Candidate::keeps_own_line(size_t scan, const Mark& stray) const {
+  const double own_drift = track_.at(scan, stray.time_s).drift_hz_per_s;
+  const double least_difference = 0.05 + std::abs(own_drift) / 4 + 4 * stray.drift_error_hz_per_s;
+  if (std::abs(stray.drift_hz_per_s - own_drift) < least_difference) return false;
+  const Track line(*cadence_, scan, stray);
+  return std::ranges::any_of(neighbours_of(*cadence_, scan, true), [&](size_t other) {
+    return std::ranges::any_of(line.marks_near(other), [&](const Mark& mark) {
+      return line.misfit(other, mark) < kMostMisfit / 2;
+    });
+  });
+}
+
+bool Candidate::is_unrelated(size_t scan, const Mark& stray) const {
+  return keeps_own_line(scan, stray) ||
+         std::ranges::any_of(neighbours_of(*cadence_, scan, false), [&](size_t on_target) {
+           return is_listed_beside(scan, stray, on_target) ||
+                  is_faint_beside(scan, stray, on_target);
+         });
+}
+
+std::vector<Mark> Candidate::marks_to_mask(size_t scan) const {
+  const std::span<const Mark> near = track_.marks_near(scan, 4 * kWanderHz);
+  return {near.begin(), near.end()};
+}
+
+void Candidate::hold_on_target(size_t scan, Strip strip, std::optional<Sighting> obstacle) {
+  const Sighting unseen = strip.empty() ? Sighting::kUnmeasured : Sighting::kAbsent;
+  findings_[scan].sighting =
+      track_.signals.contains(scan) ? Sighting::kListed : obstacle.value_or(unseen);
+  on_target_strips_[scan] = std::move(strip);
+}
+
+double Candidate::judge_unlisted(size_t scan, const Strip& strip) {
+  const Evidence evidence = weigh_track(strip, track_.in(scan), marks_to_mask(scan));
+  Finding& finding = findings_.at(scan);
+  if (!std::isnan(evidence.sigmas)) finding.sigmas = evidence.sigmas;
+  if (evidence.on_track.value < kSeenOdds) {
+    if (finding.sighting == Sighting::kAbsent && evidence.usable_share < 0.5)
+      finding.sighting = Sighting::kBlinded;
+    return 1;
+  }
+  finding.sighting = Sighting::kFaint;
+  track_.add_point(scan, evidence.on_track.path.value());
+  return evidence.on_track.value;
+}
+
+void Candidate::judge_on_target() {
+  // Each sighting sharpens the track, so those nearest to a listed one go first.
+  const auto distance = [&](size_t scan) {
+    const auto next = track_.signals.lower_bound(scan);
+    return std::min(next == track_.signals.end() ? SIZE_MAX : next->first - scan,
+                    next == track_.signals.begin() ? SIZE_MAX : scan - std::prev(next)->first);
+  };
+  std::vector<size_t> unlisted;
+  for (const auto& [scan, strip] : on_target_strips_) {
+    if (!strip.empty() && !track_.signals.contains(scan)) unlisted.push_back(scan);
+  }
+  std::ranges::stable_sort(unlisted, {}, distance);
+  const LinkedTrack as_listed = track_;
+  double log_odds = 0;
+  for (const size_t scan : unlisted)
+    log_odds += std::log(judge_unlisted(scan, on_target_strips_.at(scan)));
+  const auto rivals = std::ssize(cadence_->scans[as_listed.signals.begin()->first].marks);
+  if (as_listed.signals.size() > 1 ||
+      log_odds >= std::log(kLoneSignalOdds * static_cast<double>(rivals)))
+    return;
+  track_ = as_listed;
+  for (auto& [scan, finding] : findings_) {
+    if (finding.sighting == Sighting::kFaint) finding.sighting = Sighting::kAbsent;
+  }
+}
+
+void Candidate::judge_off_target(size_t scan, const Strip& strip,
+                                 std::optional<Sighting> obstacle) {
+  Finding& finding = findings_[scan];
+  finding.sighting = obstacle.value_or(strip.empty() ? Sighting::kUnmeasured : Sighting::kAbsent);
+  if (has_listed_stray(scan)) finding.odds_of_wandering = INFINITY;
+  if (strip.empty()) return;
+
+  const Prediction expected = track_.in(scan);
+  std::vector<Mark> others = marks_to_mask(scan);
+  Evidence evidence = weigh_surroundings(strip, expected, others);
+  for (int i = 0; i < kMostStraysMasked && evidence.wandering.value > 1; ++i) {
+    const Mark stray = evidence.wandering.path.value();
+    if (track_.misfit(scan, stray) < kMostMisfit / 4 || !is_unrelated(scan, stray)) break;
+    others.push_back(stray);
+    evidence = weigh_surroundings(strip, expected, others);
+  }
+  if (!std::isnan(evidence.sigmas)) finding.sigmas = evidence.sigmas;
+  finding.odds_on_track = evidence.on_track.value;
+  finding.odds_of_wandering += evidence.wandering.value;
+  if (!obstacle && evidence.usable_share < 0.5) finding.sighting = Sighting::kBlinded;
+}
+
+bool Candidate::is_vetoed() const {
+  const double scans = count(true, Sighting::kAbsent) + count(true, Sighting::kUnmeasured);
+  const double needed = kVetoOdds * std::max(scans / kUsualOffTargetScans, 1.0);
+  const double most_for_a_stray = scans > 1 ? kMostOddsOfAStray : needed;
+  // Interference may come and go, so any run of scans counts.
+  double odds = 1;
+  for (const auto& [scan, finding] : findings_) {
+    if (!cadence_->scans[scan].off_target) continue;
+    // It is taken to be gone from half of the scans, and on the track in half of the rest.
+    odds = std::max(odds, 1.0) * (0.5 + finding.odds_on_track / 4 +
+                                  std::min(finding.odds_of_wandering / 4, most_for_a_stray));
+    if (odds >= needed) return true;
+  }
+  return is_listed_off_target();
+}
+
+int Candidate::count(bool off_target, Sighting sighting) const {
+  return static_cast<int>(std::ranges::count_if(findings_, [&](const auto& entry) {
+    return cadence_->scans[entry.first].off_target == off_target &&
+           entry.second.sighting == sighting;
+  }));
+}
+
+std::vector<EventScan> Candidate::scans() const {
+  std::vector<EventScan> all;
+  for (const auto& [scan, finding] : findings_) {
+    const ScanPart& part = part_in(scan);
+    EventScan& one = all.emplace_back(
+        EventScan{part.id, part, finding.sighting, {}, track_.in(scan), finding.sigmas});
+    one.track.time_s -= part.start_s;
+    if (const auto own = track_.signals.find(scan); own != track_.signals.end())
+      one.signals = own->second;
+  }
+  return all;
+}
+
+}  // namespace chirpgrid::events
