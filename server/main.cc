@@ -128,6 +128,7 @@ int run_gpuserver(int argc, const char* const* argv) {
   add_work_commands(app, folder);
   add_export_command(app, folder);
   add_label_command(app, folder);
+  add_cutout_command(app, folder);
   add_people_commands(app, folder);
   add_access_commands(app, folder);
   app.final_callback([&] {

@@ -1,3 +1,4 @@
+add_subdirectory(cutouts)
 add_subdirectory(dsp)
 add_subdirectory(formats)
 add_subdirectory(intake)

@@ -3,7 +3,6 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -12,6 +11,7 @@
 #include <system_error>
 
 #include "common/files.h"
+#include "common/held_signals.h"
 #include "common/text.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export_events.h"
@@ -62,12 +62,7 @@ void deliver(const Printer& print, std::string_view noun, int64_t rows, const Wo
 }  // namespace
 
 void save_uninterrupted(const std::string& file, std::string_view content) {
-  // Ctrl-C waits for a moment, or it could leave the temporary file behind.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  const absl::Cleanup unblock = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
+  const HeldSignals held;
   write_file_atomically(file, content);
 }
 

@@ -41,6 +41,7 @@ void add_recording_commands(CLI::App& app, const ChosenFolder& folder);
 void add_work_commands(CLI::App& app, const ChosenFolder& folder);
 void add_export_command(CLI::App& app, const ChosenFolder& folder);
 void add_label_command(CLI::App& app, const ChosenFolder& folder);
+void add_cutout_command(CLI::App& app, const ChosenFolder& folder);
 void add_people_commands(CLI::App& app, const ChosenFolder& folder);
 void add_access_commands(CLI::App& app, const ChosenFolder& folder);
 

@@ -1,7 +1,8 @@
 // gpuserver label.
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <set>
 
@@ -10,6 +11,7 @@
 #include "common/utc.h"
 #include "server/commands/command_line.h"
 #include "server/commands/operate.h"
+#include "server/signals/events.h"
 #include "server/signals/upkeep.h"
 #include "server/store/signals/labels.h"
 #include "server/store/signals/signals.h"
@@ -64,9 +66,21 @@ LabelChange parse_label_change(const LabelFlags& flags) {
   return change;
 }
 
-std::set<SignalId> signals_to_label(sqlite::Database& db, const std::set<SignalId>& named) {
+// Finding an event reads samples, so this is done before the database is locked.
+std::set<SignalId> signals_of_events(const store::DataFolder& folder,
+                                     const std::set<SignalId>& ids) {
+  sqlite::Database db = folder.open();
   std::set<SignalId> signals;
-  for (const SignalId id : named) signals.insert(store::merged_signal_id(db, id));
+  for (const SignalId id : ids) {
+    if (signals.contains(id)) continue;
+    const std::optional<Event> event = find_event(db, folder, id);
+    if (!event) {
+      throw std::runtime_error(
+          fmt::format("there is no event with the signal {}: gpuserver export --events lists them",
+                      number(id)));
+    }
+    for (const SignalId signal : event->signals()) signals.insert(signal);
+  }
   return signals;
 }
 
@@ -98,19 +112,21 @@ std::string change_label(const Context& context, SignalId id, const LabelChange&
 }
 
 // All or none of the signals get it.
-void change_labels(const store::DataFolder& folder, const LabelChange& change) {
+void change_labels(const store::DataFolder& folder, LabelChange change, bool of_events) {
   if (!change.label && !change.note) {
     throw CLI::ValidationError("give a label: candidate, interference or known-source");
   }
   if (change.label == Label::kNone && change.note) {
     throw CLI::ValidationError("a note needs a label");
   }
+  catch_up_signals(folder);
+  if (of_events) change.signals = signals_of_events(folder, change.signals);
   std::string lines;
   Operator(folder).run([&](const Context& context) {
-    lines.clear();
-    for (const SignalId id : signals_to_label(context.db, change.signals)) {
-      lines += change_label(context, id, change);
-    }
+    std::set<SignalId> current;
+    for (const SignalId id : change.signals)
+      current.insert(store::merged_signal_id(context.db, id));
+    for (const SignalId id : current) lines += change_label(context, id, change);
   });
   fmt::print("{}", lines);
 }
@@ -132,6 +148,7 @@ Json label_json(sqlite::Database& db, const store::StoredLabel& label) {
 }
 
 void print_labels(const store::DataFolder& folder, const LabelFlags& flags) {
+  catch_up_signals(folder);
   sqlite::Database db = folder.open();
   const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
   Json rows = Json::array();
@@ -145,43 +162,39 @@ void print_labels(const store::DataFolder& folder, const LabelFlags& flags) {
   print_rows(rows, flags.json, "No labels.");
 }
 
-// A damaged unit is for export and check to report. It must not keep the rest from being labelled.
-store::DataFolder with_signals_caught_up(const store::DataFolder& folder) {
-  catch_up_signals(folder);
-  return folder;
-}
-
 }  // namespace
 
 void add_label_command(CLI::App& app, const ChosenFolder& folder) {
   const auto flags = std::make_shared<LabelFlags>();
   CLI::App& label =
-      add_command(app, "label", "Mark signals as candidate, interference or known-source",
+      add_command(app, "label", "Mark signals or events as candidate, interference or known-source",
                   "label 12 15 interference --note 'Iridium'");
   label.add_option("words", flags->words, "Ids from export, and then the label")
       ->type_name("ID... LABEL");
   label.add_option_function<std::string>(
       "--note", [flags](const std::string& note) { flags->note = note; },
       "Any text. Without it, an earlier note stays");
+  constexpr const char* kEventHelp = "The ids are events': take all their signals";
+  label.add_flag("--event", flags->event, kEventHelp);
   label.require_subcommand(0, 1)->callback([flags, folder, &label] {
     if (!label.get_subcommands().empty()) return;
-    const LabelChange change = parse_label_change(*flags);
-    change_labels(with_signals_caught_up(folder()), change);
+    change_labels(folder(), parse_label_change(*flags), flags->event);
   });
 
   CLI::App& list = add_command(label, "list", "List the labels, also of signals that are gone",
                                "label list --json");
   list.add_option("--project", flags->project, "Only this project");
   list.add_flag("--json", flags->json, "Print JSON");
-  list.callback([flags, folder] { print_labels(with_signals_caught_up(folder()), *flags); });
+  list.callback([flags, folder] { print_labels(folder(), *flags); });
 
   CLI::App& remove =
       add_command(label, "remove", "Take labels away, with their notes", "label remove 12 15");
   remove.add_option("ids", flags->words, "From label list")->required();
+  remove.add_flag("--event", flags->event, kEventHelp);
   remove.callback([flags, folder] {
     LabelChange change = parse_label_change(*flags);
     change.label = Label::kNone;
-    change_labels(with_signals_caught_up(folder()), change);
+    change_labels(folder(), change, flags->event);
   });
 }
 

@@ -1,4 +1,4 @@
 chirpgrid_library(chirpgrid_server_recordings
   SOURCES *.cc
-  PUBLIC chirpgrid_server
+  PUBLIC chirpgrid_cutouts chirpgrid_server
   PRIVATE chirpgrid_overview Threads::Threads)

@@ -51,6 +51,12 @@ RecordingIdentity identify(sqlite::Database& db, ProjectId project, Recording& r
   return identity;
 }
 
+bool seems_to_be(Recording& recording, const store::RecordingRow& stored) {
+  const std::string quick = fingerprint(recording);
+  return stored.fingerprint == quick ||
+         stored.fingerprint == sha256_hex(quick + stored.samples_fingerprint.value_or(""));
+}
+
 std::vector<store::RecordingRow> other_readings(sqlite::Database& db, ProjectId project,
                                                 const RecordingDescription& description,
                                                 const RecordingIdentity& identity) {

@@ -19,6 +19,9 @@ struct RecordingIdentity {
 // It reads the whole recording.
 RecordingIdentity identify(sqlite::Database& db, ProjectId project, Recording& recording);
 
+// A quick test, by its tuning, its times and a few of its samples.
+bool seems_to_be(Recording& recording, const store::RecordingRow& stored);
+
 // The project's recordings that have these samples and another fingerprint, the oldest first.
 std::vector<store::RecordingRow> other_readings(sqlite::Database& db, ProjectId project,
                                                 const RecordingDescription& description,

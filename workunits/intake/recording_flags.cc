@@ -33,14 +33,9 @@ void add_selection_flags(CLI::App& command, Selection& selection) {
   const std::string group = "The part of a recording to search";
   add_hertz_option(command, "--min-frequency", selection.low_hz, "On the sky")->group(group);
   add_hertz_option(command, "--max-frequency", selection.high_hz, "On the sky")->group(group);
-  add_parsed_option(command, "--from", selection.from_s, parse_seconds, "12.5",
-                    "From the recording's start")
-      ->type_name("SECONDS")
+  add_seconds_option(command, "--from", selection.from_s, "From the recording's start")
       ->group(group);
-  add_parsed_option(command, "--to", selection.to_s, parse_seconds, "12.5",
-                    "From the recording's start")
-      ->type_name("SECONDS")
-      ->group(group);
+  add_seconds_option(command, "--to", selection.to_s, "From the recording's start")->group(group);
 }
 
 }  // namespace
@@ -49,6 +44,11 @@ CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
                               std::optional<double>& value, const std::string& help) {
   return add_parsed_option(command, name, value, parse_hertz, "1420405751, 1.42e9 or 1420MHz", help)
       ->type_name("HZ");
+}
+
+CLI::Option* add_seconds_option(CLI::App& command, const std::string& name,
+                                std::optional<double>& value, const std::string& help) {
+  return add_parsed_option(command, name, value, parse_seconds, "12.5", help)->type_name("SECONDS");
 }
 
 void add_reading_flags(CLI::App& command, RecordingOptions& options) {

@@ -27,6 +27,8 @@ CLI::Option* add_min_scans_option(CLI::App& command, std::optional<int>& min_sca
 // Takes 2.4e6, 250k or 1420MHz.
 CLI::Option* add_hertz_option(CLI::App& command, const std::string& name,
                               std::optional<double>& value, const std::string& help);
+CLI::Option* add_seconds_option(CLI::App& command, const std::string& name,
+                                std::optional<double>& value, const std::string& help);
 
 // Throws CLI::ValidationError for a range that ends before it starts.
 void require_ordered(const Selection& selection);

@@ -1,11 +1,10 @@
-// The formats that are made of JSON values: JSON itself, CSV and SigMF.
+// The formats that are made of JSON values: JSON itself, and CSV.
 
 #include <fmt/ranges.h>
 
 #include "common/json.h"
 #include "common/text.h"
 #include "common/utc.h"
-#include "common/version.h"
 #include "workunits/signals/coverage/reports.h"
 #include "workunits/signals/exports/export.h"
 #include "workunits/signals/exports/row_fields.h"
@@ -16,11 +15,6 @@
 
 namespace chirpgrid {
 namespace {
-
-Json utc_text(Time start, double after_s) {
-  const std::optional<UtcTime> time = utc_from_unix(start.time_since_epoch().count(), after_s);
-  return time ? Json(format_utc(*time)) : Json();
-}
 
 Json flag_names(const SignalRow& row) {
   Json names = Json::array();
@@ -80,71 +74,13 @@ std::string csv_cell(const Json& value) {
   return cell + '"';
 }
 
-// The file holds no samples for the time between two segments.
-int64_t sample_at(const std::vector<Stream>& segments, double time_s) {
-  int64_t sample = 0;
-  for (const Stream& segment : segments) {
-    const int64_t into = std::llround((time_s - segment.start_s) * segment.sample_rate_hz);
-    sample += std::clamp<int64_t>(into, 0, segment.samples);
-  }
-  return sample;
-}
-
-Json sigmf_captures(const RecordingFacts& recording, const std::vector<Stream>& segments) {
-  Json captures = Json::array();
-  for (const Stream& segment : segments) {
-    Json capture{
-        {"core:sample_start", recording.first_sample_index + sample_at(segments, segment.start_s)}};
-    if (recording.center_frequency_hz) capture["core:frequency"] = segment.center_frequency_hz;
-    if (recording.start) {
-      capture["core:datetime"] = utc_text(*recording.start, segment.start_s);
-    }
-    captures.push_back(capture);
-  }
-  return captures;
-}
-
-Json sigmf_annotation(const SignalRow& row, const std::vector<Stream>& segments,
-                      int64_t first_sample_index) {
-  const Signal& signal = row.signal;
-  const int64_t first = sample_at(segments, signal.first_s);
-  Json annotation{
-      {"core:sample_start", first_sample_index + first},
-      {"core:sample_count", std::max<int64_t>(sample_at(segments, signal.last_s) - first, 1)},
-      {"core:freq_lower_edge", signal.low_hz},
-      {"core:freq_upper_edge", signal.high_hz},
-      {"core:label", fmt::format("{} {}", detection_type_name(signal.type), number(row.id))},
-      {"core:comment", fmt::format("{:.2f} Hz ({}) at {:.3f} s, drift {:+.3f} Hz/s, power {:.1f}",
-                                   signal.frequency_hz, frame_name(row.is_barycentric),
-                                   signal.time_s, signal.drift_hz_per_s, signal.power)},
-      {"core:generator", fmt::format("Chirpgrid {}", version())}};
-  const Json fields = signal_json(row);
-  for (const std::string key : {"id",
-                                "type",
-                                "frequency_hz",
-                                "time_s",
-                                "drift_hz_per_s",
-                                "power",
-                                "period_s",
-                                "delay_s",
-                                "noise_chance",
-                                "flags",
-                                "cn0_db_hz",
-                                "polarisation",
-                                "image_of_id",
-                                "off_target_recording_id",
-                                "cadence",
-                                "label",
-                                "note",
-                                "barycentric_frequency_hz",
-                                "barycentric_drift_hz_per_s",
-                                "earth_drift_hz_per_s"}) {
-    if (!fields[key].is_null()) annotation["chirpgrid:" + key] = fields[key];
-  }
-  return annotation;
-}
-
 }  // namespace
+
+Json utc_json(std::optional<Time> start, double after_s) {
+  const auto time =
+      start ? utc_from_unix(start->time_since_epoch().count(), after_s) : std::nullopt;
+  return time ? Json(format_utc(*time)) : Json();
+}
 
 // New fields go at the end.
 Json signal_json(const SignalRow& row) {
@@ -165,7 +101,7 @@ Json signal_json(const SignalRow& row) {
       {"noise_chance", signal.noise_chance},
       {"frame", frame_name(row.is_barycentric)},
       {"frequency_is_offset", row.frequency_is_offset},
-      {"time_utc", row.start ? utc_text(*row.start, signal.time_s) : Json()},
+      {"time_utc", utc_json(row.start, signal.time_s)},
       {"frequency_error_hz", signal.frequency_error_hz},
       {"drift_error_hz_per_s", signal.drift_error_hz_per_s},
       {"resolution_hz", signal.resolution_hz},
@@ -191,6 +127,12 @@ Json signal_json(const SignalRow& row) {
       {"earth_drift_hz_per_s", barycentric_field(row, &Barycentric::earth_drift_hz_per_s)}};
 }
 
+std::string csv_heading(const Json& row) {
+  std::vector<std::string> names;
+  for (const auto& column : row.items()) names.push_back(column.key());
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
 std::string line_of_row(const Json& row, bool json) {
   if (json) return dump_json(row);
   std::string line;
@@ -201,9 +143,7 @@ std::string line_of_row(const Json& row, bool json) {
 
 void print_stream(std::FILE* out, const Json& blank, bool json,
                   const std::function<void(const LineSink&)>& lines) {
-  std::vector<std::string> names;
-  for (const auto& column : blank.items()) names.push_back(column.key());
-  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", fmt::join(names, ","));
+  json ? fmt::print(out, "[") : fmt::print(out, "{}\n", csv_heading(blank));
   std::string_view separator = "\n";
   lines([&](const std::string& line) {
     json ? fmt::print(out, "{}  {}", std::exchange(separator, ",\n"), line)
@@ -235,35 +175,6 @@ void export_detections(const std::function<void(const DetectionSink&)>& visit_al
   print_stream(stdout, detection_json({}), json, [&](const LineSink& sink) {
     visit_all([&](const UnitDetection& row) { sink(line_of_row(detection_json(row), json)); });
   });
-}
-
-void export_sigmf(const SignalExport& job, const std::vector<Stream>& segments) {
-  const RecordingFacts recording = job.catalogue.recording(job.query.recording.value());
-  std::vector<SignalRow> rows = list_signals(job.catalogue, job.query);
-  // SigMF wants them in the order of their first samples.
-  std::ranges::stable_sort(rows, {}, [](const SignalRow& row) { return row.signal.first_s; });
-  Json annotations = Json::array();
-  for (const SignalRow& row : rows) {
-    annotations.push_back(sigmf_annotation(row, segments, recording.first_sample_index));
-  }
-  const Json extension{{"name", "chirpgrid"}, {"version", "1.0.0"}, {"optional", true}};
-  Json searches = Json::array();
-  for (const SearchCoverage& search : job.work.searches)
-    searches.push_back(search_row_json(search));
-  Json global{{"core:datatype", "cf32_le"},
-              {"core:version", "1.2.5"},
-              {"core:sample_rate", recording.sample_rate_hz},
-              {"core:metadata_only", true},
-              {"core:description", fmt::format("Signals found in {}. {}", recording.name,
-                                               fmt::join(heading_lines(job.work), " "))},
-              {"core:extensions", Json::array({extension})},
-              {"chirpgrid:searches", searches}};
-  if (recording.first_sample_index > 0) global["core:offset"] = recording.first_sample_index;
-  fmt::print(job.out, "{}\n",
-             dump_json({{"global", global},
-                        {"captures", sigmf_captures(recording, segments)},
-                        {"annotations", annotations}},
-                       2));
 }
 
 }  // namespace chirpgrid

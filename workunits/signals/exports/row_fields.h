@@ -12,6 +12,7 @@ namespace chirpgrid {
 
 // As JSON or CSV. For CSV its values must be flat, or lists of such.
 std::string line_of_row(const Json& row, bool json);
+std::string csv_heading(const Json& row);
 
 using LineSink = std::function<void(const std::string&)>;
 // A CSV's heading has the keys of `blank`.

@@ -5,10 +5,17 @@
 
 #include <array>
 #include <map>
+#include <optional>
+#include <variant>
 
 #include "workunits/signals/frames/doppler.h"
 
 namespace chirpgrid {
+
+std::optional<Observatory> observatory_of(Catalogue& catalogue, const SignalRow& row);
+
+// Nothing if the row lacks what that takes. `motion` is null if its observatory is not known.
+std::optional<Barycentric> barycentric_of(const SignalRow& row, ObservatoryMotion* motion);
 
 // For one view of a catalogue.
 class RowFrames {
@@ -24,13 +31,11 @@ class RowFrames {
     bool is_barycentric = false;
   };
 
-  ObservatoryMotion* motion_of(const std::optional<Observatory>& site);
-  Origin origin_of(const SignalRow& row);
+  Origin look_up_origin(const SignalRow& row);
 
   Catalogue& catalogue_;
   std::map<std::array<double, 3>, ObservatoryMotion> sites_;
-  std::map<RecordingId, Origin> recordings_;
-  std::map<UnitId, Origin> file_units_;
+  std::map<std::variant<RecordingId, UnitId>, Origin> origins_;
 };
 
 }  // namespace chirpgrid

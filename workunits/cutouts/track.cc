@@ -1,0 +1,92 @@
+#include "workunits/cutouts/track.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "workunits/signals/exports/row_fields.h"
+#include "workunits/signals/exports/signal_fields.h"
+#include "workunits/signals/frames/row_frames.h"
+
+namespace chirpgrid {
+namespace {
+
+// Several polarisations, searches and FFT lengths measure each moment. A curve through two hits
+// that are nearly at one time would bend by their noise.
+std::vector<Hit> one_hit_at_a_time(Hits hits, const Signal& signal) {
+  std::erase_if(hits, [&](const Hit& hit) {
+    return hit.role != Role::kTrack || (!hit.is_spike() && hit.type != signal.type);
+  });
+  std::ranges::sort(hits, more_evident);
+  std::map<double, Hit> by_time;
+  for (const Hit& hit : hits) {
+    const auto is_near = [&](const Hit& other) {
+      return std::abs(other.time_s - hit.time_s) < std::max(other.span_s, hit.span_s) / 2;
+    };
+    const auto later = by_time.lower_bound(hit.time_s);
+    if (later != by_time.end() && is_near(later->second)) continue;
+    if (later != by_time.begin() && is_near(std::prev(later)->second)) continue;
+    by_time.emplace(hit.time_s, hit);
+  }
+  hits.clear();
+  for (const auto& [time_s, hit] : by_time) hits.push_back(hit);
+  return hits;
+}
+
+bool lies_on_line(const Hit& hit, const Signal& signal) {
+  constexpr double kSigmas = 4;
+  return std::abs(signal.frequency_hz + signal.drift_hz_per_s * (hit.time_s - signal.time_s) -
+                  hit.frequency_hz) <=
+         kSigmas * std::hypot(hit.frequency_error_hz, signal.frequency_error_hz);
+}
+
+Json track_point_json(const SignalRow& row) {
+  const Json all = signal_json(row);
+  Json point;
+  for (const char* key :
+       {"time_s", "time_utc", "frequency_hz", "drift_hz_per_s", "barycentric_frequency_hz",
+        "barycentric_drift_hz_per_s", "earth_drift_hz_per_s", "frame", "frequency_is_offset"}) {
+    point[key] = all[key];
+  }
+  return point;
+}
+
+}  // namespace
+
+std::vector<Tangent> whole_track(const Signal& signal, Hits hits) {
+  hits = one_hit_at_a_time(std::move(hits), signal);
+  Cutout curve{};
+  if (std::ranges::all_of(hits, [&](const Hit& hit) { return lies_on_line(hit, signal); })) {
+    curve.track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}};
+  } else {
+    for (const Hit& hit : hits)
+      curve.track.push_back({hit.time_s, hit.frequency_hz, hit.drift_hz_per_s});
+  }
+  // About one a second.
+  constexpr double kFewestSteps = 16;
+  constexpr double kMostSteps = 10'000;
+  const double steps =
+      std::clamp(std::ceil(signal.last_s - signal.first_s), kFewestSteps, kMostSteps);
+  std::vector<Tangent> track;
+  for (int step = 0; step <= steps; ++step) {
+    track.push_back(curve.track_at(std::lerp(signal.first_s, signal.last_s, step / steps)));
+  }
+  return track;
+}
+
+std::string track_csv(const std::vector<Tangent>& track, const SignalRow& row,
+                      const std::optional<Observatory>& observatory) {
+  std::optional<ObservatoryMotion> motion;
+  if (observatory) motion.emplace(*observatory);
+  std::string text = csv_heading(track_point_json(row)) + '\n';
+  for (SignalRow moment = row; const Tangent& point : track) {
+    moment.signal.time_s = point.time_s;
+    moment.signal.frequency_hz = point.frequency_hz;
+    moment.signal.drift_hz_per_s = point.drift_hz_per_s;
+    moment.barycentric = barycentric_of(moment, motion ? &*motion : nullptr);
+    text += line_of_row(track_point_json(moment), false) + '\n';
+  }
+  return text;
+}
+
+}  // namespace chirpgrid
