@@ -35,7 +35,10 @@ void describe_events(Catalogue& catalogue, Flagger& flagger, const events::Caden
     if (owner == owners.end()) return true;
     Event& event = *owner->second;
     event.power = std::max(event.power, signal.row.signal.power);
-    if (signal.row.label != Label::kNone) labelled.try_emplace(event.id(), signal.row);
+    if (signal.row.label != Label::kNone) {
+      SignalRow& first = labelled.try_emplace(event.id(), signal.row).first->second;
+      if (first.note.empty() && first.label == signal.row.label) first.note = signal.row.note;
+    }
     if (signal.row.id != event.id()) return true;
     flagger.flag(signal);
     event.row = signal.row;
