@@ -66,6 +66,7 @@ void copy_scan(const EventScan& scan, v1::SiteEvent::Scan& out) {
   out.set_source(facts.source_name);
   out.set_off_target(facts.off_target);
   if (facts.start) out.set_start_unix_s(facts.start->time_since_epoch().count());
+  out.set_sighting(std::string(sighting_name(scan.sighting)));
   for (const SignalId id : scan.signals) out.add_signal_ids(number(id));
   out.set_frequency_hz(scan.track.frequency_hz);
   if (scan.sigmas) out.set_sigmas(*scan.sigmas);

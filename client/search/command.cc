@@ -328,10 +328,9 @@ bool search_locally(const LocalSearchOptions& options) {
   // An empty list would read as "nothing was found".
   if (work.units.searched == 0) return false;
   LocalScans scans(catalogue, remaker_for(options));
-  std::vector<Event> events = write_findings(options, catalogue, scans, work);
+  const std::vector<Event> events = write_findings(options, catalogue, scans, work);
   if (!options.report_file.empty()) {
-    report.write(options.report_file, {catalogue, work, std::move(events), &scans},
-                 remaker_for(options));
+    report.write(options.report_file, {catalogue, work, events, scans}, remaker_for(options));
   }
   return walk.refused() == 0;
 }

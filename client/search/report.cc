@@ -85,7 +85,8 @@ std::map<SignalId, SignalPictures> SearchReport::draw(std::span<const SignalRow>
 
 void SearchReport::write(const std::string& file, const Findings& findings,
                          const UnitRemaker& remaker) const {
-  pages::ReportJob job{findings.catalogue, {}, findings.work, {}, findings.events};
+  pages::ReportJob job{findings.catalogue, {}, findings.work};
+  job.events.assign(findings.events.begin(), findings.events.end());
   for (const auto& [id, noted] : recordings_) {
     job.recordings.push_back(
         pages::recording_message(id, findings.catalogue.recording(id), noted.streams));
@@ -98,7 +99,7 @@ void SearchReport::write(const std::string& file, const Findings& findings,
     return draw(rows, findings.catalogue, remaker);
   };
   job.draw_events = [&](std::span<const Event> events) {
-    return draw_events(*findings.scans, events);
+    return draw_events(findings.scans, events);
   };
   save_uninterrupted(file, pages::report_html(job));
   fmt::print(stderr, "Wrote the report to {}.\n", printable(file));

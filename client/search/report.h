@@ -24,8 +24,8 @@ class SearchReport {
   struct Findings {
     Catalogue& catalogue;
     const WorkTally& work;
-    std::vector<Event> events{};
-    ScanArchive* scans = nullptr;  // For their pictures.
+    std::span<const Event> events;
+    ScanArchive& scans;
   };
   // It reads the recordings again. One that has changed since is only left without pictures.
   void write(const std::string& file, const Findings& findings, const UnitRemaker& remaker) const;

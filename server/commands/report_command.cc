@@ -28,6 +28,7 @@ std::string stored_report(const store::DataFolder& folder, const std::string& re
   const WorkTally work = tally_work(db, query);
   store::StoredCatalogue catalogue(db);
   pages::ReportJob job{catalogue, query, work, {web::stored_recording_message(db, row)}};
+  if (!row.cadence.empty()) job.events = list_events(db, folder, query);
   job.overview = [&](RecordingId id) {
     v1::RecordingOverview overview = store::overview_of(db, id);
     if (overview.pictures().empty()) throw InputError(std::string(web::kNoOverview));
@@ -37,6 +38,11 @@ std::string stored_report(const store::DataFolder& folder, const std::string& re
     std::map<SignalId, SignalPictures> pictures;
     for (const SignalRow& one : rows) pictures[one.id] = draw_signal(db, folder, one.id).value();
     return pictures;
+  };
+  job.draw_events = [&](std::span<const Event> events) {
+    std::vector<std::vector<EventPanel>> panels;
+    for (const Event& event : events) panels.push_back(draw_event(db, folder, event));
+    return panels;
   };
   return pages::report_html(job);
 }

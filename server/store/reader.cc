@@ -20,4 +20,6 @@ WorkBudget::WorkBudget(sqlite::Database& db) : db_(db), rounds_left_(kRoundsInBu
 
 WorkBudget::~WorkBudget() { sqlite3_progress_handler(db_.handle(), 0, nullptr, nullptr); }
 
+int64_t data_version(sqlite::Database& db) { return db.integer("PRAGMA data_version").value(); }
+
 }  // namespace chirpgrid::server::store

@@ -30,6 +30,9 @@ class Reader {
 // From now on, any write through this connection fails.
 void make_read_only(sqlite::Database& db);
 
+// It changes whenever another connection has written.
+int64_t data_version(sqlite::Database& db);
+
 // While it lives, the connection's statements may do a second or two of work in all. After
 // that they throw sqlite::Error. It counts SQLite's steps, so a busy machine gets the same answers.
 class WorkBudget {

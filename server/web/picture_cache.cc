@@ -31,13 +31,17 @@ std::shared_ptr<const SignalPictures> PictureCache::get(sqlite::Database& db, co
                                                         const Peer& visitor) {
   const std::string key = picture_key(row);
   if (const auto* known = cache_.find(key)) return *known;
-  if (!visitor.loopback && !limiter_.allow(visitor.network, 1)) {
-    throw Refusal(Refusal::Kind::kTryLater, "too many new pictures; try again in a few seconds");
-  }
+  count_drawing(visitor);
   auto drawn = std::make_shared<const SignalPictures>(draw_signal(db, folder_, row.id).value());
   // Missing samples may come back.
   if (!drawn->png.empty()) cache_.add(key, drawn, drawn->png.size() + drawn->plots.SpaceUsedLong());
   return drawn;
+}
+
+void PictureCache::count_drawing(const Peer& visitor) {
+  if (!visitor.loopback && !limiter_.allow(visitor.network, 1)) {
+    throw Refusal(Refusal::Kind::kTryLater, "too many new pictures; try again in a few seconds");
+  }
 }
 
 }  // namespace chirpgrid::server::web

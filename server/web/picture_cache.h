@@ -19,6 +19,8 @@ class PictureCache {
   // Throws Refusal if it has to draw, and the visitor has used up their share.
   std::shared_ptr<const SignalPictures> get(sqlite::Database& db, const SignalRow& row,
                                             const Peer& visitor);
+  // For other work that costs as much. Throws Refusal if the visitor has used up their share.
+  void count_drawing(const Peer& visitor);
 
  private:
   store::DataFolder folder_;

@@ -5,6 +5,7 @@
 
 #include "server/store/site/site_projects.h"
 #include "server/web/answers.h"
+#include "server/web/event_answers.h"
 #include "server/web/messages.h"
 #include "server/web/pages/pages.h"
 #include "server/web/recording_answers.h"
@@ -19,8 +20,9 @@ Route page_route(std::string_view path, Html (*page)(const Visit&), Queue queue 
 }
 
 template <class Query>
-Route query_page_route(std::string_view path, Html (*page)(const Visit&)) {
-  Route route = page_route(path, page);
+Route query_page_route(std::string_view path, Html (*page)(const Visit&),
+                       Queue queue = Queue::kPages) {
+  Route route = page_route(path, page, queue);
   route.parameters = Query::descriptor();
   return route;
 }
@@ -36,13 +38,12 @@ Route api_route(std::string_view path, std::string_view name, std::string_view s
 
 template <class Answer, class Query>
 Route api_route(std::string_view path, std::string_view name, std::string_view summary,
-                Answer (*answer)(const Visit&, const Query&)) {
+                Answer (*answer)(const Visit&, const Query&), Queue queue = Queue::kPages) {
   const auto fill = [answer](const Visit& visit, Response& response) {
     const auto query = from_parameters<Query>(visit.request.parameters, UnknownParameters::kRefuse);
     response.body = json_text(answer(visit, query));
   };
-  return {path, Queue::kPages, kJsonType,           fill,
-          name, summary,       Query::descriptor(), Answer::descriptor()};
+  return {path, queue, kJsonType, fill, name, summary, Query::descriptor(), Answer::descriptor()};
 }
 
 Route panel_route(std::string_view path, std::string_view name,
@@ -96,6 +97,8 @@ std::span<const Route> all_routes() {
       page_route("/signals/{id}", signal_page, Queue::kPictures),
       query_page_route<v1::RecordingFilter>("/recordings", recordings_page),
       page_route("/recordings/{id}", recording_page, Queue::kPictures),
+      query_page_route<v1::EventFilter>("/events", events_page, Queue::kPictures),
+      page_route("/events/{id}", event_page, Queue::kPictures),
       page_route("/status", status_page),
 
       api_route("/api/v1/overview", "getOverview", "Projects, active devices and how to join",
@@ -119,6 +122,12 @@ std::span<const Route> all_routes() {
                 "A recording, with its spectrum, searches and strongest signals", answer_recording),
       panel_route("/api/v1/recordings/{id}/waterfall.png", "getRecordingWaterfall", recording_png,
                   Queue::kPages),
+      api_route("/api/v1/events", "listEvents", "A page of events", answer_events,
+                Queue::kPictures),
+      api_route("/api/v1/events/{id}", "getEvent",
+                "An event, and the axes of its stacked waterfall", answer_event, Queue::kPictures),
+      panel_route("/api/v1/events/{id}/waterfall.png", "getEventWaterfall", event_png,
+                  Queue::kPictures),
       {"/api/v1/openapi.json", Queue::kPages, kJsonType, fill_openapi, "getDescription",
        "This description"},
 

@@ -171,7 +171,7 @@ v1::SignalPlots plots_or_excuse(const Visit& visit, const SignalRow& row) {
     return visit.site.pictures.get(visit.db, row, visit.request.visitor)->plots;
   } catch (const Refusal&) {
     v1::SignalPlots none;
-    none.set_why_missing("You have asked for many new pictures. Reload in a few seconds.");
+    none.set_why_missing(kTooManyPictures);
     return none;
   }
 }

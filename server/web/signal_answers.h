@@ -12,6 +12,8 @@
 namespace chirpgrid::server::web {
 
 inline constexpr uint32_t kMaxSignalsCounted = 10'000;
+inline constexpr const char* kTooManyPictures =
+    "You have asked for many new pictures. Reload in a few seconds.";
 
 // Those that the visitor may see, or the one of that name if it is among them.
 std::vector<ProjectId> chosen_projects(const Visit& visit, const std::string& name);

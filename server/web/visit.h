@@ -6,6 +6,7 @@
 
 #include "server/leaderboard/leaderboards.h"
 #include "server/store/site/site_projects.h"
+#include "server/web/event_cache.h"
 #include "server/web/http/http.h"
 #include "server/web/picture_cache.h"
 #include "server/web/site.h"
@@ -22,6 +23,7 @@ struct SiteState {
   PictureCache pictures;                                  // For Queue::kPictures alone.
   StatsFiles stats_files;                                 // For Queue::kStatsFiles alone.
   std::array<std::atomic<uint64_t>, 6> responses_sent{};  // By the status's first digit.
+  EventCache events{};
 };
 
 // All that a page or an answer may use.

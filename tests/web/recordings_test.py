@@ -29,7 +29,8 @@ def test_the_pages_fit_a_phone_and_keep_names_as_text(tab: Tab, observed: Observ
     set_screen(tab.chromium, PHONE_PX, "dark")
     too_wide = """return [...document.querySelectorAll('html, .table')]
         .filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"""
-    for path in ("/recordings", "/recordings/1", "/recordings/3"):
+    event = f"/events/{observed.source_id}"
+    for path in ("/recordings", "/recordings/1", "/recordings/3", "/events", event):
         tab.open(path)
         assert len(tab.texts("h1")) == 1, path
         assert tab.texts("body script, body b, body u, [onerror]") == [], path
@@ -51,6 +52,37 @@ def test_a_visitor_goes_from_the_list_to_a_recording_and_its_signal(tab: Tab) ->
     assert tab.chromium.current_url.endswith("/recordings/1")
 
 
+def test_a_visitor_goes_from_a_scan_to_its_event(tab: Tab, observed: ObservedSite) -> None:
+    tab.open("/recordings/3")
+    assert sky.NOTE in tab.follow(sky.CADENCE)
+    (frequency, _) = tab.texts("[aria-label=Events] td a")
+    page = tab.follow(frequency)
+    assert tab.chromium.current_url.endswith(f"/events/{observed.source_id}")
+    assert tab.texts(".scan-name strong") == ["ON", "OFF", "ON", "OFF"]
+    assert tab.texts(".scan-name .badge") == ["found", "absent", "found", "absent"]
+    assert len(tab.texts(".scan image")) == 4 and sky.NOTE in page and sky.SOURCE in page
+    assert "No events" in tab.open("/events?cadence=other")
+
+
+def test_only_a_public_source_is_an_event(observed: ObservedSite) -> None:
+    server = observed.server
+    (event,) = server.api("events")["events"]
+    assert event["id"] == observed.source_id and event["signal"]["note"] == sky.NOTE
+    later = event["scans"][2]["signal_ids"][0]
+    assert server.api(f"events/{later}")["event"] == event
+    interference = server.api("signals?limit=1")["signals"][0]["id"]
+    assert server.get(f"/events/{interference}").status == 404
+
+    server.command("project", "private", "seti-like")
+    try:
+        assert server.api("events")["events"] == [] and "night" not in server.get("/events").text
+        own = f"events/{observed.source_id}"
+        for path in (f"/{own}", f"/api/v1/{own}", f"/api/v1/{own}/waterfall.png"):
+            assert server.get(path).status == 404
+    finally:
+        server.command("project", "public", "seti-like")
+
+
 def test_a_recordings_page_is_written_as_a_file(
     tab: Tab, observed: ObservedSite, tmp_path: Path
 ) -> None:
@@ -59,6 +91,7 @@ def test_a_recordings_page_is_written_as_a_file(
     tab.chromium.get(file.as_uri())
     assert_whole_and_harmless(tab.chromium)
     assert sky.NOTE in tab.text() and len(tab.texts(".waterfall image")) == 2
+    assert len(tab.texts(".scan image")) == 4
     for words, cause in ((("9", "-o", file), "9"), (("1", "-o", tmp_path / "x.fil"), ".html")):
         run = observed.server.attempt("recording", "report", *words)
         assert run.returncode != 0 and cause in run.stderr

@@ -9,11 +9,12 @@ namespace chirpgrid::server::web {
 namespace {
 
 Html site_menu(std::string_view section) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kEntries{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kEntries{
       {{"/", "Home"},
        {"/leaderboard", "Leaderboards"},
        {"/recordings", "Recordings"},
        {"/signals", "Signals"},
+       {"/events", "Events"},
        {"/status", "Status"}}};
   Html menu;
   for (const auto& [path, label] : kEntries) {

@@ -21,6 +21,8 @@ Html signals_page(const Visit& visit);
 Html signal_page(const Visit& visit);
 Html recordings_page(const Visit& visit);
 Html recording_page(const Visit& visit);
+Html events_page(const Visit& visit);
+Html event_page(const Visit& visit);
 Html status_page(const Visit& visit);
 
 Html error_page(unsigned status, const std::string& message);
