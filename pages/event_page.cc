@@ -122,10 +122,11 @@ Html scan_card(const v1::SiteEvent& event, const Links& links) {
                   grouped(scan.frequency_hz(), 2),
                   scan.has_sigmas() ? grouped(scan.sigmas(), 1) : "", shows);
   }
-  return card("Scans",
-              table.draw() + note("Each scan is summed along the track, so that a signal under the "
-                                  "search's threshold still counts, as faint."),
-              json_link(links.event_json(event.id())));
+  return card(
+      "Scans",
+      table.draw() + note("Where the search found nothing, the samples are summed along the track. "
+                          "A signal under its threshold then still counts, as faint."),
+      json_link(links.event_json(event.id())));
 }
 
 }  // namespace

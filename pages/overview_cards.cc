@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "pages/frequency_scale.h"
 #include "pages/signal_text.h"
@@ -69,6 +68,15 @@ Html colour_key(const v1::OverviewPanel& panel) {
   Html steps;
   for (const double db : scale) steps += Html("<span>{}</span>", signed_text(db, decimals));
   return Html(R"(<div class="colour-key"><p>{}</p> dB</div>)", steps);
+}
+
+// Only its labels count, so those of a short stretch late in a recording may start from near 0.
+Axis time_axis(const v1::OverviewPanel& panel) {
+  if (panel.first_s() < 100 * (panel.last_s() - panel.first_s()))
+    return number_axis(panel.last_s(), panel.first_s(), "Time (s)");
+  const double origin_s = std::floor(panel.first_s());
+  return number_axis(panel.last_s() - origin_s, panel.first_s() - origin_s,
+                     fmt::format("Seconds after {} s", grouped(origin_s)));
 }
 
 Axis decibel_axis(const v1::OverviewPanel& panel) {
@@ -142,7 +150,7 @@ class PanelCard {
   }
 
   [[nodiscard]] Html waterfall() const {
-    Chart chart(frequency_, number_axis(panel_.last_s(), panel_.first_s(), "Time (s)"));
+    Chart chart(frequency_, time_axis(panel_));
     for (const bool narrow : {false, true}) {
       chart.add_marks(Html(
           R"(<image class="{}" href="{}" width="100%" height="100%" preserveAspectRatio="none"/>)",
@@ -200,6 +208,7 @@ class PanelCard {
     add(!std::ranges::all_of(marked_, has_flags), "found", "signal");
     add(std::ranges::any_of(marked_, has_flags), "found doubtful", "likely interference");
     add(!blinded(true).empty(), "blinded", "blinded");
+    add(panel_.has_blanks(), "blank", "no samples");
     add(!asked().empty(), "asked", "range searched");
     add(pools_channels(), "measured", "strongest channel");
     add(pools_channels(), "faint", "mean of channels");

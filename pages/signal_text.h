@@ -48,7 +48,7 @@ inline Html flag_badges(const v1::SiteSignal& signal) {
 
 // For a table: its label, its flags and its note.
 inline Html verdict_marks(const v1::SiteSignal& signal) {
-  const Html marks = label_badge(signal) + flag_badges(signal);
+  Html marks = label_badge(signal) + flag_badges(signal);
   if (!signal.has_note()) return marks;
   return Html(R"({}<small class="remark">{}</small>)", marks, as_text(signal.note()));
 }

@@ -11,7 +11,6 @@ namespace {
 constexpr float kNothing = -INFINITY;
 constexpr int kColumnsInANarrowOne = 4;
 constexpr double kEdgeSlack = 1e-6;  // In channels or rows: what only rounding puts past an edge.
-constexpr double kLeastRatio = 1e-15;
 
 float strongest_of(std::span<const float> powers) {
   float most = kNothing;
@@ -19,7 +18,9 @@ float strongest_of(std::span<const float> powers) {
   return most;
 }
 
-double decibels(double ratio) { return 10 * std::log10(std::max(ratio, kLeastRatio)); }
+double decibels(double ratio) {
+  return ratio > 0 ? std::max<double>(10 * std::log10(ratio), kZeroDb) : kZeroDb;
+}
 
 double rounded(double db) { return std::round(db * 1e4) / 1e4; }
 
@@ -53,8 +54,8 @@ void Canvas::add_row(double first_s, double last_s, const Channels& channels) {
   const auto row_at = [&](double time_s) {
     return kRows * (time_s - box_.first_s) / (box_.last_s - box_.first_s);
   };
-  const int first = std::clamp(static_cast<int>(row_at(first_s) + 0.5), 0, kRows - 1);
-  const int end = std::clamp(static_cast<int>(row_at(last_s) + 0.5), first + 1, kRows);
+  const int first = std::clamp(static_cast<int>(std::lround(row_at(first_s))), 0, kRows - 1);
+  const int end = std::clamp(static_cast<int>(std::lround(row_at(last_s))), first + 1, kRows);
   for (int column = 0; column < kColumns; ++column) {
     const float power = strongest_of(channels_in(column, channels));
     for (int row = first; row < end; ++row) {
@@ -128,6 +129,7 @@ v1::RecordingOverview::Picture Canvas::picture() const {
   for (float& pixel : pixels_db) {
     if (pixel != kNothing) pixel = static_cast<float>(decibels((pixel + lift) / reference));
   }
+  panel.set_has_blanks(std::ranges::count(pixels_, kNothing) > 0);
   const ColourScale scale(pixels_db);
   for (const double db : scale.steps_db()) panel.add_scale_db(rounded(db));
   picture.set_png(scale.png(pixels_db, kColumns));

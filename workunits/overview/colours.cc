@@ -17,6 +17,7 @@ constexpr double kKnee = 6;
 constexpr double kLeastRange = 14;
 constexpr double kRangeOverAnyNoiseDb =
     35;  // That of single spectra reaches 22 dB over the darkest.
+constexpr double kHalfPowerDb = 3;
 constexpr double kLeastDeviationDb = 1e-4;
 constexpr double kLongestStretch = 2.6;
 
@@ -25,7 +26,7 @@ constexpr double kLongestStretch = 2.6;
 ColourScale::ColourScale(std::span<const float> pixels_db) {
   std::vector<float> sorted;
   std::ranges::copy_if(pixels_db, std::back_inserter(sorted),
-                       [](float db) { return std::isfinite(db); });
+                       [](float db) { return db > kZeroDb; });
   if (sorted.empty()) return;
   const auto quantile = [&](double share) {
     const auto place = sorted.begin() + static_cast<ptrdiff_t>(share * (sorted.size() - 1.0));
@@ -38,7 +39,8 @@ ColourScale::ColourScale(std::span<const float> pixels_db) {
   const double upper = quantile(0.75) - median;
   const double quartile = std::min(lower, upper) > 0 ? std::min(lower, upper) : lower + upper;
   const double deviation = std::max(quartile / 0.67, kLeastDeviationDb);
-  darkest_db_ = median - kDarkestUnderMedian * deviation;
+  // Powers of a bit or two may be mostly equal, and so have no spread to go by.
+  darkest_db_ = median - (quartile > 0 ? kDarkestUnderMedian * deviation : kHalfPowerDb);
   const double range_db =
       std::max(quantile(1) - darkest_db_, std::min(kLeastRange * deviation, kRangeOverAnyNoiseDb));
   // Where signals are far over the noise, the strongest share the brightest colour.

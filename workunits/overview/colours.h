@@ -9,6 +9,9 @@
 
 namespace chirpgrid::overview {
 
+// What stands for a power of zero. It has the darkest colour, and no say in the scale.
+inline constexpr float kZeroDb = -150;
+
 // A pixel that is not finite holds nothing.
 class ColourScale {
  public:

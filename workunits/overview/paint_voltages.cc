@@ -27,7 +27,7 @@ int64_t fft_length_for(double pixels_across, double samples_a_row, int64_t sampl
   const int64_t wanted =
       std::max(power_of_two(1.5 * pixels_across),
                std::min(power_of_two(samples_a_row / kSpectraARow), kLongestFftForDepth));
-  const int64_t affordable = power_of_two(kRows / kFewestSpectra * samples_a_row);
+  const int64_t affordable = power_of_two(samples_a_row * kRows / kFewestSpectra);
   return std::clamp(std::min({wanted, affordable, power_of_two(1.0 * samples / kFewestSpectra)}),
                     kShortestFft, kLongestFft);
 }
