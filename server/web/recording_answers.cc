@@ -20,6 +20,7 @@ namespace {
 
 constexpr uint32_t kDefaultRecordingRows = 100;
 constexpr uint32_t kMaxRecordingRows = 1000;
+constexpr int64_t kMostCountedOfOne = 1'000'000;
 constexpr size_t kSignalsOfARecording = 200;
 constexpr size_t kPlottedOfARecording = 4;  // So two pages fit in a visitor's share of drawings.
 
@@ -38,9 +39,10 @@ SignalQuery query_of_recording(RecordingId id) {
   return query;
 }
 
-v1::SiteRecording counted_recording(sqlite::Database& db, const store::RecordingRow& row) {
+v1::SiteRecording counted_recording(sqlite::Database& db, const store::RecordingRow& row,
+                                    int64_t enough) {
   v1::SiteRecording recording = stored_recording_message(db, row);
-  recording.set_signals(count_signals(db, query_of_recording(row.id), kMaxSignalsCounted));
+  recording.set_signals(count_signals(db, query_of_recording(row.id), enough));
   return recording;
 }
 
@@ -93,8 +95,8 @@ v1::RecordingList answer_recordings(const Visit& visit, const v1::RecordingFilte
   const uint32_t limit = filter.limit() == 0 ? kDefaultRecordingRows : filter.limit();
   v1::RecordingList list;
   for (const RecordingId id : store::page_of_recordings(visit.db, projects, filter.offset(), limit))
-    *list.add_recordings() =
-        counted_recording(visit.db, store::find_recording(visit.db, id).value());
+    *list.add_recordings() = counted_recording(
+        visit.db, store::find_recording(visit.db, id).value(), kMaxSignalsCounted);
   list.set_total_rows(store::count_recordings(visit.db, projects));
   return list;
 }
@@ -102,7 +104,7 @@ v1::RecordingList answer_recordings(const Visit& visit, const v1::RecordingFilte
 RecordingAndTop recording_and_top(const Visit& visit) {
   const store::RecordingRow row = visible_recording(visit);
   v1::RecordingReport report;
-  *report.mutable_recording() = counted_recording(visit.db, row);
+  *report.mutable_recording() = counted_recording(visit.db, row, kMostCountedOfOne);
   const v1::RecordingOverview overview = store::overview_of(visit.db, row.id);
   for (const auto& picture : overview.pictures()) *report.add_panels() = picture.panel();
   add_searches(visit.db, row.id, report);
