@@ -75,13 +75,14 @@ def write_cadence(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def write_retuned(folder: Path, centres_hz: Sequence[float], tone_hz: float) -> Path:
-    """SigMF at 4096 Hz, with 4 s and a tone at each centre."""
+    """SigMF at 4096 Hz, with 4 s and a tone at each centre. Its last second but one is lost."""
     noise = random.Random(1)
     count = 4 * 4096
     parts = array("f")
     for i in range(count * len(centres_hz)):
         tone = 0.4 * cmath.exp(2j * cmath.pi * tone_hz * i / 4096)
         parts.extend((tone.real + noise.gauss(0, 1), tone.imag + noise.gauss(0, 1)))
+    parts[-4 * 4096 : -2 * 4096] = array("f", [0.0] * (2 * 4096))
     (folder / "retuned.sigmf-data").write_bytes(parts.tobytes())
     captures = [
         {"core:sample_start": i * count, "core:frequency": hz} for i, hz in enumerate(centres_hz)

@@ -117,6 +117,9 @@ def test_far_tunings_and_a_range_each_get_a_panel(reports: Reports, tmp_path: Pa
     assert reports.brightest_share(1) == pytest.approx(0.75, abs=0.003)
     assert reports.brightest_share(2) == pytest.approx((1024 - 500) / (2048 - 500), abs=0.005)
     assert reports.count(".overview .found") == 2 and reports.count(".waterfall image") == 1
+    lost = reports.chromium.find_element(By.CSS_SELECTOR, ".overview rect.blinded")
+    assert float(lost.get_attribute("y")[:-1]) == pytest.approx(50, abs=3)
+    assert reports.count(".legend .blank") == 2
 
 
 def test_noise_has_its_picture_and_no_signals(reports: Reports, tmp_path: Path) -> None:
