@@ -109,8 +109,8 @@ class PanelCard {
     }
     // What has a number comes last, and so lies on top.
     std::ranges::reverse(marked_);
-    std::ranges::stable_partition(marked_,
-                                  [&](auto* one) { return !numbered.contains(one->id()); });
+    std::stable_partition(marked_.begin(), marked_.end(),
+                          [&](auto* one) { return !numbered.contains(one->id()); });
   }
 
   [[nodiscard]] Html draw() const {
@@ -121,7 +121,7 @@ class PanelCard {
 
  private:
   [[nodiscard]] std::string title() const {
-    const std::string what = panel_.is_range() ? "The range searched" : "The whole recording";
+    std::string what = panel_.is_range() ? "The range searched" : "The whole recording";
     const auto is_alike = [&](const auto& other) { return other.is_range() == panel_.is_range(); };
     const auto& panels = report_.panels();
     const auto parts = std::ranges::count_if(panels, is_alike);

@@ -26,7 +26,9 @@ def as_json_schema(part: Any) -> Any:
     return {"anyOf": [schema, {"type": "null"}]} if schema.pop("nullable", False) else schema
 
 
-def test_every_described_path_answers_as_described(site: FilledSite, observed: ObservedSite) -> None:
+def test_every_described_path_answers_as_described(
+    site: FilledSite, observed: ObservedSite
+) -> None:
     description = site.server.api("openapi.json")
     signal = site.server.api("signals")["signals"][0]["id"]
     ids = {"users": site.user_id, "teams": site.team_id, "hosts": site.host_id, "signals": signal}

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 SOURCE = "<img src=x onerror=alert(4)>"
-CADENCE = "\"><b>night</b>&amp;"
+CADENCE = '"><b>night</b>&amp;'
 NOTE = "</td><script>alert(5)</script> " + "W" * 80
 SCAN_NAME = "<u>scan'"
 

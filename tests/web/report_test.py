@@ -100,7 +100,9 @@ def test_one_channel_in_a_million_shows_at_both_widths(reports: Reports, tmp_pat
     set_screen(reports.chromium, PHONE_PX, "light")
     assert reports.brightest_share() == pytest.approx(0.3, abs=0.004)
 
-    ring = reports.chromium.find_element(By.CSS_SELECTOR, f"a[href='#signal-{rows[0]['id']}'] circle")
+    ring = reports.chromium.find_element(
+        By.CSS_SELECTOR, f"a[href='#signal-{rows[0]['id']}'] circle"
+    )
     assert ring.get_attribute("cx") == "30.00%"
     assert reports.count(".waterfall image") == len(rows) == 1
     for words in ("<b>wide", sky.SOURCE, "--max-drift 0.01", "weakest tone", "strongest of about"):
@@ -127,7 +129,9 @@ def test_noise_has_its_picture_and_no_signals(reports: Reports, tmp_path: Path) 
     assert "No signals" in reports.text() and reports.count(".overview") == 1
 
 
-def test_many_recordings_are_listed_and_the_best_are_drawn(reports: Reports, tmp_path: Path) -> None:
+def test_many_recordings_are_listed_and_the_best_are_drawn(
+    reports: Reports, tmp_path: Path
+) -> None:
     folder = tmp_path / "many"
     folder.mkdir()
     for i in range(40):

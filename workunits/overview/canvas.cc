@@ -32,6 +32,26 @@ std::vector<float> narrowed(std::span<const float> pixels) {
   return fewer;
 }
 
+// A filterbank's few spectra each fill many rows, which are coloured only once.
+struct DistinctRows {
+  std::vector<float> pixels;
+  std::vector<int> heights;
+};
+
+DistinctRows distinct_rows(std::span<const float> pixels) {
+  DistinctRows rows;
+  for (size_t first = 0; first < pixels.size(); first += kColumns) {
+    const std::span<const float> row = pixels.subspan(first, kColumns);
+    if (first > 0 && std::ranges::equal(row, pixels.subspan(first - kColumns, kColumns))) {
+      ++rows.heights.back();
+      continue;
+    }
+    rows.pixels.insert(rows.pixels.end(), row.begin(), row.end());
+    rows.heights.push_back(1);
+  }
+  return rows;
+}
+
 }  // namespace
 
 Canvas::Canvas(const Patch& box)
@@ -125,15 +145,15 @@ v1::RecordingOverview::Picture Canvas::picture() const {
   const double reference = means[means.size() / 2] + lift;
   add_spectra(lift, reference, panel);
 
-  std::vector<float> pixels_db = pixels_;
+  auto [pixels_db, heights] = distinct_rows(pixels_);
   for (float& pixel : pixels_db) {
     if (pixel != kNothing) pixel = static_cast<float>(decibels((pixel + lift) / reference));
   }
   panel.set_has_blanks(std::ranges::count(pixels_, kNothing) > 0);
   const ColourScale scale(pixels_db);
   for (const double db : scale.steps_db()) panel.add_scale_db(rounded(db));
-  picture.set_png(scale.png(pixels_db, kColumns));
-  picture.set_narrow_png(scale.png(narrowed(pixels_db), kColumns / kColumnsInANarrowOne));
+  picture.set_png(scale.png(pixels_db, heights));
+  picture.set_narrow_png(scale.png(narrowed(pixels_db), heights));
   return picture;
 }
 

@@ -56,14 +56,21 @@ std::vector<double> ColourScale::steps_db() const {
   return steps;
 }
 
-std::string ColourScale::png(std::span<const float> pixels_db, int width) const {
+std::string ColourScale::png(std::span<const float> pixels_db, std::span<const int> heights) const {
   std::vector<uint8_t> levels(pixels_db.size());
   std::ranges::transform(pixels_db, levels.begin(), [&](float db) -> uint8_t {
     if (!std::isfinite(db)) return kBlank;
     const double share = std::asinh((db - darkest_db_) / knee_db_) / stretch_;
     return kLevelsAShade * std::lround(std::clamp(share, 0.0, 1.0) * 255 / kLevelsAShade);
   });
-  return encode_waterfall(levels, width, kBlank);
+  const auto width = static_cast<int>(levels.size() / heights.size());
+  std::vector<uint8_t> image;
+  auto row = levels.begin();
+  for (const int height : heights) {
+    for (int i = 0; i < height; ++i) image.insert(image.end(), row, row + width);
+    row += width;
+  }
+  return encode_waterfall(image, width, kBlank);
 }
 
 }  // namespace chirpgrid::overview

@@ -19,7 +19,9 @@ class ColourScale {
 
   // The decibels of five colours, evenly spaced from the darkest to the brightest.
   [[nodiscard]] std::vector<double> steps_db() const;
-  [[nodiscard]] std::string png(std::span<const float> pixels_db, int width) const;
+  // Each row of pixels is drawn as many times as its height.
+  [[nodiscard]] std::string png(std::span<const float> pixels_db,
+                                std::span<const int> heights) const;
 
  private:
   double darkest_db_ = 0;
