@@ -22,7 +22,8 @@ class Events : public Observatory {
  protected:
   void make_voltages() {
     cadence = {.of_voltages = true, .scan_s = 16, .gap_s = 30, .width_hz = 3200};
-    depth_hz = 2;
+    depth_hz = 1.7;
+    bin_hz = 0.4;
     flags = {"--max-drift", "0.5", "--searches", "spikes"};
   }
 
@@ -33,12 +34,13 @@ class Events : public Observatory {
   }
 
   void plant_a_source_and_interference() {
-    cadence.transmitters = {line(kSourceHz, 0.2, {3, 0}),
-                            line(800, -0.1, {0, 0, 4, 0, 0, 0}),  // A one-off.
-                            line(1200, 0, {30}),
-                            shifted(line(1600, 0.15, {3}), {0, 40, 0, -25, 0, 70}),
-                            line(kFaintInterferenceHz, -0.2, {3, 0.6}),
-                            shifted(line(2600, 0.1, {3, 0.8}), {0, 15, 0, -25, 0, 20})};
+    cadence.transmitters = {
+        line(kSourceHz, 0.2, {3, 0}),
+        line(800, -0.1, {0, 0, 4, 0, 0, 0}),  // A one-off.
+        line(1200, 0, {30}),
+        shifted(line(1600, 0.15, {3}), {0, 40, 0, -25, 0, 70}),
+        line(kFaintInterferenceHz, -0.2, {3, 0.6}),
+        shifted(line(2600, 0.1, {3, 0.9}), {0, 6 * bin_hz, 0, -9 * bin_hz, 0, 7 * bin_hz})};
   }
 
   static Words joined(Words words, const Words& more) {
@@ -139,13 +141,15 @@ class Events : public Observatory {
   void expect_a_strong_source_in_its_picture() {
     cadence.transmitters = {line(kSourceHz, 0.2, {100, 0})};
     add_and_search(files());
+    ASSERT_THAT(events(), SizeIs(1));
     const auto bright = testing::Gt(0.7);
     const auto dark = testing::Lt(0.4);
     EXPECT_THAT(brightness_on_track(), ElementsAre(bright, dark, bright, dark, bright, dark));
   }
 
   MadeUpCadence cadence{.width_hz = 3200};
-  double depth_hz = 0.6;  // As the search states it.
+  double depth_hz = 0.65;  // As the search states it.
+  double bin_hz = 2.8;
   Words flags{"--max-drift", "0.5"};
 };
 

@@ -89,7 +89,7 @@ TEST_F(Inference, KeepsANameAsScansComeAndGo) {
   observe("A B A C A D");
   const RecordingFacts first = scans.front();
   scans.erase(scans.begin());
-  EXPECT_EQ(roles(), "aAaAa");
+  EXPECT_EQ(roles(), "-AaAa");
   const std::string name = scans[1].cadence;
   scans.push_back(first);
   EXPECT_EQ(roles(), "aAaAaA");

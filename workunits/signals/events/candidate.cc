@@ -1,9 +1,11 @@
 #include "workunits/signals/events/candidate.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "workunits/signals/events/strips.h"
+#include "workunits/signals/flags/flags.h"
 
 namespace chirpgrid::events {
 namespace {
@@ -12,26 +14,27 @@ constexpr double kSeenOdds = 20;
 // A search may list thousands of lone signals, and noise must not make events of them. So a track
 // with only one needs these odds for each signal in an on-target scan.
 constexpr double kLoneSignalOdds = 100;
-constexpr double kVetoOdds = 100;
+constexpr double kVetoOdds = 200;
 constexpr double kUsualOffTargetScans = 3;  // More give noise more chances, and need higher odds.
 // Two scans with a stray pass kVetoOdds, even with a clear one between them. One does not.
-constexpr double kMostOddsOfAStray = 24;
-constexpr double kBesideOdds = 5;
+constexpr double kMostOddsOfAStray = 50;
+// A stray might as well have been nearer or further, in about so many ranges of distance.
+constexpr double kStrayDistances = 3;
+constexpr double kUsualDriftHzPerS = 0.1;  // Of one-offs.
+constexpr double kBesideOdds = 10;
 constexpr int kMostStraysMasked = 3;
 // A receiver that is tuned anew may be off by this much.
 constexpr double kRetunedHz = 10;
-constexpr size_t kMostScansToANeighbour = 4;
+// Among the scans so near, these are the next on-target ones, and the next two off target.
+constexpr size_t kOnTargetReach = 2;
+constexpr size_t kOffTargetReach = 4;
 
-// The nearest scans before and after this one that are on, or off, target.
 std::vector<size_t> neighbours_of(const Cadence& cadence, size_t scan, bool off_target) {
+  const size_t reach = off_target ? kOffTargetReach : kOnTargetReach;
   std::vector<size_t> found;
-  for (const int step : {-1, 1}) {
-    for (size_t other = scan + step, steps = 0;
-         other < cadence.scans.size() && steps < kMostScansToANeighbour; other += step, ++steps) {
-      if (cadence.scans[other].off_target != off_target) continue;
-      found.push_back(other);
-      break;
-    }
+  for (size_t other = scan - std::min(scan, reach);
+       other <= scan + reach && other < cadence.scans.size(); ++other) {
+    if (other != scan && cadence.scans[other].off_target == off_target) found.push_back(other);
   }
   return found;
 }
@@ -91,16 +94,26 @@ bool Candidate::is_listed_off_target() const {
   return false;
 }
 
-bool Candidate::has_listed_stray(size_t scan) const {
+// They are 1 over the number of one-offs that would come as near by chance, or 0 without a stray.
+double Candidate::odds_of_listed_stray(size_t scan) const {
   const double length_s = cadence_->scans[scan].span.length_s();
   // A fast track's drift is taken to wander by a share of itself.
   const double reach_hz = kWanderHz + std::abs(first_.drift_hz_per_s) * length_s / 4;
-  return std::ranges::any_of(track_.marks_near(scan, reach_hz), [&](const Mark& mark) {
+  double odds = 0;
+  for (const Mark& mark : track_.marks_near(scan, reach_hz)) {
     const Prediction expected = track_.at(scan, mark.time_s);
-    return is_like_own(mark) && std::abs(mark.frequency_hz - expected.frequency_hz) < reach_hz &&
-           std::abs(mark.drift_hz_per_s - expected.drift_hz_per_s) * length_s < 2 * reach_hz &&
-           !is_unrelated(scan, mark);
-  });
+    const double apart_hz = std::abs(mark.frequency_hz - expected.frequency_hz);
+    const double apart_hz_per_s = std::abs(mark.drift_hz_per_s - expected.drift_hz_per_s);
+    if (!is_like_own(mark) || apart_hz > reach_hz || apart_hz_per_s * length_s > 2 * reach_hz ||
+        is_unrelated(scan, mark)) {
+      continue;
+    }
+    const double share_of_drifts = std::clamp(
+        apart_hz_per_s / (std::abs(expected.drift_hz_per_s) + kUsualDriftHzPerS), 0.1, 1.0);
+    odds = std::max(odds, 1 / (kStrayDistances * 2 * std::max(apart_hz, kRetunedHz) *
+                               share_of_drifts * track_.one_offs_a_hz));
+  }
+  return odds;
 }
 
 // Whether the on-target scan lists another signal that suits the stray better than the track does,
@@ -115,9 +128,9 @@ bool Candidate::is_listed_beside(size_t scan, const Mark& stray, size_t on_targe
   };
   const auto suits_by = [&](const Mark& other, const auto& distance_hz) {
     const double hz = distance_hz(stray, other);
-    return hz < distance_hz(stray, own) &&
+    return 2 * hz < distance_hz(stray, own) &&
            std::ranges::none_of(track_.marks_near(scan, 2 * kWanderHz), [&](const Mark& rival) {
-             return rival.id != stray.id && 4 * miss_hz(rival, other) < miss_hz(stray, other);
+             return moved_hz(rival, stray) > kRetunedHz && 4 * distance_hz(rival, other) < hz;
            });
   };
   const double reach_hz =
@@ -128,7 +141,8 @@ bool Candidate::is_listed_beside(size_t scan, const Mark& stray, size_t on_targe
     if (other.is_dc || 4 * other.seen.length_s() < stray.seen.length_s()) return false;
     if (signals != track_.signals.end() && std::ranges::count(signals->second, other.id) > 0)
       return false;
-    return suits_by(other, miss_hz) || suits_by(other, moved_hz);
+    const bool is_in_line = Track(*cadence_, on_target, other).misfit(scan, stray) < kMostMisfit;
+    return (is_in_line && suits_by(other, miss_hz)) || suits_by(other, moved_hz);
   });
 }
 
@@ -140,18 +154,23 @@ bool Candidate::is_faint_beside(size_t scan, const Mark& stray, size_t on_target
   if (const auto own = track_.points().find(on_target); own != track_.points().end())
     others.push_back(own->second);
   const Prediction line = Track(*cadence_, scan, stray).in(on_target);
-  return weigh_track(strip->second, line, others).on_track.value > kBesideOdds;
+  // A stray that was strong enough to be listed would show more clearly. A faint one has no power.
+  const double needed = kBesideOdds + stray.power * stray.power / 2;
+  return weigh_track(strip->second, line, others).on_track.value > needed;
 }
 
-// Whether the next off-target scan has it on a line that clearly is not the track's.
+// Whether another off-target scan has it on a straight line that clearly is not the track's.
 bool Candidate::keeps_own_line(size_t scan, const Mark& stray) const {
   const double own_drift = track_.at(scan, stray.time_s).drift_hz_per_s;
-  const double least_difference = 0.05 + std::abs(own_drift) / 4 + 4 * stray.drift_error_hz_per_s;
+  const double least_difference =
+      kSteadyHzPerS + std::abs(own_drift) / 8 + 3 * stray.drift_error_hz_per_s;
   if (std::abs(stray.drift_hz_per_s - own_drift) < least_difference) return false;
   const Track line(*cadence_, scan, stray);
   return std::ranges::any_of(neighbours_of(*cadence_, scan, true), [&](size_t other) {
     return std::ranges::any_of(line.marks_near(other), [&](const Mark& mark) {
-      return line.misfit(other, mark) < kMostMisfit / 2;
+      const double error = std::hypot(stray.drift_error_hz_per_s, mark.drift_error_hz_per_s);
+      return std::abs(mark.drift_hz_per_s - stray.drift_hz_per_s) < 3 * error + kSteadyHzPerS / 2 &&
+             line.misfit(other, mark) < kMostMisfit / 2;
     });
   });
 }
@@ -220,7 +239,8 @@ void Candidate::judge_off_target(size_t scan, const Strip& strip,
                                  std::optional<Sighting> obstacle) {
   Finding& finding = findings_[scan];
   finding.sighting = obstacle.value_or(strip.empty() ? Sighting::kUnmeasured : Sighting::kAbsent);
-  if (has_listed_stray(scan)) finding.odds_of_wandering = INFINITY;
+  finding.odds_of_wandering = odds_of_listed_stray(scan);
+  finding.has_listed_stray = finding.odds_of_wandering > 0;
   if (strip.empty()) return;
 
   const Prediction expected = track_.in(scan);
@@ -242,16 +262,23 @@ bool Candidate::is_vetoed() const {
   const double scans = count(true, Sighting::kAbsent) + count(true, Sighting::kUnmeasured);
   const double needed = kVetoOdds * std::max(scans / kUsualOffTargetScans, 1.0);
   const double most_for_a_stray = scans > 1 ? kMostOddsOfAStray : needed;
-  // Interference may come and go, so any run of scans counts.
-  double odds = 1;
+  // Interference keeps to the track, or wanders, or is fitful: gone from half of the scans, and on
+  // the track in half of the rest. It may begin and end, so any run of scans counts.
+  std::array odds{1.0, 1.0, 1.0};
   for (const auto& [scan, finding] : findings_) {
-    if (!cadence_->scans[scan].off_target) continue;
-    // It is taken to be gone from half of the scans, and on the track in half of the rest.
-    odds = std::max(odds, 1.0) * (0.5 + finding.odds_on_track / 4 +
-                                  std::min(finding.odds_of_wandering / 4, most_for_a_stray));
-    if (odds >= needed) return true;
+    if (!cadence_->scans[scan].off_target || !(finding.sigmas || finding.has_listed_stray))
+      continue;
+    const std::array factors{finding.odds_on_track,
+                             std::min(finding.odds_of_wandering, most_for_a_stray),
+                             0.5 + finding.odds_on_track / 4 +
+                                 std::min(finding.odds_of_wandering / 4, most_for_a_stray)};
+    for (size_t i = 0; i < odds.size(); ++i) odds.at(i) = std::max(odds.at(i), 1.0) * factors.at(i);
+    if (std::ranges::max(odds) >= needed) return true;
   }
-  return is_listed_off_target();
+  // However crowded the band is, a track that has a stray in every scan is not clear of them.
+  const auto strays = static_cast<double>(std::ranges::count_if(
+      findings_, [](const auto& entry) { return entry.second.has_listed_stray; }));
+  return strays >= std::max(scans, 2.0) || is_listed_off_target();
 }
 
 int Candidate::count(bool off_target, Sighting sighting) const {

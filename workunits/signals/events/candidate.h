@@ -2,7 +2,7 @@
 //
 // An on-target scan has it if the search listed it there, or if the samples give good odds. An
 // off-target scan's list vetoes it with a signal on the track. Otherwise the scans' odds are
-// multiplied, and veto it once they pass 100 to 1.
+// multiplied, and veto it once they pass 200 to 1.
 //
 // Interference that wanders is off the track in the off-target scans, but so is any unrelated
 // carrier. The on-target scans tell them apart: there an unrelated carrier shows beside the track,
@@ -46,6 +46,7 @@ class Candidate {
     std::optional<double> sigmas{};
     double odds_on_track = 0;
     double odds_of_wandering = 0;
+    bool has_listed_stray = false;
   };
 
   // Gives the odds on the track.
@@ -53,7 +54,7 @@ class Candidate {
   [[nodiscard]] std::vector<Mark> marks_to_mask(size_t scan) const;
   [[nodiscard]] bool is_like_own(const Mark& mark) const;
   [[nodiscard]] bool lies_on_track(size_t scan, const Mark& mark) const;
-  [[nodiscard]] bool has_listed_stray(size_t scan) const;
+  [[nodiscard]] double odds_of_listed_stray(size_t scan) const;
   [[nodiscard]] bool is_unrelated(size_t scan, const Mark& stray) const;
   [[nodiscard]] bool is_listed_beside(size_t scan, const Mark& stray, size_t on_target) const;
   [[nodiscard]] bool is_faint_beside(size_t scan, const Mark& stray, size_t on_target) const;

@@ -21,6 +21,16 @@ std::map<CadenceKey, std::vector<CadenceRecording>> cadences_in(ScanArchive& arc
   return cadences;
 }
 
+// The flag compares only lists, and takes a neighbour that drifts through the same frequencies for
+// the signal. Measuring the scan has shown better.
+void drop_overruled_flag(Event& event) {
+  if (std::ranges::count(event.scans, event.row.off_target_recording, &EventScan::recording_id) ==
+      0)
+    return;
+  event.row.off_target_recording.reset();
+  std::erase(event.row.flags, Flag::kOffTarget);
+}
+
 // Gives the events their rows, powers and labels.
 void describe_events(Catalogue& catalogue, Flagger& flagger, const events::Cadence& cadence,
                      std::vector<Event>& found) {
@@ -42,6 +52,7 @@ void describe_events(Catalogue& catalogue, Flagger& flagger, const events::Caden
     if (signal.row.id != event.id()) return true;
     flagger.flag(signal);
     event.row = signal.row;
+    drop_overruled_flag(event);
     return true;
   };
   for (const size_t scan : cadence.on_target) {

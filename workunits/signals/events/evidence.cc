@@ -16,9 +16,9 @@ constexpr int kLeastOffsetSteps = 64;
 constexpr double kWobblingWidths = 6;
 // A chirp that is wrong by half of this many bins in a row costs a tone of voltages 3%.
 constexpr double kChirpStepBins = 1.5;
-// The strengths of faint tones, in standard deviations. The search's threshold is about 7.
-constexpr std::array kFaintSigmas{3.0, 4.5, 6.0};
-constexpr double kLeastTellingSigmas = 1.5;  // Lower sums add nearly nothing to the odds.
+// The strengths of faint tones, in standard deviations. The search's threshold is 5 to 7.
+constexpr std::array kFaintSigmas{2.5, 4.0, 5.5};
+constexpr double kLeastTellingSigmas = 0.5;  // Lower sums add nearly nothing to the odds.
 // A track's errors allow for bends and jitter that most tracks lack, so the weights are a mixture
 // of Gaussians with these shares of its errors.
 constexpr std::array kErrorShares{1.0, 0.2, 0.04};
@@ -47,8 +47,9 @@ std::vector<RecordedBand> bands_of_others(const UnitRow& row, double drift_hz_pe
 
 // The Gaussian deviate that is as unlikely as the sum, by Wilson and Hilferty's cube root.
 float sigmas_of_sum(const Cell& sum, double degrees_of_freedom) {
-  if (sum.variance <= 0) return NAN;
-  const auto root_shape = static_cast<float>(std::sqrt(degrees_of_freedom / 2 * sum.variance));
+  if (sum.bins < 1) return NAN;
+  const auto root_shape =
+      static_cast<float>(sum.bins * std::sqrt(degrees_of_freedom / 2 / sum.variance));
   const float over_mean = 1 + sum.excess / std::sqrt(sum.variance) / root_shape;
   return 3 * root_shape * (std::cbrt(over_mean) - 1) + 1 / (3 * root_shape);
 }
@@ -141,6 +142,7 @@ class PathGrid {
       for (int i = 0; i < columns(); ++i) {
         to[i].excess += from[i].excess;
         to[i].variance += from[i].variance;
+        to[i].bins += from[i].bins;
       }
       if (drift == 0) usable = cells[grid.reach].bins * row.bin_hz / width_hz_;
     }
@@ -171,7 +173,7 @@ class PathGrid {
 
   // It is never narrower than the grid, so that the weights add up to 1.
   [[nodiscard]] double gaussian_weight(double share, int offset, int drift) const {
-    constexpr double kLeastVariance = 0.5;  // In steps.
+    constexpr double kLeastVariance = 0.3;  // In steps.
     Prediction in_steps = track_;
     in_steps.frequency_error_hz *= share / step_hz_;
     in_steps.drift_error_hz_per_s *= share / step_hz_per_s_;

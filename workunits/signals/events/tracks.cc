@@ -13,8 +13,8 @@ constexpr int kPointsFittedASide = 3;
 // These two are what an oscillator adds between two scans, as standard deviations.
 constexpr double kJitterHz = 0.5;
 constexpr double kJitterHzPerS = 0.002;
-// The Earth's rotation bends a track by up to this much of its frequency, in 1/s^2.
-constexpr double kEarthCurvature = 8e-15;
+// The Earth's rotation bends a track by up to twice this share of its frequency, in 1/s^2.
+constexpr double kEarthCurvature = 4e-15;
 // The source's own motion may change its drift by this share, and this much more, in a cadence of
 // up to kUsualCadenceS. They are standard deviations.
 constexpr double kDriftChangeShare = 0.1;
@@ -22,6 +22,8 @@ constexpr double kDriftChangeHzPerS = 0.01;
 constexpr double kUsualCadenceS = 1800;
 // A burst tells no drift, and would agree with anything in the next scan.
 constexpr double kMostDriftErrorHzPerS = 0.5;
+constexpr double kClearlyBetterFit = 2;  // In chi-square.
+constexpr double kCrowdHz = 50e3;        // One-offs are counted so far to either side.
 constexpr size_t kMostScansBridged = 8;  // On target.
 constexpr size_t kMostScansAlwaysFollowed = 16;
 
@@ -89,6 +91,7 @@ class TrackLinker {
       gather_signals(track);
       choose_scans(first, last, track);
     }
+    count_one_offs(tracks);
     return tracks;
   }
 
@@ -115,19 +118,27 @@ class TrackLinker {
   }
 
   // A vague signal agrees with anything, so the likeliest is taken rather than the nearest.
+  [[nodiscard]] double cost_of(const Track& track, size_t scan, const Mark& mark) const {
+    return track.misfit(scan, mark) +
+           std::log(frequency_variance(cadence_, mark) * drift_variance(mark));
+  }
+
   [[nodiscard]] const Mark* likeliest_in(size_t scan, const Track& track) const {
     const Mark* best = nullptr;
-    double least_cost = INFINITY;
     for (const Mark& mark : track.marks_near(scan)) {
-      if (!is_free(mark)) continue;
-      const double misfit = track.misfit(scan, mark);
-      const double cost =
-          misfit + std::log(frequency_variance(cadence_, mark) * drift_variance(mark));
-      if (misfit > kMostMisfit || cost >= least_cost) continue;
-      least_cost = cost;
-      best = &mark;
+      if (!is_free(mark) || track.misfit(scan, mark) > kMostMisfit) continue;
+      if (best == nullptr || cost_of(track, scan, mark) < cost_of(track, scan, *best)) best = &mark;
     }
     return best;
+  }
+
+  // A strong signal that wanders must not take the next point of a weaker one beside it.
+  [[nodiscard]] bool suits_another(size_t scan, const Mark& next, size_t last_scan,
+                                   const Mark& last) const {
+    const Track back(cadence_, scan, next);
+    const Mark* rival = likeliest_in(last_scan, back);
+    return rival != nullptr &&
+           back.misfit(last_scan, *rival) + kClearlyBetterFit < back.misfit(last_scan, last);
   }
 
   // Gives the place of its last point that way.
@@ -135,10 +146,16 @@ class TrackLinker {
     size_t misses = 0;
     for (size_t place = from + step;
          place < cadence_.on_target.size() && misses++ < scans_bridged_by(track); place += step) {
-      const Mark* next = likeliest_in(cadence_.on_target[place], track);
-      if (next == nullptr) continue;
+      const size_t scan = cadence_.on_target[place];
+      const size_t last_scan = cadence_.on_target[from];
+      const Mark* next = likeliest_in(scan, track);
+      if (next == nullptr ||
+          (track.points().size() == 1 &&
+           suits_another(scan, *next, last_scan, track.points().at(last_scan)))) {
+        continue;
+      }
       taken_.insert(next->id);
-      track.add_point(cadence_.on_target[place], *next);
+      track.add_point(scan, *next);
       from = place;
       misses = 0;
     }
@@ -169,6 +186,27 @@ class TrackLinker {
     track.first_scan = first_place >= reach ? on_target[first_place - reach] + 1 : 0;
     track.end_scan = last_place + reach < on_target.size() ? on_target[last_place + reach]
                                                            : cadence_.scans.size();
+  }
+
+  void count_one_offs(std::vector<LinkedTrack>& tracks) const {
+    std::vector<double> lone_hz;
+    for (const LinkedTrack& track : tracks) {
+      if (track.points().size() == 1)
+        lone_hz.push_back(track.points().begin()->second.frequency_hz);
+    }
+    std::ranges::sort(lone_hz);
+    for (LinkedTrack& track : tracks) {
+      const auto& [scan, first] = *track.points().begin();
+      const RecordedBand& whole = cadence_.scans[scan].parts[first.part].band;
+      const double low_hz = std::max(whole.low_hz, first.frequency_hz - kCrowdHz);
+      const double high_hz = std::min(whole.high_hz, first.frequency_hz + kCrowdHz);
+      const auto others = std::ranges::upper_bound(lone_hz, high_hz) -
+                          std::ranges::lower_bound(lone_hz, low_hz) -
+                          (track.points().size() == 1 ? 1 : 0);
+      // To have seen none does not show that there are none.
+      track.one_offs_a_hz = std::max(static_cast<double>(others), 0.1) / (high_hz - low_hz) /
+                            static_cast<double>(cadence_.on_target.size());
+    }
   }
 
   const Cadence& cadence_;

@@ -55,6 +55,8 @@ struct LinkedTrack : Track {
   // The scans in which it is followed, so that a brief signal costs little in a long cadence.
   size_t first_scan = 0;
   size_t end_scan = 0;
+  // How many other signals round it are in only one scan, for each scan and hertz.
+  double one_offs_a_hz = 0;
 };
 
 // Each signal of the on-target scans is in one, which may have no other.
