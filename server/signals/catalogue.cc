@@ -1,8 +1,10 @@
 #include "server/signals/catalogue.h"
 
 #include "server/base/refusal.h"
+#include "server/signals/events.h"
 #include "server/store/work/units.h"
 #include "workunits/signals/flags/flagger.h"
+#include "workunits/signals/pictures/pass.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -59,19 +61,17 @@ std::optional<SignalDetail> find_signal(sqlite::Database& db, SignalId id) {
 
 std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::DataFolder& folder,
                                           SignalId id) {
-  SignalToDraw source;
-  std::string why_no_samples;
-  {
-    const sqlite::Transaction snapshot(db, sqlite::Transaction::Mode::kRead);
-    const std::optional<UnflaggedSignal> stored = store::find_stored_signal(db, id);
-    if (!stored) return std::nullopt;
-    const store::MergeInput input = store::merged_input(db, stored->row.unit_id);
-    source = {stored->row.signal, parse_searched_unit(input), stored->detection,
-              input.recorded_sha256.has_value()};
-    why_no_samples = fetch_samples(db, folder, input, source);
-  }
+  store::StoredCatalogue catalogue(db);
+  const std::optional<UnflaggedSignal> stored = store::find_stored_signal(db, id);
+  if (!stored) return std::nullopt;
+  const store::MergeInput input = store::merged_input(db, stored->row.unit_id);
+  SignalToDraw source{stored->row.signal, parse_searched_unit(input), stored->detection,
+                      input.recorded_sha256.has_value()};
+  const std::string why_no_samples = fetch_samples(db, folder, input, source);
   SignalPictures pictures = reader_of(source.unit).draw(source);
   if (pictures.plots.why_missing().empty()) pictures.plots.set_why_missing(why_no_samples);
+  const DrawnSignal drawn{&stored->row, &pictures};
+  show_whole_passes(catalogue, *stored_scans(db, folder), {&drawn, 1});
   return pictures;
 }
 

@@ -37,8 +37,9 @@ struct SignalDetail {
 // The id of a signal that has become part of another gives that one.
 std::optional<SignalDetail> find_signal(sqlite::Database& db, SignalId id);
 
-// Nothing if there is no such signal. It takes about 0.2 s and 50 MB, and any thread may call it
-// with a connection of its own. The answer lasts while the signal's row stays the same.
+// Nothing if there is no such signal. It takes about 0.2 s and 50 MB, or seconds for a long pass,
+// and any thread may call it with a connection of its own. The answer lasts while the signal's row
+// stays the same.
 std::optional<SignalPictures> draw_signal(sqlite::Database& db, const store::DataFolder& folder,
                                           SignalId id);
 

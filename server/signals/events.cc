@@ -73,6 +73,10 @@ class StoredScans final : public ScanArchive {
 
 }  // namespace
 
+std::unique_ptr<ScanArchive> stored_scans(sqlite::Database& db, const store::DataFolder& folder) {
+  return std::make_unique<StoredScans>(db, folder);
+}
+
 std::vector<Event> list_events(sqlite::Database& db, const store::DataFolder& folder,
                                const EventQuery& query) {
   store::StoredCatalogue catalogue(db);

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,9 @@
 #include "workunits/signals/events/scan_archive.h"
 
 namespace chirpgrid::server {
+
+// Any recording's units, as the server has stored them. Both arguments must outlive it.
+std::unique_ptr<ScanArchive> stored_scans(sqlite::Database& db, const store::DataFolder& folder);
 
 std::vector<Event> list_events(sqlite::Database& db, const store::DataFolder& folder,
                                const EventQuery& query);

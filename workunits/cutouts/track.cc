@@ -2,36 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "workunits/signals/exports/row_fields.h"
 #include "workunits/signals/exports/signal_fields.h"
 #include "workunits/signals/frames/row_frames.h"
+#include "workunits/signals/pictures/pass_track.h"
 
 namespace chirpgrid {
 namespace {
-
-// Several polarisations, searches and FFT lengths measure each moment. A curve through two hits
-// that are nearly at one time would bend by their noise.
-std::vector<Hit> one_hit_at_a_time(Hits hits, const Signal& signal) {
-  std::erase_if(hits, [&](const Hit& hit) {
-    return hit.role != Role::kTrack || (!hit.is_spike() && hit.type != signal.type);
-  });
-  std::ranges::sort(hits, more_evident);
-  std::map<double, Hit> by_time;
-  for (const Hit& hit : hits) {
-    const auto is_near = [&](const Hit& other) {
-      return std::abs(other.time_s - hit.time_s) < std::max(other.span_s, hit.span_s) / 2;
-    };
-    const auto later = by_time.lower_bound(hit.time_s);
-    if (later != by_time.end() && is_near(later->second)) continue;
-    if (later != by_time.begin() && is_near(std::prev(later)->second)) continue;
-    by_time.emplace(hit.time_s, hit);
-  }
-  hits.clear();
-  for (const auto& [time_s, hit] : by_time) hits.push_back(hit);
-  return hits;
-}
 
 bool lies_on_line(const Hit& hit, const Signal& signal) {
   constexpr double kSigmas = 4;
@@ -54,7 +32,7 @@ Json track_point_json(const SignalRow& row) {
 }  // namespace
 
 std::vector<Tangent> whole_track(const Signal& signal, Hits hits) {
-  hits = one_hit_at_a_time(std::move(hits), signal);
+  hits = one_hit_at_a_time(std::move(hits), signal, 0);
   Cutout curve{};
   if (std::ranges::all_of(hits, [&](const Hit& hit) { return lies_on_line(hit, signal); })) {
     curve.track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}};

@@ -153,7 +153,6 @@ double noise_level(std::vector<double> powers, double summed) {
 }
 
 uint32_t shortest_telling_length(const Cutout& cutout) {
-  constexpr double kTellingPower = 25;
   const uint32_t length = cutout.detection.fft_length();
   const double wanted = length * kTellingPower / cutout.detection.peak_power();
   return std::bit_ceil(static_cast<uint32_t>(std::clamp<double>(wanted, 8, length)));

@@ -82,6 +82,8 @@ std::vector<double> spectrum_on_track(const Cutout& cutout, uint32_t first, uint
 // The mean of those powers that are noise, if each is a sum of this many. Never 0.
 double noise_level(std::vector<double> powers, double summed);
 
+inline constexpr double kTellingPower = 25;  // In one bin, over the noise.
+
 // The shortest FFT in which the signal still stands well clear of the noise.
 uint32_t shortest_telling_length(const Cutout& cutout);
 uint32_t length_for_bursts(const Cutout& cutout);
@@ -104,6 +106,14 @@ struct WaterfallView {
   double right_hz = 0;
 };
 
+struct LineRange {
+  int first = 0;
+  int end = kWaterfallHeight;
+};
+
+// The powers of those lines of a view, from FFTs of that length that follow the track.
+std::vector<double> waterfall_pixels(const Cutout& cutout, const WaterfallView& view,
+                                     uint32_t length, LineRange lines);
 // The track at even steps, from the top of a view to its bottom.
 std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span);
 // `pixels` are powers over the noise, line by line from the top.

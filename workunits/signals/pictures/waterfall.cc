@@ -101,22 +101,6 @@ class SpectrumRows {
   std::vector<double> powers_;
 };
 
-std::vector<double> pixel_powers(const Cutout& cutout, const View& view) {
-  const double row_s = view.span.length_s() / kWaterfallHeight;
-  const int spectra_a_row =
-      static_cast<int>(std::min(std::ceil(2 * row_s * cutout.rate_hz() / view.length), 32.0));
-  std::vector<double> pixels(size_t{kWaterfallWidth} * kWaterfallHeight);
-  SpectrumRows rows(cutout, view);
-  for (size_t y = 0; y < kWaterfallHeight; ++y) {
-    for (int i = 0; i < spectra_a_row; ++i) {
-      const double down = static_cast<double>(y) + (i + 0.5) / spectra_a_row;
-      rows.add(view.span.first_s + down * row_s,
-               std::span(pixels).subspan(y * kWaterfallWidth, kWaterfallWidth));
-    }
-  }
-  return pixels;
-}
-
 // The part of the signal's track that lies in the view. A straight one needs only its ends.
 std::vector<PlotPoint> drift_line(const Cutout& cutout, const WaterfallView& view) {
   if (cutout.signal.type == v1::Detection::AUTOCORRELATION) return {};
@@ -156,6 +140,24 @@ std::vector<Tangent> track_through(const Cutout& cutout, TimeSpan span) {
   return track;
 }
 
+std::vector<double> waterfall_pixels(const Cutout& cutout, const WaterfallView& view,
+                                     uint32_t length, LineRange lines) {
+  const double row_s = view.span.length_s() / kWaterfallHeight;
+  const int spectra_a_row =
+      static_cast<int>(std::min(std::ceil(2 * row_s * cutout.rate_hz() / length), 32.0));
+  std::vector<double> pixels(size_t{kWaterfallWidth} * (lines.end - lines.first));
+  const View with_length{view, length};
+  SpectrumRows rows(cutout, with_length);
+  for (int y = lines.first; y < lines.end; ++y) {
+    for (int i = 0; i < spectra_a_row; ++i) {
+      rows.add(
+          view.span.first_s + (y + (i + 0.5) / spectra_a_row) * row_s,
+          std::span(pixels).subspan(size_t{kWaterfallWidth} * (y - lines.first), kWaterfallWidth));
+    }
+  }
+  return pixels;
+}
+
 SignalPictures paint_waterfall(const Cutout& cutout, const WaterfallView& view,
                                const std::vector<double>& pixels, double darkest_db,
                                double brightest_db) {
@@ -179,7 +181,7 @@ SignalPictures paint_waterfall(const Cutout& cutout, const WaterfallView& view,
 
 SignalPictures draw_waterfall(const Cutout& cutout) {
   const View view = choose_view(cutout);
-  std::vector<double> powers = pixel_powers(cutout, view);
+  std::vector<double> powers = waterfall_pixels(cutout, view, view.length, {});
   const double noise = noise_level(powers, 1);
   for (double& power : powers) power /= noise;
   return paint_waterfall(cutout, view, powers, kDarkestDb,
