@@ -101,6 +101,12 @@ Html Chart::draw(std::string_view description, std::string_view style) const {
                   R"(<text class="x" x="{0:.2f}%" y="100%" dy="18">{1}</text>)",
                   x_.percent(tick.value), tick.label);
   }
+  // A few long labels that lie close need as much room as more of them across the whole axis.
+  if (x_.ticks.size() > 2) {
+    const double gap = std::abs(x_.percent(x_.ticks[1].value) - x_.percent(x_.ticks[0].value));
+    const auto label_letters = static_cast<double>(display_width(x_.ticks[1].label) + 1);
+    letters = std::max(letters, static_cast<size_t>(label_letters * 100 / gap));
+  }
   return Html(R"(<div class="chart {}{}"><p class="y-title">{}</p><div class="plot">)"
               R"(<svg role="img" aria-label="{}">{}{}</svg></div><p class="x-title">{}</p></div>)",
               style, letters > kLettersAcrossAPhone ? " crowded" : "", y_.title, description, frame,

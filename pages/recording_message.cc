@@ -8,6 +8,7 @@
 #include "pages/signal_message.h"
 #include "workunits/intake/request.h"
 #include "workunits/signals/coverage/reports.h"
+#include "workunits/signals/exports/export_events.h"
 
 namespace chirpgrid::pages {
 namespace {
@@ -68,7 +69,9 @@ void copy_scan(const EventScan& scan, v1::SiteEvent::Scan& out) {
   if (facts.start) out.set_start_unix_s(facts.start->time_since_epoch().count());
   out.set_sighting(std::string(sighting_name(scan.sighting)));
   for (const SignalId id : scan.signals) out.add_signal_ids(number(id));
+  out.set_time_s(scan.track.time_s);
   out.set_frequency_hz(scan.track.frequency_hz);
+  out.set_drift_hz_per_s(scan.track.drift_hz_per_s);
   if (scan.sigmas) out.set_sigmas(*scan.sigmas);
 }
 
@@ -139,6 +142,10 @@ v1::SiteEvent event_message(const Event& event) {
   out.set_off_target_scans(event.off_target_scans);
   out.set_seen_scans(event.seen_scans);
   out.set_clear_scans(event.clear_scans);
+  const Json exported = event_json(event, false);
+  for (const Json& id : exported["signal_ids"]) out.add_signal_ids(id.get<uint64_t>());
+  for (const Json& word : exported["sightings"]) out.add_sightings(word.get<std::string>());
+  if (!exported["caveat"].is_null()) out.set_caveat(exported["caveat"].get<std::string>());
   for (const EventScan& scan : event.scans) copy_scan(scan, *out.add_scans());
   return out;
 }

@@ -99,7 +99,7 @@ Html seconds_if_any(double seconds) { return seconds > 0 ? Html("{:.4g} s", seco
 
 Html barycentric_figures(const v1::SiteSignal& signal) {
   if (!signal.has_barycentric_frequency_hz()) return {};
-  return Html("{}&nbsp;Hz, {}&nbsp;Hz/s", grouped(signal.barycentric_frequency_hz(), 2),
+  return Html("{} Hz, {}&nbsp;Hz/s", grouped(signal.barycentric_frequency_hz(), 2),
               signed_text(signal.barycentric_drift_hz_per_s(), 3));
 }
 
@@ -151,35 +151,35 @@ Html signal_facts(const v1::SiteSignal& signal, const Links& links) {
   const Html project = signal.project().empty()
                            ? Html()
                            : link_to(links.project(signal.project()), signal.project());
+  const Html remark =
+      signal.has_note() ? Html(R"(<p class="remark">{}</p>)", as_text(signal.note())) : Html();
   return card(
       "Details",
-      fact_list({{"Label", label_badge(signal)},
-                 {"Note", signal.has_note()
-                              ? Html(R"(<span class="remark">{}</span>)", as_text(signal.note()))
-                              : Html()},
-                 {"Likely interference", flag_badges(signal)},
-                 {"Image of", mirrored_link(signal, links)},
-                 {"Off-target in", off_target_link(signal, links)},
-                 {"C/N0", strength},
-                 {"Barycentric", barycentric_figures(signal)},
-                 {"Earth's own drift", earth_drift},
-                 {"Polarisation", polarisation},
-                 {"Strongest at", Html("{} s", grouped(signal.time_s(), 2))},
-                 {"Seen from",
-                  Html("{} to {} s", grouped(signal.first_s(), 1), grouped(signal.last_s(), 1))},
-                 {"Date", moment},
-                 {"Period", seconds_if_any(signal.period_s())},
-                 {"Delay", seconds_if_any(signal.delay_s())},
-                 {"Resolution", Html("{} Hz", amount_text(signal.resolution_hz()))},
-                 {"Detections", as_text(grouped(signal.detections()))},
-                 {"Source", Html("{}", signal.source())},
-                 {"Position", position},
-                 {"Cadence", signal.has_cadence()
-                                 ? link_to(links.cadence(signal.cadence()), signal.cadence())
-                                 : Html()},
-                 {"Recording", recording_link(signal, links)},
-                 {"Unit", as_text(signal.unit())},
-                 {"Project", project}}),
+      remark +
+          fact_list({{"Label", label_badge(signal)},
+                     {"Likely interference", flag_badges(signal)},
+                     {"Image of", mirrored_link(signal, links)},
+                     {"Off-target in", off_target_link(signal, links)},
+                     {"C/N0", strength},
+                     {"Barycentric", barycentric_figures(signal)},
+                     {"Earth's drift", earth_drift},
+                     {"Polarisation", polarisation},
+                     {"Strongest at", Html("{} s", grouped(signal.time_s(), 2))},
+                     {"Seen from", Html("{} to {} s", grouped(signal.first_s(), 1),
+                                        grouped(signal.last_s(), 1))},
+                     {"Date", moment},
+                     {"Period", seconds_if_any(signal.period_s())},
+                     {"Delay", seconds_if_any(signal.delay_s())},
+                     {"Resolution", Html("{} Hz", amount_text(signal.resolution_hz()))},
+                     {"Detections", as_text(grouped(signal.detections()))},
+                     {"Source", Html("{}", signal.source())},
+                     {"Position", position},
+                     {"Cadence", signal.has_cadence()
+                                     ? link_to(links.cadence(signal.cadence()), signal.cadence())
+                                     : Html()},
+                     {"Recording", recording_link(signal, links)},
+                     {"Unit", as_text(signal.unit())},
+                     {"Project", project}}),
       json_link(links.signal_json(signal.id())));
 }
 

@@ -20,7 +20,10 @@ EventCache::Events measured_events(const Visit& visit, const std::string& key,
   EventCache& cache = visit.site.events;
   const std::string dated_key = fmt::format("{} {}", store::data_version(visit.db), key);
   if (const auto* known = cache.until_a_write.find(dated_key)) return *known;
-  if (const auto* known = cache.recent.find(key)) return *known;
+  // The operator sees a change at once.
+  const auto* recent =
+      visit.audience == store::Audience::kOperator ? nullptr : cache.recent.find(key);
+  if (recent != nullptr) return *recent;
   visit.site.pictures.count_drawing(visit.request.visitor);
   auto events = std::make_shared<const std::vector<Event>>(measure());
   size_t size_bytes = 0;
