@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <google/protobuf/util/json_util.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <thread>
 
 #include "client/commands/commands.h"
+#include "client/message_json.h"
 #include "client/service/control_socket.h"
 #include "common/durations.h"
 #include "common/text.h"
@@ -13,21 +13,6 @@
 
 namespace chirpgrid {
 namespace {
-
-std::string status_json(const v1::ClientStatus& status, bool one_line) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = !one_line;
-  options.preserve_proto_field_names = true;
-#if GOOGLE_PROTOBUF_VERSION >= 5026000
-  options.always_print_fields_with_no_presence = true;
-#else
-  options.always_print_primitive_fields = true;
-#endif
-  std::string json;
-  const auto outcome = google::protobuf::util::MessageToJsonString(status, &json, options);
-  if (!outcome.ok()) throw std::runtime_error(outcome.ToString());
-  return one_line ? json + '\n' : json;
-}
 
 std::string device_label(const v1::DeviceStatus& device) {
   return device.uuid().substr(0, kUuidShown) +
@@ -99,7 +84,7 @@ void show_status(const Settings& settings, bool json, bool watch) {
   const char* clear_screen = watch && !json && isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "";
   while (true) {
     const v1::ClientStatus status = daemon_status(settings.data_dir);
-    fmt::print("{}{}", clear_screen, json ? status_json(status, watch) : status_text(status));
+    fmt::print("{}{}", clear_screen, json ? message_as_json(status, watch) : status_text(status));
     if (!watch || std::fflush(stdout) != 0) return;
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
@@ -109,7 +94,7 @@ void command_daemon(const Settings& settings, const v1::ControlRequest& request,
   const v1::ClientStatus status = ask_daemon(settings.data_dir, request);
   const std::string& command = request.command();
   if (json) {
-    fmt::print("{}", status_json(status, false));
+    fmt::print("{}", message_as_json(status, false));
   } else if (command == "pause") {
     fmt::print("{} is paused {}, even across a restart. The work is saved.\n",
                request.devices().empty() ? "The rig" : request.devices(),

@@ -52,6 +52,7 @@ struct LocalSearchOptions {
   std::string report_file;
   bool json = false;
   bool machine_readable = false;
+  size_t pictures = 0;
   bool events = false;  // They take the place of the signals.
   EventQuery event_query;
   std::string device = "auto";
@@ -283,14 +284,11 @@ std::vector<Event> write_findings(const LocalSearchOptions& options, LocalCatalo
   const std::string printed = options.json ? "json" : "table";
   const std::string format = file.empty() ? printed : row_format_of(file);
   const bool writes_rows = !file.empty() || !options.machine_readable;
-  if (!options.events) {
-    if (writes_rows) write_rows(catalogue, catalogue.size(), work, format, file);
-    if (options.machine_readable) print_results_object(catalogue, work);
-  }
+  if (writes_rows && !options.events) write_rows(catalogue, catalogue.size(), work, format, file);
+  if (!writes_rows && !options.events && options.report_file.empty()) return {};
   std::vector<Event> events = list_events(catalogue, scans, options.event_query);
-  if (options.events) {
-    if (writes_rows) write_events(events, work, format, file);
-    if (options.machine_readable) print_results_object(events, work);
+  if (writes_rows && options.events) {
+    write_events(events, work, format, file);
   } else if (writes_rows && !scans.recordings().empty()) {
     show_events(events, format);
   }
@@ -322,7 +320,7 @@ bool search_locally(const LocalSearchOptions& options) {
 
   SearchReport report;
   InputSearcher(options, *devices, std::ranges::all_of(inputs, is_filterbank), operations,
-                catalogue, options.report_file.empty() ? nullptr : &report)
+                catalogue, options.report_file.empty() && options.pictures == 0 ? nullptr : &report)
       .search(inputs, walk);
   const WorkTally work = catalogue.finish();
   // An empty list would read as "nothing was found".
@@ -331,6 +329,14 @@ bool search_locally(const LocalSearchOptions& options) {
   const std::vector<Event> events = write_findings(options, catalogue, scans, work);
   if (!options.report_file.empty()) {
     report.write(options.report_file, {catalogue, work, events, scans}, remaker_for(options));
+  }
+  if (options.machine_readable) {
+    const auto draw = [&](std::span<const SignalRow> rows) {
+      return report.draw(rows, catalogue, scans, remaker_for(options));
+    };
+    print_results_object({catalogue, work,
+                          options.events ? std::optional(std::span(events)) : std::nullopt,
+                          options.pictures, draw});
   }
   return walk.refused() == 0;
 }
@@ -377,6 +383,12 @@ void add_search_command(CLI::App& app) {
       ->excludes("--dry-run");
   command.add_flag("--machine-readable", options->machine_readable,
                    "For programs: print progress, the rows and what was searched as JSON");
+  command
+      .add_option("--pictures", options->pictures,
+                  "With that, the plots of so many of the first rows")
+      ->needs("--machine-readable")
+      ->check(CLI::Range(0, 1000))
+      ->type_name("N");
   command.add_flag("--events", options->events, "Give a cadence's events in place of the signals");
   add_min_scans_option(command, options->event_query.min_scans);
   command

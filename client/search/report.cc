@@ -8,6 +8,7 @@
 #include "pages/report_file.h"
 #include "workunits/input_error.h"
 #include "workunits/overview/overview.h"
+#include "workunits/signals/pictures/pass.h"
 
 namespace chirpgrid {
 namespace {
@@ -25,6 +26,18 @@ SignalsByUnit by_unit(std::span<const SignalRow> rows, Catalogue& catalogue) {
   return signals;
 }
 
+void widen_to_passes(std::span<const SignalRow> rows, Catalogue& catalogue, ScanArchive& scans,
+                     std::map<SignalId, SignalPictures>& pictures) {
+  std::vector<DrawnSignal> drawn;
+  for (const SignalRow& row : rows) drawn.push_back({&row, &pictures.at(row.id)});
+  try {
+    show_whole_passes(catalogue, scans, drawn);
+  } catch (const InputError& error) {
+    tell("gpuclient",
+         fmt::format("warning: a waterfall shows only part of its pass: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 void SearchReport::note_recording(RecordingId id, const SearchInput& input,
@@ -40,7 +53,7 @@ void SearchReport::note_unit(const SearchedUnit& unit, const UnitAddress& addres
 }
 
 std::map<SignalId, SignalPictures> SearchReport::draw(std::span<const SignalRow> rows,
-                                                      Catalogue& catalogue,
+                                                      Catalogue& catalogue, ScanArchive& scans,
                                                       const UnitRemaker& remaker) const {
   const SignalsByUnit signals = by_unit(rows, catalogue);
   std::map<SignalId, SignalPictures> pictures;
@@ -80,6 +93,7 @@ std::map<SignalId, SignalPictures> SearchReport::draw(std::span<const SignalRow>
       }
     }
   }
+  widen_to_passes(rows, catalogue, scans, pictures);
   return pictures;
 }
 
@@ -96,7 +110,7 @@ void SearchReport::write(const std::string& file, const Findings& findings,
     return measure_overview(*reopen_recording(input, remaker.reading), input.plan->selection, 1);
   };
   job.draw_signals = [&](std::span<const SignalRow> rows) {
-    return draw(rows, findings.catalogue, remaker);
+    return draw(rows, findings.catalogue, findings.scans, remaker);
   };
   job.draw_events = [&](std::span<const Event> events) {
     return draw_events(findings.scans, events);

@@ -29,6 +29,10 @@ class SearchReport {
   };
   // It reads the recordings again. One that has changed since is only left without pictures.
   void write(const std::string& file, const Findings& findings, const UnitRemaker& remaker) const;
+  // Likewise. Every row gets its pictures, or the reason why it has none.
+  [[nodiscard]] std::map<SignalId, SignalPictures> draw(std::span<const SignalRow> rows,
+                                                        Catalogue& catalogue, ScanArchive& scans,
+                                                        const UnitRemaker& remaker) const;
 
  private:
   struct NotedRecording {
@@ -39,10 +43,6 @@ class SearchReport {
     SearchedUnit unit;
     UnitAddress address;
   };
-
-  [[nodiscard]] std::map<SignalId, SignalPictures> draw(std::span<const SignalRow> rows,
-                                                        Catalogue& catalogue,
-                                                        const UnitRemaker& remaker) const;
 
   std::mutex mutex_;
   std::map<RecordingId, NotedRecording> recordings_;

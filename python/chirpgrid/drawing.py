@@ -79,6 +79,7 @@ def _draw_waterfall(
         axes.plot(
             along, top + down * (bottom - top), "w:", linewidth=0.8, scalex=False, scaley=False
         )
+    axes.locator_params(axis="x", nbins=5)
     origin = "an offset of " if signal["frequency_is_offset"] else ""
     axes.set(
         title=f"{view['darkest_db']:.1f} to {view['brightest_db']:.1f} dB over the noise",

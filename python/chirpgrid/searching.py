@@ -131,6 +131,6 @@ def _run_with_progress(words: list[str], stdout: IO[bytes], shown: bool) -> tupl
 def _table_of(results: dict[str, Any], messages: list[str]) -> pd.DataFrame:
     signals = table(results.pop("fields"), results.pop("rows"))
     # pandas copies attrs at every step, which is quick only for text.
-    pictures = {str(one["id"]): json.dumps(one) for one in results.pop("pictures")}
+    pictures = {str(one["signal"]["id"]): json.dumps(one) for one in results.pop("pictures")}
     signals.attrs = results | {"messages": messages, "pictures": pictures}
     return signals

@@ -14,6 +14,7 @@ from chirpgrid.tables import table
 
 _PAGE_ROWS = 1000
 _MOST_SIGNALS_BY_OFFSET = 10_000
+_MOST_EVENTS = 1000
 _TIMEOUT_S = 60
 
 
@@ -56,6 +57,19 @@ class Server:
         # A signal may move from one page to the next while results come in.
         signals = self._table("SiteSignal", list({row["id"]: row for row in rows}.values())[:limit])
         return signals.drop(columns="start_unix_s")
+
+    def events(self, limit: int | None = None, **filters: Any) -> pd.DataFrame:
+        """Events, the strongest first. Filters include `cadence` and `min_scans`."""
+        events = list(islice(self._rows("events", "events", filters, limit), limit))
+        if limit is None and len(events) >= _MOST_EVENTS:
+            raise UsageError(
+                f"the server lists only {_MOST_EVENTS} events: give a filter, or a limit"
+            )
+        own = [name for name in self._fields("SiteEvent", events) if name != "signal"]
+        signals = [event["signal"] for event in events]
+        fields = list(dict.fromkeys(self._fields("SiteSignal", signals) + own))
+        rows = [event["signal"] | event for event in events]
+        return table(fields, rows).drop(columns="start_unix_s")
 
     def signal(self, id: int) -> dict[str, Any]:
         """One signal's fields, and its `finders`."""
@@ -138,10 +152,12 @@ class Server:
             page["offset"] += sum(row["frequency_hz"] == last_hz for row in rows)
 
     def _table(self, schema: str, rows: list[dict[str, Any]]) -> pd.DataFrame:
+        return table(self._fields(schema, rows), rows)
+
+    def _fields(self, schema: str, rows: list[dict[str, Any]]) -> list[str]:
         if rows:
-            return table(list(rows[0]), rows)
-        schemas = self.get("openapi.json")["components"]["schemas"]
-        return table(list(schemas[schema]["properties"]), rows)
+            return list(rows[0])
+        return list(self.get("openapi.json")["components"]["schemas"][schema]["properties"])
 
 
 def _first_cause(error: BaseException) -> BaseException:

@@ -12,7 +12,7 @@ _TYPES = {
     "float64": ("power", "noise_chance", "credit", "recent_credit", "period_credit"),
     "string": (
         *("type", "project", "unit", "frame", "recording", "source", "cadence", "label", "note"),
-        *("name", "team_name"),
+        *("caveat", "name", "team_name"),
     ),
 }
 _TYPE_BY_NAME = {name: dtype for dtype, names in _TYPES.items() for name in names}
@@ -25,6 +25,8 @@ def _column(name: str, values: list[Any]) -> "pd.Series[Any]":
         return times.dt.as_unit("us")
     if name.endswith("_id"):
         return pd.Series(values, dtype="Int64")
+    if name.endswith("_scans"):
+        return pd.Series(values, dtype="int64")
     return pd.Series(values, dtype="float64" if name.endswith(_UNITS) else _TYPE_BY_NAME.get(name))
 
 

@@ -4,9 +4,10 @@ import json
 import socket
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from sky import QUICK
+from sky import QUICK, RATE_HZ, noise
 
 import chirpgrid
 from chirpgrid import LocalServer, Server
@@ -54,6 +55,33 @@ def test_private_signals_need_the_token(server: LocalServer) -> None:
     assert failure.value.status == 404
     with pytest.raises(chirpgrid.ServerError, match="token"):
         Server(server.url, "wrong").signals()
+
+
+def test_events_are_the_same_from_a_search_and_from_a_server(tmp_path: Path) -> None:
+    on, off = [], []
+    for scan in range(3):
+        t = 10 * scan + np.arange(4 * RATE_HZ) / RATE_HZ
+        source = np.exp(2j * np.pi * (300 - t) * t) * (scan != 1)
+        samples = np.roll(noise(4), 999 * scan) + source + np.exp(2j * np.pi * -400 * t)
+        path = tmp_path / f"scan_20260301T1200{10 * scan:02}Z_1420MHz_2ksps.cf32"
+        samples.astype(np.complex64).tofile(path)
+        (off if scan == 1 else on).append(path)
+    local = chirpgrid.search(on, off_target_file=off, cadence="c", events=True, pictures=1, **QUICK)
+    assert list(local.sightings) == [["on:listed", "off:absent", "on:listed"]]
+    assert list(local.drift_hz_per_s) == pytest.approx([-2], abs=0.1)
+    assert chirpgrid.draw(local, local.id[0]).axes[0].images
+
+    with LocalServer(tmp_path / "server") as server:
+        assert list(server.events().dtypes.items()) == list(local.dtypes.items())
+        server.command("add", str(off[0]), off_target=True, cadence="c", **QUICK)
+        server.search(*on, cadence="c", **QUICK)
+        server.label(server.events().id, "candidate", event=True)
+        [exported] = json.loads(server.command("export", events=True, json=True))
+        [served] = server.events(cadence="c").to_dict("records")
+    assert list(served) == list(exported) == list(local.columns) and served["label"] == "candidate"
+    for name in ("id", "frequency_hz", "power", "seen_scans", "signal_ids", "sightings", "caveat"):
+        assert served[name] == exported[name]
+    assert exported["scans"][1].items() <= served["scans"][1].items()
 
 
 def test_leaderboards(server: LocalServer) -> None:
