@@ -32,9 +32,15 @@ Json track_point_json(const SignalRow& row) {
 }  // namespace
 
 std::vector<Tangent> whole_track(const Signal& signal, Hits hits) {
+  // Beside a signal that cleaning measured, the search finds only its side lines.
+  if (std::ranges::any_of(hits, &Hit::is_strong))
+    std::erase_if(hits, [](const Hit& hit) { return !hit.is_strong(); });
   hits = one_hit_at_a_time(std::move(hits), signal, 0);
   Cutout curve{};
-  if (std::ranges::all_of(hits, [&](const Hit& hit) { return lies_on_line(hit, signal); })) {
+  const auto needs_no_curve = [&](const Hit& hit) {
+    return !hit.is_strong() && lies_on_line(hit, signal);
+  };
+  if (hits.size() < 2 || std::ranges::all_of(hits, needs_no_curve)) {
     curve.track = {{signal.time_s, signal.frequency_hz, signal.drift_hz_per_s}};
   } else {
     for (const Hit& hit : hits)
