@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <random>
 
 #include <array>
 #include <vector>
@@ -70,6 +71,14 @@ void OpenFile::fail(std::string_view action) const {
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(),
                           fmt::format("cannot {} {}", action, path_.string()));
+}
+
+OpenFile open_nameless_file(const std::filesystem::path& folder) {
+  const std::filesystem::path path =
+      folder / (".scratch-" + std::to_string(std::random_device()()));
+  OpenFile file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+  std::filesystem::remove(path);
+  return file;
 }
 
 void sync_folder(const std::filesystem::path& folder) {

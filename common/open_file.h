@@ -67,6 +67,9 @@ class OpenFile {
   OwnedDescriptor descriptor_;
 };
 
+// A file to read and write that goes when it is closed, however the program ends.
+OpenFile open_nameless_file(const std::filesystem::path& folder);
+
 void sync_folder(const std::filesystem::path& folder);
 
 // Makes the folder and those above it, so that they outlast a power cut.

@@ -9,7 +9,6 @@
 #include <functional>
 #include <mutex>
 #include <numeric>
-#include <random>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -27,13 +26,6 @@ constexpr size_t kLeastSignalsAThread = 256;
 static_assert(std::is_trivially_copyable_v<Hit>);
 
 // Without a name, it goes when the process does.
-OpenFile open_nameless_file(const std::filesystem::path& folder) {
-  const auto path = folder / fmt::format(".pieces-{}-{}", getpid(), std::random_device()());
-  OpenFile file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-  std::filesystem::remove(path);
-  return file;
-}
-
 // Those up to that time and then those after it, each with the nearest first.
 std::vector<PiecePeak> peaks_around(const std::vector<PiecePeak>& all, double time_s,
                                     ptrdiff_t each_side) {

@@ -75,6 +75,14 @@ struct Hit {
   [[nodiscard]] double frequency_at(double when_s) const {
     return frequency_hz + drift_hz_per_s * (when_s - time_s);
   }
+  // What it tells is of the part of its span that was recorded, which ends then.
+  void leave_out_after(double end_s) {
+    const double over_s = span().last_s - end_s;
+    if (over_s <= 0 || over_s >= span_s) return;
+    frequency_hz = frequency_at(time_s - over_s / 2);
+    time_s -= over_s / 2;
+    span_s -= over_s;
+  }
   // Cleaning measured it and took it out, so it has no skirts in the search.
   [[nodiscard]] bool is_strong() const { return half_width_hz > 0; }
   [[nodiscard]] bool is_spike() const { return type == v1::Detection::SPIKE; }

@@ -79,16 +79,6 @@ Hit measured_hit(const Plan& plan, const v1::SetiRecord& detection, Hit hit) {
   return hit;
 }
 
-// What a spike or a pulse tells is of the recorded part of its span.
-void leave_out_padding(double duration_s, Hit& hit) {
-  const double over_s = hit.span().last_s - duration_s;
-  const bool spread = hit.is_spike() || hit.type == v1::Detection::PULSE;
-  if (!spread || over_s <= 0 || over_s >= hit.span_s) return;
-  hit.frequency_hz = hit.frequency_at(hit.time_s - over_s / 2);
-  hit.time_s -= over_s / 2;
-  hit.span_s -= over_s;
-}
-
 // However strong a tone is, the search trades up to a bin of drift for a better place in the bin.
 // Noise adds its Cramer-Rao bound to that. One found at the search's limit may be faster still.
 double drift_error_hz_per_s(const Hit& hit, double limit_hz_per_s) {
@@ -180,7 +170,7 @@ std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) c
   for (const v1::SetiRecord& detection : result.detections()) {
     const auto index = static_cast<uint32_t>(hits.size());
     Hit hit = measured_hit(plan, detection, hit_of(common_fields(detection), index, unit));
-    leave_out_padding(frame.duration_s, hit);
+    if (hit.is_spike() || hit.type == v1::Detection::PULSE) hit.leave_out_after(frame.duration_s);
     hit.time_s += frame.start_s;
     hit.drift_error_hz_per_s =
         drift_error_hz_per_s(hit, limits[plan.pairs.at(detection.pair()).length_index]);

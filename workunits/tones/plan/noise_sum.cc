@@ -2,31 +2,12 @@
 
 #include <cmath>
 
+#include "workunits/gamma_tail.h"
+
 namespace chirpgrid::tones {
 namespace {
 
-// The density of a gamma distribution at x over the chance of more than x, for x over the shape. It
-// is Legendre's continued fraction, by the method of Lentz.
-double hazard(double shape, double x) {
-  double b = x + 1 - shape;
-  double c = b;
-  double d = 0;
-  double fraction = b;
-  for (int n = 1; n < 1000; ++n) {
-    const double a = n * (shape - n);
-    b += 2;
-    c = b + a / c;
-    d = 1 / (b + a * d);
-    fraction *= c * d;
-    if (std::abs(c * d - 1) < 1e-12) break;
-  }
-  return fraction / x;
-}
-
-double minus_log_tail(double shape, double x) {
-  int sign = 0;  // std::lgamma would write it to a global.
-  return x - (shape - 1) * std::log(x) + lgamma_r(shape, &sign) + std::log(hazard(shape, x));
-}
+double minus_log_tail(double shape, double x) { return -log_gamma_q(shape, x, log_gamma(shape)); }
 
 }  // namespace
 
@@ -38,7 +19,11 @@ double NoiseSum::power_of(double sum) const {
 double NoiseSum::sum_for(double power) const {
   // Newton's method, from a bound above the answer.
   double x = shape + std::sqrt(2 * shape * power) + power;
-  for (int step = 0; step < 6; ++step) x -= (minus_log_tail(shape, x) - power) / hazard(shape, x);
+  for (int step = 0; step < 6; ++step) {
+    const double at_x = minus_log_tail(shape, x);
+    const double slope = std::exp((shape - 1) * std::log(x) - x - log_gamma(shape) + at_x);
+    x -= (at_x - power) / slope;
+  }
   return mean + deviation * (x - shape) / std::sqrt(shape);
 }
 

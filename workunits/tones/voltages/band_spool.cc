@@ -1,26 +1,13 @@
 #include "workunits/tones/voltages/band_spool.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <random>
 #include <utility>
 
 namespace chirpgrid::tones {
-namespace {
-
-OpenFile open_nameless(const std::filesystem::path& folder) {
-  const std::filesystem::path path = folder / (".split-" + std::to_string(std::random_device()()));
-  OpenFile file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-  std::filesystem::remove(path);
-  return file;
-}
-
-}  // namespace
 
 BandSpool::BandSpool(const std::filesystem::path& folder, const StreamLayout& layout,
                      int64_t slots_kept)
-    : file_(open_nameless(folder)),
+    : file_(open_nameless_file(folder)),
       bands_(layout.bands),
       slots_kept_(slots_kept),
       unit_bytes_(2 * int64_t{layout.unit_samples}) {}
