@@ -167,6 +167,7 @@ std::unique_ptr<Recording> make_filterbank_recording(Filterbank file,
   description.sample_rate_hz = stream.sample_rate_hz;
   description.center_frequency_hz = stream.center_frequency_hz;
   description.samples = stream.samples;
+  convert_any_decibels(file);
   description.polarisations = static_cast<int>(choose_power_ifs(file, options));
   if (file.start_mjd) description.start = utc_from_mjd(*file.start_mjd);
   settle_start(description, options);

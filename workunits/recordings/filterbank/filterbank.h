@@ -40,6 +40,9 @@ Filterbank hdf5_filterbank(const std::filesystem::path& path);
 std::unique_ptr<Recording> make_filterbank_recording(Filterbank file,
                                                      const RecordingOptions& options);
 
+// If its values are plainly decibels, it gives powers from then on, and tells the user.
+void convert_any_decibels(Filterbank& file);
+
 // How many IFs, counted from the first, are powers that add up to the total. It tells the user.
 int64_t choose_power_ifs(Filterbank& file, const RecordingOptions& options);
 
