@@ -68,6 +68,26 @@ float unmasked_share(std::span<const float> masked_shares, int64_t first,
                  [](float weight, float share) { return weight * weight * share; });
 }
 
+// The window blurs a sharp step in the noise, so the last of its high side would be taken for
+// lower than it is, and be raised to a ridge. The high level is held until the step is surely past.
+std::vector<float> with_steps_held(const std::vector<float>& floor) {
+  constexpr int kBlurBins = 3;
+  constexpr float kLeastStep = 0.25F;  // Of the high level.
+  // Of the step, within a bin of its middle. A sheer one has 0.7 or more there.
+  constexpr float kSheerShare = 0.62F;
+  std::vector<float> held = floor;
+  for (int bin = kBlurBins; bin + kBlurBins < std::ssize(floor); ++bin) {
+    const int down = floor[bin - kBlurBins] > floor[bin + kBlurBins] ? 1 : -1;
+    const float high = floor[bin - kBlurBins * down];
+    const float step = high - floor[bin + kBlurBins * down];
+    if (step < kLeastStep * high || floor[bin - down] - floor[bin + down] < kSheerShare * step)
+      continue;
+    for (int away = 1 - kBlurBins; away <= 1; ++away)
+      held[bin + away * down] = std::max(held[bin + away * down], high);
+  }
+  return held;
+}
+
 }  // namespace
 
 NoiseSurveyor::NoiseSurveyor(int64_t samples, std::span<const float> filter_gains)
@@ -161,7 +181,7 @@ NoiseSurvey NoiseSurveyor::survey(const BandSamples& samples) const {
     for (size_t i = 0; i < stretches.size(); ++i) over_time[i] = stretches[i][bin];
     steady[bin] = clean::median_of(over_time) / bias;
   }
-  survey.floor = without_lines(steady, spectra);
+  survey.floor = with_steps_held(without_lines(steady, spectra));
   return survey;
 }
 

@@ -1,6 +1,7 @@
 #include "workunits/dsp/clean/excision.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "workunits/dsp/clean/humps.h"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr int64_t kShortestExcision = 32;
 constexpr int64_t kLongestExcision = 2048;
+// In finer bins, a faint tone that drifts slowly would pass for a hump.
+constexpr double kFinestHumpBinHz = 0.9;
 
 // Where a track jumps or a burst was, what is left of it is cut out as soon as it shows.
 constexpr float kResidueCellRatio = 9;
@@ -147,8 +150,7 @@ class Exciser {
     }
   }
 
-  void turn_down_humps() {
-    HumpSearch search = patches_.size() < kPatchesOfABusyBand ? kSureHumps : kLikelyHumps;
+  void turn_down_humps(HumpSearch search) {
     search.parts = kLikelyHumps.parts;
     const std::vector<float> heights = hump_heights(band_, spectrogram_, search);
     for (int64_t bin = 0; bin < bins_; ++bin) {
@@ -312,9 +314,18 @@ void excise(Band& band, Removed& removed, const NoiseMap& noise, Spectrogram& wo
     if (exciser.mask().apply(band, noise, blind, random) && is_last)
       work.measure(band, length, Spectrogram::Impulses::kKeep);
   }
-  Exciser exciser(band, work, removed.patches);
-  exciser.turn_down_humps();
-  exciser.mask().apply(band, noise, blind, random);
+  const auto turn_down = [&](HumpSearch search) {
+    Exciser exciser(band, work, removed.patches);
+    exciser.turn_down_humps(search);
+    exciser.mask().apply(band, noise, blind, random);
+  };
+  turn_down(removed.patches.size() < kPatchesOfABusyBand ? kSureHumps : kLikelyHumps);
+  // A line that scintillates over a few hertz is a hump only in finer bins.
+  const auto finer = static_cast<int64_t>(std::bit_floor(
+      static_cast<uint64_t>(std::min(band.rate_hz / kFinestHumpBinHz, band.size() / 8.0))));
+  if (finer <= work.length()) return;
+  work.measure(band, finer, Spectrogram::Impulses::kKeep);
+  turn_down(kNarrowHumps);
 }
 
 }  // namespace chirpgrid::clean

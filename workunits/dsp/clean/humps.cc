@@ -27,7 +27,7 @@ std::vector<float> without_lines(const Band& band, const Spectrogram& spectrogra
 
 std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram,
                                 HumpSearch search) {
-  const auto [parts, sigmas, least_height] = search;
+  const auto [parts, sigmas, least_height, with_peaks] = search;
   const int64_t bins = spectrogram.length();
   const int64_t frames = spectrogram.frames();
   std::vector<float> powers(bins);
@@ -63,6 +63,13 @@ std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram
         place = (place + side) & (bins - 1);
       }
     }
+  }
+  if (!with_peaks) return heights;
+  const std::vector<float> with_lines = spectrogram.mean_powers();
+  for (int64_t bin = 0; bin < bins; ++bin) {
+    if (heights[bin] == 1) continue;
+    const double response = band.response_at(band.within_filter(spectrogram.frequency_of(bin)));
+    heights[bin] *= std::max(with_lines[bin] / static_cast<float>(response) / powers[bin], 1.0F);
   }
   return heights;
 }
