@@ -245,6 +245,23 @@ TEST_F(Interference, AFaintLineThatScintillatesHasAnHonestDriftError) {
   EXPECT_THAT(rows, testing::Each(has_honest_drift_error_for(Carrier{.drift_hz_per_s = 2})));
 }
 
+TEST_F(Interference, SteadyLinesThatScintillateTooFaintlyToFollowClaimNoDrift) {
+  constexpr double kSceneRateHz = 4000;
+  Scene scene = scene_of({}, 1, kSceneRateHz, 110);
+  size_t lines = 0;
+  for (const double width_hz : {0.4, 1.0, 3.0, 8.0}) {
+    for (const double cn0_db_hz : {8.0, 10.0, 12.0, 14.0}) {
+      add_modulated({.start_hz = 220.0 * lines - 1650, .cn0_db_hz = cn0_db_hz},
+                    narrow_noise(scene.samples.size(), width_hz, kSceneRateHz, 2 + lines),
+                    kSceneRateHz, scene.samples);
+      ++lines;
+    }
+  }
+  const Rows rows = rows_in({scene}, {"--max-drift", "1", "--searches", "spikes"})[0];
+  EXPECT_THAT(rows, AllOf(testing::SizeIs(AllOf(testing::Ge(12), testing::Le(lines))),
+                          testing::Each(has_flag("zero-drift"))));
+}
+
 // Each sweeps 15 to 19 bins of the longest spectrum, and is too faint for shorter ones.
 TEST_F(Interference, FastTonesThatAreBarelyStrongKeepTheirDriftAndStrength) {
   std::vector<Carrier> tones;

@@ -72,7 +72,7 @@ TEST_F(WeakTones, MaskedTimeAddsNoNoiseAndComesOffTheStatedDepth) {
   EXPECT_NEAR(search.at("weakest_cn0_db_hz").get<double>(), -5, 1);
 }
 
-TEST_F(WeakTones, NotchesInTheNoiseMakeNoCandidate) {
+TEST_F(WeakTones, NotchesInTheNoiseMakeNoRow) {
   constexpr size_t kSamples = 1 << 19;
   IqSamples bins = white_noise(kSamples, 2);
   for (size_t bin = 0; bin < kSamples; ++bin)
@@ -80,7 +80,7 @@ TEST_F(WeakTones, NotchesInTheNoiseMakeNoCandidate) {
   Scene scene(2000, 0);
   scene.samples.resize(kSamples);
   fourier_transform(bins, ExponentSign::kPositive, scene.samples);
-  EXPECT_THAT(unflagged(rows_in({scene}, {"--max-drift", "0.1", "--searches", "spikes"})[0]),
+  EXPECT_THAT(rows_in({scene}, {"--max-drift", "0.1", "--searches", "spikes"})[0],
               testing::IsEmpty());
 }
 
@@ -96,6 +96,49 @@ TEST_F(WeakTones, ACurvedOrBriefToneIsStillOneRow) {
   for (const Rows& rows : rows_in(scenes, {"--max-drift", "0.5", "--searches", "spikes"}))
     EXPECT_THAT(rows,
                 UnorderedElementsAre(is_on({50, 0.2}, 1, 0.05), is_on({-50, -0.3}, 0.3, 0.03)));
+}
+
+// Fails unless each carrier has at most one row, and `least` of them have one.
+void expect_a_row_each(const Rows& rows, const std::vector<Carrier>& carriers, size_t least) {
+  for (const Carrier& carrier : carriers) {
+    const auto is_its_own = [&](const Rows& row) {
+      return testing::Value(row, is_on({carrier.start_hz, carrier.drift_hz_per_s}, 60, 3));
+    };
+    EXPECT_LE(std::ranges::count_if(rows, is_its_own), 1) << carrier.start_hz << rows;
+  }
+  EXPECT_GE(rows.size(), least) << rows;
+  EXPECT_LE(rows.size(), carriers.size()) << rows;
+}
+
+TEST_F(WeakTones, AFaintCurveThatShowsOnlyNowAndThenIsOneRow) {
+  std::vector<Carrier> curves;
+  for (int i = 0; i < 16; ++i)
+    curves.push_back({220.0 * i - 1650, 0.03 * i - 0.2, 3.5, {}, {20, 400, 0.4 * i}});
+  expect_a_row_each(
+      rows_in({scene_of(curves, 1, 4000, 110)}, {"--max-drift", "1", "--searches", "spikes"})[0],
+      curves, 10);
+}
+
+TEST_F(WeakTones, AFaintToneBeyondTheDriftLimitIsOneRow) {
+  std::vector<Carrier> tones;
+  for (int i = 0; i < 12; ++i) tones.push_back({300.0 * i - 1800, 1.05 + 0.03 * i, 9 + 0.2 * i});
+  expect_a_row_each(
+      rows_in({scene_of(tones, 1, 4000, 110)}, {"--max-drift", "1", "--searches", "spikes"})[0],
+      tones, 10);
+}
+
+TEST_F(WeakTones, TheKeyingLinesOfFaintMorseGiveNoRowsOfTheirOwn) {
+  Draws draws(5);
+  std::vector<Carrier> keyed;
+  for (int i = 0; i < 6; ++i) {
+    keyed.push_back({.start_hz = 300.0 * i - 750,
+                     .cn0_db_hz = 14.0 + i,
+                     .marks = morse_marks(15 + 2 * i, 110, draws)});
+  }
+  const Rows rows =
+      rows_in({scene_of(keyed, 1, 2000, 110)}, {"--max-drift", "1", "--searches", "spikes"})[0];
+  expect_a_row_each(rows, keyed, keyed.size());
+  EXPECT_THAT(rows, testing::Each(has_flag("zero-drift")));
 }
 
 TEST_F(WeakTones, InterferenceHidesNoneAndMakesNone) {

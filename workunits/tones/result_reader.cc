@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "workunits/analysis.h"
-#include "workunits/signals/merging/matching.h"
+#include "workunits/signals/merging/merge.h"
 #include "workunits/tones/exact/describe.h"
 #include "workunits/tones/pictures/draw.h"
 #include "workunits/tones/pictures/filterbank_rows.h"
@@ -15,17 +15,16 @@ namespace {
 // The tone that is found half of the time. Noise lifts the best of the paths round a tone a little.
 double weakest_cn0_hz(const Plan& plan, const Trial& trial) {
   constexpr double kLiftSigmas = 0.3;
-  return (trial.threshold - trial.noise.mean - kLiftSigmas * trial.noise.deviation) /
-         sum_a_hz(plan, trial);
+  const double excess = trial.threshold - trial.noise.mean - kLiftSigmas * trial.noise.deviation;
+  return plan.of_voltages() ? excess / voltage_sum_a_hz(plan)
+                            : plan.filters()[trial.filter].cn0_hz_for(excess);
 }
 
-// The last row may be only partly recorded.
-void leave_out_unrecorded(const UnitFrame& frame, Hit& hit) {
-  const double over_s = hit.span().last_s - (frame.start_s + frame.duration_s);
-  if (over_s <= 0 || over_s >= hit.span_s) return;
-  hit.frequency_hz = hit.frequency_at(hit.time_s - over_s / 2);
-  hit.time_s -= over_s / 2;
-  hit.span_s -= over_s;
+// An upper limit must hold at every drift. Wide smears need most, unless few bits clip the narrow.
+std::optional<double> weakest_cn0_db_hz(const Plan& plan) {
+  const double cn0_hz = std::max(weakest_cn0_hz(plan, plan.trials().front()),
+                                 weakest_cn0_hz(plan, plan.trials().back()));
+  return std::isfinite(cn0_hz) ? std::optional(10 * std::log10(cn0_hz)) : std::nullopt;
 }
 
 }  // namespace
@@ -47,7 +46,7 @@ Hits hits_of_tones(const SearchedUnit& unit) {
     hit.frequency_error_hz = tone.frequency_error_hz();
     hit.drift_error_hz_per_s = tone.drift_error_hz_per_s();
     if (plan.polarisations() > 1) hit.polarisation = tone.polarisation();
-    leave_out_unrecorded(unit.frame, hit);
+    hit.leave_out_after(unit.frame.start_s + unit.frame.duration_s);
   }
   return hits;
 }
@@ -59,24 +58,8 @@ std::vector<v1::Detection> ToneResultReader::candidates(const std::string& recor
   return detections;
 }
 
-// A track that curves or wanders gives a tone for each of its straight stretches.
 std::vector<Hits> ToneResultReader::merge_candidates(const SearchedUnit& unit) const {
-  Hits hits = hits_of_tones(unit);
-  std::ranges::sort(hits, more_evident);
-  std::vector<Hits> signals;
-  for (const Hit& hit : hits) {
-    const auto continues = [&](const Hits& signal) {
-      return std::ranges::any_of(signal,
-                                 [&](const Hit& other) {
-                                   return track_cost(other, hit) &&
-                                          !needs_sudden_bend(other, signal, hit, {hit});
-                                 }) &&
-             !run_side_by_side(signal, {hit});
-    };
-    const auto own = std::ranges::find_if(signals, continues);
-    (own == signals.end() ? signals.emplace_back() : *own).push_back(hit);
-  }
-  return signals;
+  return merge_paths(hits_of_tones(unit));
 }
 
 SignalPictures ToneResultReader::draw(const SignalToDraw& source) const {
@@ -94,18 +77,19 @@ SearchDepth ToneResultReader::depth(const v1::Unit& settings) const {
   double summed_rows = 0;
   for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation)
     summed_rows = std::max(summed_rows, plan.recorded_rows(polarisation));
-  // An upper limit must hold at every drift, and a filterbank's last trial has the widest smear.
   return {.max_drift_hz_per_s = plan.max_drift_hz_per_s(),
           .longest_fft_length = plan.of_voltages() ? search.bins() : 0,
           .longest_fft_s = 1 / search.bin_hz(),
           .thresholds = {{v1::Detection::SPIKE, search.threshold()}},
-          .weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(plan, plan.trials().back())),
+          .weakest_cn0_db_hz = weakest_cn0_db_hz(plan),
           .summed_s = summed_rows * search.row_length_s(),
           .sum_threshold = search.threshold()};
 }
 
 int ToneResultReader::polarisations(const v1::Unit& settings) const {
-  return Plan(settings).polarisations();
+  v1::ToneSearch search;
+  settings.settings().UnpackTo(&search);
+  return std::max(static_cast<int>(search.voltages().polarisations()), 1);
 }
 
 bool ToneResultReader::is_full(const SearchedUnit& unit) const {

@@ -200,6 +200,64 @@ TEST(FilterbankSearch, DeadSpectraAtTheEndsAreLeftOutOfTheSums) {
   EXPECT_NEAR(rows[0].cn0_hz / scene.tones[0].cn0_hz, 1, 0.3);
 }
 
+double stated_depth_db_hz(const ProcessResult& run) {
+  const std::string before = "weakest tone ";
+  return std::stod(run.out.substr(run.out.find(before) + before.size()));
+}
+
+// Half of the time costs a sum of powers 1.5 dB.
+TEST(FilterbankSearch, DeadSpectraInTheMiddleComeOffTheDepthAndCostNoMore) {
+  SpectraScene scene(green_bank_shape(8192));
+  const double whole_db_hz = stated_depth_db_hz(run_search_of(scene));
+  scene.stages.emplace_back([](int64_t spectrum, int64_t, double power) {
+    return spectrum >= 4 && spectrum < 12 ? 0 : power;
+  });
+  for (int i = 0; i < 8; ++i) scene.tones.push_back({700.3 + 900 * i, 0.02, scene.cn0_hz_for(17)});
+  const ProcessResult run = run_search_of(scene);
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("summed over 146 s"), HasSubstr(" 50.0% of the")));
+  EXPECT_NEAR(stated_depth_db_hz(run), whole_db_hz + 1.5, 0.2);
+  const FoundRows rows = search_scene(scene, on_the_cpu(1));
+  ASSERT_THAT(rows, SizeIs(8));
+  for (const FoundRow& row : rows) EXPECT_NEAR(row.cn0_hz / scene.tones[0].cn0_hz, 1, 0.3);
+}
+
+TEST(FilterbankSearch, DeadSpectraWithinAveragedRowsAreNotCountedAsSearched) {
+  SpectraScene scene({512, 2048, 1e9, 100, 0.01, true, {}});
+  scene.degrees_of_freedom = 4;
+  scene.stages.emplace_back(
+      [](int64_t spectrum, int64_t, double power) { return spectrum % 4 == 1 ? 0 : power; });
+  EXPECT_THAT(run_search_of(scene).out, HasSubstr(" 75.0% of the time"));
+}
+
+TEST(FilterbankSearch, DecibelsGiveTheSameRowsAsPowers) {
+  for (const double degrees_of_freedom : {4.0, 204.0}) {
+    SpectraScene scene(green_bank_shape(16384));
+    scene.degrees_of_freedom = degrees_of_freedom;
+    scene.tones = {{3000, 0.3, scene.cn0_hz_for(30)}, {9000, -0.1, scene.cn0_hz_for(30000)}};
+    scene.add_coarse_channels(4096, 0.03);
+    const FoundRows of_powers = search_scene(scene, on_the_cpu(1));
+    EXPECT_THAT(run_search_of(scene).err, testing::Not(HasSubstr("decibels")));
+    scene.stages.emplace_back(
+        [](int64_t, int64_t, double power) { return 10 * std::log10(power) - 80; });
+    EXPECT_THAT(run_search_of(scene).err, HasSubstr("taken as decibels"));
+    const FoundRows rows = search_scene(scene, on_the_cpu(1));
+    ASSERT_THAT(rows, SizeIs(of_powers.size()));
+    for (size_t i = 0; i < rows.size(); ++i)
+      EXPECT_NEAR(rows[i].cn0_hz / of_powers[i].cn0_hz, 1, 0.02);
+  }
+}
+
+TEST(FilterbankSearch, AWanderingToneInManySpectraIsOneRow) {
+  SpectraScene scene({1024, 3000, 1e9, 1, 1, true, {}});
+  scene.degrees_of_freedom = 4;
+  scene.stages.emplace_back([](int64_t spectrum, int64_t channel, double power) {
+    const double time_s = static_cast<double>(spectrum);
+    const double track = 500 + 6 * std::sin(time_s / 300);
+    return power + std::max(1 - std::abs(static_cast<double>(channel) - track), 0.0);
+  });
+  EXPECT_THAT(search_scene(scene, on_the_cpu(0.1)), SizeIs(1));
+}
+
 TEST(FilterbankSearch, TooFewOneBitSpectraArePromisedNoDepth) {
   const TempFolder folder;
   const std::filesystem::path path = folder / "bits.fil";

@@ -121,9 +121,6 @@ Coverage CoverageSurvey::coverage() const {
   coverage.share_in_units = share_of(&AnalysisCovers::in_units);
   coverage.final_share = share_of(&AnalysisCovers::in_the_end);
   coverage.searched_share = share_of(&AnalysisCovers::searched);
-  // Sums that are blind everywhere reach no depth.
-  if (coverage.depth && coverage.depth->summed_s && coverage.final_share == 0)
-    coverage.depth->weakest_cn0_db_hz.reset();
   coverage.blinded = join_patches(coverage.blinded);
   return coverage;
 }

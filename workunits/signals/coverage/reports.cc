@@ -22,7 +22,7 @@ std::string counted(int64_t count, std::string_view one, std::string_view many) 
 std::string blinded_text(const std::vector<Patch>& blinded) {
   const Patch& largest = *std::ranges::max_element(blinded, {}, &Patch::area_hz_s);
   return fmt::format(
-      "interference blinded {} {:.1f} to {:.1f} Hz, from {:.2f} to {:.2f} s",
+      "missing data or interference blinded {} {:.1f} to {:.1f} Hz, from {:.2f} to {:.2f} s",
       blinded.size() == 1 ? "1 range," : fmt::format("{} ranges, the largest", blinded.size()),
       largest.low_hz, largest.high_hz, largest.first_s, largest.last_s);
 }

@@ -8,6 +8,10 @@ namespace chirpgrid {
 namespace {
 
 constexpr double kCrowdHz = 25;
+constexpr double kWidestKeyingLineHz = 0.25;
+constexpr double kMostKeyingLineShare = 0.25;  // Of the carrier. Even dots give 0.4, and Morse 0.1.
+constexpr double kLeastTellingSpectrumS = 3;   // A shorter one tells too little of its drift.
+constexpr double kMostUnseenCurvature = 0.01;  // In Hz/s^2.
 
 std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
   const double elapsed_s = coarse.time_s - fine.time_s;
@@ -32,11 +36,7 @@ std::optional<double> straight_cost(const Hit& fine, const Hit& coarse) {
 
 // With constant curvature, the mean of the two drifts leads from one to the other.
 std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
-  // A faint tone shows only where it runs straight, but each such stretch points sharply at the
-  // next.
-  const bool are_faint = fine.is_path_sum() && coarse.is_path_sum();
-  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, are_faint ? kLongestGapS / 2 : 20.0))
-    return std::nullopt;
+  if (gap_s(fine, coarse) > kLongestGapS / 2) return std::nullopt;
   const double elapsed_s = coarse.time_s - fine.time_s;
   const double both_errors = std::hypot(fine.drift_error_hz_per_s, coarse.drift_error_hz_per_s);
   const double far_hz = kMatchSigmas * both_errors / 2 * std::abs(elapsed_s);
@@ -46,7 +46,12 @@ std::optional<double> curved_cost(const Hit& fine, const Hit& coarse) {
   if (far_hz > std::max(10 * coarse.bin_hz(), twins ? 100.0 : 15.0)) return std::nullopt;
 
   // More curvature would have lost it its phase within a spectrum.
-  const double curvature = std::min(60 / std::pow(coarse.spectrum_s, 3), 20.0);
+  double curvature = std::min(60 / std::pow(coarse.spectrum_s, 3), 20.0);
+  // A faint tone shows only now and then. Across a long gap, any two would fit some sharp curve.
+  if (gap_s(fine, coarse) > std::max(2 * fine.spectrum_s, 20.0)) {
+    if (coarse.spectrum_s < kLeastTellingSpectrumS) return std::nullopt;
+    curvature = std::min(curvature, kMostUnseenCurvature);
+  }
   const double change = std::abs(coarse.drift_hz_per_s - fine.drift_hz_per_s);
   const double bend = change / (kMatchSigmas * both_errors +
                                 curvature * (std::abs(elapsed_s) + fine.spectrum_s / 2));
@@ -146,7 +151,47 @@ bool is_shadow(const Hits& stronger, const Hit& probe) {
          });
 }
 
+// The spikes of a wide or fading line each claim a drift of their own, and follow none.
+bool is_scattered_along(const Hit& path, const Hits& others) {
+  return path.is_path_sum() && std::ranges::all_of(others, [&](const Hit& hit) {
+           return hit.role == Role::kSideEffect || (lies_along(path, hit) && !hit.is_strong() &&
+                                                    (!hit.is_path_sum() || is_wide_path(hit)));
+         });
+}
+
+// Long sums of voltages show the faint lines that a keyed carrier has at its rate of keying. Its
+// harmonics fall with the square of their distance.
+bool is_keying_line(const Hit& path, const Hits& carrier) {
+  const Hit& centre = carrier.front();
+  const double apart_hz = std::abs(path.frequency_at(centre.time_s) - centre.frequency_hz);
+  const double most_share =
+      kMostKeyingLineShare / std::max(std::pow(2 * apart_hz / kKeyingHz, 2), 1.0);
+  return path.is_path_sum() && path.bin_hz() < kWidestKeyingLineHz && centre.is_spike() &&
+         !centre.broadband && path.cn0_hz < most_share * centre.cn0_hz && gap_s(path, centre) < 0 &&
+         move_together(path, centre) && apart_hz < 1.5 * kKeyingHz;
+}
+
+// Brief spikes hardly show their drift, but three in a row point to the rest.
+bool points_to(const Hits& signal, const Hits& other) {
+  constexpr size_t kMostPointing = 8;
+  if (signal.size() < 3 || other.front().is_path_sum() ||
+      !std::ranges::all_of(other, is_track_spike)) {
+    return false;
+  }
+  Hits spikes;
+  for (const Hit& hit : signal) {
+    if (is_track_spike(hit) && spikes.size() < kMostPointing) spikes.push_back(hit);
+  }
+  return spikes.size() >= 3 && lie_on(fit_track(spikes, spikes[0].time_s), spikes[0].time_s, other);
+}
+
+// Whether they are one signal by what a path shows, though their tracks differ.
+bool is_tied_by_path(const Hits& paths, const Hits& other) {
+  return is_scattered_along(paths.front(), other) || is_keying_line(paths.front(), other);
+}
+
 std::optional<double> signal_cost(const Hits& stronger, const Hits& weaker) {
+  if (is_tied_by_path(stronger, weaker) || is_tied_by_path(weaker, stronger)) return kLooseCost;
   if (stronger.front().is_strong()) return strong_signal_cost(stronger, weaker);
   if (weaker.front().is_strong()) return strong_signal_cost(weaker, stronger);
   std::optional<double> best;
@@ -159,6 +204,7 @@ std::optional<double> signal_cost(const Hits& stronger, const Hits& weaker) {
     }
   }
   if (best && !run_side_by_side(stronger, weaker)) return best;
+  if (points_to(stronger, weaker) || points_to(weaker, stronger)) return kLooseCost;
   const bool shadow =
       std::ranges::all_of(weaker, [&](const Hit& hit) { return is_shadow(stronger, hit); });
   return shadow ? std::optional(kLooseCost + 1) : std::nullopt;
@@ -171,14 +217,22 @@ std::vector<MatchReach> match_reaches(const std::vector<Hits>& signals, TimeSpan
   return reaches;
 }
 
+// A ridge holds all the signals that are scattered along it, however evident they are.
+bool ranks_above(const Hits& a, const Hits& b) {
+  const auto holds = [](const Hits& ridge, const Hits& other) {
+    return is_wide_path(ridge.front()) && !other.front().is_path_sum() &&
+           is_scattered_along(ridge.front(), other);
+  };
+  return holds(a, b) || (!holds(b, a) && more_evident(a.front(), b.front()));
+}
+
 std::optional<size_t> best_stronger_match(const Hits& signal, MatchReach reach,
                                           const std::vector<Hits>& others,
                                           const std::vector<MatchReach>& other_reaches) {
   std::optional<size_t> best;
   double least_cost = 0;
   for (size_t i = 0; i < others.size(); ++i) {
-    if (!reach.meets(other_reaches[i]) || !more_evident(others[i].front(), signal.front()))
-      continue;
+    if (!reach.meets(other_reaches[i]) || !ranks_above(others[i], signal)) continue;
     const std::optional<double> cost = signal_cost(others[i], signal);
     if (!cost || (best && *cost >= least_cost)) continue;
     best = i;
@@ -189,12 +243,31 @@ std::optional<size_t> best_stronger_match(const Hits& signal, MatchReach reach,
 
 }  // namespace
 
+bool lies_along(const Hit& path, const Hit& hit) {
+  const double reach_hz = kWanderHz / 2 + kMatchSigmas * path.frequency_error_hz + hit.bin_hz();
+  return gap_s(path, hit) < (is_wide_path(path) ? kLongestGapS / 2 : 0) &&
+         hit.bin_hz() < kCrowdHz &&
+         std::abs(path.frequency_at(hit.time_s) - hit.frequency_hz) < reach_hz;
+}
+
 std::optional<double> track_cost(const Hit& a, const Hit& b) {
   const Hit& fine = a.spectrum_s >= b.spectrum_s ? a : b;
   const Hit& coarse = a.spectrum_s >= b.spectrum_s ? b : a;
   if (fine.spectrum_s > 20 * coarse.spectrum_s || gap_s(a, b) > kLongestGapS) return std::nullopt;
   const std::optional<double> straight = straight_cost(fine, coarse);
   return straight ? straight : curved_cost(fine, coarse);
+}
+
+bool lie_on(const TrackPoint& point, double at_s, const Hits& hits) {
+  return std::ranges::all_of(hits, [&](const Hit& hit) {
+    const double elapsed_s = hit.time_s - at_s;
+    const double doubt_hz =
+        std::hypot(point.frequency_error_hz, point.drift_error_hz_per_s * elapsed_s);
+    const double miss_hz = hit.frequency_hz - point.frequency_hz - point.drift_hz_per_s * elapsed_s;
+    return doubt_hz < std::max(2 * hit.bin_hz(), kWanderHz / 2) &&
+           std::abs(miss_hz) < hit.bin_hz() + 3 * doubt_hz &&
+           std::abs(hit.drift_hz_per_s - point.drift_hz_per_s) < 4 * hit.drift_error_hz_per_s;
+  });
 }
 
 bool needs_sudden_bend(const Hit& a, const Hits& with_a, const Hit& b, const Hits& with_b) {

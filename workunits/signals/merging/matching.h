@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "workunits/signals/hit.h"
+#include "workunits/signals/merging/track_fit.h"
 
 namespace chirpgrid {
 
@@ -13,6 +13,7 @@ inline constexpr double kLongestGapS = 200;  // Of silence within one signal.
 inline constexpr double kMatchSigmas = 4;
 inline constexpr double kWanderHz =
     2;  // The search tells nothing apart within a cell about this wide.
+inline constexpr double kKeyingHz = 30;  // How far from a carrier its keying makes lines.
 inline constexpr double kCrowdS = 15;
 inline constexpr double kLongestClickS = 0.06;
 inline constexpr double kLooseCost = 3;  // Above any track's.
@@ -22,10 +23,21 @@ inline double gap_s(const Hit& a, const Hit& b) {
   return -a.span().shared_with(b.span()).length_s();
 }
 
+// Whether it is a path along a ridge, such as a scintillating line makes.
+inline bool is_wide_path(const Hit& hit) {
+  return hit.is_path_sum() && hit.frequency_error_hz > hit.bin_hz();
+}
+
+// Whether the hit lies on a path or its ridge, whatever drift it claims.
+bool lies_along(const Hit& path, const Hit& hit);
+
 // How badly two spikes fit one track: up to kStraightCost for a straight one, and more for one that
 // curves or wanders. Nothing if they fit none.
 inline constexpr double kStraightCost = 1;
 std::optional<double> track_cost(const Hit& a, const Hit& b);
+
+// Whether the hits lie on the line through this point, where that is sharp enough to tell.
+bool lie_on(const TrackPoint& point, double at_s, const Hits& hits);
 
 // Whether getting from one spike to the other takes a far sharper bend than their own signals show.
 // They are then two tracks that happen to pass near each other.

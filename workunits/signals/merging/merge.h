@@ -12,4 +12,7 @@ namespace chirpgrid {
 // first. So does, in each, the most evident of its own hits; its side effects come last.
 std::vector<Hits> merge_hits(Hits hits, double band_hz);
 
+// The same for the paths of the tone search, which have lost their skirts already.
+std::vector<Hits> merge_paths(Hits paths);
+
 }  // namespace chirpgrid

@@ -12,8 +12,8 @@ namespace chirpgrid {
 namespace {
 
 constexpr size_t kCrowdNeighbours = 3;
-constexpr double kKeyingHz = 30;
-constexpr double kBriefS = 2;
+constexpr double kLeastLineSpectrumS = 0.2;  // Briefer spikes line up by chance in their wide bins.
+constexpr size_t kMostLoneSpikes = 64;
 
 // A group for each spike that is no stronger one's skirt.
 Groups separate_skirts(const Hits& spikes, double band_hz) {
@@ -36,32 +36,62 @@ Groups separate_skirts(const Hits& spikes, double band_hz) {
   return groups;
 }
 
-// Whether the other's spikes lie on the line through this point, where that is sharp enough to
-// tell.
-bool lie_on(const TrackPoint& point, double at_s, const Group& other) {
-  return std::ranges::all_of(other.own, [&](const Hit& hit) {
-    const double elapsed_s = hit.time_s - at_s;
-    const double doubt_hz =
-        std::hypot(point.frequency_error_hz, point.drift_error_hz_per_s * elapsed_s);
-    const double miss_hz = hit.frequency_hz - point.frequency_hz - point.drift_hz_per_s * elapsed_s;
-    return doubt_hz < 2 * hit.bin_hz() && std::abs(miss_hz) < hit.bin_hz() + 3 * doubt_hz &&
-           std::abs(hit.drift_hz_per_s - point.drift_hz_per_s) < 4 * hit.drift_error_hz_per_s;
-  });
+bool are_of_like_lengths(const Group& a, const Group& b) {
+  const double longer = a.own[0].spectrum_s / b.own[0].spectrum_s;
+  return longer > 0.1 && longer < 10;
 }
 
 // Brief spikes hardly show their drift, but three in a row point to the rest. They come from
 // bursts, and from a tone that is faster than the search.
-void extend_brief_tracks(Groups& groups) {
+void extend_track(Group& group, Groups& groups) {
+  for (size_t fitted = 2; group.own.size() > fitted;) {
+    fitted = group.own.size();
+    const double at_s = group.own[0].time_s;
+    const TrackPoint point = fit_track(group.own, at_s);
+    for (Group& other : groups) {
+      if (&other == &group || other.own.empty()) continue;
+      if (are_of_like_lengths(group, other) && lie_on(point, at_s, other.own)) group.take_in(other);
+    }
+  }
+}
+
+// The line through the best spikes of two groups, if they lie far apart and both allow its drift.
+std::optional<TrackPoint> line_through(const Group& first, const Group& last) {
+  const Hit& from = first.own[0];
+  const Hit& to = last.own[0];
+  const double elapsed_s = to.time_s - from.time_s;
+  const double moved_hz = to.frequency_hz - from.frequency_hz;
+  if (elapsed_s < kCrowdS || std::abs(moved_hz) < kKeyingHz || !are_of_like_lengths(first, last))
+    return std::nullopt;
+  const TrackPoint line{from.frequency_hz, moved_hz / elapsed_s, from.frequency_error_hz,
+                        std::hypot(from.frequency_error_hz, to.frequency_error_hz) / elapsed_s};
+  const bool fits = lie_on(line, from.time_s, first.own) && lie_on(line, from.time_s, last.own);
+  return fits ? std::optional(line) : std::nullopt;
+}
+
+// A faint tone that is faster than the search gives lone spikes, too far apart for their vague
+// drifts to link them. Three on one line are no chance, unless there are very many.
+void join_spikes_in_line(Groups& groups) {
+  std::vector<Group*> lone;
   for (Group& group : groups) {
-    for (size_t fitted = 2; group.own.size() > fitted && group.own[0].spectrum_s < kBriefS;) {
-      fitted = group.own.size();
-      const Hit first = group.own[0];
-      const TrackPoint point = fit_track(group.own, first.time_s);
-      for (Group& other : groups) {
-        if (&other == &group || other.own.empty()) continue;
-        const double longer = other.own[0].spectrum_s / first.spectrum_s;
-        if (longer > 0.2 && longer < 5 && lie_on(point, first.time_s, other)) group.take_in(other);
-      }
+    if (group.own.size() <= 2 && group.own[0].spectrum_s > kLeastLineSpectrumS)
+      lone.push_back(&group);
+  }
+  if (lone.size() > kMostLoneSpikes) return;
+  for (Group* first : lone) {
+    for (Group* last : lone) {
+      if (first->own.empty() || last->own.empty()) continue;
+      const std::optional<TrackPoint> line = line_through(*first, *last);
+      const auto third = std::ranges::find_if(lone, [&](const Group* other) {
+        return line && other != first && other != last && !other->own.empty() &&
+               gap_s(other->own[0], first->own[0]) > 0 && gap_s(other->own[0], last->own[0]) > 0 &&
+               lie_on(*line, first->own[0].time_s, other->own);
+      });
+      if (third == lone.end()) continue;
+      first->take_in(*last);
+      first->take_in(**third);
+      first->straight = true;
+      extend_track(*first, groups);
     }
   }
   tidy(groups);
@@ -164,12 +194,14 @@ Groups join_spikes(const Hits& spikes, double band_hz) {
     if (kept == gone || run_side_by_side(groups[kept].own, groups[gone].own)) continue;
     if (needs_sudden_bend(peaks[a], groups[kept].own, peaks[b], groups[gone].own)) continue;
     groups[kept].take_in(groups[gone]);
-    // Brief spikes line up by chance, since their bins are wide.
-    groups[kept].straight |= cost <= kStraightCost && groups[kept].own.back().spectrum_s > 0.2;
+    groups[kept].straight |=
+        cost <= kStraightCost && groups[kept].own.back().spectrum_s > kLeastLineSpectrumS;
     std::ranges::replace(home, gone, kept);
   }
   tidy(groups);
-  extend_brief_tracks(groups);
+  for (Group& group : groups) extend_track(group, groups);
+  tidy(groups);
+  join_spikes_in_line(groups);
   return groups;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "workunits/signals/merging/leakage.h"
+#include "workunits/signals/merging/matching.h"
 #include "workunits/signals/merging/strong_matching.h"
 #include "workunits/signals/merging/track_fit.h"
 
@@ -10,6 +11,7 @@ namespace chirpgrid {
 namespace {
 
 constexpr size_t kMostFitted = 64;
+constexpr size_t kLeastSpikesInACurve = 4;  // Fewer may follow one by chance.
 constexpr double kLeastShareOnAPath = 0.5;
 constexpr double kLeastClickBinHz = 100;
 constexpr double kTellingDriftErrorHzPerS = 0.25;
@@ -161,6 +163,44 @@ std::optional<Hit> best_strong_hit(const Hits& own) {
   return wider == own.end() ? best : *wider;
 }
 
+// Whether each spike's own drift leads to the next better than one drift for all does.
+bool follow_own_drifts(Hits spikes, double common_hz_per_s) {
+  std::ranges::stable_sort(spikes, {}, &Hit::time_s);
+  double gain_hz = 0;
+  for (size_t i = 1; i < spikes.size(); ++i) {
+    const Hit& from = spikes[i - 1];
+    const Hit& to = spikes[i];
+    const double elapsed_s = to.time_s - from.time_s;
+    const double moved_hz = to.frequency_hz - from.frequency_hz;
+    gain_hz += std::abs(moved_hz - common_hz_per_s * elapsed_s) -
+               std::abs(moved_hz - (from.drift_hz_per_s + to.drift_hz_per_s) / 2 * elapsed_s);
+  }
+  return gain_hz > 0;
+}
+
+// A line that scintillates or fades has some best drift in each spectrum, which tells nothing. Its
+// track is then that of the path on which its spikes lie, as sure as their scatter allows.
+std::optional<TrackPoint> place_on_path(const Hits& own, double at_s) {
+  Hits spikes = of_type(own, v1::Detection::SPIKE);
+  std::erase_if(spikes, [](const Hit& hit) { return hit.is_path_sum(); });
+  for (const Hit& path : own) {
+    const auto is_on_it = [&](const Hit& spike) { return lies_along(path, spike); };
+    if (!path.is_path_sum() || spikes.empty() ||
+        4 * std::ranges::count_if(spikes, is_on_it) < 3 * std::ssize(spikes) ||
+        (spikes.size() >= kLeastSpikesInACurve && follow_own_drifts(spikes, path.drift_hz_per_s))) {
+      continue;
+    }
+    double squares = 0;
+    for (const Hit& spike : spikes)
+      squares += std::pow(spike.frequency_hz - path.frequency_at(spike.time_s), 2);
+    const double scatter_hz = std::sqrt(squares / static_cast<double>(spikes.size()));
+    return TrackPoint{path.frequency_at(at_s), path.drift_hz_per_s,
+                      std::hypot(path.frequency_error_hz, scatter_hz),
+                      std::hypot(path.drift_error_hz_per_s, 2 * scatter_hz / path.span_s)};
+  }
+  return std::nullopt;
+}
+
 // Cleaning has fitted a strong signal's track already, to far more points than it reports. But if
 // it was strong only for a moment, the search may have followed it for longer.
 TrackPoint place_of(const Hit& defining, const Hits& own) {
@@ -173,9 +213,13 @@ TrackPoint place_of(const Hit& defining, const Hits& own) {
             defining.drift_error_hz_per_s};
   }
   // Where a path shows that the signal is wide, its other spikes only seem to be sharp.
-  const bool is_wide = defining.is_path_sum() && defining.frequency_error_hz > defining.bin_hz();
-  TrackPoint point =
-      fit_track(is_wide ? Hits{defining} : hits_to_fit(own, defining), defining.time_s);
+  TrackPoint point = fit_track(is_wide_path(defining) ? Hits{defining} : hits_to_fit(own, defining),
+                               defining.time_s);
+  if (const auto on_path = place_on_path(own, defining.time_s);
+      on_path &&
+      std::abs(on_path->drift_hz_per_s - point.drift_hz_per_s) > 2 * point.drift_error_hz_per_s) {
+    point = *on_path;
+  }
   if (defining.type == v1::Detection::PULSE) centre_on_comb(own, defining, point);
   // The search names some drift for anything, however brief. One is claimed only if it fits better
   // than none.

@@ -14,8 +14,13 @@ constexpr double kShareOnPath = 0.85;
 // One row of a filterbank tells no drift, so there a mistake costs more.
 constexpr double kLeastVoltageUnevenness = 6.5;
 constexpr double kLeastPowerUnevenness = 12;
-constexpr int32_t kMostPathsBeside = 16;  // On each side.
+// Of the highest sum that few bits allow. Above it, all tones look alike.
+constexpr double kMostTellingShare = 0.95;
+constexpr int32_t kFarthestPathBeside = 256;  // In widths of a tone.
 constexpr double kLeastRaisedSigmas = 3.5;
+// The best of many paths is chosen with the noise beside it, so a ridge is surely a signal only
+// from here.
+constexpr double kSureRidgeSigmas = 7;
 // Of the threshold. Where the paths beside one are raised too, noise passes more often.
 constexpr double kThresholdOnARidge = 1.5;
 
@@ -27,7 +32,7 @@ struct RowSpan {
 // A tone that is brief, fades or curves is on its path for only some of the rows. This gives the
 // run that stands out most from the others, or all rows if none does clearly.
 RowSpan rows_that_show(const Plan& plan, std::span<const double> values) {
-  const int32_t all = plan.rows();
+  const auto all = static_cast<int32_t>(values.size());
   // On this scale the scatter of a row hardly depends on its tone.
   std::vector<double> running{0};
   for (const double value : values)
@@ -51,30 +56,45 @@ RowSpan rows_that_show(const Plan& plan, std::span<const double> values) {
   return best;
 }
 
-// Faint Morse or speech is many bins wide, and has some best path at any drift. The paths beside
-// that one are then raised too. This gives how far they are, or 0 for a sharp line.
-double half_width_bins(const Plan& plan, PathMeter& meter, const Path& path) {
+// Faint Morse, speech or a scintillating line is many bins wide, and has some best path at any
+// drift. The paths beside that one are then raised too.
+struct Ridge {
+  double half_width_bins = 0;  // It is 0 where there is none.
+  double sigmas = kLeastRaisedSigmas;
+  double nearest_sum = 0;  // The mean of the four nearest paths.
+};
+
+Ridge ridge_under(const Plan& plan, PathMeter& meter, const Path& path) {
   const Trial& trial = plan.trial_of(path.fan());
   const NoiseSum& noise = trial.noise;
   const auto step = static_cast<int32_t>(std::ceil(width_bins(plan, trial) / trial.point_bins));
+  Ridge ridge;
   double raised_sigmas = 0;
-  double most = kLeastRaisedSigmas;
-  int32_t widest = 0;
-  for (int32_t away = 2; away <= kMostPathsBeside; ++away) {
+  int32_t paths = 0;
+  for (int32_t away = 2; away <= kFarthestPathBeside; away += 1 + away / 16) {
     const double sidelobe = (path.sum() - noise.mean) / std::pow(std::numbers::pi * (away - 1), 2);
     for (const int32_t side : {-1, 1}) {
       Path beside = path;
       beside.set_point(
           std::clamp(static_cast<int32_t>(path.point()) + side * away * step, 0, trial.points - 1));
+      const double sum = meter.sum(beside) - sidelobe;
+      if (++paths <= 4) ridge.nearest_sum += sum / 4;
       // One other line is not enough.
-      raised_sigmas += std::min((meter.sum(beside) - noise.mean - sidelobe) / noise.deviation, 3.0);
+      raised_sigmas += std::min((sum - noise.mean) / noise.deviation, 3.0);
     }
-    if (const double sigmas = raised_sigmas / std::sqrt(2 * (away - 1)); sigmas > most) {
-      most = sigmas;
-      widest = away;
+    if (const double sigmas = raised_sigmas / std::sqrt(paths); sigmas > ridge.sigmas) {
+      ridge.sigmas = sigmas;
+      ridge.half_width_bins = away * step * trial.point_bins;
     }
+    if (away >= 16 && ridge.half_width_bins < away * step * trial.point_bins / 2) break;
   }
-  return widest * step * trial.point_bins;
+  return ridge;
+}
+
+// Whether the path would pass if the ridge were the noise, as a keyed carrier's own line does.
+bool stands_out_of(const Ridge& ridge, const Plan& plan, const Trial& trial, double sum) {
+  const double lift = std::max(ridge.nearest_sum - trial.noise.mean, 0.0);
+  return (plan.of_voltages() ? sum / (1 + lift / trial.noise.mean) : sum - lift) > trial.threshold;
 }
 
 // Sets the polarisation in which the rows of a path of voltages have most, and its C/N0. `excess`
@@ -102,8 +122,7 @@ void measure_strongest_polarisation(const Plan& plan, PathMeter& meter, const Pa
 
 }  // namespace
 
-double sum_a_hz(const Plan& plan, const Trial& trial) {
-  if (!plan.of_voltages()) return plan.filters()[trial.filter].sum_a_hz;
+double voltage_sum_a_hz(const Plan& plan) {
   double spectra = 0;
   for (int32_t polarisation = 0; polarisation < plan.polarisations(); ++polarisation)
     spectra += plan.recorded_rows(polarisation);
@@ -120,23 +139,32 @@ std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& m
   const v1::ToneSearch& search = plan.search();
   const Trial& trial = plan.trial_of(path.fan());
   const PathLine line(plan, path);
-  const auto share_of = [&](RowSpan span) { return 1.0 * span.rows / plan.rows(); };
+  // Spans count only the live rows, since a dead one would pass for the end of any tone.
+  const std::vector<int32_t> live = plan.live_rows();
+  std::vector<double> live_values(live.size());
+  std::ranges::transform(live, live_values.begin(), [&](int32_t row) { return values[row]; });
+  const RowSpan whole{0, static_cast<int32_t>(live.size())};
+  const auto share_of = [&](RowSpan span) { return 1.0 * span.rows / whole.rows; };
   const auto sum_of = [&](RowSpan span) {
-    return std::reduce(&values[span.first], &values[span.first] + span.rows);
+    return std::reduce(&live_values[span.first], &live_values[span.first] + span.rows);
   };
   const auto power_of = [&](RowSpan span) {
     return trial.noise.part(share_of(span)).power_of(sum_of(span));
   };
-  const RowSpan whole{0, plan.rows()};
-  // Masked rows would pass for the end of any tone.
-  RowSpan span = plan.live_rows() < plan.rows() ? whole : rows_that_show(plan, values);
+  RowSpan span = rows_that_show(plan, live_values);
   // Powers of few degrees of freedom flicker. Lucky rows hold less evidence than all of them do.
   if (!plan.of_voltages() && power_of(span) < power_of(whole)) span = whole;
   const double power = std::max({power_of(span), power_of(whole), 1.0});
-  const double spread_bins = half_width_bins(plan, meter, path) / 2;
-  if (spread_bins > 0 && power + trial.relief < kThresholdOnARidge * search.threshold())
+  const Ridge ridge = ridge_under(plan, meter, path);
+  const bool is_wide =
+      ridge.half_width_bins > 0 && !stands_out_of(ridge, plan, trial, sum_of(whole));
+  if (is_wide && ridge.sigmas < kSureRidgeSigmas &&
+      power + trial.relief < kThresholdOnARidge * search.threshold()) {
     return std::nullopt;
-  const double middle_row = span.first + span.rows / 2.0;
+  }
+  const double spread_bins = is_wide ? ridge.half_width_bins / 2 : 0;
+  const RowSpan shown{live[span.first], live[span.first + span.rows - 1] + 1 - live[span.first]};
+  const double middle_row = shown.first + shown.rows / 2.0;
 
   v1::ToneResult::Tone tone;
   v1::Detection& detection = *tone.mutable_detection();
@@ -147,12 +175,14 @@ std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& m
                                        line.bin_at(middle_row) * search.bin_hz());
   detection.set_chirp_rate_hz_per_s(line.bins_a_row * search.bin_hz() / search.row_length_s());
   detection.set_peak_power(power);
-  tone.set_rows(span.rows);
+  tone.set_rows(shown.rows);
   const double excess = sum_of(span) - share_of(span) * trial.noise.mean;
   if (plan.of_voltages()) {
-    measure_strongest_polarisation(plan, meter, path, span, excess, tone);
+    measure_strongest_polarisation(plan, meter, path, shown, excess, tone);
   } else {
-    tone.set_cn0_hz(excess / share_of(span) / sum_a_hz(plan, trial));
+    const SmearFilter& filter = plan.filters()[trial.filter];
+    tone.set_cn0_hz(filter.cn0_hz_for(
+        std::min(excess / share_of(span), kMostTellingShare * filter.highest_sum)));
   }
 
   // The grid of paths sets a floor to the errors. Noise adds to it, as made-up tones show.
@@ -162,7 +192,7 @@ std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& m
   const double sweep_error_bins = std::hypot(4 * error_bins, span.rows < whole.rows ? width : 0);
   tone.set_frequency_error_hz(std::hypot(error_bins, spread_bins) * search.bin_hz());
   tone.set_drift_error_hz_per_s(
-      std::hypot(sweep_error_bins / span.rows, 4 * spread_bins / whole.rows) * search.bin_hz() /
+      std::hypot(sweep_error_bins / shown.rows, 4 * spread_bins / plan.rows()) * search.bin_hz() /
       search.row_length_s());
   return tone;
 }

@@ -14,8 +14,8 @@ namespace chirpgrid::tones {
 std::optional<v1::ToneResult::Tone> describe_tone(const Plan& plan, PathMeter& meter,
                                                   const Path& path, std::span<const double> values);
 
-// What a tone of 1 Hz in every polarisation adds to the sum of a whole path, on average.
-double sum_a_hz(const Plan& plan, const Trial& trial);
+// What a tone of 1 Hz in every polarisation adds to a whole path of voltages, on average.
+double voltage_sum_a_hz(const Plan& plan);
 
 // Over how many bins a tone spreads in one row of the trial's planes.
 double width_bins(const Plan& plan, const Trial& trial);

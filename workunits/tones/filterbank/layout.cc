@@ -101,6 +101,7 @@ double SpectraLayout::nominal_degrees_of_freedom() const {
 v1::ToneSearch::Powers SpectraLayout::nominal_noise() const {
   v1::ToneSearch::Powers noise;
   noise.set_degrees_of_freedom(nominal_degrees_of_freedom());
+  noise.set_highest_sigmas(rounding_.highest_sigmas * std::sqrt(spectra_a_row_));
   return noise;
 }
 

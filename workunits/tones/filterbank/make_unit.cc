@@ -71,18 +71,23 @@ void clean_window(const SpectraLayout& layout, const UnitCut& cut, Window& windo
   damp_turbulence(window);
 }
 
-// Dead rows would only thin out the sums. Those at either end are taken off the cut.
+// Wholly dead rows are counted among the missing powers.
+double share_lost_within_rows(const std::vector<float>& recorded_shares) {
+  double lost = 0;
+  for (const float share : recorded_shares) lost += share > 0 ? 1 - share : 0;
+  return lost /
+         static_cast<double>(recorded_shares.size() - std::ranges::count(recorded_shares, 0));
+}
+
+// Dead rows at either end are taken off the cut, so that its paths need fewer drifts.
 PowersFacts read_live_rows(const SpectraSource& source, const SpectraLayout& layout, UnitCut& cut,
                            Window& window) {
   const auto read = [&] {
     return read_powers(source, cut, layout.nominal_degrees_of_freedom(), window.powers,
                        window.cells);
   };
-  const auto is_dead = [&](int row) {
-    return std::ranges::none_of(std::span(window.cells.counts[row], window.powers.cells()),
-                                [](float count) { return count > 0; });
-  };
-  const PowersFacts facts = read();
+  PowersFacts facts = read();
+  const auto is_dead = [&](int row) { return facts.recorded_shares[row] == 0; };
   int first = 0;
   int end = cut.rows;
   while (first < end && is_dead(first)) ++first;
@@ -108,7 +113,10 @@ std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLay
   if (!measure_noise(layout, window)) return std::nullopt;
   count_missing_powers(window);
   clean_window(layout, cut, window);
-  v1::ToneSearch::Powers noise;
+  v1::ToneSearch::Powers noise = layout.nominal_noise();
+  if (std::ranges::min(facts.recorded_shares) < 1)
+    noise.mutable_recorded_shares()->Add(facts.recorded_shares.begin(),
+                                         facts.recorded_shares.end());
   noise.set_degrees_of_freedom(window.noise.degrees_of_freedom);
   for (const double value : window.noise.bin_correlations) noise.add_bin_correlations(value);
   made.unit = layout.blank_unit(cut, noise);
@@ -116,6 +124,8 @@ std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLay
   made.unit.mutable_samples()->set_data(encode_rows(window, held, facts.has_few_values));
   made.recorded = encode_originals(window, held);
   made.cleaning = describe_cleaning(window, layout, cut);
+  made.cleaning.set_blinded_share(
+      std::lerp(made.cleaning.blinded_share(), 1, share_lost_within_rows(facts.recorded_shares)));
   return made;
 }
 

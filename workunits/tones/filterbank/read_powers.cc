@@ -31,8 +31,9 @@ CHIRPGRID_WIDE_VECTORS void add_spectrum(const float* spectrum, std::span<double
   }
 }
 
-void average_row(const SpectraSource& source, SampleRange spectra, SampleRange channels,
-                 std::vector<float>& block, float* row) {
+// Returns the share of the spectra that were recorded.
+float average_row(const SpectraSource& source, SampleRange spectra, SampleRange channels,
+                  std::vector<float>& block, float* row) {
   std::vector<double> sums(channels.count);
   std::vector<float> counts(channels.count);
   const int64_t at_once = std::max<int64_t>(kValuesReadAtOnce / channels.count, 1);
@@ -53,14 +54,16 @@ void average_row(const SpectraSource& source, SampleRange spectra, SampleRange c
   for (size_t bin = 0; bin < sums.size(); ++bin) {
     row[bin] = counts[bin] < least ? NAN : static_cast<float>(sums[bin] / counts[bin]);
   }
+  return std::ranges::max(counts) / static_cast<float>(spectra.count);
 }
 
-void average_rows(const SpectraSource& source, const UnitCut& cut, Powers& powers) {
+void average_rows(const SpectraSource& source, const UnitCut& cut, Powers& powers,
+                  std::span<float> recorded_shares) {
   std::vector<float> block;
   for (int row = 0; row < cut.rows; ++row) {
     const int64_t first = cut.spectra.first + row * cut.spectra_a_row;
     const int64_t count = row + 1 < cut.rows ? cut.spectra_a_row : cut.spectra.end() - first;
-    average_row(source, {first, count}, cut.window, block, powers[row]);
+    recorded_shares[row] = average_row(source, {first, count}, cut.window, block, powers[row]);
   }
 }
 
@@ -150,11 +153,13 @@ CHIRPGRID_WIDE_VECTORS void rescale(std::span<float> row, float offset, float sc
 PowersFacts read_powers(const SpectraSource& source, const UnitCut& cut,
                         double nominal_degrees_of_freedom, Powers& powers, Cells& cells) {
   powers.resize(cut.rows, static_cast<int>(cut.window.count));
-  cut.spectra_a_row == 1 ? read_rows(source, cut, powers) : average_rows(source, cut, powers);
+  PowersFacts facts{.recorded_shares = std::vector<float>(cut.rows, 1)};
+  cut.spectra_a_row == 1 ? read_rows(source, cut, powers)
+                         : average_rows(source, cut, powers, facts.recorded_shares);
 
   Census census = take_census(powers);
   if (census.values.empty()) census.values.push_back(1);
-  const PowersFacts facts{has_few_values(census)};
+  facts.has_few_values = has_few_values(census);
   const bool zeros_are_noise = facts.has_few_values && are_zeros_noise(census);
   if (zeros_are_noise) blank_dead_lines(census, powers);
 
@@ -172,6 +177,10 @@ PowersFacts read_powers(const SpectraSource& source, const UnitCut& cut,
               zeros_are_noise ? static_cast<float>(offset * scale) : NAN);
     }
     measure_new_row(powers, row, dead, cells);
+    if (std::ranges::none_of(std::span(cells.counts[row], powers.cells()),
+                             [](float count) { return count > 0; })) {
+      facts.recorded_shares[row] = 0;
+    }
   }
   return facts;
 }

@@ -9,7 +9,8 @@
 namespace chirpgrid::tones::filterbank {
 
 struct PowersFacts {
-  bool has_few_values = false;  // As with few bits.
+  bool has_few_values = false;         // As with few bits.
+  std::vector<float> recorded_shares;  // Of the spectra of each row.
 };
 
 // It also measures the cells, while their powers are in the cache.

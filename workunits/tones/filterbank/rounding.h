@@ -12,7 +12,7 @@ struct Rounding {
   // The squared correlation of the stored values with the true ones. A weak tone fares as if the
   // noise had this share of its degrees of freedom.
   double efficiency = 1;
-  double highest_sigmas = INFINITY;  // Of the highest value that can be stored.
+  double highest_sigmas = 0;  // Of the highest value that can be stored, if that clips tones.
 };
 
 // The numbers are for normal noise, with the steps that writers of 1 and 2 bits use. Those of more

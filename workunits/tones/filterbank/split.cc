@@ -21,11 +21,8 @@ constexpr double kLeastTellingSweep = 2;
 
 // Whether a channel that holds the highest value throughout would stay under the threshold.
 bool is_saturated(const SpectraLayout& layout) {
-  const UnitCut cut = layout.cut(0);
-  const Plan plan(layout.blank_unit(cut, layout.nominal_noise()));
-  const Trial& slowest = plan.trials().front();
-  return layout.rounding().highest_sigmas * std::sqrt(cut.spectra.count) <
-         (slowest.threshold - slowest.noise.mean) / slowest.noise.deviation;
+  const Plan plan(layout.blank_unit(layout.cut(0), layout.nominal_noise()));
+  return plan.filters().front().highest_sum < plan.trials().front().threshold;
 }
 
 class FilterbankMaker final : public UnitMaker {

@@ -27,21 +27,30 @@ void require_within(std::string_view name, double value, double least, double mo
                                value, least, most));
 }
 
+const auto& recorded_shares_of(const v1::ToneSearch& search) {
+  return search.has_voltages() ? search.voltages().recorded_shares()
+                               : search.powers().recorded_shares();
+}
+
+void check_recorded_shares(const v1::ToneSearch& search) {
+  const auto& shares = recorded_shares_of(search);
+  if (shares.empty()) return;
+  for (const float share : shares) require_within("recorded share", share, 0, 1);
+  const double spectra = 1.0 * search.rows() * std::max(search.voltages().polarisations(), 1U);
+  require_within("number of recorded shares", shares.size(), spectra, spectra);
+  require_within("highest recorded share", std::ranges::max(shares), 1e-9, 1);
+}
+
 void check_kind(const v1::ToneSearch& search) {
+  check_recorded_shares(search);
   if (search.has_voltages()) {
     require_within("number of polarisations", search.voltages().polarisations(), 1, 4);
-    const auto& shares = search.voltages().recorded_shares();
-    for (const float share : shares) require_within("recorded share", share, 0, 1);
-    if (!shares.empty()) {
-      const double spectra = 1.0 * search.rows() * search.voltages().polarisations();
-      require_within("number of recorded shares", shares.size(), spectra, spectra);
-      require_within("highest recorded share", std::ranges::max(shares), 0.01, 1);
-    }
     require_within("bin width times row length", search.bin_hz() * search.row_length_s(), 0.999999,
                    1.000001);
     return;
   }
   require_within("number of degrees of freedom", search.powers().degrees_of_freedom(), 0.5, 1e10);
+  require_within("highest value in deviations", search.powers().highest_sigmas(), 0, 1e6);
   require_within("number of correlations", search.powers().bin_correlations_size(), 0, 16);
   double negative = 0;
   for (const double correlation : search.powers().bin_correlations()) {
@@ -92,7 +101,7 @@ Plan::Plan(const v1::Unit& unit)
 }
 
 double Plan::recorded_share(int32_t row, int32_t polarisation) const {
-  const auto& shares = search_.voltages().recorded_shares();
+  const auto& shares = recorded_shares_of(search_);
   return shares.empty() ? 1 : shares[row * polarisations() + polarisation];
 }
 
@@ -102,13 +111,13 @@ double Plan::recorded_rows(int32_t polarisation) const {
   return sum;
 }
 
-int32_t Plan::live_rows() const {
-  int32_t live = 0;
+std::vector<int32_t> Plan::live_rows() const {
+  std::vector<int32_t> live;
   for (int32_t row = 0; row < rows(); ++row) {
     double sum = 0;
     for (int32_t polarisation = 0; polarisation < polarisations(); ++polarisation)
       sum += recorded_share(row, polarisation);
-    live += sum > 0 ? 1 : 0;
+    if (sum > 0) live.push_back(row);
   }
   return live;
 }
@@ -152,9 +161,10 @@ void Plan::add_voltage_trials() {
 
 void Plan::add_power_trials() {
   const double most_smear = most_sweep_bins() / rows();
+  const SummedRows summed(search_);
   for (double low = 0; filters_.empty() || low < most_smear;) {
     const double limit = smear_limit(filters_.size());
-    const SmearFilter& filter = filters_.emplace_back((low + limit) / 2, search_);
+    const SmearFilter& filter = filters_.emplace_back((low + limit) / 2, search_, summed);
     // At either end of the unit, a path then misses a tone by a quarter of its step at most.
     const int32_t step = filter.smear_bins < 3 ? 2 : 3;
     const double steps_a_smear = 1.0 * rows() * filter.points_a_group / filter.group_bins / step;

@@ -81,7 +81,7 @@ class Plan {
   [[nodiscard]] double recorded_share(int32_t row, int32_t polarisation) const;
   [[nodiscard]] double recorded_rows(int32_t polarisation) const;
   // The rows that hold noise in some polarisation.
-  [[nodiscard]] int32_t live_rows() const;
+  [[nodiscard]] std::vector<int32_t> live_rows() const;
 
   [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
   [[nodiscard]] const std::vector<Fan>& fans() const { return fans_; }

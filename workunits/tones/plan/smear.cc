@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "workunits/tones/plan/paths.h"
 
@@ -33,7 +34,17 @@ double variance_of(const std::vector<float>& weights, int32_t group_bins,
 
 }  // namespace
 
-SmearFilter::SmearFilter(double smear, const v1::ToneSearch& search)
+SummedRows::SummedRows(const v1::ToneSearch& search) {
+  std::vector<float> live;
+  std::ranges::copy_if(search.powers().recorded_shares(), std::back_inserter(live),
+                       [](float share) { return share > 0; });
+  if (live.empty()) live.assign(search.rows(), 1);
+  std::ranges::sort(live);
+  of_noise = static_cast<double>(live.size());
+  for (const float share : live) of_tone += std::sqrt(share / live[live.size() / 2]);
+}
+
+SmearFilter::SmearFilter(double smear, const v1::ToneSearch& search, const SummedRows& rows)
     : smear_bins(smear),
       group_bins(static_cast<int32_t>(
           std::bit_floor(static_cast<uint32_t>(std::max(smear / kLeastPointsASmear, 1.0))))),
@@ -61,16 +72,32 @@ SmearFilter::SmearFilter(double smear, const v1::ToneSearch& search)
     for (float& weight : own) {
       squares += 1.0 * group_bins * weight * weight;
       cubes += 1.0 * group_bins * weight * weight * weight;
-      weight /= static_cast<float>(kPowerSteps * std::sqrt(variance * search.rows()));
+      weight /= static_cast<float>(kPowerSteps * std::sqrt(variance * rows.of_noise));
     }
     // Correlated bins amount to fewer independent ones.
     const double bin_shape = search.powers().degrees_of_freedom() / 2;
     const double independent = std::pow(squares, 3) / (cubes * cubes) * squares / variance;
-    noise.shape += (bin_shape * search.rows() * independent - noise.shape) / (phase + 1);
+    noise.shape += (bin_shape * rows.of_noise * independent - noise.shape) / (phase + 1);
     const double gathered = 1 - (1 - kLobeShare) / std::sqrt(std::max(smear, 1.0));
-    sum_a_hz += gathered * squares * std::sqrt(bin_shape * search.rows() / variance) /
-                search.bin_hz() / points_a_group;
+    sum_a_hz += gathered * squares * rows.of_tone *
+                std::sqrt(bin_shape / variance / rows.of_noise) / search.bin_hz() / points_a_group;
   }
+  if (const double highest = search.powers().highest_sigmas(); highest > 0) {
+    highest_sum = highest * kPowerSteps * rows.of_noise * group_bins *
+                  std::reduce(weights[0].begin(), weights[0].end());
+  }
+}
+
+// The mean of a value of one bit rises as the error function does, and that of two bits nearly so.
+// Winitzki's form gives its inverse to 0.2%.
+double SmearFilter::cn0_hz_for(double excess) const {
+  if (std::isinf(highest_sum)) return excess / sum_a_hz;
+  if (excess >= highest_sum) return INFINITY;
+  constexpr double kFit = 0.147;
+  const double logarithm = std::log1p(-std::pow(excess / highest_sum, 2));
+  const double half = 2 / (std::numbers::pi * kFit) + logarithm / 2;
+  const double inverse = std::sqrt(std::sqrt(half * half - logarithm / kFit) - half);
+  return 2 * std::numbers::inv_sqrtpi * inverse * highest_sum / sum_a_hz;
 }
 
 }  // namespace chirpgrid::tones
