@@ -74,6 +74,8 @@ def search(
         paths = _paths_of(path_or_array, Path(folder), flags)
         words = [program, "search", "--machine-readable", *flag_words(flags), *paths]
         status, messages = _run_with_progress(words, printed, progress)
+        # An array's temporary file means nothing to the caller.
+        messages = [line.replace(f"{folder}/", "") for line in messages]
         printed.seek(0)
         results = printed.read()
     signals = _table_of(json.loads(results), messages) if results.endswith(b"}\n") else None

@@ -119,6 +119,8 @@ def test_a_file_that_fails_is_named_and_the_others_signals_are_kept(sky: Path) -
             chirpgrid.search(paths, **QUICK)
         assert str(failure.value) == f"{missing}: No such file or directory"
     assert failure.value.signals is not None and len(failure.value.signals) == 2
+    with pytest.raises(chirpgrid.SearchError, match="^array: .* too short to search"):
+        chirpgrid.search(noise(0.002), **TUNED)
     with pytest.raises(chirpgrid.Error, match="gpuclient is not in"):
         chirpgrid.search(sky, programs=sky.parent)
 
