@@ -247,6 +247,22 @@ TEST(FilterbankSearch, DecibelsGiveTheSameRowsAsPowers) {
   }
 }
 
+// The carrier's skirts have another height and tilt in each spectrum, and lie far over the noise.
+TEST(FilterbankSearch, SkirtsThatBuryTheNoiseGiveNoCandidate) {
+  SpectraScene scene({2048, 32, 1e9, 3, 1.0 / 3, true, {}});
+  scene.degrees_of_freedom = 2;
+  scene.stages.emplace_back([](int64_t spectrum, int64_t channel, double power) {
+    const double away = static_cast<double>(channel) - 1000.3;
+    const double time = static_cast<double>(spectrum);
+    const double skirt = 3e5 * (1.2 + std::sin(2 * time)) / away +
+                         200 * std::sin(5 * time) / std::sqrt(std::abs(away));
+    return std::pow(std::abs(skirt) + std::sqrt(power), 2);
+  });
+  const FoundRows rows = search_scene(scene, on_the_cpu(10));
+  EXPECT_THAT(rows, testing::AllOf(SizeIs(testing::AllOf(testing::Ge(1), testing::Le(5))),
+                                   Each(Field(&FoundRow::flags, testing::Not(IsEmpty())))));
+}
+
 TEST(FilterbankSearch, AWanderingToneInManySpectraIsOneRow) {
   SpectraScene scene({1024, 3000, 1e9, 1, 1, true, {}});
   scene.degrees_of_freedom = 4;

@@ -1,6 +1,7 @@
 #include "workunits/tones/filterbank/make_unit.h"
 
 #include "workunits/tones/filterbank/encode.h"
+#include "workunits/tones/filterbank/noise/leakage.h"
 #include "workunits/tones/filterbank/noise/lifts.h"
 #include "workunits/tones/filterbank/read_powers.h"
 #include "workunits/tones/filterbank/strong/dc_spikes.h"
@@ -111,6 +112,10 @@ std::optional<SplitUnit> make_unit(const SpectraSource& source, const SpectraLay
   window.noise.degrees_of_freedom = layout.nominal_degrees_of_freedom();
 
   if (!measure_noise(layout, window)) return std::nullopt;
+  if (layout.rounding().bits == 0 && is_all_leakage(window, layout.nominal_degrees_of_freedom())) {
+    cover_leakage(layout.nominal_degrees_of_freedom(), window);
+    measure_noise(layout, window);
+  }
   count_missing_powers(window);
   clean_window(layout, cut, window);
   v1::ToneSearch::Powers noise = layout.nominal_noise();
