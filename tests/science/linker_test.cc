@@ -199,6 +199,31 @@ TEST_F(Links, AFilterbanksCentreHasNoDcLineAndMirrorsNothing) {
   EXPECT_EQ(flagged(Flag::kDcLine) + flagged(Flag::kImage), 0);
 }
 
+// The first's line, drawn on for 148 s, lands on the second.
+TEST(Matching, AVagueDriftDoesNotLeapToAnotherSatellite) {
+  const auto strong_hit = [](double time_s, double frequency_hz, double drift_hz_per_s,
+                             double error_hz_per_s) {
+    return Hit{.unit = UnitId{std::llround(time_s)},
+               .time_s = time_s,
+               .frequency_hz = frequency_hz,
+               .drift_hz_per_s = drift_hz_per_s,
+               .drift_error_hz_per_s = error_hz_per_s,
+               .fft_length = 4096,
+               .spectrum_s = 0.41,
+               .span_s = 1,
+               .power = time_s,
+               .cn0_hz = 100,
+               .frequency_error_hz = 1,
+               .half_width_hz = 3};
+  };
+  const Hit later = strong_hit(220, -3000, -13, 0.05);
+  const double earlier_hz = later.frequency_at(72);
+  EXPECT_THAT(match_signals({{later}}, {{strong_hit(72, earlier_hz, -28, 4.6)}}),
+              testing::IsEmpty());
+  EXPECT_THAT(match_signals({{later}}, {{strong_hit(72, earlier_hz, -13.1, 0.1)}}),
+              testing::SizeIs(1));
+}
+
 TEST(MatchReach, HoldsEveryToneThatAnyRuleMatches) {
   std::mt19937 random(5);
   const auto between = [&](double least, double most) {

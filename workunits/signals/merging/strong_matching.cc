@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kLongestFadeS = 5;  // Across which a curve is followed.
 constexpr double kMostBend = 0.1;    // The share of a drift by which it changes in a second.
+constexpr double kLeastLeapHz = 200;
+constexpr double kMostLeapDoubt = 0.1;  // Of the drift.
 constexpr double kClickingOverFaint = 10;
 constexpr double kMostLeftShare = 0.03;  // Of an edge's splatter, that cleaning leaves.
 constexpr double kLongestResidueS = 0.5;
@@ -181,7 +183,13 @@ double miss_of_track(const Hit& strong, const Hit& other) {
   const double straight = std::max(
       drift_miss, std::abs(moved_hz - surer.drift_hz_per_s * elapsed_s) /
                       (near_hz + std::min(far_hz, std::max(near_hz, 0.02 * std::abs(moved_hz)))));
-  if (gap_s(strong, other) > std::max(brief_s, kLongestFadeS)) return straight;
+  if (gap_s(strong, other) > std::max(brief_s, kLongestFadeS)) {
+    // A long leap lands near some other track by chance, unless both drifts are sure.
+    const bool is_leap = std::abs(moved_hz) > kLeastLeapHz && gap_s(strong, other) > kCrowdS;
+    return is_leap && kMatchSigmas * both_errors > kMostLeapDoubt * std::abs(surer.drift_hz_per_s)
+               ? INFINITY
+               : straight;
+  }
 
   // With constant curvature, the mean of the two drifts does.
   const double mean_drift = (strong.drift_hz_per_s + other.drift_hz_per_s) / 2;
