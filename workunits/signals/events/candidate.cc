@@ -209,7 +209,7 @@ double Candidate::judge_unlisted(size_t scan, const Strip& strip) {
   return evidence.on_track.value;
 }
 
-void Candidate::judge_on_target() {
+void Candidate::judge_on_target(int least_seen) {
   // Each sighting sharpens the track, so those nearest to a listed one go first.
   const auto distance = [&](size_t scan) {
     const auto next = track_.signals.lower_bound(scan);
@@ -223,8 +223,12 @@ void Candidate::judge_on_target() {
   std::ranges::stable_sort(unlisted, {}, distance);
   const LinkedTrack as_listed = track_;
   double log_odds = 0;
-  for (const size_t scan : unlisted)
+  int64_t misses_allowed = std::ssize(as_listed.signals) + std::ssize(unlisted) - least_seen;
+  for (const size_t scan : unlisted) {
+    if (misses_allowed < 0) break;
     log_odds += std::log(judge_unlisted(scan, on_target_strips_.at(scan)));
+    if (findings_.at(scan).sighting != Sighting::kFaint) --misses_allowed;
+  }
   const auto rivals = std::ssize(cadence_->scans[as_listed.signals.begin()->first].marks);
   if (as_listed.signals.size() > 1 ||
       log_odds >= std::log(kLoneSignalOdds * static_cast<double>(rivals)))

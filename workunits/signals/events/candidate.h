@@ -30,7 +30,7 @@ class Candidate {
 
   // The steps, in order. `obstacle` is why the scan's search cannot have seen the track.
   void hold_on_target(size_t scan, Strip strip, std::optional<Sighting> obstacle);
-  void judge_on_target();
+  void judge_on_target(int least_seen);  // It stops once the track cannot be seen in so many.
   void judge_off_target(size_t scan, const Strip& strip, std::optional<Sighting> obstacle);
   [[nodiscard]] bool is_vetoed() const;
 

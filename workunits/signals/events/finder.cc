@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "common/parallel.h"
 #include "workunits/signals/events/candidate.h"
 #include "workunits/signals/events/strips.h"
 
 namespace chirpgrid::events {
 namespace {
 
+constexpr size_t kLeastTracksAThread = 8;
 constexpr double kMostValuesHeld = 64e6;  // Tracks past these 256 MB wait for another reading.
 // A new label or a removal may take a veto back, so a few vetoed tracks are kept too.
 constexpr double kMostValuesKeptOfVetoed = 4e6;
@@ -51,20 +53,25 @@ class EventFinder {
           by_recording[{scan, &candidate.part_in(scan)}].push_back(&candidate);
       }
     }
-    for (const auto& [place, candidates] : by_recording) {
-      const auto [scan, part] = place;
+    for (const auto& entry : by_recording) {
+      const size_t scan = entry.first.first;
+      const std::vector<Candidate*>& candidates = entry.second;
       std::vector<Prediction> tracks;
       for (const Candidate* candidate : candidates) tracks.push_back(candidate->track().in(scan));
-      const RecordingUnits units(archive_, *part);
+      const RecordingUnits units(archive_, *entry.first.second);
       std::vector<Strip> strips = units.cut_strips(tracks);
-      for (size_t i = 0; i < candidates.size(); ++i)
-        hear(*candidates[i], scan, std::move(strips[i]), units.obstacle_to(tracks[i]));
+      in_parallel(candidates.size(), kLeastTracksAThread, [&](size_t first, size_t end) {
+        for (size_t i = first; i < end; ++i)
+          hear(*candidates[i], scan, std::move(strips[i]), units.obstacle_to(tracks[i]));
+      });
     }
   }
 
   void judge_batch() {
     hear_scans(false, &Candidate::hold_on_target);
-    for (Candidate& candidate : batch_) candidate.judge_on_target();
+    in_parallel(batch_.size(), kLeastTracksAThread, [&](size_t first, size_t end) {
+      for (size_t i = first; i < end; ++i) batch_[i].judge_on_target(least_seen_);
+    });
     std::erase_if(batch_, [&](const Candidate& candidate) {
       return candidate.seen_scans() < least_seen_ || candidate.is_listed_off_target();
     });

@@ -174,9 +174,9 @@ class Stack {
     }
     if (all.empty()) all = {1};
     const double median = quantile_of(all, 0.5);
-    const double darkest = std::max(quantile_of(all, 0.16), 0.5);
+    const double darkest = std::max(median, 0.5);
     const double brightest =
-        std::max({quantile_of(on_track, 0.8), median + 4 * (quantile_of(all, 0.84) - median),
+        std::max({quantile_of(on_track, 0.8), median + 6 * (quantile_of(all, 0.84) - median),
                   1.01 * darkest});
     std::vector<EventPanel> painted;
     for (size_t i = 0; i < size(); ++i) {
