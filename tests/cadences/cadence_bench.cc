@@ -66,7 +66,7 @@ const std::vector<Case>& cases() {
                                      {"In two on-target scans", {3, 0, 0, 0, 3, 0}},
                                      {"In all scans", {3}},
                                      {"Faint off target", {3, 0.75}},
-                                     {"Half as faint again", {3, 0.5}},
+                                     {"At 0.5 times off target", {3, 0.5}},
                                      {"Faint in one off-target scan", {3, 0, 3, 0.75, 3, 0}},
                                      {"Up to 150 Hz away off target", {3}, 150},
                                      {"Up to 50 Hz away, and faint", {3, 0.75}, 50}};
