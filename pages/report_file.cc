@@ -73,6 +73,11 @@ class ReportWriter {
       recording.set_signals(choices_[id_of(recording)].count());
       *recordings_.add_recordings() = std::move(recording);
     }
+    auto& list = *recordings_.mutable_recordings();
+    std::stable_sort(list.pointer_begin(), list.pointer_end(),
+                     [](const auto* one, const auto* other) {
+                       return one->start_unix_s() < other->start_unix_s();
+                     });
     choose_recordings();
     draw_pictures();
   }
@@ -80,7 +85,7 @@ class ReportWriter {
   [[nodiscard]] std::string html() const {
     const bool is_of_one = recordings_.recordings_size() == 1 && !has_file_units();
     Html content;
-    if (!is_of_one) content = summary() + event_sections();
+    if (!is_of_one) content = summary() + event_sections() + caveats_of_all();
     for (const v1::SiteRecording& recording : recordings_.recordings()) {
       if (!links_.recordings.contains(id_of(recording))) continue;
       const std::string anchor = fmt::format("recording-{}", recording.id());
@@ -187,11 +192,15 @@ class ReportWriter {
                                     : count_text(job_.work.units.total(), "unit"),
                      Html("{}{}", count_text(signals, "signal"),
                           has_cadence() ? " and " + count_text(job_.events.size(), "event") : ""));
-    Html lacks;
-    for (const std::string& caveat : caveats(job_.work))
-      lacks += Html("<p>{}.</p>", as_text(caveat));
     if (recordings > 0) content += recording_list();
-    return lacks.empty() ? content : content + card("What the signals may lack", lacks);
+    return content;
+  }
+
+  [[nodiscard]] Html caveats_of_all() const {
+    Html lines;
+    for (const std::string& caveat : caveats(job_.work))
+      lines += Html("<p>{}.</p>", as_text(caveat));
+    return lines.empty() ? lines : card("What the signals may lack", lines);
   }
 
   [[nodiscard]] Html recording_list() const {

@@ -58,14 +58,13 @@ Html drawn_waterfall_card(const v1::SiteSignal& signal, const v1::SignalPlots::W
     }
     chart.add_line(hertz, seconds, "guide");
   }
-  return card(
-      "Waterfall",
-      chart.draw("Power by frequency and time, with the signal's drift line", "waterfall") +
-          note(fmt::format("From the stored samples. Darkest is {:.2g} dB over the noise, and "
-                           "brightest {:.3g} dB. The signal runs between the dashes.",
-                           waterfall.darkest_db(), waterfall.brightest_db())),
-      Html(R"(<label class="check"><input type="checkbox" class="guides" checked> )"
-           "Drift line</label>"));
+  return card("Waterfall",
+              chart.draw("Power by frequency and time, with the signal's drift line", "waterfall") +
+                  note(fmt::format("Darkest is {:.2g} dB over the noise, and "
+                                   "brightest {:.3g} dB. The signal runs between the dashes.",
+                                   waterfall.darkest_db(), waterfall.brightest_db())),
+              Html(R"(<label class="check"><input type="checkbox" class="guides" checked> )"
+                   "Drift line</label>"));
 }
 
 // Both have one scale, so that the gain shows.
