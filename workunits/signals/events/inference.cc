@@ -15,7 +15,7 @@ namespace chirpgrid {
 namespace {
 
 // Slews take a minute or two, and a calibration between two scans a few more.
-constexpr double kLongestGapS = 900;
+constexpr double kLongestScanGapS = 900;
 // The Moon moves by this much between two scans of five minutes.
 constexpr double kSamePointingDegrees = 0.1;
 
@@ -119,7 +119,7 @@ class PatternFinder {
     const RecordingFacts& one = scan(index);
     const double gap_s =
         (scan(index + 1).start.value() - one.start.value()).count() - one.duration_s;
-    return gap_s <= std::max(kLongestGapS, one.duration_s);
+    return gap_s <= std::max(kLongestScanGapS, one.duration_s);
   }
   [[nodiscard]] bool is_left(size_t index) const {
     return has_next(index) && !are_of_one_source(scan(index), scan(index + 1));
