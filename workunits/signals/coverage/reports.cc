@@ -63,6 +63,11 @@ std::string share_and_gaps_text(const SearchCoverage& coverage) {
     clauses.push_back(progress_text(coverage.units));
   }
   add_lasting_gaps(coverage, coverage.search.wholly_added, clauses);
+  if (coverage.units.searched == coverage.units.total() && coverage.blinded.empty() &&
+      coverage.searched_share < coverage.share_in_units) {
+    clauses.push_back(share_text(coverage.share_in_units - coverage.searched_share) +
+                      " is lost to masked samples, or dimmed by interference");
+  }
   if (coverage.units.full > 0) clauses.push_back(full_text(coverage.units.full));
   return fmt::format("{}", fmt::join(clauses, "; "));
 }
