@@ -150,9 +150,7 @@ class Exciser {
     }
   }
 
-  void turn_down_humps(HumpSearch search) {
-    search.parts = kLikelyHumps.parts;
-    const std::vector<float> heights = hump_heights(band_, spectrogram_, search);
+  void turn_down_humps(const std::vector<float>& heights) {
     for (int64_t bin = 0; bin < bins_; ++bin) {
       std::optional<Patch> hump;
       for (; bin < bins_ && heights[bin ^ bins_ / 2] > 1; ++bin) {
@@ -314,18 +312,20 @@ void excise(Band& band, Removed& removed, const NoiseMap& noise, Spectrogram& wo
     if (exciser.mask().apply(band, noise, blind, random) && is_last)
       work.measure(band, length, Spectrogram::Impulses::kKeep);
   }
-  const auto turn_down = [&](HumpSearch search) {
+  const auto turn_down = [&](const std::vector<float>& heights) {
     Exciser exciser(band, work, removed.patches);
-    exciser.turn_down_humps(search);
+    exciser.turn_down_humps(heights);
     exciser.mask().apply(band, noise, blind, random);
   };
-  turn_down(removed.patches.size() < kPatchesOfABusyBand ? kSureHumps : kLikelyHumps);
+  HumpSearch search = removed.patches.size() < kPatchesOfABusyBand ? kSureHumps : kLikelyHumps;
+  search.parts = kLikelyHumps.parts;
+  turn_down(hump_heights(band, work, search));
   // A line that scintillates over a few hertz is a hump only in finer bins.
   const auto finer = static_cast<int64_t>(std::bit_floor(
       static_cast<uint64_t>(std::min(band.rate_hz / kFinestHumpBinHz, band.size() / 8.0))));
   if (finer <= work.length()) return;
   work.measure(band, finer, Spectrogram::Impulses::kKeep);
-  turn_down(kNarrowHumps);
+  turn_down(narrow_hump_heights(band, work));
 }
 
 }  // namespace chirpgrid::clean

@@ -27,7 +27,7 @@ std::vector<float> without_lines(const Band& band, const Spectrogram& spectrogra
 
 std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram,
                                 HumpSearch search) {
-  const auto [parts, sigmas, least_height, with_peaks] = search;
+  const auto [parts, sigmas, least_height] = search;
   const int64_t bins = spectrogram.length();
   const int64_t frames = spectrogram.frames();
   std::vector<float> powers(bins);
@@ -64,12 +64,31 @@ std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram
       }
     }
   }
-  if (!with_peaks) return heights;
-  const std::vector<float> with_lines = spectrogram.mean_powers();
-  for (int64_t bin = 0; bin < bins; ++bin) {
-    if (heights[bin] == 1) continue;
-    const double response = band.response_at(band.within_filter(spectrogram.frequency_of(bin)));
-    heights[bin] *= std::max(with_lines[bin] / static_cast<float>(response) / powers[bin], 1.0F);
+  return heights;
+}
+
+std::vector<float> narrow_hump_heights(const Band& band, const Spectrogram& spectrogram) {
+  constexpr int64_t kMostNarrowBins = 32;
+  constexpr int64_t kBinsBeside = 8;
+  // Over the hump's height. A line that is twice as wide as a bin has 6, and a tone 16 or more.
+  constexpr float kMostPeak = 8;
+  std::vector<float> heights = hump_heights(
+      band, spectrogram, {kLikelyHumps.parts, kSureHumps.sigmas, kSureHumps.least_height});
+  const std::vector<float> powers = spectrogram.mean_powers();
+  const int64_t bins = spectrogram.length();
+  for (int64_t first = 0, end = 0; first < bins; first = end + 1) {
+    for (end = first; end < bins && heights[end] > 1;) ++end;
+    if (end == first) continue;
+    std::vector<float> beside;
+    for (int64_t away = 1; away <= kBinsBeside; ++away)
+      beside.insert(beside.end(),
+                    {powers[(first - away) & (bins - 1)], powers[(end - 1 + away) & (bins - 1)]});
+    const float noise = median_of(beside);
+    const float peak = *std::max_element(&powers[first], &powers[first] + (end - first)) / noise;
+    const float height = *std::max_element(&heights[first], &heights[first] + (end - first));
+    const bool is_hump = end - first <= kMostNarrowBins && peak - 1 < kMostPeak * (height - 1);
+    for (int64_t bin = first; bin < end; ++bin)
+      heights[bin] = is_hump ? std::max(heights[bin], powers[bin] / noise) : 1;
   }
   return heights;
 }

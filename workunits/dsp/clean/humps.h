@@ -14,7 +14,6 @@ struct HumpSearch {
   int64_t parts;
   double sigmas;
   double least_height;
-  bool with_peaks = false;  // A hump of a few bins has a peak that passes for a line.
 };
 // Neither noise nor a slowly drifting tone near the threshold passes this.
 inline constexpr HumpSearch kSureHumps{1, 5.5, 1.25};
@@ -22,11 +21,12 @@ inline constexpr HumpSearch kSureHumps{1, 5.5, 1.25};
 // That outweighs the 2 dB that a weak tone can lose if it is turned down by mistake.
 inline constexpr HumpSearch kLikelyHumps{8, 3.5, 1.1};
 
-inline constexpr HumpSearch kNarrowHumps{8, 5.5, 1.25, true};
-
 // For each bin, how many times the noise around it its mean power is; or 1, if that is no more than
 // chance or a line would make it.
 std::vector<float> hump_heights(const Band& band, const Spectrogram& spectrogram,
                                 HumpSearch search);
+
+// The same for humps of only a few bins, each with its peak, which would pass for a line.
+std::vector<float> narrow_hump_heights(const Band& band, const Spectrogram& spectrogram);
 
 }  // namespace chirpgrid::clean
