@@ -1,29 +1,23 @@
 #include "pages/drift_chart.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "pages/charts.h"
 #include "pages/drift_panels.h"
+#include "pages/name_list.h"
 #include "pages/signal_text.h"
 #include "workunits/detection_types.h"
 
 namespace chirpgrid::pages {
 namespace {
 
-constexpr size_t kMostOriginsNamed = 3;
-
 std::string origins_text(const DriftPanel& panel) {
   std::set<std::string> names;
   for (const v1::SiteSignal* signal : panel.signals)
     names.insert(signal->has_recording_id() ? signal->recording() : signal->unit());
-  const size_t named = std::min(names.size(), kMostOriginsNamed);
-  return fmt::format(
-      "{}{}", fmt::join(names.begin(), std::next(names.begin(), static_cast<int>(named)), ", "),
-      named < names.size() ? fmt::format(" and {} more", names.size() - named) : "");
+  return first_names(names);
 }
 
 Html draw_panel(DriftPanel panel, const Links& links) {

@@ -10,6 +10,7 @@
 #include "common/version.h"
 #include "pages/event_page.h"
 #include "pages/figures.h"
+#include "pages/name_list.h"
 #include "pages/parts.h"
 #include "pages/recording_message.h"
 #include "pages/recording_page.h"
@@ -106,9 +107,7 @@ class ReportWriter {
   static RecordingId id_of(const v1::SiteRecording& recording) {
     return static_cast<RecordingId>(recording.id());
   }
-  [[nodiscard]] bool has_file_units() const {
-    return job_.recordings.empty() || choices_.contains(kNoRecording);
-  }
+  [[nodiscard]] bool has_file_units() const { return !job_.unit_files.empty(); }
   [[nodiscard]] size_t sections() const { return std::max<size_t>(links_.recordings.size(), 1); }
   [[nodiscard]] size_t plotted_each() const {
     return std::clamp<size_t>(kMostSignalsPlotted / sections(), 1, SignalChoice::kMostTop);
@@ -257,7 +256,8 @@ class ReportWriter {
   }
 
   [[nodiscard]] Html file_unit_section() const {
-    const Html heading = section_heading("units", "", "Units that were files", Html());
+    const Html heading =
+        section_heading("units", "", "Unit files", as_text(first_names(job_.unit_files)));
     if (!choices_.contains(kNoRecording)) return heading + signal_sections({}, {}, links_);
     v1::SiteRecording none;
     none.set_signals(choices_.at(kNoRecording).count());

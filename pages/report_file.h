@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct ReportJob {
   const WorkTally& work;
   std::vector<v1::SiteRecording> recordings{};  // Their signals are counted here.
   std::vector<Event> events{};
+  std::set<std::string> unit_files{};  // The names of units that are of no recording.
 
   // These are asked only for what is shown. The first may throw InputError, whose text is then
   // shown in place of the pictures.

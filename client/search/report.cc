@@ -47,9 +47,11 @@ void SearchReport::note_recording(RecordingId id, const SearchInput& input,
 }
 
 void SearchReport::note_unit(const SearchedUnit& unit, const UnitAddress& address) {
-  if (detections_of(analysis_of(unit.settings).result_reader(), unit).empty()) return;
+  const bool has_detections =
+      !detections_of(analysis_of(unit.settings).result_reader(), unit).empty();
   const std::scoped_lock lock(mutex_);
-  units_[unit.frame.unit] = {unit, address};
+  if (!address.input->plan) unit_files_.insert(address.input->path.filename());
+  if (has_detections) units_[unit.frame.unit] = {unit, address};
 }
 
 std::map<SignalId, SignalPictures> SearchReport::draw(std::span<const SignalRow> rows,
@@ -101,13 +103,14 @@ void SearchReport::write(const std::string& file, const Findings& findings,
                          const UnitRemaker& remaker) const {
   pages::ReportJob job{findings.catalogue, {}, findings.work};
   job.events.assign(findings.events.begin(), findings.events.end());
+  job.unit_files = unit_files_;
   for (const auto& [id, noted] : recordings_) {
     job.recordings.push_back(
         pages::recording_message(id, findings.catalogue.recording(id), noted.streams));
   }
   job.overview = [&](RecordingId id) {
     const SearchInput& input = *recordings_.at(id).input;
-    return measure_overview(*reopen_recording(input, remaker.reading), input.plan->selection, 1);
+    return measure_overview(*reopen_recording(input, remaker.reading), input.plan->selection);
   };
   job.draw_signals = [&](std::span<const SignalRow> rows) {
     return draw(rows, findings.catalogue, findings.scans, remaker);

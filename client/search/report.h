@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -47,6 +48,7 @@ class SearchReport {
   std::mutex mutex_;
   std::map<RecordingId, NotedRecording> recordings_;
   std::map<UnitId, NotedUnit> units_;  // Those that have detections.
+  std::set<std::string> unit_files_;
 };
 
 }  // namespace chirpgrid

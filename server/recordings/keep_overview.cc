@@ -7,20 +7,13 @@
 #include "workunits/overview/overview.h"
 
 namespace chirpgrid::server {
-namespace {
-
-// A sample takes the overview about a third of the time that it takes the split.
-constexpr double kOverviewShareOfVoltages = 1.0 / 16;
-
-}  // namespace
 
 void keep_overview(store::Writer& writer, RecordingId id, Recording& recording,
                    const Selection& selection) {
   const std::string ranges = selection_json(selection);
   if (store::has_overview(writer.db(), id, ranges)) return;
   try {
-    const v1::RecordingOverview overview =
-        measure_overview(recording, selection, kOverviewShareOfVoltages);
+    const v1::RecordingOverview overview = measure_overview(recording, selection);
     writer.transact([&] { store::save_overview(writer.db(), id, ranges, overview); });
   } catch (const InputError& error) {
     tell(recording.description().name,

@@ -1,5 +1,6 @@
 """The site's pages for recordings and events, and the same as a file."""
 
+import random
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -95,6 +96,25 @@ def test_a_recordings_page_is_written_as_a_file(
     for words, cause in ((("9", "-o", file), "9"), (("1", "-o", tmp_path / "x.fil"), ".html")):
         run = observed.server.attempt("recording", "report", *words)
         assert run.returncode != 0 and cause in run.stderr
+
+
+def test_the_overview_of_long_voltages_has_a_brief_burst(programs: Path, tmp_path: Path) -> None:
+    # The burst lies near the start of one of 256 rows, at a quarter of the rate above the centre.
+    row_bytes = 2 << 16
+    to_faint_noise = bytes(120 + i % 16 for i in range(256))
+    samples = bytearray(random.Random(1).randbytes(256 * row_bytes).translate(to_faint_noise))
+    burst = bytes([255, 128, 128, 255, 0, 128, 128, 0] * 1000)
+    start = 100 * row_bytes + 8000
+    samples[start : start + len(burst)] = burst
+    file = tmp_path / "burst_1420MHz_1Msps.cu8"
+    file.write_bytes(samples)
+    with Server(programs, tmp_path) as server:
+        server.command("add", file, "--max-drift", "0", "--max-frequency", "1419.6M")
+        server.command("project", "public", "seti-like")
+        whole = server.api("recordings/1")["panels"][0]
+    peaks_db = whole["spectra"][0]["peak_db"]
+    assert whole["read_share"] == 1 and max(peaks_db) > 10
+    assert peaks_db.index(max(peaks_db)) / len(peaks_db) == pytest.approx(0.75, abs=0.003)
 
 
 def test_an_overview_is_private_and_lasts_as_long_as_its_recording(

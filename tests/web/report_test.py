@@ -163,3 +163,12 @@ def test_a_bad_path_is_refused_before_the_search(programs: Path, tmp_path: Path)
         run = search(programs, tmp_path, quiet, "--report", path)
         assert run.returncode != 0 and cause in run.stderr
         assert run.stdout == "" and "weakest tone" not in run.stderr
+
+
+def test_a_unit_file_is_named_and_has_its_signals(
+    reports: Reports, programs: Path, tmp_path: Path
+) -> None:
+    subprocess.run([programs / "chirpgrid-planted", "write", tmp_path], check=True)
+    rows = reports.open((tmp_path / "tracking.unit").rename(tmp_path / "<b>one.unit"))
+    assert "<b>one.unit" in reports.text() and reports.count(".waterfall image") > 0
+    assert reports.count("[aria-label=Signals] tbody tr") == len(rows)

@@ -56,15 +56,13 @@ bool can_show_whole(const RecordingDescription& recording, double values_to_read
 
 }  // namespace
 
-v1::RecordingOverview measure_overview(Recording& recording, const Selection& selection,
-                                       double voltage_share) {
+v1::RecordingOverview measure_overview(Recording& recording, const Selection& selection) {
   const RecordingDescription& description = recording.description();
   const std::vector<View> whole = overview::views_of(description.streams, {});
   const std::vector<View> selected = overview::views_of(description.streams, selection);
   const double values = values_in(description, selected);
-  const double to_read = description.spectra
-                             ? std::max(values, kPowersAlwaysRead)
-                             : std::max(voltage_share * values, kVoltagesAlwaysRead);
+  const double to_read =
+      std::max(values, description.spectra ? kPowersAlwaysRead : kVoltagesAlwaysRead);
   v1::RecordingOverview out;
   if (can_show_whole(description, to_read)) add_pictures(recording, whole, to_read, false, out);
   if (!std::ranges::equal(whole, selected, {}, &View::box, &View::box))

@@ -9,10 +9,8 @@
 namespace chirpgrid {
 
 // It shows the whole recording, and then the selection if that is only a part. The cost goes with
-// the selection: of long voltages it reads `voltage_share` of as many samples as that holds, and it
-// leaves out the whole of a filterbank that is far larger. Throws InputError if the file is
-// damaged.
-v1::RecordingOverview measure_overview(Recording& recording, const Selection& selection,
-                                       double voltage_share);
+// the selection, all of which is read: a far longer recording is only sampled, and a far wider
+// filterbank is left out. Throws InputError if the file is damaged.
+v1::RecordingOverview measure_overview(Recording& recording, const Selection& selection);
 
 }  // namespace chirpgrid

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <complex>
 #include <map>
+#include <mutex>
 #include <numbers>
 
+#include "common/parallel.h"
 #include "workunits/dsp/fft.h"
 #include "workunits/overview/painters.h"
 
@@ -17,6 +19,7 @@ constexpr int64_t kLongestFftForDepth = 1 << 16;  // Longer ones leave the proce
 constexpr int64_t kFewestSpectra = 16;            // One after another, in a short stream.
 constexpr double kSpectraARow = 4;
 constexpr int64_t kMostSamplesAtOnce = 1 << 18;
+constexpr double kFewestSamplesAThread = 1 << 20;
 
 // Channels as narrow as a pixel, or narrower where a row has samples to spare, since a narrow line
 // then stands further out of the noise.
@@ -44,21 +47,24 @@ class Periodogram {
     }
   }
 
-  // Spectra overlap by about half, so that a burst between two of them still shows.
-  void add(StreamReader& reader) {
+  void read(StreamReader& reader) {
     samples_.clear();
-    std::vector<SampleRange> masked;
+    masked_.clear();
     for (SampleBlock block; !(block = reader.next()).samples.empty();) {
       for (const SampleRange& range : block.masked)
-        masked.push_back({range.first + std::ssize(samples_), range.count});
+        masked_.push_back({range.first + std::ssize(samples_), range.count});
       samples_.insert(samples_.end(), block.samples.begin(), block.samples.end());
     }
+  }
+
+  // Spectra overlap by about half, so that a burst between two of them still shows.
+  void add_what_was_read() {
     const int64_t length = std::ssize(taper_);
     const int64_t spare = std::ssize(samples_) - length;
     const int64_t hops = (2 * spare + length / 2) / length;
     for (int64_t hop = 0; hop <= hops && spare >= 0; ++hop) {
       const int64_t first = hops == 0 ? spare / 2 : spare * hop / hops;
-      const double live_share = 1 - 1.0 * samples_within(masked, {first, length}) / length;
+      const double live_share = 1 - 1.0 * samples_within(masked_, {first, length}) / length;
       if (live_share > 0.5) add_spectrum(first, live_share);
     }
   }
@@ -96,6 +102,7 @@ class Periodogram {
 
   std::vector<float> taper_;
   std::vector<std::complex<float>> samples_;
+  std::vector<SampleRange> masked_;
   std::vector<std::complex<float>> tapered_;
   std::vector<std::complex<float>> spectrum_;
   std::vector<double> sums_;
@@ -114,8 +121,7 @@ class TuningPainter {
         share_(share),
         length_(fft_length_for(kColumns * stream_.sample_rate_hz / (box.high_hz - box.low_hz),
                                share * std::min(row_s_, duration_s()) * stream_.sample_rate_hz,
-                               sample_at(shown_.last_s) - sample_at(shown_.first_s))),
-        periodogram_(length_) {}
+                               sample_at(shown_.last_s) - sample_at(shown_.first_s))) {}
 
   [[nodiscard]] double channel_hz() const { return stream_.sample_rate_hz / length_; }
   [[nodiscard]] double duration_s() const { return shown_.last_s - shown_.first_s; }
@@ -129,19 +135,26 @@ class TuningPainter {
     const int rows = std::max(static_cast<int>(std::lround(duration_s() / step_s)), 1);
     std::vector<float> sums(length_);
     int live_rows = 0;
-    for (int row = 0; row < rows; ++row) {
-      const double first_s = shown_.first_s + duration_s() * row / rows;
-      const double last_s = shown_.first_s + duration_s() * (row + 1) / rows;
-      const std::vector<float> powers = mean_between(sample_at(first_s), sample_at(last_s));
-      if (powers.empty()) continue;
-      canvas.add_row(first_s, last_s, on_sky(powers));
-      for (int64_t i = 0; i < length_; ++i) sums[i] += powers[i];
-      ++live_rows;
-    }
+    const int64_t samples = sample_at(shown_.last_s) - sample_at(shown_.first_s);
+    const auto fewest_rows =
+        static_cast<size_t>(std::min(kFewestSamplesAThread / (share_ * samples), 1.0) * rows) + 1;
+    in_parallel(rows, fewest_rows, [&](size_t first_row, size_t end_row) {
+      Periodogram periodogram(length_);
+      for (size_t row = first_row; row < end_row; ++row) {
+        const double first_s = shown_.first_s + duration_s() * row / rows;
+        const double last_s = shown_.first_s + duration_s() * (row + 1) / rows;
+        const std::vector<float> powers =
+            mean_between(sample_at(first_s), sample_at(last_s), periodogram);
+        if (powers.empty()) continue;
+        const std::scoped_lock lock(mutex_);
+        canvas.add_row(first_s, last_s, on_sky(powers));
+        for (int64_t i = 0; i < length_; ++i) sums[i] += powers[i];
+        ++live_rows;
+      }
+    });
     for (float& sum : sums) sum /= static_cast<float>(live_rows);
     canvas.add_mean(duration_s() * live_rows / rows, on_sky(sums));
-    const int64_t samples = sample_at(shown_.last_s) - sample_at(shown_.first_s);
-    return std::min(1.0 * samples_read_ / samples, 1.0);
+    return std::min(1.0 * samples_read_ / streams_.size() / samples, 1.0);
   }
 
  private:
@@ -154,7 +167,7 @@ class TuningPainter {
             powers.subspan(stream_.real_valued ? length_ / 2 : 0)};
   }
 
-  std::vector<float> mean_between(int64_t first, int64_t end) {
+  std::vector<float> mean_between(int64_t first, int64_t end, Periodogram& periodogram) {
     const auto wanted = static_cast<int64_t>(std::ceil(share_ * static_cast<double>(end - first)));
     const int64_t stretches = 1 + wanted / std::max(kMostSamplesAtOnce, 4 * length_);
     // Each reaches half a spectrum into its neighbours, so that the taper hides nothing.
@@ -163,11 +176,18 @@ class TuningPainter {
     for (int64_t i = 0; i < stretches; ++i) {
       const int64_t middle = first + (end - first) / (2 * stretches) * (2 * i + 1);
       const int64_t start = std::clamp<int64_t>(middle - count / 2, 0, stream_.samples - count);
-      for (const size_t stream : streams_)
-        periodogram_.add(*recording_.read(stream, {start, count}));
-      samples_read_ += count;
+      for (const size_t stream : streams_) {
+        read(stream, {start, count}, periodogram);
+        periodogram.add_what_was_read();
+      }
     }
-    return periodogram_.take_mean(stream_.sample_rate_hz);
+    return periodogram.take_mean(stream_.sample_rate_hz);
+  }
+
+  void read(size_t stream, SampleRange range, Periodogram& periodogram) {
+    const std::scoped_lock lock(mutex_);
+    periodogram.read(*recording_.read(stream, range));
+    samples_read_ += range.count;
   }
 
   Recording& recording_;
@@ -177,7 +197,7 @@ class TuningPainter {
   double row_s_;
   double share_;
   int64_t length_;
-  Periodogram periodogram_;
+  std::mutex mutex_;  // A recording and a canvas are for one thread at a time.
   int64_t samples_read_ = 0;
 };
 
