@@ -1,6 +1,6 @@
 """Search radio recordings with Chirpgrid, and read its servers.
 
-    signals = chirpgrid.search("pass.sigmf-meta", max_drift=150, pictures=5)
+    signals = chirpgrid.search("pass.sigmf-meta", max_drift=150)
     chirpgrid.draw(signals, signals.id[0])
     candidates = chirpgrid.Server("http://127.0.0.1:8080").signals(label="candidate")
 

@@ -21,6 +21,11 @@ def write_array(array: NDArray[Any], folder: Path, keywords: dict[str, Any]) -> 
         raise UsageError("the array is empty")
     if keywords.get("format") is not None:
         raise UsageError("format is for files: an array's dtype tells what it holds")
+    # Blimpy's powers have an axis for their one polarisation, and MATLAB's voltages are a column.
+    if array.ndim == 3 and array.shape[1] == 1:
+        array = array[:, 0]
+    elif array.ndim == 2 and 1 in array.shape and keywords.get("sample_rate") is not None:
+        array = array.ravel()
     if array.ndim == 1:
         return _write_voltages(array, folder / "array", keywords)
     if array.ndim == 2 and array.dtype.kind != "c":
@@ -47,7 +52,7 @@ def _write_spectra(array: NDArray[Any], path: Path, keywords: dict[str, Any]) ->
             f"an array of powers by time and frequency needs {', '.join(missing)}; "
             "for I and Q in two columns, give array @ [1, 1j]"
         )
-    first_hz, step_hz, spectrum_s = (float(keywords.pop(name)) for name in _SPECTRA_KEYWORDS)
+    first_hz, step_hz, spectrum_s = (_take_number(name, keywords) for name in _SPECTRA_KEYWORDS)
     fields = {
         "data_type": struct.pack("<i", 1),
         "nbits": struct.pack("<i", 32),
@@ -62,6 +67,14 @@ def _write_spectra(array: NDArray[Any], path: Path, keywords: dict[str, Any]) ->
             file.write(struct.pack("<i", len(key)) + key.encode() + value)
         _write_values(array, "<f4", file)
     return path
+
+
+def _take_number(name: str, keywords: dict[str, Any]) -> float:
+    value = keywords.pop(name)
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise UsageError(f"{name} takes a number, not {value!r}") from None
 
 
 def _write_values(array: NDArray[Any], dtype: str, file: IO[bytes]) -> None:

@@ -17,15 +17,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw(source: Server | pd.DataFrame, id: int) -> "Figure":
+def draw(source: "Server | pd.DataFrame | pd.Series[Any]", id: int | None = None) -> "Figure":
     """Draws a signal's waterfall, spectra and profile, side by side.
 
     Args:
-        source: A server, or what `search(..., pictures=N)` returned.
-        id: The signal's.
+        source: A server, or what `search` returned, or some or one of its rows.
+        id: The signal's. Without it, the first row is drawn.
     """
     from matplotlib import pyplot  # It is slow to import, and chooses a display.
 
+    if id is None:
+        id = _first_id(source)
     signal, plots, png = (
         _from_server(source, id) if isinstance(source, Server) else _kept(source, id)
     )
@@ -48,13 +50,27 @@ def draw(source: Server | pd.DataFrame, id: int) -> "Figure":
     return figure
 
 
+def _first_id(source: "Server | pd.DataFrame | pd.Series[Any]") -> int:
+    rows = source.signals(limit=1) if isinstance(source, Server) else source
+    if rows.empty:
+        raise UsageError("there is no signal to draw")
+    return int(np.ravel(rows["id"])[0])
+
+
 def _from_server(server: Server, id: int) -> tuple[dict[str, Any], dict[str, Any], bytes]:
     plots = server.plots(id)
     return server.signal(id), plots, server.waterfall_png(id) if plots["waterfall"] else b""
 
 
-def _kept(signals: pd.DataFrame, id: int) -> tuple[dict[str, Any], dict[str, Any], bytes]:
-    text = signals.attrs.get("pictures", {}).get(str(int(id)))
+def _kept(
+    signals: "pd.DataFrame | pd.Series[Any]", id: int
+) -> tuple[dict[str, Any], dict[str, Any], bytes]:
+    if "pictures" not in signals.attrs:
+        raise UsageError(
+            "these rows are not from one search, so they hold no pictures: for a server's signal, "
+            "call draw(server, id)"
+        )
+    text = signals.attrs["pictures"].get(str(int(id)))
     if text is None:
         raise UsageError(
             f"the search kept no pictures of signal {id}: search(..., pictures=N) keeps those of "

@@ -6,12 +6,13 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterable
+from numbers import Number
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from tqdm import TqdmWarning
 
 from chirpgrid.arrays import write_array
@@ -36,9 +37,10 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 def search(
-    path_or_array: AnyPath | Iterable[AnyPath] | NDArray[Any],
+    path_or_array: AnyPath | Iterable[AnyPath] | ArrayLike,
     max_drift: float | None = None,
     *,
+    pictures: int = 10,
     progress: bool = True,
     programs: AnyPath | None = None,
     **flags: Any,
@@ -50,10 +52,11 @@ def search(
             complex or real, and needs `sample_rate`. Two hold powers by time and frequency, and
             need `first_channel_hz`, `channel_step_hz` and `spectrum_s`.
         max_drift: The fastest drift to try, either way, in Hz/s.
+        pictures: How many of the strongest rows keep their pictures, for `draw`.
         progress: Whether to show a progress bar.
         programs: The folder of gpuclient, if that is not on the PATH.
         **flags: Any flag of `gpuclient search`, such as `center_frequency=1420e6`, `from_=10`,
-            `mask=[(1574e6, 1577e6)]`, `report="out.html"`, `events=True` or `pictures=5`.
+            `mask=[(1574e6, 1577e6)]`, `report="out.html"` or `events=True`.
 
     Returns:
         The columns of `gpuserver export`. `attrs["searches"]` says what was searched and how
@@ -64,7 +67,7 @@ def search(
         SearchError: If any recording could not be searched.
     """
     program = find_program("gpuclient", programs)
-    flags["max_drift"] = max_drift
+    flags.update(max_drift=max_drift, pictures=pictures)
     # As gpuclient does, it avoids /tmp, which is often memory.
     scratch = None if os.environ.get("TMPDIR") or not os.access("/var/tmp", os.W_OK) else "/var/tmp"
     with (
@@ -100,13 +103,19 @@ def _show_estimate(messages: list[str]) -> pd.DataFrame:
     return nothing
 
 
+def _holds_numbers(given: object) -> bool:
+    if isinstance(given, list | tuple):
+        return bool(given) and isinstance(given[0], Number)
+    return hasattr(given, "__array__") and np.asanyarray(given).dtype.kind not in "UO"
+
+
 def _paths_of(given: object, folder: Path, flags: dict[str, Any]) -> list[str]:
-    if isinstance(given, np.ndarray) and given.dtype.kind not in "UO":
-        return [path_word(write_array(given, folder, flags))]
+    if _holds_numbers(given):
+        return [path_word(write_array(np.asanyarray(given), folder, flags))]
     words = []
     for path in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         if not isinstance(path, str | os.PathLike):
-            raise UsageError(f"give paths or one NumPy array, not {type(path).__name__}")
+            raise UsageError(f"give paths or one array, not {type(path).__name__}")
         words.append(path_word(path))
     if not words:
         raise UsageError("there are no paths to search")

@@ -60,10 +60,24 @@ def test_real_voltages_and_powers_are_arrays_too() -> None:
     powers = np.random.default_rng(2).chisquare(40, size=(16, 4096))
     powers[np.arange(16), 1000 + np.arange(16)] += 40
     [tone] = chirpgrid.search(
-        powers, max_drift=1, first_channel_hz=1420e6, channel_step_hz=-3, spectrum_s=10
+        powers[:, None], max_drift=1, first_channel_hz=1420e6, channel_step_hz=-3, spectrum_s=10
     ).itertuples()
     assert tone.drift_hz_per_s == pytest.approx(-0.3, abs=0.03)
     assert tone.frequency_hz + 0.3 * (tone.time_s - 5) == pytest.approx(1420e6 - 3000, abs=4)
+
+
+def test_a_list_a_series_and_a_column_are_voltages_too() -> None:
+    for given in (list(voltages()), pd.Series(voltages()), voltages()[:, None]):
+        signals = chirpgrid.search(given, pictures=0, **TUNED)
+        assert start_hz(signals) == pytest.approx([-400, 300], abs=0.5)
+
+
+def test_any_rows_of_a_plain_search_can_be_drawn() -> None:
+    signals = chirpgrid.search(voltages(), **TUNED)
+    for rows in (signals.iloc[1], signals[signals.drift_hz_per_s < -1]):
+        assert f"Spike {signals.id[1]} in" in chirpgrid.draw(rows).get_suptitle()
+    with pytest.raises(chirpgrid.UsageError, match="no signal to draw"):
+        chirpgrid.draw(signals[signals.power < 0])
 
 
 def test_several_paths_stay_paths_and_flags_repeat(
@@ -97,7 +111,8 @@ def test_progress_is_shown_and_warnings_are_passed_on(capsys: pytest.CaptureFixt
     [
         ([], {}, "no paths"),
         ("", {}, "path is empty"),
-        ([1j, 2j], {}, "not complex"),
+        ([None], {}, "not NoneType"),
+        (np.ones((9, 9)), dict(first_channel_hz="x", channel_step_hz=1, spectrum_s=1), "not 'x'"),
         (np.zeros(0), {}, "empty"),
         (np.ones(9), {}, "needs sample_rate"),
         (np.ones((9, 2)), {"sample_rate": 1}, "I and Q in two columns"),
