@@ -169,6 +169,24 @@ TEST_F(Events, NeighboursBendsAndFadesHideNoSourceInVoltages) {
   expect_sources_among_neighbours();
 }
 
+TEST_F(Events, FarStraysVetoOnlyTheTrackThatBestExplainsThem) {
+  cadence.width_hz = 9000;
+  cadence.transmitters = {shifted(line(1300, 0.1, {3}), {0, 250, 0, -330, 0, -260}),
+                          line(1900, 0.1, {3, 0}),  // All three strays are within its reach too.
+                          line(4000, 0.1, {3, 0}),
+                          line(4400, 0.1, {0, 3}),  // A carrier that is only seen off target.
+                          line(7000, 0.1, {3, 0}),
+                          shifted(line(7000, 0.1, {0, 3, 0, 3, 0, 0}), {0, 400, 0, -500, 0, 0})};
+  EXPECT_THAT(places_of(events_here(files())), ElementsAre(1900, 4000, 7000));
+}
+
+TEST_F(Events, ThePiecesOfAWanderingTrackAreNoOneOffs) {
+  cadence.transmitters = {shifted(line(800, 0.1, {3}), {0, 70, 60, -50, -60, -70}),
+                          line(2400, 0.1, {0, 0, 0, 0, 3, 0}),
+                          line(2460, 0.1, {3})};  // A true one-off keeps its place beside this.
+  EXPECT_THAT(places_of(events_here(joined(files(), {"--min-scans", "1"}))), ElementsAre(2400));
+}
+
 TEST_F(Events, ThePictureOfFilterbanksShowsWhatCleaningTook) {
   expect_a_strong_source_in_its_picture();
 }

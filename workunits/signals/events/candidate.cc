@@ -25,16 +25,17 @@ constexpr double kBesideOdds = 10;
 constexpr int kMostStraysMasked = 3;
 // A receiver that is tuned anew may be off by this much.
 constexpr double kRetunedHz = 10;
+// A crystal without an oven may move by most of 1 ppm, and so by this much in the L band.
+constexpr double kFarWanderHz = 1000;
 // Among the scans so near, these are the next on-target ones, and the next two off target.
 constexpr size_t kOnTargetReach = 2;
 constexpr size_t kOffTargetReach = 4;
 
-std::vector<size_t> neighbours_of(const Cadence& cadence, size_t scan, bool off_target) {
-  const size_t reach = off_target ? kOffTargetReach : kOnTargetReach;
+std::vector<size_t> off_target_scans_round(const Cadence& cadence, size_t scan) {
   std::vector<size_t> found;
-  for (size_t other = scan - std::min(scan, reach);
-       other <= scan + reach && other < cadence.scans.size(); ++other) {
-    if (other != scan && cadence.scans[other].off_target == off_target) found.push_back(other);
+  for (size_t other = scan - std::min(scan, kOffTargetReach);
+       other <= scan + kOffTargetReach && other < cadence.scans.size(); ++other) {
+    if (other != scan && cadence.scans[other].off_target) found.push_back(other);
   }
   return found;
 }
@@ -45,6 +46,16 @@ double miss_hz(const Mark& a, const Mark& b) {
   return std::abs(b.frequency_hz - a.frequency_hz -
                   (a.drift_hz_per_s + b.drift_hz_per_s) / 2 * apart_s) +
          std::abs((a.drift_hz_per_s - b.drift_hz_per_s) * apart_s) / 4;
+}
+
+// Whether scan `other` lists a signal on the straight line of one in `scan`.
+bool recurs_in(const Cadence& cadence, size_t other, size_t scan, const Mark& stray) {
+  const Track line(cadence, scan, stray);
+  return std::ranges::any_of(line.marks_near(other), [&](const Mark& mark) {
+    const double error = std::hypot(stray.drift_error_hz_per_s, mark.drift_error_hz_per_s);
+    return std::abs(mark.drift_hz_per_s - stray.drift_hz_per_s) < 3 * error + kSteadyHzPerS / 2 &&
+           line.misfit(other, mark) < kMostMisfit / 2;
+  });
 }
 
 Mark mark_on(const Prediction& track) {
@@ -63,6 +74,26 @@ const ScanPart& Candidate::part_in(size_t scan) const {
   if (own.parts.size() == 1) return own.parts[0];
   return own.parts[track_.signals.contains(scan) ? track_.points().at(scan).part
                                                  : own.part_for(track_.in(scan).frequency_hz)];
+}
+
+// The on-target scans next to it that have the track, or else the nearest one that does. In any
+// other, a signal near the track is not beside it, and may be the same one that has wandered.
+std::vector<size_t> Candidate::sightings_round(size_t scan) const {
+  const std::map<size_t, Mark>& points = track_.points();
+  const auto first = points.lower_bound(scan - std::min(scan, kOnTargetReach));
+  const auto end = points.upper_bound(scan + kOnTargetReach);
+  std::vector<size_t> found;
+  for (auto point = first; point != end; ++point) found.push_back(point->first);
+  if (!found.empty()) return found;
+  const bool is_before =
+      end == points.end() ||
+      (first != points.begin() && scan - std::prev(first)->first < end->first - scan);
+  return {is_before ? std::prev(first)->first : end->first};
+}
+
+bool Candidate::is_own(size_t scan, const Mark& mark) const {
+  const auto signals = track_.signals.find(scan);
+  return signals != track_.signals.end() && std::ranges::count(signals->second, mark.id) > 0;
 }
 
 // A burst that happens to lie on a lasting track says nothing of it.
@@ -95,17 +126,18 @@ bool Candidate::is_listed_off_target() const {
 }
 
 // They are 1 over the number of one-offs that would come as near by chance, or 0 without a stray.
-double Candidate::odds_of_listed_stray(size_t scan) const {
+double Candidate::odds_of_listed_stray(size_t scan, bool is_far) const {
   const double length_s = cadence_->scans[scan].span.length_s();
   // A fast track's drift is taken to wander by a share of itself.
-  const double reach_hz = kWanderHz + std::abs(first_.drift_hz_per_s) * length_s / 4;
+  const double near_hz = kWanderHz + std::abs(first_.drift_hz_per_s) * length_s / 4;
+  const double reach_hz = is_far ? std::max(near_hz, kFarWanderHz) : near_hz;
   double odds = 0;
   for (const Mark& mark : track_.marks_near(scan, reach_hz)) {
     const Prediction expected = track_.at(scan, mark.time_s);
     const double apart_hz = std::abs(mark.frequency_hz - expected.frequency_hz);
     const double apart_hz_per_s = std::abs(mark.drift_hz_per_s - expected.drift_hz_per_s);
-    if (!is_like_own(mark) || apart_hz > reach_hz || apart_hz_per_s * length_s > 2 * reach_hz ||
-        is_unrelated(scan, mark)) {
+    if (!is_like_own(mark) || apart_hz > reach_hz || apart_hz_per_s * length_s > 2 * near_hz ||
+        (is_far && may_be_another(scan, mark)) || is_unrelated(scan, mark)) {
       continue;
     }
     const double share_of_drifts = std::clamp(
@@ -114,6 +146,25 @@ double Candidate::odds_of_listed_stray(size_t scan) const {
                                share_of_drifts * track_.one_offs_a_hz));
   }
   return odds;
+}
+
+// Far from the track, any other account of a stray will do: a line of its own through the
+// off-target scans, whatever its drift, or an on-target signal that is nearer to it.
+bool Candidate::may_be_another(size_t scan, const Mark& stray) const {
+  const double offset_hz = stray.frequency_hz - track_.at(scan, stray.time_s).frequency_hz;
+  const auto has_nearer = [&](size_t on_target) {
+    const Prediction line = track_.in(on_target);
+    return std::ranges::any_of(
+        track_.marks_near(on_target, 2 * std::abs(offset_hz)), [&](const Mark& other) {
+          const double other_hz = other.frequency_hz - line.frequency_at(other.time_s);
+          return is_like_own(other) && !is_own(on_target, other) &&
+                 std::abs(other_hz - offset_hz) < std::abs(offset_hz);
+        });
+  };
+  return std::ranges::any_of(sightings_round(scan), has_nearer) ||
+         std::ranges::all_of(off_target_scans_round(*cadence_, scan), [&](size_t other) {
+           return recurs_in(*cadence_, other, scan, stray);
+         });
 }
 
 // Whether the on-target scan lists another signal that suits the stray better than the track does,
@@ -136,10 +187,9 @@ bool Candidate::is_listed_beside(size_t scan, const Mark& stray, size_t on_targe
   const double reach_hz =
       2 * (miss_hz(stray, own) + moved_hz(stray, own)) +
       std::abs(stray.drift_hz_per_s) * cadence_->scans[on_target].span.length_s();
-  const auto signals = track_.signals.find(on_target);
   return std::ranges::any_of(track_.marks_near(on_target, reach_hz), [&](const Mark& other) {
-    if (other.is_dc || 4 * other.seen.length_s() < stray.seen.length_s()) return false;
-    if (signals != track_.signals.end() && std::ranges::count(signals->second, other.id) > 0)
+    if (other.is_dc || 4 * other.seen.length_s() < stray.seen.length_s() ||
+        is_own(on_target, other))
       return false;
     const bool is_in_line = Track(*cadence_, on_target, other).misfit(scan, stray) < kMostMisfit;
     return (is_in_line && suits_by(other, miss_hz)) || suits_by(other, moved_hz);
@@ -165,19 +215,14 @@ bool Candidate::keeps_own_line(size_t scan, const Mark& stray) const {
   const double least_difference =
       kSteadyHzPerS + std::abs(own_drift) / 8 + 3 * stray.drift_error_hz_per_s;
   if (std::abs(stray.drift_hz_per_s - own_drift) < least_difference) return false;
-  const Track line(*cadence_, scan, stray);
-  return std::ranges::any_of(neighbours_of(*cadence_, scan, true), [&](size_t other) {
-    return std::ranges::any_of(line.marks_near(other), [&](const Mark& mark) {
-      const double error = std::hypot(stray.drift_error_hz_per_s, mark.drift_error_hz_per_s);
-      return std::abs(mark.drift_hz_per_s - stray.drift_hz_per_s) < 3 * error + kSteadyHzPerS / 2 &&
-             line.misfit(other, mark) < kMostMisfit / 2;
-    });
+  return std::ranges::any_of(off_target_scans_round(*cadence_, scan), [&](size_t other) {
+    return recurs_in(*cadence_, other, scan, stray);
   });
 }
 
 bool Candidate::is_unrelated(size_t scan, const Mark& stray) const {
   return keeps_own_line(scan, stray) ||
-         std::ranges::any_of(neighbours_of(*cadence_, scan, false), [&](size_t on_target) {
+         std::ranges::any_of(sightings_round(scan), [&](size_t on_target) {
            return is_listed_beside(scan, stray, on_target) ||
                   is_faint_beside(scan, stray, on_target);
          });
@@ -243,8 +288,10 @@ void Candidate::judge_off_target(size_t scan, const Strip& strip,
                                  std::optional<Sighting> obstacle) {
   Finding& finding = findings_[scan];
   finding.sighting = obstacle.value_or(strip.empty() ? Sighting::kUnmeasured : Sighting::kAbsent);
-  finding.odds_of_wandering = odds_of_listed_stray(scan);
+  finding.odds_of_wandering = odds_of_listed_stray(scan, false);
   finding.has_listed_stray = finding.odds_of_wandering > 0;
+  finding.odds_of_any_stray =
+      finding.has_listed_stray ? finding.odds_of_wandering : odds_of_listed_stray(scan, true);
   if (strip.empty()) return;
 
   const Prediction expected = track_.in(scan);
@@ -282,7 +329,22 @@ bool Candidate::is_vetoed() const {
   // However crowded the band is, a track that has a stray in every scan is not clear of them.
   const auto strays = static_cast<double>(std::ranges::count_if(
       findings_, [](const auto& entry) { return entry.second.has_listed_stray; }));
-  return strays >= std::max(scans, 2.0) || is_listed_off_target();
+  return strays >= std::max(scans, 2.0) || wanders_far() || is_listed_off_target();
+}
+
+// Far strays are more often chance, so every off-target scan that could see the track needs one.
+bool Candidate::wanders_far() const {
+  double log_odds = 0;
+  int scans = 0;
+  for (const auto& [scan, finding] : findings_) {
+    const bool could_see =
+        finding.sighting == Sighting::kAbsent || finding.sighting == Sighting::kUnmeasured;
+    if (!cadence_->scans[scan].off_target || !could_see) continue;
+    if (finding.odds_of_any_stray == 0) return false;
+    log_odds += std::log(finding.odds_of_any_stray);
+    ++scans;
+  }
+  return scans > 1 && log_odds >= std::log(kVetoOdds);
 }
 
 int Candidate::count(bool off_target, Sighting sighting) const {

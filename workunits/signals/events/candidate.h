@@ -7,7 +7,7 @@
 // Interference that wanders is off the track in the off-target scans, but so is any unrelated
 // carrier. The on-target scans tell them apart: there an unrelated carrier shows beside the track,
 // and interference that wanders is the track. Since a stray may still be chance, it takes two scans
-// with one to veto a track.
+// with one to veto a track, and all of them if the strays are far from it.
 
 #pragma once
 
@@ -46,15 +46,20 @@ class Candidate {
     std::optional<double> sigmas{};
     double odds_on_track = 0;
     double odds_of_wandering = 0;
-    bool has_listed_stray = false;
+    bool has_listed_stray = false;  // Near the track.
+    double odds_of_any_stray = 0;   // That is listed, near or far.
   };
 
   // Gives the odds on the track.
   double judge_unlisted(size_t scan, const Strip& strip);
   [[nodiscard]] std::vector<Mark> marks_to_mask(size_t scan) const;
+  [[nodiscard]] std::vector<size_t> sightings_round(size_t scan) const;
+  [[nodiscard]] bool is_own(size_t scan, const Mark& mark) const;
   [[nodiscard]] bool is_like_own(const Mark& mark) const;
   [[nodiscard]] bool lies_on_track(size_t scan, const Mark& mark) const;
-  [[nodiscard]] double odds_of_listed_stray(size_t scan) const;
+  [[nodiscard]] double odds_of_listed_stray(size_t scan, bool is_far) const;
+  [[nodiscard]] bool may_be_another(size_t scan, const Mark& stray) const;
+  [[nodiscard]] bool wanders_far() const;
   [[nodiscard]] bool is_unrelated(size_t scan, const Mark& stray) const;
   [[nodiscard]] bool is_listed_beside(size_t scan, const Mark& stray, size_t on_target) const;
   [[nodiscard]] bool is_faint_beside(size_t scan, const Mark& stray, size_t on_target) const;
