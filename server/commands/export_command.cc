@@ -8,6 +8,7 @@
 
 #include "common/text.h"
 #include "server/commands/command_line.h"
+#include "server/commands/label_spelling.h"
 #include "server/commands/recording_reports.h"
 #include "server/signals/catalogue.h"
 #include "server/signals/events.h"
@@ -217,7 +218,7 @@ std::vector<CLI::Option*> add_export_filters(CLI::App& command, ExportFlags& fla
           ->check(is_flag),
       command.add_option("--label", flags.labels, "Only signals with one of these labels")
           ->delimiter(',')
-          ->check(CLI::IsMember(names_of(kLabels, label_name))),
+          ->transform(CLI::IsMember(names_of(kLabels, label_name), as_label_name)),
       command.add_flag("--unflagged", flags.unflagged, "Leave out all likely interference")};
 }
 

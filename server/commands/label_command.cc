@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "common/utc.h"
 #include "server/commands/command_line.h"
+#include "server/commands/label_spelling.h"
 #include "server/commands/operate.h"
 #include "server/signals/events.h"
 #include "server/signals/upkeep.h"
@@ -50,7 +51,7 @@ LabelChange parse_label_change(const LabelFlags& flags) {
   for (const std::string& word : flags.words) {
     int64_t id = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
-    const auto label = std::ranges::find(kLabels, word, label_name);
+    const auto label = std::ranges::find(kLabels, as_label_name(word), label_name);
     if (error == std::errc() && end == word.data() + word.size()) {
       change.signals.insert(SignalId{id});
     } else if (label != kLabels.end() && !change.label) {

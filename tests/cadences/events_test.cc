@@ -256,8 +256,8 @@ TEST_F(Events, TheyHaveTheLabelOfAnyOfTheirSignals) {
   EXPECT_EQ(rows[0]["note"], "Look again");
   EXPECT_THAT(output({"export", "--events", "--limit", "1"}), HasSubstr(",3,3,3,3,"));
 
-  output({"label", rows[0]["id"].dump(), "known-source", "--event"});
-  EXPECT_EQ(signals({"--label", "known-source"}).size(), 3);
+  output({"label", rows[0]["id"].dump(), "Known source", "--event"});
+  EXPECT_EQ(signals({"--label", "known_source"}).size(), 3);
   EXPECT_EQ(events({"--label", "known-source"}).at(0)["note"], "Look again");
   output({"label", "remove", rows[0]["id"].dump(), "--event"});
   EXPECT_EQ(signals({"--label", "unlabelled"}), signals());
