@@ -15,6 +15,8 @@ constexpr int64_t kShortestExcision = 32;
 constexpr int64_t kLongestExcision = 2048;
 // In finer bins, a faint tone that drifts slowly would pass for a hump.
 constexpr double kFinestHumpBinHz = 0.9;
+// In less time, so would a tone that is only just strong enough to find.
+constexpr double kLeastNarrowHumpS = 40;
 
 // Where a track jumps or a burst was, what is left of it is cut out as soon as it shows.
 constexpr float kResidueCellRatio = 9;
@@ -321,9 +323,9 @@ void excise(Band& band, Removed& removed, const NoiseMap& noise, Spectrogram& wo
   search.parts = kLikelyHumps.parts;
   turn_down(hump_heights(band, work, search));
   // A line that scintillates over a few hertz is a hump only in finer bins.
-  const auto finer = static_cast<int64_t>(std::bit_floor(
-      static_cast<uint64_t>(std::min(band.rate_hz / kFinestHumpBinHz, band.size() / 8.0))));
-  if (finer <= work.length()) return;
+  const auto finer =
+      static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(band.rate_hz / kFinestHumpBinHz)));
+  if (finer <= work.length() || band.size() < kLeastNarrowHumpS * band.rate_hz) return;
   work.measure(band, finer, Spectrogram::Impulses::kKeep);
   turn_down(narrow_hump_heights(band, work));
 }
