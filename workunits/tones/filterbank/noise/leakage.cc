@@ -10,11 +10,11 @@ namespace chirpgrid::tones::filterbank {
 bool is_all_leakage(const Window& window, double nominal_degrees_of_freedom) {
   constexpr double kMostShareOfScatter = 0.5;
   constexpr double kLeastGainStep = 1.2;
-  constexpr size_t kSampledCells = 255;
+  constexpr size_t kProbedCells = 255;
   const Cells& cells = window.cells;
   std::vector<float> scatters;
   const int64_t all = int64_t{cells.means.rows()} * cells.means.columns();
-  for (int64_t i = 0; i < all; i += 1 + all / kSampledCells) {
+  for (int64_t i = 0; i < all; i += 1 + all / kProbedCells) {
     const auto row = static_cast<int>(i % cells.means.rows());
     const int64_t cell = i / cells.means.rows();
     const float scatter = std::sqrt(cells.variances[row][cell]) / cells.means[row][cell];
