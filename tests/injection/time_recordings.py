@@ -38,7 +38,7 @@ def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) 
     (100 * samples.view(np.float32)).round().astype("<i2").tofile(path)
 
 
-def time_recording(bin_folder: Path, recording: Path, device: str) -> list[float]:
+def time_recording(bin_folder: Path, recording: Path, device: str, flags: list[str]) -> list[float]:
     """The seconds of add, of the client and of export."""
     with tempfile.TemporaryDirectory() as folder:
         server_data = ["--data-dir", f"{folder}/server"]
@@ -56,7 +56,7 @@ def time_recording(bin_folder: Path, recording: Path, device: str) -> list[float
             client += ["--data-dir", f"{folder}/client", "--device", device, "--exit-when-idle"]
             seconds = []
             for step in (
-                [gpuserver, "add", str(recording), *server_data],
+                [gpuserver, "add", str(recording), *server_data, *flags],
                 client,
                 [gpuserver, "export", *server_data],
             ):
@@ -76,8 +76,10 @@ def main() -> None:
     parser.add_argument("recordings", type=Path, nargs="*", help="besides three made-up ones")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--runs", type=int, default=3, help="the medians are printed")
+    parser.add_argument("--narrowband-only", action="store_true", help="as the baseline searches")
     arguments = parser.parse_args()
-    builds = (arguments.baseline, arguments.programs)
+    own_flags = ["--longest-sum", "0"] if arguments.narrowband_only else []
+    builds = ((arguments.baseline, []), (arguments.programs, own_flags))
     with tempfile.TemporaryDirectory() as folder:
         made_up = {
             Path(folder, "noise_1420MHz_250ksps.cs16"): (250e3, 109, False),
@@ -90,8 +92,8 @@ def main() -> None:
         for recording in [*made_up, *arguments.recordings]:
             runs: list[list[list[float]]] = [[], []]
             for _ in range(arguments.runs):
-                for own, programs in zip(runs, builds, strict=True):
-                    own.append(time_recording(programs, recording, arguments.device))
+                for own, (programs, flags) in zip(runs, builds, strict=True):
+                    own.append(time_recording(programs, recording, arguments.device, flags))
             medians = [[statistics.median(step) for step in zip(*own, strict=True)] for own in runs]
             steps = " | ".join(" ".join(f"{s:5.2f}" for s in median) for median in medians)
             print(f"{steps} | {sum(medians[1]) / sum(medians[0]):.2f} {recording.name}", flush=True)
