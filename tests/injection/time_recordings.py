@@ -79,7 +79,10 @@ def main() -> None:
     parser.add_argument("--narrowband-only", action="store_true", help="as the baseline searches")
     arguments = parser.parse_args()
     own_flags = ["--longest-sum", "0"] if arguments.narrowband_only else []
-    builds = ((arguments.baseline, []), (arguments.programs, own_flags))
+    builds: list[tuple[Path, list[str]]] = [
+        (arguments.baseline, []),
+        (arguments.programs, own_flags),
+    ]
     with tempfile.TemporaryDirectory() as folder:
         made_up = {
             Path(folder, "noise_1420MHz_250ksps.cs16"): (250e3, 109, False),
