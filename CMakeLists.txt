@@ -33,7 +33,7 @@ add_subdirectory(deploy)
 # All but the tests.
 add_custom_target(chirpgrid_programs)
 add_dependencies(chirpgrid_programs chirpgrid-planted gpuclient gpuclient-probe gpuserver)
-foreach(optional chirpgrid-boinc gpuclient-cuda)
+foreach(optional chirpgrid-boinc gpuclient-cuda gpuclient-opencl)
   if(TARGET ${optional})
     add_dependencies(chirpgrid_programs ${optional})
   endif()

@@ -7,6 +7,7 @@ chirpgrid_list_library(chirpgrid_searcher_list searchers)
 
 add_subdirectory(probe)
 add_subdirectory(worker)
+add_subdirectory(opencl)
 if(CHIRPGRID_HAS_CUDA)
   add_subdirectory(cuda)
 endif()
