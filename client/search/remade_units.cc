@@ -15,7 +15,10 @@ bool draws_on(const UnitAddress& unit, const UnitPlace& place) {
   // Spectra of voltages are joined from all the slots of their time, with margins from either side.
   if (unit.part->bands.empty() || !holds_spectra(unit.part->streams[unit.stream].typical_unit))
     return place.band == own.band && place.slot == own.slot;
-  return std::abs(place.band - own.band) <= 1 && place.start_s < own.start_s + own.duration_s &&
+  const double width_hz = place.usable.high_hz - place.usable.low_hz;
+  return place.usable.low_hz - width_hz / 2 <= own.usable.high_hz &&
+         place.usable.high_hz + width_hz / 2 >= own.usable.low_hz &&
+         place.start_s < own.start_s + own.duration_s &&
          own.start_s < place.start_s + place.duration_s;
 }
 

@@ -13,6 +13,7 @@
 #include "tests/workunits/split/instruction_sets.h"
 #include "tests/workunits/split/split_units.h"
 #include "workunits/dsp/filters/band_filter.h"
+#include "workunits/dsp/filters/packet.h"
 #include "workunits/input_error.h"
 #include "workunits/seti/exact/prepared_unit.h"
 

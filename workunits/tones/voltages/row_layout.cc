@@ -15,6 +15,8 @@ constexpr double kLeastRows = 3.5;
 constexpr double kLeastRowShare = 0.125;  // That is recorded. With less, a row adds only noise.
 // A tone at the edge of a unit's own bins counts in both units, whichever way noise moves it.
 constexpr int64_t kSharedBins = 4;
+// A unit with far fewer values would take longer to lease and report than to search.
+constexpr int64_t kGroupValues = 1 << 19;
 
 // From 8 to 15 times a power of two, which transforms quickly.
 int64_t quick_length_within(double frames) {
@@ -53,6 +55,8 @@ RowLayout::RowLayout(const StreamLayout& layout, std::vector<size_t> streams,
       std::min<int64_t>(most_spectra_bins / rows_a_sum, kMostVoltageBins) - row_frames;
   margin_bins =
       std::min({static_cast<int64_t>(sweep_bins / 2) + 4 * kSharedBins, spacing_bins, room / 2});
+  bands_a_group = static_cast<int>(
+      std::max<int64_t>(kGroupValues / (rows_a_sum * std::ssize(polarisations) * spacing_bins), 1));
 }
 
 int64_t RowLayout::first_own_bin(int band) const {
@@ -70,8 +74,13 @@ SampleRange RowLayout::own_bins(int band) const {
   return {first, std::min(first_own_bin(band + 1) - first, row_frames)};
 }
 
-SampleRange RowLayout::unit_bins(int band) const {
-  const SampleRange own = own_bins(band);
+SampleRange RowLayout::group_bins(int group) const {
+  const int64_t first = first_own_bin(first_band(group));
+  return {first, own_bins(first_band(group + 1) - 1).end() - first};
+}
+
+SampleRange RowLayout::unit_bins(int group) const {
+  const SampleRange own = group_bins(group);
   return {own.first - margin_bins, own.count + 2 * margin_bins};
 }
 
@@ -93,15 +102,15 @@ int64_t RowLayout::slot_for(int64_t frame) const {
   return slot;
 }
 
-UnitPlace RowLayout::place(int band, int64_t sum) const {
+UnitPlace RowLayout::place(int group, int64_t sum) const {
   SampleRange frames = frames_of_sum(sum);
   // The few frames that make no row are the narrowband search's alone.
   if (sum + 1 == sums) frames.count = bands.frames - frames.first;
-  const SampleRange own = own_bins(band);
-  return {.band = band,
+  const SampleRange own = group_bins(group);
+  return {.band = first_band(group),
           .slot = sum,
-          .start_s = bands.place(band, 0).start_s +
-                     static_cast<double>(frames.first) / bands.band_rate_hz(),
+          .start_s =
+              bands.place(0, 0).start_s + static_cast<double>(frames.first) / bands.band_rate_hz(),
           .duration_s = static_cast<double>(frames.count) / bands.band_rate_hz(),
           .usable = {std::max(bin_frequency_hz(own.first - kSharedBins), bands.selected.low_hz),
                      std::min(bin_frequency_hz(own.end() + kSharedBins), bands.selected.high_hz)}};
@@ -119,10 +128,10 @@ std::vector<float> RowLayout::usual_shares() const {
   return shares;
 }
 
-v1::ToneSearch RowLayout::search(int band, std::span<const float> recorded_shares) const {
+v1::ToneSearch RowLayout::search(int group, std::span<const float> recorded_shares) const {
   v1::ToneSearch search;
   search.set_rows(rows_a_sum);
-  search.set_bins(unit_bins(band).count);
+  search.set_bins(unit_bins(group).count);
   search.set_bin_hz(bin_hz());
   search.set_row_length_s(1 / bin_hz());
   search.mutable_voltages()->set_polarisations(polarisations.size());

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,10 +25,16 @@ struct RowLayout {
   int64_t rows_a_sum = 0;
   int64_t sums = 0;  // They overlap, so that each is as long as it may be.
   int64_t margin_bins = 0;
+  int bands_a_group = 1;  // A unit holds one sum of one group of neighbouring bands.
 
+  [[nodiscard]] int groups() const { return (bands.bands + bands_a_group - 1) / bands_a_group; }
+  // The group after the last starts at the end of the bands.
+  [[nodiscard]] int first_band(int group) const {
+    return std::min(group * bands_a_group, bands.bands);
+  }
   // Without at least two spectra there is nothing to sum.
   [[nodiscard]] int64_t units() const {
-    return rows_a_sum * std::ssize(polarisations) > 1 ? sums * bands.bands : 0;
+    return rows_a_sum * std::ssize(polarisations) > 1 ? sums * groups() : 0;
   }
   [[nodiscard]] double bin_hz() const {
     return bands.band_rate_hz() / static_cast<double>(row_frames);
@@ -37,22 +44,23 @@ struct RowLayout {
   }
   // Those that are taken from the band, which do not overlap its neighbours'.
   [[nodiscard]] SampleRange own_bins(int band) const;
-  [[nodiscard]] SampleRange unit_bins(int band) const;
+  [[nodiscard]] SampleRange unit_bins(int group) const;
   [[nodiscard]] SampleRange frames_of_sum(int64_t sum) const;
   // Slots overlap. This is the one that holds the frame furthest from its ends,
   [[nodiscard]] int64_t slot_for(int64_t frame) const;
   // and this the first frame for which a later one is better.
   [[nodiscard]] int64_t end_of_slot(int64_t slot) const;
 
-  [[nodiscard]] UnitPlace place(int band, int64_t sum) const;
+  [[nodiscard]] UnitPlace place(int group, int64_t sum) const;
   // Of a row with so many frames that are not masked. It is 0 for one that would add mostly noise.
   [[nodiscard]] float recorded_share(int64_t frames) const;
   // For each row and polarisation of the last sum, if nothing is masked.
   [[nodiscard]] std::vector<float> usual_shares() const;
-  [[nodiscard]] v1::ToneSearch search(int band, std::span<const float> recorded_shares) const;
+  [[nodiscard]] v1::ToneSearch search(int group, std::span<const float> recorded_shares) const;
 
  private:
   [[nodiscard]] int64_t first_own_bin(int band) const;
+  [[nodiscard]] SampleRange group_bins(int group) const;
 };
 
 }  // namespace chirpgrid::tones

@@ -1,7 +1,6 @@
 #include "workunits/tones/voltages/split.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -24,10 +23,10 @@ struct VoltagePlan {
   std::vector<RowLayout> layouts;
   std::map<size_t, size_t> layout_of_stream;
 
-  [[nodiscard]] v1::Unit blank_unit(const RowLayout& layout, int band,
+  [[nodiscard]] v1::Unit blank_unit(const RowLayout& layout, int group,
                                     std::span<const float> recorded_shares) const {
-    return make_blank_unit(layout.search(band, recorded_shares),
-                           layout.bin_frequency_hz(layout.unit_bins(band).first), settings,
+    return make_blank_unit(layout.search(group, recorded_shares),
+                           layout.bin_frequency_hz(layout.unit_bins(group).first), settings,
                            searched_bins);
   }
 };
@@ -81,21 +80,24 @@ class SumMaker {
     const int64_t job_bytes = layout_.row_frames * (2 * spectra() + 40);
     OrderedJobs<BandJob> jobs(std::clamp<int64_t>(
         kMostJobsBytes / job_bytes, 1, std::min<int64_t>(threads + 1, layout_.bands.bands)));
-    std::deque<BandSpectra> latest;
-    int joined = 0;
-    const auto join_next = [&] {
-      join(joined++, latest, sink);
-      if (latest.size() == 3) latest.pop_front();
+    std::map<int, BandSpectra> latest;  // By band.
+    int group = 0;
+    // A group's upper margin comes from the band after it, and the next group's from its last.
+    const auto join_up_to = [&](int band) {
+      for (; group < layout_.groups() && layout_.first_band(group + 1) <= band; ++group) {
+        join(group, latest, sink);
+        latest.erase(latest.begin(), latest.find(layout_.first_band(group + 1) - 1));
+      }
     };
     for (int band = 0; band < layout_.bands.bands; ++band) {
       jobs.start([](BandJob&) {}, [this, band](BandJob& job) { transform_band(band, job); },
                  [&, band](BandJob& job) {
-                   latest.push_back(std::move(job.spectra));
-                   if (band > 0) join_next();
+                   latest[band] = std::move(job.spectra);
+                   join_up_to(band);
                  });
     }
     jobs.finish();
-    join_next();
+    join_up_to(layout_.bands.bands);
   }
 
   void transform_band(int band, BandJob& job) const {
@@ -129,17 +131,20 @@ class SumMaker {
     }
   }
 
-  void join(int band, const std::deque<BandSpectra>& nearby, const StreamUnitSink& sink) const {
-    const BandSpectra& own = nearby[band == 0 ? 0 : 1];
-    if (own.bins.count == 0 || std::ranges::max(own.recorded_shares) == 0) return;
-    const SampleRange bins = layout_.unit_bins(band);
-    SplitUnit made{plan_.blank_unit(layout_, band, own.recorded_shares),
-                   layout_.place(band, next_sum_),
-                   {},
-                   {}};
+  void join(int group, const std::map<int, BandSpectra>& nearby, const StreamUnitSink& sink) const {
+    std::vector<float> shares(spectra());
+    for (int band = layout_.first_band(group); band < layout_.first_band(group + 1); ++band) {
+      const BandSpectra& own = nearby.at(band);
+      if (own.bins.count == 0) continue;
+      std::ranges::transform(shares, own.recorded_shares, shares.begin(), std::ranges::max);
+    }
+    if (std::ranges::max(shares) == 0) return;
+    const SampleRange bins = layout_.unit_bins(group);
+    SplitUnit made{
+        plan_.blank_unit(layout_, group, shares), layout_.place(group, next_sum_), {}, {}};
     std::string& bytes = *made.unit.mutable_samples()->mutable_data();
     bytes.resize(2 * bins.count * spectra());
-    for (const BandSpectra& source : nearby) {
+    for (const auto& [band, source] : nearby) {
       const int64_t first = std::max(bins.first, source.bins.first);
       const int64_t count = std::min(bins.end(), source.bins.end()) - first;
       for (int64_t i = 0; count > 0 && i < spectra(); ++i) {
@@ -204,22 +209,23 @@ std::vector<RowLayout> lay_out_rows(const std::vector<StreamLayout>& bands,
 }
 
 void count_units(const VoltagePlan& plan, const RowLayout& layout, RecordingSplit& split) {
-  const int last_band = layout.bands.bands - 1;
+  const int last_group = layout.groups() - 1;
   const UnitPlace first = layout.place(0, 0);
-  const UnitPlace last = layout.place(last_band, layout.sums - 1);
+  const UnitPlace last = layout.place(last_group, layout.sums - 1);
   const size_t own = layout.polarisations.front();
   for (const size_t stream : layout.polarisations) split.streams[stream].summed_into = own;
   split.streams[own] = {layout.units(),
-                        plan.blank_unit(layout, last_band / 2, layout.usual_shares()),
+                        plan.blank_unit(layout, last_group / 2, layout.usual_shares()),
                         {{},
                          first.start_s,
                          last.start_s + last.duration_s - first.start_s,
                          first.usable.low_hz,
                          last.usable.high_hz}};
-  // The outer bands are narrower than the typical one, and cost less in proportion.
+  // The outer groups are narrower than the typical one, and cost less in proportion.
   const Plan typical(split.streams[own].typical_unit);
   int64_t bins = 0;
-  for (int band = 0; band <= last_band; ++band) bins += layout.sums * layout.unit_bins(band).count;
+  for (int group = 0; group <= last_group; ++group)
+    bins += layout.sums * layout.unit_bins(group).count;
   split.units += layout.units();
   split.size_bytes += static_cast<int64_t>(typical.sample_bytes()) / typical.bins() * bins;
   split.operations += typical.operations() / typical.bins() * static_cast<double>(bins);
