@@ -80,7 +80,7 @@ void add_preferences(CLI::App& app, Preferences& out) {
       ->allow_extra_args(false)
       ->type_name("NAME,...");
   add_parsed<Words>(app, "--device",
-                    "auto (the default), cpu, gpu, GPUs' UUIDs, or a list of these",
+                    "auto (the default), cpu, gpu, opencl, GPUs' UUIDs, or a list of these",
                     [&](const Words& words) {
                       out.devices = CLI::detail::join(parse_device_list(CLI::detail::join(words)));
                     })
@@ -265,7 +265,7 @@ class ClientCommandLine {
     };
     command
         .add_option_function<std::vector<std::string>>(
-            "--device", store, "Only these: cpu, gpu or GPUs' UUIDs (default: all)")
+            "--device", store, "Only these: cpu, gpu, opencl or GPUs' UUIDs (default: all)")
         ->check(accepted_by(parse_device_list))
         ->allow_extra_args(false)
         ->type_name("DEVICE,...");

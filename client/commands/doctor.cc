@@ -91,7 +91,12 @@ bool run_doctor(const Settings& settings, bool server_was_named, bool json) {
   const DeviceChoice choice =
       choose_devices(preferences.devices + ",cpu", preferences.threads, hardware);
   std::vector<Finding> findings;
-  if (preferences.devices != kCpuDeviceId) findings = diagnose(hardware, this_system());
+  if (preferences.devices != kCpuDeviceId) {
+    const bool wants_opencl =
+        std::ranges::count(parse_device_list(preferences.devices), "opencl") > 0 ||
+        std::ranges::any_of(choice.devices, &Device::uses_opencl);
+    findings = diagnose(hardware, this_system(), wants_opencl);
+  }
   if (!choice.missing.empty() && std::ranges::none_of(findings, &Finding::needs_mending)) {
     findings.push_back({"device_missing", choice.missing, {"gpuclient probe"}});
   }
@@ -111,15 +116,19 @@ bool run_doctor(const Settings& settings, bool server_was_named, bool json) {
     const std::string name = printable(device.name);
     const std::string failure = printable(known_answer_failure(device));
     healthy = healthy && failure.empty();
-    report["known_answer"].push_back(
-        {{"uuid", device.id}, {"name", name}, {"passed", failure.empty()}, {"error", failure}});
+    report["known_answer"].push_back({{"uuid", device.id},
+                                      {"name", name},
+                                      {"back_end", device.back_end()},
+                                      {"passed", failure.empty()},
+                                      {"error", failure}});
     if (json) continue;
     fmt::print("Known-answer run on {} ({}): {}\n", name, device.id,
                failure.empty() ? "passed" : "FAILED: " + failure);
-    if (!failure.empty() && device.is_gpu()) {
+    if (!failure.empty() && !device.is_processor()) {
       fmt::print(
           "    # Undo any overclocking, close other GPU programs, and look for faults with:\n"
-          "    sudo dmesg | grep -i xid\n");
+          "    sudo dmesg | grep -i {}\n",
+          device.vendor == "NVIDIA" ? "xid" : "-e drm -e gpu");
     }
   }
   report["healthy"] = healthy;

@@ -38,11 +38,23 @@ std::string attribute_text(GpuAttribute::Kind kind, int value) {
   }
 }
 
+void print_readings(const GpuSensors& sensors) {
+  print_property("Clock now", reading_text(sensors.clock_mhz, " MHz"));
+  print_property("Memory clock now", reading_text(sensors.memory_clock_mhz, " MHz"));
+  print_property("Temperature", reading_text(sensors.temperature_c, " C"));
+  print_property("Power", reading_text(sensors.power_w, " W"));
+  print_property("Power limit", reading_text(sensors.power_limit_w, " W"));
+  print_property("Fan", reading_text(sensors.fan_percent, "%"));
+  print_property("Load", reading_text(sensors.load_percent, "%"));
+}
+
 void print_gpu(const GpuInfo& gpu, const Hardware& hardware) {
   const std::string reason = hardware.why_unusable(gpu);
   const GpuSensors& sensors = gpu.sensors;
   print_property("Usable", reason.empty() ? "yes" : "no: " + reason);
   if (reason.empty()) print_property("Worker", hardware.worker_for(gpu).program.filename());
+  print_property("Vendor", "NVIDIA");
+  print_property("Back end", "CUDA");
   print_property("UUID", gpu.uuid);
   print_property("PCI address", gpu.pci_address);
   print_property("Compute capability", gpu.compute_capability());
@@ -54,13 +66,7 @@ void print_gpu(const GpuInfo& gpu, const Hardware& hardware) {
     if (found == gpu.attributes.end()) continue;
     print_property(attribute.label, attribute_text(attribute.kind, found->second));
   }
-  print_property("Clock now", reading_text(sensors.clock_mhz, " MHz"));
-  print_property("Memory clock now", reading_text(sensors.memory_clock_mhz, " MHz"));
-  print_property("Temperature", reading_text(sensors.temperature_c, " C"));
-  print_property("Power", reading_text(sensors.power_w, " W"));
-  print_property("Power limit", reading_text(sensors.power_limit_w, " W"));
-  print_property("Fan", reading_text(sensors.fan_percent, "%"));
-  print_property("Load", reading_text(sensors.load_percent, "%"));
+  print_readings(sensors);
 }
 
 void print_cuda(const Hardware& hardware) {
@@ -81,6 +87,44 @@ void print_cuda(const Hardware& hardware) {
   }
 }
 
+std::string use_by_auto(const OpenClDevice& device, const Hardware& hardware) {
+  if (hardware.is_left_to_opencl(device)) return "yes";
+  if (!device.is_gpu) return "no: only with --device opencl";
+  return hardware.cuda_twin_of(device) != nullptr ? "no: it is left to CUDA"
+                                                  : "no: another driver has this card";
+}
+
+void print_opencl_device(const OpenClDevice& device, const Hardware& hardware) {
+  const std::string reason = hardware.opencl.why_unusable(device);
+  print_property("Usable", reason.empty() ? "yes" : "no: " + reason);
+  if (reason.empty()) print_property("Taken by auto", use_by_auto(device, hardware));
+  print_property("Vendor", device.vendor);
+  print_property("Back end", "OpenCL");
+  print_property("Driver", device.platform + " " + device.driver_version);
+  print_property("UUID", device.id);
+  print_property("Type", !device.is_gpu ? "CPU" : device.integrated ? "integrated GPU" : "GPU");
+  if (!device.pci_address.empty()) print_property("PCI address", device.pci_address);
+  print_property("Compute units", std::to_string(device.compute_units));
+  print_property("Memory", mib_text(device.memory_bytes));
+  if (device.is_gpu && hardware.cuda_twin_of(device) == nullptr) print_readings(device.sensors);
+}
+
+void print_opencl(const Hardware& hardware) {
+  const OpenClInfo& opencl = hardware.opencl;
+  fmt::print("\nOpenCL\n");
+  for (const OpenClDriver& driver : opencl.drivers) {
+    if (!driver.library.empty()) print_property("Driver", driver.library);
+  }
+  if (const std::string fault = opencl.why_no_device(); !fault.empty()) {
+    print_property(opencl.devices.empty() ? "No device, because" : "Fault",
+                   fault + ". Try `gpuclient doctor`");
+  }
+  for (int index = 0; const OpenClDevice& device : opencl.devices) {
+    fmt::print("\nOpenCL device {}: {}\n", index++, printable(device.name));
+    print_opencl_device(device, hardware);
+  }
+}
+
 }  // namespace
 
 void show_probe(bool json) {
@@ -91,6 +135,7 @@ void show_probe(bool json) {
     fmt::print("\nGPU {}: {}\n", index++, printable(gpu.name));
     print_gpu(gpu, hardware);
   }
+  print_opencl(hardware);
   const CpuInfo& cpu = hardware.cpu;
   fmt::print("\nCPU: {}\n", printable(cpu.name));
   print_property("Usable", "yes");

@@ -23,6 +23,7 @@ std::string device_table(const v1::ClientStatus& status) {
   constexpr auto kRight = TextTable::Align::kRight;
   TextTable table({{"Device"},
                    {"Name"},
+                   {"Back end"},
                    {"State"},
                    {"Unit"},
                    {"Done", kRight},
@@ -34,7 +35,8 @@ std::string device_table(const v1::ClientStatus& status) {
     const bool working = device.state() == "working";
     const double rate = device.units_per_hour();
     table.add_row(
-        {device_label(device), device.name(), device.state(), working ? device.unit() : "-",
+        {device_label(device), device.name(), device.back_end(), device.state(),
+         working ? device.unit() : "-",
          working ? fmt::format("{:.1f}%", 100 * device.progress()) : "-",
          device.has_seconds_left() ? duration_text(device.seconds_left()) : "-",
          device.has_units_per_hour() ? fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0) : "-",

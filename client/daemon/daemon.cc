@@ -31,6 +31,8 @@ v1::DeviceStatus device_status(const RunnerView& view, const GpuSensors& sensors
   status.set_uuid(view.slot.device.id);
   status.set_worker(view.slot.number);
   status.set_name(printable(view.slot.device.name));
+  status.set_vendor(printable(view.slot.device.vendor));
+  status.set_back_end(view.slot.device.back_end());
   status.set_state(state_name(view.state));
   std::string reason = view.state == RunnerView::State::kIdle ? why_idle : view.reason;
   if (view.state == RunnerView::State::kQuarantined) {
@@ -56,12 +58,12 @@ std::set<std::string> ids_named(const std::string& devices,
                                 const std::vector<RunnerView>& workers) {
   std::set<std::string> ids;
   for (const std::string& word : parse_device_list(devices)) {
-    const bool is_uuid = word != "auto" && word != "gpu" && word != kCpuDeviceId;
+    const bool is_uuid = !is_device_keyword(word);
     std::set<std::string> named;
     for (const RunnerView& worker : workers) {
       const Device& device = worker.slot.device;
       const bool fits = device.is_gpu() && (is_uuid ? names_gpu(word, device.id) : word == "gpu");
-      if (fits || word == "auto" || word == device.id) named.insert(device.id);
+      if (fits || word == "auto" || word == device.back_end()) named.insert(device.id);
     }
     if (named.empty()) {
       throw std::invalid_argument(fmt::format(

@@ -80,13 +80,35 @@ std::pair<double, std::string> room_for_units(std::span<const RunnerView> worker
   return room;
 }
 
+constexpr double kBusyGraphicsPercent = 25;
+constexpr uint64_t kGameMemoryBytes = 1 << 30;
+
 bool is_at_work(const GpuProcess& process) {
-  constexpr double kBusyGraphicsPercent = 25;
-  constexpr uint64_t kGameMemoryBytes = 1 << 30;
   if (process.load_percent) {
     return *process.load_percent >= (process.graphics ? kBusyGraphicsPercent : 1);
   }
   return !process.graphics || process.memory_bytes.value_or(0) >= kGameMemoryBytes;
+}
+
+bool counts_as_working(const RunnerView& worker) {
+  return !worker.failing && worker.state != RunnerView::State::kResting;
+}
+
+// For a device that loads the host, and so slows the cards.
+Rest rest_unless_it_gains(double gained_units_per_s, double lost_units_per_s,
+                          std::span<const RunnerView> workers, const char* reason) {
+  // A GPU waits while the host loads a unit and confirms its end. Busy cores slow that down even at
+  // idle priority, through the caches and memory that they share: by 35 to 80 ms where measured.
+  constexpr double kGpuSecondsLostPerUnit = 0.15;
+  bool cards_are_starting = workers.empty();
+  for (const RunnerView& worker : workers) {
+    if (!worker.slot.device.is_card() || !counts_as_working(worker)) continue;
+    lost_units_per_s += worker.units_per_s * worker.units_per_s * kGpuSecondsLostPerUnit;
+    cards_are_starting |= worker.state == RunnerView::State::kStarting;
+  }
+  if (gained_units_per_s == 0)
+    return cards_are_starting ? Rest{"the GPUs start first", true} : Rest{};
+  return {gained_units_per_s > lost_units_per_s ? "" : reason};
 }
 
 }  // namespace
@@ -169,25 +191,45 @@ bool others_are_working(std::span<const GpuProcess> processes, const std::set<in
   return computing > unrecognised_workers;
 }
 
+bool unlisted_programs_are_working(const GpuSensors& sensors, const std::set<int>& worker_pids,
+                                   uint64_t& quiet_bytes) {
+  // Intel's figure is the time awake, of which a desktop alone can take a good part.
+  constexpr double kBusyCardPercent = 2 * kBusyGraphicsPercent;
+  if (worker_pids.empty()) {
+    const bool busy = sensors.load_percent >= kBusyCardPercent;
+    if (!busy) quiet_bytes = sensors.memory_used_bytes.value_or(0);
+    return busy;
+  }
+  uint64_t expected_bytes = quiet_bytes;
+  for (const GpuProcess& process : sensors.processes) {
+    if (worker_pids.contains(process.pid)) expected_bytes += process.memory_bytes.value_or(0);
+  }
+  return sensors.memory_used_bytes >= expected_bytes + kGameMemoryBytes;
+}
+
 Rest rest_beside_gpus(std::span<const RunnerView> workers) {
-  // A GPU waits while the host loads a unit and confirms its end. Busy cores slow that down even at
-  // idle priority, through the caches and memory that they share: by 35 to 80 ms where measured.
-  constexpr double kGpuSecondsLostPerUnit = 0.15;
+  double gained_units_per_s = 0;
+  for (const RunnerView& worker : workers) {
+    if (worker.slot.device.is_processor()) gained_units_per_s += worker.units_per_s;
+  }
+  return rest_unless_it_gains(gained_units_per_s, 0, workers,
+                              "it would slow the GPUs by more than it adds");
+}
+
+Rest rest_of_integrated_gpu(const Device& gpu, std::span<const RunnerView> workers) {
+  // The two share a power limit and the memory. This is an estimate, not a measurement.
+  constexpr double kShareOfCpuLost = 0.25;
   double gained_units_per_s = 0;
   double lost_units_per_s = 0;
-  bool gpus_are_starting = workers.empty();
   for (const RunnerView& worker : workers) {
-    if (!worker.slot.device.is_gpu()) {
+    if (worker.slot.device.id == gpu.id) {
       gained_units_per_s += worker.units_per_s;
-    } else if (!worker.failing && worker.state != RunnerView::State::kResting) {
-      lost_units_per_s += worker.units_per_s * worker.units_per_s * kGpuSecondsLostPerUnit;
-      gpus_are_starting |= worker.state == RunnerView::State::kStarting;
+    } else if (worker.slot.device.is_processor() && counts_as_working(worker)) {
+      lost_units_per_s += kShareOfCpuLost * worker.units_per_s;
     }
   }
-  if (gained_units_per_s == 0)
-    return gpus_are_starting ? Rest{"the GPUs start first", true} : Rest{};
-  return {gained_units_per_s > lost_units_per_s ? ""
-                                                : "it would slow the GPUs by more than it adds"};
+  return rest_unless_it_gains(gained_units_per_s, lost_units_per_s, workers,
+                              "it would slow the machine by more than it adds");
 }
 
 Duration rest_for_time_share(Duration worked, double time_share_percent) {

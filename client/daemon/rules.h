@@ -67,8 +67,16 @@ std::string reason_to_rest(const Preferences& preferences, const RestConditions&
 // its windows is not.
 bool others_are_working(std::span<const GpuProcess> processes, const std::set<int>& worker_pids);
 
+// For a card whose driver does not list other users' programs. While no worker is on it, its load
+// is all theirs. While one is, a game shows by the memory that it takes. `quiet_bytes` is the
+// card's, and is kept from one call to the next: the memory in use when it was last seen idle.
+bool unlisted_programs_are_working(const GpuSensors& sensors, const std::set<int>& worker_pids,
+                                   uint64_t& quiet_bytes);
+
 // None if the CPU finishes more units than its load costs the GPUs, by the speeds seen so far.
 Rest rest_beside_gpus(std::span<const RunnerView> workers);
+// The same for an integrated GPU, whose load also costs the CPU.
+Rest rest_of_integrated_gpu(const Device& gpu, std::span<const RunnerView> workers);
 
 // How long to rest after working so long.
 Duration rest_for_time_share(Duration worked, double time_share_percent);

@@ -62,7 +62,7 @@ struct BenchReport {
 };
 
 std::string device_label(const Device& device) {
-  return (device.is_gpu() ? "GPU: " : "CPU: ") + device.name;
+  return (device.uses_opencl() ? "OpenCL: " : device.is_gpu() ? "GPU: " : "CPU: ") + device.name;
 }
 
 std::string bench_table(const BenchReport& report) {
@@ -118,7 +118,7 @@ Json bench_json(const BenchReport& report) {
   return json;
 }
 
-// What this process and its CUDA workers take from the host.
+// What this process and its workers take from the host.
 struct HostUsage {
   double cpu_seconds = 0;          // User and system, since each process started.
   uint64_t peak_memory_bytes = 0;  // The sum of each process's own peak.
@@ -144,11 +144,11 @@ double cpu_seconds(const std::filesystem::path& process) {
 HostUsage read_host_usage() {
   HostUsage usage{static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
                   peak_memory_bytes(system_file("/proc/self/status"))};
-  const std::string name_line = "Name:\t" + ProbePrograms().worker.filename().string();
+  const std::string probe_line = "Name:\t" + ProbePrograms().probe.filename().string();
   const std::string parent_line = fmt::format("\nPPid:\t{}\n", getpid());
   for (const auto& process : folder_entries("/proc")) {
     const std::string status = system_file(process / "status");
-    if (!status.starts_with(name_line) || status.find(parent_line) == std::string::npos) continue;
+    if (status.starts_with(probe_line) || status.find(parent_line) == std::string::npos) continue;
     usage.cpu_seconds += cpu_seconds(process);
     usage.peak_memory_bytes += peak_memory_bytes(status);
   }
@@ -159,7 +159,7 @@ std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& d
   std::vector<v1::Unit> units;
   for (const Analysis* analysis : all_analyses()) {
     if (!device.has_analysis(analysis->name())) continue;
-    std::ranges::move(analysis->benchmark_units(device.is_gpu(), options.max_drift_hz_per_s),
+    std::ranges::move(analysis->benchmark_units(!device.is_processor(), options.max_drift_hz_per_s),
                       std::back_inserter(units));
   }
   return units;
@@ -201,7 +201,8 @@ TimedRun time_run(const v1::Unit& unit, Searcher& searcher) {
 BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repeat) {
   SensorReader sensors;
   const auto read_joules = [&]() -> std::optional<double> {
-    return device.is_gpu() ? sensors.read(device.id).energy_joules : std::nullopt;
+    if (device.is_processor()) return std::nullopt;
+    return read_sensors_of({device}, sensors)[device.id].energy_joules;
   };
   BenchReport report;
   report.unit = unit.name();

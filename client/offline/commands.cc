@@ -31,7 +31,8 @@ std::string search_from(std::string& checkpoint, const LoadedUnit& unit,
 }  // namespace
 
 void add_device_flags(CLI::App& command, std::string& device, unsigned& threads) {
-  as_setting(command.add_option("--device", device, "auto (the default), cpu, gpu, or GPUs' UUIDs"))
+  as_setting(command.add_option("--device", device,
+                                "auto (the default), cpu, gpu, opencl, or GPUs' UUIDs"))
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)  // The settings may have a list.
       ->delimiter(',')
       ->check(accepted_by(parse_device_list));

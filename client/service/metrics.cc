@@ -15,6 +15,8 @@ namespace {
 void add_device_metrics(MetricList& metrics, const v1::DeviceStatus& device) {
   const MetricList::Labels labels{{"uuid", device.uuid()},
                                   {"name", device.name()},
+                                  {"vendor", device.vendor()},
+                                  {"back_end", device.back_end()},
                                   {"worker", std::to_string(device.worker())}};
   const auto add = [&](const char* name, const char* help, double value) {
     metrics.add(std::string("device_") + name, help, value, labels);

@@ -12,7 +12,7 @@ inline constexpr std::string_view kIdPrefix = "OCL-";
 
 struct DeviceInfo {
   // kIdPrefix and a UUID. It outlasts reboots and new versions of the driver. A card that two
-  // drivers offer has one from each.
+  // drivers offer has one from each. From NVIDIA's driver, it has the digits of CUDA's UUID.
   std::string id;
   std::string name;
   std::string vendor;    // "NVIDIA", "AMD", "Intel", "Arm", or as the driver spells it.

@@ -11,6 +11,7 @@
 
 #include "common/crypto.h"
 #include "common/text.h"
+#include "common/vendors.h"
 #include "gpu/device_error.h"
 #include "gpu/shared_library.h"
 
@@ -86,19 +87,6 @@ std::string card_pci_address(cl_device_id device) {
                  *slot & 7);
 }
 
-// By its text, because PoCL gives Intel's number for any x86 processor.
-std::string short_vendor(const std::string& vendor) {
-  static constexpr std::array<std::array<const char*, 2>, 5> kVendors{{{"NVIDIA", "NVIDIA"},
-                                                                       {"Advanced Micro", "AMD"},
-                                                                       {"AMD", "AMD"},
-                                                                       {"Intel", "Intel"},
-                                                                       {"ARM", "Arm"}}};
-  for (const auto& [part, name] : kVendors) {
-    if (vendor.find(part) != std::string::npos) return name;
-  }
-  return vendor;
-}
-
 // ROCm calls a card "gfx1031", and has its model elsewhere. Mesa adds the versions of LLVM and of
 // the kernel in brackets, which would make a new device of it at every upgrade.
 std::string card_model(cl_device_id device) {
@@ -120,7 +108,9 @@ ListedDevice describe_device(cl_platform_id platform, cl_device_id handle) {
   device.platform_handle = platform;
   device.handle = handle;
   device.name = card_model(handle);
-  device.vendor = short_vendor(device_text(handle, CL_DEVICE_VENDOR));
+  // By its text, because PoCL gives Intel's number for any x86 processor.
+  const std::string maker = device_text(handle, CL_DEVICE_VENDOR);
+  device.vendor = vendor_named_in(maker).empty() ? maker : vendor_named_in(maker);
   device.platform = text_property("clGetPlatformInfo", platform, CL_PLATFORM_NAME);
   device.driver_version = device_text(handle, CL_DRIVER_VERSION);
   device.c_version = compiler_version(handle);
@@ -147,8 +137,11 @@ std::vector<ListedDevice> list_devices() {
       ListedDevice& device = devices.emplace_back(describe_device(platform, handle));
       const std::string key =
           fmt::format("{}\n{}\n{}\n", device.platform, device.name, device.pci_address);
+      const int place = alike[key]++;
+      const bool cuda_knows_it = device.platform == "NVIDIA CUDA" && !device.uuid.empty();
       device.id =
-          std::string(kIdPrefix) + dashed_uuid(sha256_hex(key + std::to_string(alike[key]++)));
+          std::string(kIdPrefix) +
+          (cuda_knows_it ? device.uuid : dashed_uuid(sha256_hex(key + std::to_string(place))));
     }
   }
   return devices;

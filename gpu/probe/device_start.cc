@@ -40,8 +40,8 @@ DeviceChoice DeviceStart::choose(const std::string& wanted, unsigned threads,
   const Hardware hardware = probe_for(wanted, programs_, stop);
   DeviceChoice chosen = require_devices(wanted, threads, hardware);
   const auto suits_early_worker = [&](const Device& device) {
-    return device.is_gpu() && device.id == hardware.driver.gpus.front().uuid &&
-           device.worker == programs_.worker && !device.hides_other_gpus;
+    return device.worker == programs_.worker && device.id == hardware.driver.gpus.front().uuid &&
+           !device.hides_other_gpus;
   };
   const std::scoped_lock lock(mutex_);
   if (std::ranges::any_of(chosen.devices, suits_early_worker)) {

@@ -16,28 +16,15 @@ constexpr int kCudaDriverMismatch = 803;  // CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
 constexpr int kNvmlDriverMismatch = 18;   // NVML_ERROR_LIB_RM_VERSION_MISMATCH
 constexpr int kOldestCuda12Architecture = 50;
 
-bool is_nvidia(const PciCard& card) { return card.vendor == PciCard::Vendor::kNvidia; }
-
-void check_other_makers(const SystemFacts& facts, Findings& findings) {
-  for (const PciCard& card : facts.cards) {
-    if (is_nvidia(card)) continue;
-    findings.push_back(
-        {"other_maker",
-         fmt::format("There is an {} GPU at {}. Chirpgrid cannot use it yet.",
-                     card.vendor == PciCard::Vendor::kAmd ? "AMD" : "Intel", card.address),
-         {},
-         false});
-  }
-}
-
 Finding no_card(const SystemFacts& facts) {
   Remedy remedy{
-      "# If there should be one, check its seat and power cables, and then:", "lspci -d 10de:",
+      "# If there should be one, check its seat and power cables, and then:",
+      "lspci | grep -e VGA -e 3D -e Display",
       "# The CPU works without one. To check only that:", "gpuclient doctor --device cpu"};
   if (facts.in_container) {
     remedy.emplace_back("# This is a container. If its host has a card, start it with --gpus all.");
   }
-  return {"no_card", "There is no NVIDIA card on the PCI bus.", remedy};
+  return {"no_card", "There is no NVIDIA, AMD or Intel GPU on the PCI bus.", remedy};
 }
 
 Finding container_without_gpus() {
@@ -48,13 +35,13 @@ Finding container_without_gpus() {
 bool check_card_drivers(const SystemFacts& facts, bool cuda_works, Findings& findings) {
   const size_t before = findings.size();
   for (const PciCard& card : facts.cards) {
-    if (is_nvidia(card) && card.driver == "nouveau") {
+    if (card.is_nvidia() && card.driver == "nouveau") {
       findings.push_back(
           {"nouveau",
            fmt::format("The nouveau driver holds the card at {}, and cannot run CUDA.",
                        card.address),
            ban_nouveau(facts)});
-    } else if (is_nvidia(card) && card.driver == "vfio-pci") {
+    } else if (card.is_nvidia() && card.driver == "vfio-pci") {
       findings.push_back(
           {"vfio",
            fmt::format("The card at {} is set aside for virtual machines (vfio-pci).",
@@ -139,8 +126,7 @@ void explain_loaded_module(const SystemFacts& facts, const DriverInfo& driver, F
              ? Remedy{"sudo chmod a+rw /dev/nvidiactl /dev/nvidia-uvm /dev/nvidia[0-9]*",
                       "# If a reboot undoes that, remove the option that this finds:",
                       "grep -r NVreg_DeviceFile /etc/modprobe.d"}
-             : Remedy{fmt::format("sudo usermod -aG {} $USER", file->group),
-                      "# Then log out and in again."}});
+             : join_group(file->group)});
   } else if ((!facts.has_device_files || lacks_card_files) && findings.empty()) {
     findings.push_back(
         {"no_device_files",
@@ -179,7 +165,8 @@ Findings explain_no_cuda(const SystemFacts& facts, const Hardware& hardware) {
   const bool module_loaded = !facts.loaded_module_version.empty();
   if (!driver.gpus.empty() && hardware.variable_may_hide_gpus()) return {};
   if (facts.wsl) return explain_wsl(facts, driver);
-  if (std::ranges::none_of(facts.cards, is_nvidia) && !module_loaded && driver.gpus.empty()) {
+  if (std::ranges::none_of(facts.cards, &PciCard::is_nvidia) && !module_loaded &&
+      driver.gpus.empty()) {
     return {no_card(facts)};
   }
   if (facts.in_container && (!facts.has_device_files || driver.cuda_version == 0)) {
@@ -263,7 +250,8 @@ void check_card_ages(const SystemFacts& facts, const Hardware& hardware, Finding
     Remedy remedy = build_cuda_worker();
     if (gpu.architecture < 75 && worker.cuda_runtime >= 13000) remedy = use_cuda_12_build();
     if (gpu.architecture < kOldestCuda12Architecture)
-      remedy = {"# No build can use it. Use the CPU:", "gpuclient --device cpu"};
+      remedy = {"# No CUDA build can use it. Without NVIDIA's OpenCL driver, use the CPU:",
+                "gpuclient --device cpu"};
     findings.push_back({"card_too_old",
                         fmt::format("The {} is too old for this build: its compute capability is "
                                     "{}, and the build needs {}.{}.",
@@ -292,10 +280,7 @@ void check_compute_modes(const DriverInfo& driver, Findings& findings) {
   }
 }
 
-}  // namespace
-
-std::vector<Finding> diagnose(const Hardware& hardware, const System& system) {
-  const SystemFacts facts = read_system_facts(system);
+Findings diagnose_cuda(const Hardware& hardware, const SystemFacts& facts) {
   const bool cuda_works = std::ranges::any_of(hardware.driver.gpus, &GpuInfo::visible_to_cuda);
   Findings findings;
   if (cuda_works) {
@@ -319,7 +304,37 @@ std::vector<Finding> diagnose(const Hardware& hardware, const System& system) {
     check_card_ages(facts, hardware, findings);
     check_compute_modes(hardware.driver, findings);
   }
-  check_other_makers(facts, findings);
+  return findings;
+}
+
+// Whether OpenCL serves some of NVIDIA's cards, and CUDA all the others.
+bool opencl_makes_up_for_cuda(const Hardware& hardware) {
+  const auto rescued =
+      std::ranges::count(hardware.gpus_left_to_opencl(), "NVIDIA", &OpenClDevice::vendor);
+  return rescued > 0 &&
+         rescued >= std::ranges::count_if(hardware.driver.gpus, [&](const GpuInfo& gpu) {
+           return !hardware.why_unusable(gpu).empty();
+         });
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Hardware& hardware, const System& system, bool wants_opencl) {
+  const SystemFacts facts = read_system_facts(system);
+  const Findings of_opencl = diagnose_opencl(hardware, system, facts, wants_opencl);
+  const bool has_nvidia = !hardware.driver.gpus.empty() || !facts.loaded_module_version.empty() ||
+                          std::ranges::any_of(facts.cards, &PciCard::is_nvidia);
+  const bool has_other = !of_opencl.empty() || !hardware.gpus_left_to_opencl().empty();
+  Findings findings;
+  if (has_nvidia || !(has_other || wants_opencl)) findings = diagnose_cuda(hardware, facts);
+  if (!findings.empty() && opencl_makes_up_for_cuda(hardware)) {
+    for (Finding& finding : findings) finding.needs_mending = false;
+    findings.push_back({"opencl_instead_of_cuda",
+                        "OpenCL serves the NVIDIA cards that CUDA cannot. CUDA may be faster.",
+                        {},
+                        false});
+  }
+  findings.insert(findings.end(), of_opencl.begin(), of_opencl.end());
   return findings;
 }
 

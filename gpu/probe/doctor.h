@@ -1,4 +1,4 @@
-// Why CUDA does not work on a machine, and the commands that mend it. It only reads.
+// Why a machine's GPUs do not work, and the commands that mend it. It only reads.
 
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "gpu/probe/drm_cards.h"
 #include "gpu/probe/hardware.h"
 
 namespace chirpgrid {
@@ -29,24 +30,13 @@ struct System {
 
 System this_system();
 
-std::vector<Finding> diagnose(const Hardware& hardware, const System& system);
+// With `wants_opencl`, an OpenCL device of any kind will do, and the lack of one is a fault.
+std::vector<Finding> diagnose(const Hardware& hardware, const System& system,
+                              bool wants_opencl = false);
 
 // What the files of a Linux system say about its graphics cards and NVIDIA's driver.
 
 enum class Distribution { kDebian, kUbuntu, kRhel, kOther };
-
-struct PciCard {
-  enum class Vendor { kNvidia, kAmd, kIntel };
-
-  std::string address;
-  Vendor vendor = Vendor::kNvidia;
-  unsigned device_id = 0;
-  std::string driver;  // The kernel's, if one holds the card.
-
-  [[nodiscard]] bool is_before_turing() const {
-    return vendor == Vendor::kNvidia && device_id < 0x1e00;
-  }
-};
 
 struct ForbiddenFile {
   std::string path;
@@ -85,6 +75,13 @@ struct SystemFacts {
 
 SystemFacts read_system_facts(const System& system);
 
+// Nothing if the file, such as "dev/kfd", is missing or the user may read and write it.
+std::optional<ForbiddenFile> forbidden_to_user(const System& system, const std::string& file);
+
+// What keeps OpenCL from the cards that CUDA does not serve.
+std::vector<Finding> diagnose_opencl(const Hardware& hardware, const System& system,
+                                     const SystemFacts& facts, bool wants_opencl);
+
 // The commands that mend each fault, for the system's own distribution, or for all three families
 // if it is none of them.
 
@@ -102,5 +99,17 @@ Remedy pass_gpus_to_container();
 Remedy install_cufft(const SystemFacts& facts, int cuda_major);
 Remedy build_cuda_worker();
 Remedy use_cuda_12_build();
+Remedy join_group(const std::string& group);
+Remedy install_gpu_firmware(const SystemFacts& facts, const PciCard& card);
+Remedy install_opencl_loader(const SystemFacts& facts);
+// For a card of this vendor, or for the processor if `vendor` is empty.
+Remedy install_opencl_driver(const SystemFacts& facts, const std::string& vendor);
+Remedy enable_rusticl(const std::string& vendor);
+Remedy pass_render_nodes_to_container();
+
+// Mesa's driver for the GPUs of "AMD" or "Intel", as RUSTICL_ENABLE names it.
+inline const char* mesa_driver_of(const std::string& vendor) {
+  return vendor == "AMD" ? "radeonsi" : "iris";
+}
 
 }  // namespace chirpgrid

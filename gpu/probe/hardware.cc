@@ -15,30 +15,16 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
+#include "gpu/probe/opencl_probe.h"
+#include "gpu/probe/probe_children.h"
 
 namespace chirpgrid {
 namespace {
 
-LineProcess::Deadline probe_deadline(const ProbePrograms& programs) {
-  return std::chrono::steady_clock::now() + programs.timeout;
-}
-
 DriverInfo probe_driver(const ProbePrograms& programs, const std::stop_token& stop) {
   DriverInfo failed;
-  try {
-    LineProcess child(programs.probe, {});
-    const auto deadline = probe_deadline(programs);
-    while (const auto line = child.read_line(deadline, stop)) {
-      if (auto driver = decode_driver_info(*line)) return *std::move(driver);
-    }
-    failed.error = child.output_ended()
-                       ? "the NVIDIA driver crashed the probe"
-                       : fmt::format("the NVIDIA driver did not answer within {:g} s",
-                                     std::chrono::duration<double>(programs.timeout).count());
-  } catch (const std::system_error& error) {
-    failed.error = error.what();
-  }
-  return failed;
+  return ask_probe({"the NVIDIA driver"}, decode_driver_info, programs, stop, failed.error)
+      .value_or(failed);
 }
 
 void read_about_line(const std::string& line, WorkerBuild& build) {
@@ -54,21 +40,12 @@ void read_about_line(const std::string& line, WorkerBuild& build) {
   }
 }
 
-WorkerBuild probe_worker(const std::filesystem::path& program, const ProbePrograms& programs,
-                         const std::stop_token& stop) {
-  WorkerBuild build;
-  build.program = program;
-  std::string last_words = "it does not answer";
-  try {
-    LineProcess child(program, {"--about"});
-    const auto deadline = probe_deadline(programs);
-    while (const auto line = child.read_line(deadline, stop)) read_about_line(*line, build);
-    if (!child.last_error_line().empty()) last_words = child.last_error_line();
-  } catch (const std::system_error& error) {
-    last_words = error.what();
-  }
-  if (build.cuda_runtime == 0) build.error = last_words;
-  return build;
+bool cuda_serves_its_cards(const Hardware& hardware) {
+  const auto& gpus = hardware.driver.gpus;
+  return std::ranges::any_of(gpus, &GpuInfo::visible_to_cuda) &&
+         std::ranges::all_of(gpus, [&](const GpuInfo& gpu) {
+           return !gpu.visible_to_cuda || hardware.why_unusable(gpu).empty();
+         });
 }
 
 unsigned count_cores(const std::filesystem::path& root) {
@@ -156,7 +133,8 @@ std::string Hardware::why_unusable(const GpuInfo& gpu) const {
 
 std::string bare_uuid(std::string_view text) {
   const std::string lower = fold_case(text);
-  return lower.starts_with("gpu-") || lower.starts_with("mig-") ? lower.substr(4) : lower;
+  const std::string prefix = lower.substr(0, 4);
+  return prefix == "gpu-" || prefix == "mig-" || prefix == "ocl-" ? lower.substr(4) : lower;
 }
 
 bool names_gpu(std::string_view word, std::string_view uuid) {
@@ -169,8 +147,30 @@ std::string cuda_version_text(int version) {
 
 int oldest_driver_for(int cuda_runtime) { return cuda_runtime / 1000 == 12 ? 525 : 580; }
 
-Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& stop) {
+WorkerBuild probe_worker(const std::filesystem::path& program, const ProbePrograms& programs,
+                         const std::stop_token& stop) {
+  WorkerBuild build;
+  build.program = program;
+  std::string last_words = "it does not answer";
+  try {
+    LineProcess child(program, {"--about"});
+    const auto deadline = probe_deadline(programs);
+    while (const auto line = child.read_line(deadline, stop)) read_about_line(*line, build);
+    if (!child.last_error_line().empty()) last_words = child.last_error_line();
+  } catch (const std::system_error& error) {
+    last_words = error.what();
+  }
+  if (build.cuda_runtime == 0 && build.analyses.empty()) build.error = last_words;
+  return build;
+}
+
+Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& stop,
+                        OpenClListed when) {
   Hardware hardware;
+  const bool certainly =
+      when == OpenClListed::kAlways || may_have_other_cards(programs.system_root);
+  auto opencl = std::async(certainly ? std::launch::async : std::launch::deferred,
+                           [&] { return probe_opencl(programs, stop); });
   auto driver = std::async(std::launch::async, [&] { return probe_driver(programs, stop); });
   hardware.cpu = probe_cpu();
   for (const auto& program : {programs.worker, programs.cuda12_worker}) {
@@ -180,19 +180,20 @@ Hardware probe_hardware(const ProbePrograms& programs, const std::stop_token& st
   if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
     hardware.cuda_visible_devices = visible;
   }
+  if (certainly || !cuda_serves_its_cards(hardware)) hardware.opencl = opencl.get();
   return hardware;
 }
 
-SensorsByUuid SensorReader::read_all(const std::stop_token& stop) {
+SensorsByUuid SensorReader::read_all(const std::stop_token& stop, const SensorRequest& request) {
   if (!child_) {
     try {
-      child_ =
-          std::make_unique<LineProcess>(programs_.probe, std::vector<std::string>{"--sensors"});
+      child_ = std::make_unique<LineProcess>(
+          programs_.probe, std::vector<std::string>{"--sensors", programs_.system_root});
     } catch (const std::system_error&) {
       return {};
     }
   }
-  child_->write_line("");
+  child_->write_line(encode_sensor_request(request));
   const auto deadline = probe_deadline(programs_);
   while (const auto line = child_->read_line(deadline, stop)) {
     if (auto sensors = decode_sensors(*line)) return *std::move(sensors);

@@ -1,8 +1,9 @@
-// gpuclient-probe asks NVIDIA's libraries on gpuclient's behalf, so that a driver that hangs or
-// crashes takes only this process with it.
+// gpuclient-probe asks the drivers on gpuclient's behalf, so that one that hangs or crashes takes
+// only this process with it. ROOT is where /proc and /sys are looked for.
 //
-//   gpuclient-probe            prints the driver and its GPUs
-//   gpuclient-probe --sensors  prints the GPUs' sensors for each line that it reads
+//   gpuclient-probe                   prints NVIDIA's driver and its GPUs
+//   gpuclient-probe --opencl [ROOT]   prints the OpenCL devices
+//   gpuclient-probe --sensors [ROOT]  prints the GPUs' sensors for each request that it reads
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -15,7 +16,9 @@
 #include <sstream>
 #include <string_view>
 
+#include "gpu/opencl/device_list.h"
 #include "gpu/probe/driver_libraries.h"
+#include "gpu/probe/drm_cards.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/hardware.h"
 
@@ -129,18 +132,54 @@ DriverInfo ask_both_libraries(const Nvml& nvml) {
   return driver;
 }
 
+// Older drivers give no address, and not all of them admit that a GPU is integrated.
+void add_what_the_kernel_knows(OpenClDevice& device, const std::filesystem::path& root) {
+  std::vector<PciCard> cards = read_pci_cards(root);
+  std::erase_if(cards, [&](const PciCard& card) {
+    return device.pci_address.empty() ? card.vendor != device.vendor
+                                      : card.address != device.pci_address;
+  });
+  if (!device.is_gpu || cards.size() != 1) return;
+  device.pci_address = cards.front().address;
+  device.integrated = device.integrated || cards.front().integrated;
+  device.sensors = DrmSensors(root).read({{device.pci_address}}, {}).at(device.pci_address);
+}
+
+OpenClListing ask_opencl_loader(const std::filesystem::path& root) {
+  OpenClListing listing{.has_loader = SharedLibrary(opencl::kLoaderLibrary).loaded()};
+  for (const opencl::DeviceInfo& listed : opencl::list_devices()) {
+    add_what_the_kernel_knows(listing.devices.emplace_back(OpenClDevice{listed, {}, {}}), root);
+  }
+  return listing;
+}
+
+// A driver may have left a line of its own unfinished.
+void print_answer(const std::string& answer) { std::cout << '\n' << answer << std::endl; }
+
+void serve_sensors(const std::filesystem::path& root) {
+  const Nvml nvml;
+  DrmSensors drm(root);
+  for (std::string line; std::getline(std::cin, line);) {
+    SensorsByUuid sensors = nvml.sensors();
+    sensors.merge(drm.read(decode_sensor_request(line).value_or(SensorRequest{}),
+                           std::chrono::steady_clock::now()));
+    print_answer(encode_sensors(sensors));
+  }
+}
+
 }  // namespace
 }  // namespace chirpgrid
 
 int main(int argc, char** argv) {
+  using namespace chirpgrid;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const chirpgrid::Nvml nvml;
-  if (argc == 2 && std::string_view(argv[1]) == "--sensors") {
-    for (std::string request; std::getline(std::cin, request);) {
-      std::cout << '\n' << chirpgrid::encode_sensors(nvml.sensors()) << std::endl;
-    }
+  const std::string_view mode = argc > 1 ? argv[1] : "";
+  const char* root = argc > 2 ? argv[2] : "/";
+  if (mode == "--sensors") {
+    serve_sensors(root);
+  } else if (mode == "--opencl") {
+    print_answer(encode_opencl_listing(ask_opencl_loader(root)));
   } else {
-    const std::string answer = chirpgrid::encode_driver_info(chirpgrid::ask_both_libraries(nvml));
-    std::cout << '\n' << answer << std::endl;
+    print_answer(encode_driver_info(ask_both_libraries(Nvml())));
   }
 }

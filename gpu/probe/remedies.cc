@@ -177,4 +177,62 @@ Remedy use_cuda_12_build() {
           "# Install the package chirpgrid-cuda12, or build it:", "./run cuda12"};
 }
 
+Remedy join_group(const std::string& group) {
+  return {fmt::format("sudo usermod -aG {} $USER", group), "# Then log out and in again."};
+}
+
+Remedy install_gpu_firmware(const SystemFacts& facts, const PciCard& card) {
+  const bool amd = card.vendor == "AMD";
+  return for_distribution(facts,
+                          {amd ? "sudo apt install firmware-amd-graphics"
+                               : "sudo apt install firmware-misc-nonfree"},
+                          {"sudo apt install linux-firmware linux-modules-extra-$(uname -r)"},
+                          {"sudo dnf install linux-firmware"}) +
+         Remedy{"sudo reboot",
+                "# If that is not enough, the kernel may be older than the card. See:",
+                amd ? "sudo dmesg | grep amdgpu" : "sudo dmesg | grep -w -e i915 -e xe"};
+}
+
+Remedy install_opencl_loader(const SystemFacts& facts) {
+  const Remedy apt{"sudo apt install ocl-icd-libopencl1"};
+  return for_distribution(facts, apt, apt, {"sudo dnf install ocl-icd"});
+}
+
+Remedy install_opencl_driver(const SystemFacts& facts, const std::string& vendor) {
+  const auto install = [&](const std::string& with_apt, const std::string& with_dnf) {
+    const Remedy apt{"sudo apt install " + with_apt};
+    return for_distribution(facts, apt, apt, {"sudo dnf install " + with_dnf});
+  };
+  if (vendor == "AMD") {
+    return Remedy{"# Either ROCm, from the repository that https://rocm.docs.amd.com gives:"} +
+           install("rocm-opencl-runtime", "rocm-opencl-runtime") +
+           Remedy{"# Or Mesa's rusticl, from version 23.1, which also runs older cards:"} +
+           install("mesa-opencl-icd", "mesa-libOpenCL") + enable_rusticl(vendor);
+  }
+  if (vendor == "Intel") {
+    return Remedy{
+               "# Intel's compute runtime. For the newest GPUs, see https://dgpu-docs.intel.com"} +
+           install("intel-opencl-icd", "intel-opencl");
+  }
+  if (vendor == "NVIDIA") {
+    return for_distribution(
+        facts, {"sudo apt install nvidia-opencl-icd"},
+        {"sudo apt install libnvidia-compute-NNN  # NNN is the driver's series"},
+        {"sudo dnf install nvidia-driver-cuda"});
+  }
+  return Remedy{"# PoCL runs OpenCL on the processor:"} + install("pocl-opencl-icd", "pocl");
+}
+
+Remedy enable_rusticl(const std::string& vendor) {
+  return {fmt::format("export RUSTICL_ENABLE={}  # And put that in your profile",
+                      mesa_driver_of(vendor))};
+}
+
+Remedy pass_render_nodes_to_container() {
+  return {"# Start the container with the GPU's files, and the group that owns them on the host.",
+          "# Only ROCm needs /dev/kfd.",
+          "docker run --device /dev/dri --device /dev/kfd --group-add $(stat -c %g "
+          "/dev/dri/renderD128) IMAGE"};
+}
+
 }  // namespace chirpgrid

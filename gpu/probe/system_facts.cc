@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <map>
 
 #include "common/files.h"
 #include "common/text.h"
@@ -14,11 +12,6 @@ namespace chirpgrid {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string link_name(const fs::path& link) {
-  std::error_code not_a_link;
-  return fs::read_symlink(link, not_a_link).filename();
-}
 
 void read_distribution(const fs::path& root, SystemFacts& facts) {
   const std::string text = system_file(root / "etc/os-release");
@@ -35,22 +28,6 @@ void read_distribution(const fs::path& root, SystemFacts& facts) {
   } else if (is("rhel") || is("centos")) {
     facts.distribution = Distribution::kRhel;
   }
-}
-
-std::vector<PciCard> read_cards(const fs::path& root) {
-  const std::map<std::string, PciCard::Vendor> vendors{{"0x10de", PciCard::Vendor::kNvidia},
-                                                       {"0x1002", PciCard::Vendor::kAmd},
-                                                       {"0x8086", PciCard::Vendor::kIntel}};
-  std::vector<PciCard> cards;
-  for (const fs::path& device : folder_entries(root / "sys/bus/pci/devices")) {
-    const bool is_display = system_file(device / "class").starts_with("0x03");
-    const auto vendor = vendors.find(system_file(device / "vendor"));
-    if (!is_display || vendor == vendors.end()) continue;
-    const auto id = std::strtoul(system_file(device / "device").c_str(), nullptr, 16);
-    cards.push_back({device.filename(), vendor->second, static_cast<unsigned>(id),
-                     link_name(device / "driver")});
-  }
-  return cards;
 }
 
 // Debian's /usr/bin/gcc is a link to gcc-12. RHEL's is a file, with its libraries in a folder "11".
@@ -116,19 +93,27 @@ void read_device_files(const fs::path& root, SystemFacts& facts) {
 std::optional<ForbiddenFile> find_forbidden_file(const System& system) {
   for (const fs::path& file : folder_entries(system.root / "dev", "nvidia")) {
     const std::string name = first_match(file.filename(), "^(nvidia(ctl|-uvm|[0-9]+))$");
-    struct stat status {};
-    if (name.empty() || system.user == 0 || stat(file.c_str(), &status) != 0) continue;
-    const auto opens_to = [&](int shift) { return ((status.st_mode >> shift) & 6U) == 6U; };
-    const bool in_group = std::ranges::count(system.groups, status.st_gid) > 0;
-    if (opens_to(status.st_uid == system.user ? 6 : in_group ? 3 : 0)) continue;
-    const std::string pattern = "^([^:]+):[^:]*:" + std::to_string(status.st_gid) + ":";
-    const std::string group = first_match(system_file(system.root / "etc/group"), pattern.c_str());
-    return ForbiddenFile{"/dev/" + name, opens_to(3) && group != "root" ? group : ""};
+    if (name.empty()) continue;
+    if (auto forbidden = forbidden_to_user(system, "dev/" + name)) return forbidden;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<ForbiddenFile> forbidden_to_user(const System& system, const std::string& file) {
+  const fs::path path = system.root / file;
+  struct stat status {};
+  if (system.user == 0 || stat(path.c_str(), &status) != 0) return std::nullopt;
+  const auto opens_to = [&](int shift) { return ((status.st_mode >> shift) & 6U) == 6U; };
+  const bool in_group = std::ranges::count(system.groups, status.st_gid) > 0;
+  if (opens_to(status.st_uid == system.user ? 6 : in_group ? 3 : 0)) return std::nullopt;
+  // A desktop lets whoever sits at it use the render nodes, through an access control list.
+  if (system.user == geteuid() && access(path.c_str(), R_OK | W_OK) == 0) return std::nullopt;
+  const std::string pattern = "^([^:]+):[^:]*:" + std::to_string(status.st_gid) + ":";
+  const std::string group = first_match(system_file(system.root / "etc/group"), pattern.c_str());
+  return ForbiddenFile{"/" + file, opens_to(3) && group != "root" ? group : ""};
+}
 
 System this_system() {
   System system{.root = "/", .user = geteuid(), .groups = {}};
@@ -147,7 +132,7 @@ SystemFacts read_system_facts(const System& system) {
       std::ranges::any_of(std::array{".dockerenv", "run/.containerenv", "run/systemd/container",
                                      ".singularity.d", "run/secrets/kubernetes.io"},
                           [&](const char* mark) { return path_exists(root / mark); });
-  facts.cards = read_cards(root);
+  facts.cards = read_pci_cards(root);
   read_kernel(root, facts);
   facts.library_versions = read_library_versions(root);
   if (!first_match(facts.kernel, "([Mm]icrosoft|WSL2)").empty() || path_exists(root / "dev/dxg")) {

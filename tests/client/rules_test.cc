@@ -197,6 +197,35 @@ TEST(RestRules, TheCpuWorksBesideSlowGpusButNotFastOnes) {
   EXPECT_FALSE(pays(0, 0, RunnerView::State::kStarting));
 }
 
+TEST(RestRules, AnIntegratedGpuRestsIfItCostsTheOthersMoreThanItAdds) {
+  const auto works_beside = [](const std::string& id, double units_per_s) {
+    std::vector workers{measured_worker("OCL-1", 1.0 / 100), measured_worker(id, units_per_s)};
+    workers[0].slot.device.type = Device::Type::kIntegrated;
+    return rest_of_integrated_gpu(workers[0].slot.device, workers).reason.empty();
+  };
+  EXPECT_TRUE(works_beside("GPU-1", 1.0 / 20));
+  EXPECT_FALSE(works_beside("GPU-1", 1.0 / 2));
+  EXPECT_TRUE(works_beside("cpu", 1.0 / 70));
+  EXPECT_FALSE(works_beside("cpu", 1.0 / 10));
+}
+
+TEST(RestRules, AnotherUsersGameShowsByItsMemoryAndThenByItsLoad) {
+  uint64_t quiet_bytes = 0;
+  const auto seen = [&](const std::set<int>& workers, double load_percent, uint64_t used_mib) {
+    GpuSensors sensors;
+    sensors.load_percent = load_percent;
+    sensors.memory_used_bytes = used_mib << 20;
+    for (const int pid : workers) sensors.processes.push_back({pid, true, uint64_t{1500} << 20, 0});
+    return unlisted_programs_are_working(sensors, workers, quiet_bytes);
+  };
+  EXPECT_FALSE(seen({}, 5, 2000)) << "a desktop";
+  EXPECT_FALSE(seen({7}, 100, 3700)) << "our worker, and another window";
+  EXPECT_TRUE(seen({7}, 100, 7000));
+  EXPECT_TRUE(seen({}, 95, 5500));
+  EXPECT_FALSE(seen({}, 5, 5500)) << "the game is paused";
+  EXPECT_FALSE(seen({7}, 100, 7000));
+}
+
 TEST(FetchRules, FillTheBufferAtEachDevicesPace) {
   std::vector workers{measured_worker("fast", 0.1), measured_worker("slow", 0.001),
                       measured_worker("new", 50)};

@@ -27,8 +27,8 @@ class DeviceHandle {
   void open() {
     sleeps_at_opening_ = shared_.sleeps.look();
     interrupted_ = false;
-    searcher_ = slot_.device.is_gpu() ? shared_.surroundings.open_searcher(slot_.device)
-                                      : open_at_low_priority();
+    searcher_ = slot_.device.is_processor() ? open_at_low_priority()
+                                            : shared_.surroundings.open_searcher(slot_.device);
     to_interrupt_.set(searcher_);
   }
 

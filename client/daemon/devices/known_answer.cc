@@ -16,7 +16,7 @@ std::vector<KnownUnit> make_known_units(const Device& device) {
   std::vector<KnownUnit> units;
   for (const Analysis* analysis : all_analyses()) {
     if (!device.has_analysis(analysis->name())) continue;
-    for (KnownAnswer& known : analysis->known_answers(device.is_gpu()))
+    for (KnownAnswer& known : analysis->known_answers(!device.is_processor()))
       units.push_back({analysis->load(std::move(known.unit)), known.find_missed});
   }
   return units;

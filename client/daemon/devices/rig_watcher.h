@@ -33,6 +33,7 @@ class RigWatcher {
  private:
   void probe_if_due(const Preferences& preferences, const std::stop_token& stop);
   void read_sensors(const Preferences& preferences, const std::stop_token& stop);
+  bool is_used_by_others(const std::string& id, const GpuSensors& sensors);
   void find_other_programs();
   void publish();
 
@@ -45,6 +46,7 @@ class RigWatcher {
   Instant next_look_;
   std::set<std::string> without_temperature_;
   std::map<std::string, int> sightings_in_a_row_;
+  std::map<std::string, uint64_t> quiet_bytes_;
   std::map<std::string, Instant> yield_until_;
 };
 

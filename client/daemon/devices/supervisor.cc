@@ -11,12 +11,12 @@ namespace chirpgrid {
 namespace {
 
 std::vector<WorkerSlot> slots_for(const std::vector<Device>& devices) {
-  const bool has_gpu = std::ranges::any_of(devices, &Device::is_gpu);
+  const bool has_gpu = !std::ranges::all_of(devices, &Device::is_processor);
   std::vector<WorkerSlot> slots;
   std::map<std::string, unsigned> workers;
   slots.reserve(devices.size());
   for (const Device& device : devices) {
-    slots.push_back({device, ++workers[device.id], !device.is_gpu() && has_gpu});
+    slots.push_back({device, ++workers[device.id], device.is_processor() && has_gpu});
   }
   return slots;
 }
@@ -123,6 +123,9 @@ DeviceRunner::Orders Supervisor::orders_for(const WorkerSlot& slot, Supervised& 
       .wanted_by_others = rig.wanted_by_others.contains(slot.device.id)};
   Rest rest{reason_to_rest(preferences, conditions, supervised.hot)};
   if (rest.reason.empty() && slot.beside_gpus) rest = rest_beside_gpus(views());
+  if (rest.reason.empty() && slot.device.type == Device::Type::kIntegrated) {
+    rest = rest_of_integrated_gpu(slot.device, views());
+  }
   const std::string& reason = rest.reason;
   if (std::exchange(supervised.rest_reason, reason) != reason && !reason.empty()) {
     // A card that hovers at its limit rests many times an hour.

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "common/text.h"
 #include "common/version.h"
 
 namespace chirpgrid {
@@ -11,9 +12,12 @@ namespace chirpgrid {
 v1::Device describe_to_server(const Device& device) {
   v1::Device described;
   described.set_uuid(device.id);
-  described.set_kind(device.is_gpu() ? v1::Device::CUDA : v1::Device::CPU);
-  described.set_model(device.name);
-  described.set_driver(device.driver);
+  described.set_kind(device.uses_opencl() ? v1::Device::OPENCL
+                     : device.is_gpu()    ? v1::Device::CUDA
+                                          : v1::Device::CPU);
+  described.set_vendor(printable(device.vendor));
+  described.set_model(printable(device.name));
+  described.set_driver(printable(device.driver));
   described.set_memory_bytes(device.memory_bytes);
   return described;
 }

@@ -1,14 +1,18 @@
 add_library(fake_driver_for_tests MODULE fake_driver.cc)
 target_include_directories(fake_driver_for_tests PRIVATE ${PROJECT_SOURCE_DIR})
-set_target_properties(fake_driver_for_tests PROPERTIES
+add_library(fake_opencl_driver_for_tests MODULE fake_opencl_driver.cc)
+target_include_directories(fake_opencl_driver_for_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fake_opencl_driver_for_tests PRIVATE CL_TARGET_OPENCL_VERSION=120)
+set_target_properties(fake_driver_for_tests fake_opencl_driver_for_tests PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 add_executable(scripted_worker_for_tests scripted_worker.cc)
 target_link_libraries(scripted_worker_for_tests PRIVATE chirpgrid_cpu chirpgrid_worker)
 
 chirpgrid_library(chirpgrid_fake_rig SOURCES fake_rig.cc PUBLIC chirpgrid_probe chirpgrid_test_support)
-add_dependencies(chirpgrid_fake_rig fake_driver_for_tests gpuclient-probe scripted_worker_for_tests)
+add_dependencies(chirpgrid_fake_rig fake_driver_for_tests fake_opencl_driver_for_tests
+  gpuclient-probe scripted_worker_for_tests)
 
 chirpgrid_test(probe_test
-  SOURCES doctor_test.cc hardware_test.cc
+  SOURCES doctor_test.cc drm_sensors_test.cc hardware_test.cc opencl_choice_test.cc
   LIBRARIES chirpgrid_devices chirpgrid_fake_rig)

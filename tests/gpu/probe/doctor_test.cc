@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "tests/gpu/probe/fake_rig.h"
 #include "tests/support/temp_folder.h"
 
 namespace chirpgrid {
@@ -52,6 +53,23 @@ class Doctor : public testing::TestWithParam<Distro> {
     gpu.visible_to_cuda = true;
     hardware.driver.cuda_version = 13000;
     hardware.workers = {{"gpuclient-cuda", "", 13000, {75, 90}}};
+    hardware.opencl.listed = true;
+    hardware.opencl.has_loader = true;
+    hardware.opencl.worker.program = "gpuclient-opencl";
+  }
+
+  void replace_nvidia_with(const FakeDrmCard& card) {
+    unload_module();
+    remove_all(root / kCard);
+    add_drm_card(root, card);
+  }
+
+  void list_in_opencl(const std::string& vendor, const std::string& pci_address) {
+    OpenClDevice& device = hardware.opencl.devices.emplace_back();
+    device.vendor = vendor;
+    device.pci_address = pci_address;
+    device.is_gpu = !pci_address.empty();
+    device.c_version = 12;
   }
 
   void add_card(const std::string& folder, const char* vendor, const char* kind) {
@@ -93,7 +111,7 @@ class Doctor : public testing::TestWithParam<Distro> {
   std::string expect_problems(const std::vector<std::string>& ids) {
     std::vector<std::string> found;
     std::string text;
-    for (const Finding& finding : diagnose(hardware, {root.path(), user, groups})) {
+    for (const Finding& finding : diagnose(hardware, {root.path(), user, groups}, wants_opencl)) {
       if (finding.needs_mending) found.push_back(finding.id);
       text += finding.cause + '\n';
       for (const std::string& line : finding.remedy) text += line + '\n';
@@ -110,6 +128,7 @@ class Doctor : public testing::TestWithParam<Distro> {
   Hardware hardware;
   uid_t user = 54321;
   std::vector<gid_t> groups;
+  bool wants_opencl = false;
 };
 
 TEST_P(Doctor, FindsNothingOnASoundSystem) { EXPECT_EQ(expect_problems({}), ""); }
@@ -120,16 +139,97 @@ TEST_P(Doctor, TrustsAWorkingCudaOverAnEmptyBus) {
   expect_problems({});
 }
 
-TEST_P(Doctor, NoCardButOtherMakers) {
+TEST_P(Doctor, NoCard) {
+  unload_module();
+  remove_all(root / kCard);
+  expect_problems({"no_card"});
+  wants_opencl = true;
+  EXPECT_THAT(expect_problems({"no_opencl_driver"}),
+              HasSubstr(pick("apt install pocl", "dnf install pocl")));
+  list_in_opencl("AMD", "");
+  EXPECT_EQ(expect_problems({}), "");
+}
+
+TEST_P(Doctor, OtherMakersCardsWithNoKernelDriver) {
   unload_module();
   remove_all(root / kCard);
   add_card("sys/bus/pci/devices/0000:03:00.0/", "0x1002", "0x030000");
   add_card("sys/bus/pci/devices/0000:00:02.0/", "0x8086", "0x038000");
   add_card("sys/bus/pci/devices/0000:00:1f.0/", "0x8086", "0x060100");
-  const std::string text = expect_problems({"no_card"});
+  const std::string text = expect_problems({"no_gpu_module", "no_gpu_module"});
   EXPECT_THAT(text, HasSubstr("AMD GPU at 0000:03:00.0"));
   EXPECT_THAT(text, HasSubstr("Intel GPU at 0000:00:02.0"));
+  EXPECT_THAT(text, HasSubstr("firmware"));
   EXPECT_THAT(text, Not(HasSubstr("00:1f")));
+}
+
+TEST_P(Doctor, AnAmdCardFromNoLoaderToRocm) {
+  replace_nvidia_with({.address = "0000:03:00.0"});
+  hardware.opencl.has_loader = false;
+  const std::string text = expect_problems({"no_opencl_loader", "no_opencl_driver"});
+  EXPECT_THAT(text, HasSubstr(pick("apt install ocl-icd-libopencl1", "dnf install ocl-icd")));
+  EXPECT_THAT(text, HasSubstr("install rocm-opencl-runtime"));
+  EXPECT_THAT(text, HasSubstr(pick("mesa-opencl-icd", "mesa-libOpenCL")));
+  hardware.opencl.has_loader = true;
+  hardware.opencl.drivers = {{"amdocl64.icd", "libamdocl64.so"}};
+  EXPECT_THAT(expect_problems({"no_render_node"}), HasSubstr("/dev/kfd"));
+  chmod(root.write("dev/kfd", "").c_str(), 0600);
+  EXPECT_THAT(expect_problems({"no_render_permission"}), HasSubstr("chgrp render /dev/kfd"));
+  chmod((root / "dev/kfd").c_str(), 0666);
+  expect_problems({"opencl_driver_lacks_card"});
+  list_in_opencl("AMD", "0000:03:00.0");
+  EXPECT_EQ(expect_problems({}), "");
+  hardware.opencl.worker = {};
+  expect_problems({"no_opencl_worker"});
+}
+
+TEST_P(Doctor, RusticlNeedsItsVariable) {
+  replace_nvidia_with({.address = "0000:03:00.0"});
+  hardware.opencl.drivers = {{"mesa.icd", "libMesaOpenCL.so.1"},
+                             {"rusticl.icd", "libRusticlOpenCL.so.1"}};
+  list_in_opencl("AMD", "0000:03:00.0");
+  hardware.opencl.devices[0].c_version = 11;  // Mesa's older driver, Clover.
+  hardware.opencl.rusticl_enable = "iris";
+  EXPECT_THAT(expect_problems({"rusticl_not_enabled"}), HasSubstr("RUSTICL_ENABLE=radeonsi"));
+  hardware.opencl.rusticl_enable = "iris,radeonsi";
+  expect_problems({"opencl_driver_lacks_card"});
+}
+
+TEST_P(Doctor, IntelsRuntimeIsOnlyWorthKnowingForAnIntegratedGpuBesideACard) {
+  add_drm_card(root, {.address = "0000:00:02.0", .vendor = "0x8086", .driver = "i915"});
+  EXPECT_THAT(expect_problems({}), HasSubstr("install intel-opencl"));
+  add_drm_card(root, {"0000:03:00.0", "0x8086", "xe", "renderD129"});
+  EXPECT_THAT(expect_problems({"no_opencl_driver"}), HasSubstr("Intel GPU at 0000:03:00.0"));
+}
+
+TEST_P(Doctor, NoAccessToTheRenderNode) {
+  replace_nvidia_with({.address = "0000:03:00.0", .vendor = "0x8086", .driver = "xe"});
+  hardware.opencl.drivers = {{"intel.icd", "/usr/lib/intel-opencl/libigdrcl.so"}};
+  const fs::path node = root / "dev/dri/renderD128";
+  chmod(node.c_str(), 0660);
+  struct stat status {};
+  stat(node.c_str(), &status);
+  root.write("etc/group", "render:x:" + std::to_string(status.st_gid) + ":\n");
+  EXPECT_THAT(expect_problems({"no_render_permission"}), HasSubstr("usermod -aG render"));
+  groups = {status.st_gid};
+  expect_problems({"opencl_driver_lacks_card"});
+  remove(node);
+  root.write(".dockerenv", "");
+  EXPECT_THAT(expect_problems({"no_render_node"}), HasSubstr("docker run --device /dev/dri"));
+}
+
+TEST_P(Doctor, AnOpenClDriverThatCrashes) {
+  hardware.opencl.drivers = {
+      {"/etc/OpenCL/vendors/odd.icd", "libodd.so", "libodd.so crashed the probe"}};
+  EXPECT_THAT(expect_problems({"opencl_driver_fails"}), HasSubstr("odd.icd' clinfo"));
+}
+
+TEST_P(Doctor, OpenClRescuesACardThatNoCudaWorkerSuits) {
+  hardware.driver.gpus[0].architecture = 35;
+  hardware.driver.gpus[0].pci_address = "0000:01:00.0";
+  EXPECT_THAT(expect_problems({"card_too_old"}), HasSubstr("NVIDIA's OpenCL driver"));
+  list_in_opencl("NVIDIA", "0000:01:00.0");
+  EXPECT_THAT(expect_problems({}), HasSubstr("OpenCL serves"));
 }
 
 TEST_P(Doctor, Nouveau) {

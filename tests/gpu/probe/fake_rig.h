@@ -11,12 +11,17 @@
 
 namespace chirpgrid {
 
-// A folder with the real probe on a made-up driver, and a scripted worker as gpuclient-cuda.
+// A folder with the real probe on made-up drivers, and a scripted worker as gpuclient-cuda and
+// gpuclient-opencl.
 class FakeRig {
  public:
   explicit FakeRig(const FakeState& state = {});
 
   void set(const FakeState& state);
+  // One of the same name is replaced.
+  void add_opencl_driver(const std::string& name, const FakeOpenCl& state);
+  // It stands for the root of the file system.
+  TempFolder& system() { return folder_; }
   // See scripted_worker.cc for the words.
   void script(const FakeGpu& gpu, const std::string& word);
   // The workers of this card that have noted the event: "start", "resume" or "stall".
@@ -31,6 +36,16 @@ class FakeRig {
  private:
   TempFolder folder_;
 };
+
+struct FakeDrmCard {
+  std::string address;
+  std::string vendor = "0x1002";
+  std::string driver = "amdgpu";
+  std::string render_node = "renderD128";
+};
+
+// Puts a card in /sys, and its render node, open to all, in /dev.
+void add_drm_card(TempFolder& root, const FakeDrmCard& card);
 
 bool is_alive(int pid);
 

@@ -1,4 +1,4 @@
-// A made-up NVIDIA driver and its cards, as text that a test writes and the fake driver reads.
+// Made-up drivers and their cards, as text that a test writes and a fake driver reads.
 
 #pragma once
 
@@ -59,6 +59,40 @@ inline std::istream& operator>>(std::istream& in, FakeState& state) {
                     gpu.memory_bytes >> gpu.temperature_c >> gpu.game_pid >> gpu.hidden >>
                     gpu.mig_slices;) {
     state.gpus.push_back(gpu);
+  }
+  return in;
+}
+
+struct FakeOpenClDevice {
+  std::string name{};
+  std::string vendor = "Advanced Micro Devices, Inc.";
+  std::string type = "card";  // Or "integrated" or "cpu".
+  int bus = 0;                // With 0, the driver gives no PCI address.
+  std::string c_version = "1.2";
+};
+
+struct FakeOpenCl {
+  static constexpr const char* kHang = "hang";
+  static constexpr const char* kCrash = "crash";
+
+  std::string platform;  // Its name, or one of those two.
+  std::vector<FakeOpenClDevice> devices{};
+};
+
+inline std::ostream& operator<<(std::ostream& out, const FakeOpenCl& state) {
+  out << std::quoted(state.platform) << '\n';
+  for (const FakeOpenClDevice& device : state.devices) {
+    out << std::quoted(device.name) << ' ' << std::quoted(device.vendor) << ' ' << device.type
+        << ' ' << device.bus << ' ' << device.c_version << '\n';
+  }
+  return out;
+}
+
+inline std::istream& operator>>(std::istream& in, FakeOpenCl& state) {
+  in >> std::quoted(state.platform);
+  for (FakeOpenClDevice device; in >> std::quoted(device.name) >> std::quoted(device.vendor) >>
+                                device.type >> device.bus >> device.c_version;) {
+    state.devices.push_back(device);
   }
   return in;
 }
