@@ -305,11 +305,12 @@ TEST(Checker, SkippingHalfThePairsIsCaughtAtLeastNineTimesInTen) {
 
 TEST(Checker, TheAuditsQuickLookAgreesWithFloat64) {
   const PreparedUnit& unit = planted_unit().prepared;
+  AuditScreener screener(unit);
   int equal = 0;
   for (uint32_t pair = 0; pair < unit.plan.pair_count(); ++pair) {
     PairPowers powers(unit, pair);
     const SpectrumPeaks last(powers, v1::Detection::SPIKE, powers.length().spectra - 1);
-    const AuditScreen screen = screen_for_audit(unit, pair, last.power(last.candidates().at(0)));
+    const AuditScreen screen = screener.screen(pair, last.power(last.candidates().at(0)));
     EXPECT_TRUE(trace_bytes_agree(screen.trace, powers.trace())) << pair;
     equal += screen.trace == powers.trace() ? 1 : 0;
     if (!powers.length().spikes) continue;

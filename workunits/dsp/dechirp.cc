@@ -91,34 +91,16 @@ class Turner {
   Complexes step_change_;
 };
 
-HWY_INLINE void store(const Complexes& values, std::complex<double>* out) {
-  hn::StoreInterleaved2(values.real, values.imag, Tag(), reinterpret_cast<double*>(out));
-}
-
-HWY_INLINE void store(const Complexes& values, std::complex<float>* out) {
-  const hn::Rebind<float, Tag> narrow;
-  hn::StoreInterleaved2(hn::DemoteTo(narrow, values.real), hn::DemoteTo(narrow, values.imag),
-                        narrow, reinterpret_cast<float*>(out));
-}
-
-template <class Real>
-HWY_INLINE void turn(const std::complex<double>* samples, uint32_t first, ChirpPhase phase,
-                     std::span<std::complex<Real>> out) {
+HWY_FLATTEN void turn(const std::complex<double>* samples, uint32_t first, ChirpPhase phase,
+                      std::span<std::complex<double>> out) {
   for (uint32_t done = 0; done < out.size(); done += kStretch) {
     Turner turner(samples, first + done, phase);
     const size_t end = std::min<size_t>(done + kStretch, out.size());
-    for (size_t i = done; i < end; i += hn::Lanes(Tag())) store(turner.next(), &out[i]);
+    for (size_t i = done; i < end; i += hn::Lanes(Tag())) {
+      const Complexes turned = turner.next();
+      hn::StoreInterleaved2(turned.real, turned.imag, Tag(), reinterpret_cast<double*>(&out[i]));
+    }
   }
-}
-
-HWY_FLATTEN void turn_to_doubles(const std::complex<double>* samples, uint32_t first,
-                                 ChirpPhase phase, std::span<std::complex<double>> out) {
-  turn(samples, first, phase, out);
-}
-
-HWY_FLATTEN void turn_to_floats(const std::complex<double>* samples, uint32_t first,
-                                ChirpPhase phase, std::span<std::complex<float>> out) {
-  turn(samples, first, phase, out);
 }
 
 HWY_FLATTEN void turn_and_sum(const std::complex<double>* samples, uint32_t first, ChirpPhase phase,
@@ -149,18 +131,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace chirpgrid {
 
-HWY_EXPORT(turn_to_doubles);
-HWY_EXPORT(turn_to_floats);
+HWY_EXPORT(turn);
 HWY_EXPORT(turn_and_sum);
 
 void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out) {
-  HWY_DYNAMIC_DISPATCH(turn_to_doubles)(samples.data(), first, phase, out);
-}
-
-void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
-             std::span<std::complex<float>> out) {
-  HWY_DYNAMIC_DISPATCH(turn_to_floats)(samples.data(), first, phase, out);
+  HWY_DYNAMIC_DISPATCH(turn)(samples.data(), first, phase, out);
 }
 
 void dechirped_powers(std::span<const std::complex<double>> samples, uint32_t first,

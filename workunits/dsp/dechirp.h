@@ -20,9 +20,6 @@ struct ChirpPhase {
 // of `out` is a multiple of 8.
 void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out);
-// The same, rounded to float32.
-void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
-             std::span<std::complex<float>> out);
 
 // powers[i] = |the sum of the i-th run of turned samples from `first` on|^2. `run_length` is a
 // power of two from 8.

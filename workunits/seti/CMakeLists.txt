@@ -9,12 +9,16 @@ chirpgrid_library(chirpgrid_search OPTIMIZED
   PUBLIC chirpgrid_fft chirpgrid_plan chirpgrid_split chirpgrid_unit_fields
   PRIVATE fmt::fmt Threads::Threads)
 
+chirpgrid_library(chirpgrid_seti_screen OPTIMIZED
+  SOURCES screen/*.cc
+  PUBLIC chirpgrid_fft
+  PRIVATE PkgConfig::HIGHWAY)
+chirpgrid_highway_sources(WITH_SSE4 screen/kernels.cc)
+
 chirpgrid_library(chirpgrid_check OPTIMIZED
   SOURCES check/*.cc
-  PUBLIC chirpgrid_search
-  PRIVATE fmt::fmt PkgConfig::HIGHWAY)
-
-chirpgrid_highway_sources(check/audit_screen.cc)
+  PUBLIC chirpgrid_search chirpgrid_seti_screen
+  PRIVATE fmt::fmt)
 
 add_subdirectory(synth)
 

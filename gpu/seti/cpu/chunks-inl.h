@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "gpu/cpu/simd-inl.h"
 #include "gpu/seti/cpu/kernels.h"
 #include "gpu/seti/margins.h"
+#include "workunits/dsp/lanes/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
@@ -25,7 +25,7 @@ void measure_kernel(PairContext& pair, SeriesGroup group, std::vector<Chunk>& ch
 
     Chunk& chunk = chunks.emplace_back();
     chunk.rows = {group.rows + layout.start(index), layout.length};
-    chunk.first_bin = group.first_bin;
+    chunk.bins = group.bins;
     chunk.index = index;
     const RowTotals totals = row_totals(chunk.rows.data(), layout.length);
     chunk.peaks = totals.peaks;
@@ -69,7 +69,7 @@ void screen_lane(PairContext& pair, const Chunk& chunk, uint32_t lane,
   const LaneSeries series{&chunk, lane};
   if (highs.size() < kMaxHighs && !series.has_triplet(tests.loose, highs)) return;
   if (screen.scores_by_chunk && !series.has_triplet(tests.strict, highs)) largest.low = 0;
-  pair.nominate(Nomination::kTriplet, chunk.first_bin + lane, chunk.index, largest, true);
+  pair.nominate(Nomination::kTriplet, chunk.bins[lane], chunk.index, largest, true);
 }
 
 // The kLanes bins from first_lane on, given the powers from which their samples may be high.
@@ -87,7 +87,7 @@ void screen_lanes(PairContext& pair, const Chunk& chunk, uint32_t first_lane, co
 
   for (uint32_t lane = first_lane; lane < first_lane + kLanes; ++lane) {
     const std::span own(highs[lane - first_lane].data(), counts[lane - first_lane]);
-    if (own.size() >= 3 && pair.searches_bin(chunk.first_bin + lane)) {
+    if (own.size() >= 3 && pair.searches_bin(chunk.bins[lane])) {
       screen_lane(pair, chunk, lane, own);
     }
   }

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "gpu/cpu/rows.h"
 #include "gpu/seti/cpu/pair_screen.h"
 #include "gpu/seti/engine.h"
 #include "workunits/dsp/fftw_plan.h"
+#include "workunits/dsp/lanes/rows.h"
 #include "workunits/seti/exact/prepared_unit.h"
 
 namespace chirpgrid {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cmath>
 
-#include "gpu/cpu/simd-inl.h"
 #include "gpu/seti/cpu/kernels.h"
+#include "workunits/dsp/lanes/simd-inl.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/statistics.h"
 
@@ -20,7 +20,7 @@ struct Resampled {
   Row means;                                            // Of the powers of one spectrum.
   Row peaks;
   Row variances;
-  uint32_t first_bin;
+  LaneBins bins;
   uint32_t spectra_a_point;
 };
 
@@ -220,7 +220,7 @@ void screen_positions(PairContext& pair, const Resampled& series, uint32_t first
     for (; bits != 0; bits &= bits - 1) {
       const uint32_t lane = first_lane + std::countr_zero(bits);
       if (series.baselines[position][lane] == 0) continue;
-      judge_fit(pair, series.first_bin + lane, position,
+      judge_fit(pair, series.bins[lane], position,
                 make_fit(pair, series, lane, position, beam_means[lane]));
     }
   }
@@ -232,12 +232,12 @@ uint32_t live_lanes(PairContext& pair, const Resampled& series, float error) {
       series_sum_gate(static_cast<float>(pair.plan().gaussians.power_threshold), 1, error);
   uint32_t live = 0;
   for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
-    const bool passes = series.peaks[lane] >= gate && pair.searches_bin(series.first_bin + lane);
+    const bool passes = series.peaks[lane] >= gate && pair.searches_bin(series.bins[lane]);
     live |= static_cast<uint32_t>(passes) << lane;
   }
   for (uint32_t bits = pair.findings().best().gaussian_fitted ? 0 : live; bits != 0;
        bits &= bits - 1) {
-    pair.nominate(Nomination::kGaussian, series.first_bin + std::countr_zero(bits),
+    pair.nominate(Nomination::kGaussian, series.bins[std::countr_zero(bits)],
                   Nomination::kWholeSeries, {}, true);
   }
   return live;
@@ -247,7 +247,7 @@ void gaussian_kernel(PairContext& pair, SeriesGroup group) {
   const GaussianPlan& plan = pair.plan().gaussians;
   if (pair.tables().means.largest == 0 || plan.first_position == plan.end_position) return;
   Resampled series;  // Not cleared: 32 KiB, mostly unused.
-  series.first_bin = group.first_bin;
+  series.bins = group.bins;
   series.spectra_a_point = pair.length().spectra / plan.series_length;
   resample(group.rows, plan.series_length, series);
 

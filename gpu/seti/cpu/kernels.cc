@@ -7,38 +7,23 @@
 
 #include "gpu/seti/cpu/chunks-inl.h"
 #include "gpu/seti/cpu/gaussians-inl.h"
-#include "gpu/seti/cpu/long_spectra-inl.h"
-#include "gpu/seti/cpu/peaks-inl.h"
 #include "gpu/seti/cpu/pulses-inl.h"
 #include "gpu/seti/cpu/short_spectra-inl.h"
+#include "gpu/seti/cpu/strongest_lag-inl.h"
 
 #if HWY_ONCE
 namespace chirpgrid::cpu {
 
-HWY_EXPORT(long_power_kernel);
-HWY_EXPORT(short_power_kernel);
-HWY_EXPORT(long_lag_kernel);
-HWY_EXPORT(short_lag_kernel);
-HWY_EXPORT(spectrum_kernel);
+HWY_EXPORT(short_spectra_kernel);
 HWY_EXPORT(autocorrelation_kernel);
 HWY_EXPORT(measure_kernel);
 HWY_EXPORT(triplet_kernel);
 HWY_EXPORT(gaussian_kernel);
 HWY_EXPORT(pulse_kernel);
 
-float* power_spectra(const PairContext& pair, uint32_t block, SpectrumBuffers& buffers) {
-  if (pair.tables().twiddles) return HWY_DYNAMIC_DISPATCH(long_power_kernel)(pair, block, buffers);
-  return HWY_DYNAMIC_DISPATCH(short_power_kernel)(pair, block, buffers);
-}
-
-const float* autocorrelation(const PairContext& pair, float* powers, SpectrumBuffers& buffers) {
-  if (pair.tables().cosine_twiddles)
-    return HWY_DYNAMIC_DISPATCH(long_lag_kernel)(pair, powers, buffers);
-  return HWY_DYNAMIC_DISPATCH(short_lag_kernel)(pair, powers, buffers);
-}
-
-double screen_spectrum(PairContext& pair, uint32_t spectrum, float* powers) {
-  return HWY_DYNAMIC_DISPATCH(spectrum_kernel)(pair, spectrum, powers);
+void store_short_spectra(const TransformTwiddles& twiddles, const Row* panel, Row* rows,
+                         size_t stride) {
+  HWY_DYNAMIC_DISPATCH(short_spectra_kernel)(twiddles, panel, rows, stride);
 }
 
 void screen_autocorrelation(PairContext& pair, uint32_t spectrum, const float* lags) {

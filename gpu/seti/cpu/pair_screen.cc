@@ -8,28 +8,6 @@
 namespace chirpgrid::cpu {
 namespace {
 
-// A number of turns in fixed point, where whole turns drop out of a product by overflow.
-class Turns {
- public:
-  explicit Turns(double turns) : negative_(turns < 0) {
-    const double scaled = std::fmod(std::fabs(turns), 1.0) * 0x1p64;
-    units_ = static_cast<uint64_t>(scaled);
-    remainder_ = scaled - std::floor(scaled);
-  }
-
-  // Rounded to 2^-32 turns.
-  [[nodiscard]] uint32_t times(int64_t factor) const {
-    const auto carry = static_cast<int64_t>(remainder_ * static_cast<double>(factor));
-    const auto phase = static_cast<uint32_t>((units_ * factor + carry + (1U << 31)) >> 32);
-    return negative_ ? -phase : phase;
-  }
-
- private:
-  bool negative_;
-  uint64_t units_ = 0;  // Of 2^-64 turns.
-  double remainder_ = 0;
-};
-
 // The series searches take turns on this many rows, which stay in the second-level cache.
 constexpr uint32_t kRowsInCache = 2048;
 // Some milliseconds of folding. Pairs with more are shared between threads.
@@ -53,61 +31,106 @@ class Stopwatch {
 // All powers of a pair, group after group.
 class SeriesStore {
  public:
-  SeriesStore(const LengthPlan& length, LargeVector<Row>& buffer)
-      : fft_length_(length.fft_length),
-        stride_(length.spectra + 1),  // Odd, to spread a spectrum's rows over cache sets.
-        rows_(length.searches_series() ? at_least(buffer, group_count() * stride_) : nullptr) {}
+  SeriesStore(const PairContext& pair, LargeVector<Row>& buffer)
+      : layout_(pair.tables().screen->layout),
+        fft_length_(pair.length().fft_length),
+        spectra_(pair.length().spectra),
+        stride_(spectra_ + 1),  // Odd, to spread a spectrum's rows over cache sets.
+        rows_(pair.length().searches_series() ? at_least(buffer, group_count() * stride_)
+                                              : nullptr) {}
 
   [[nodiscard]] uint32_t group_count() const { return std::max(fft_length_ / kRowLanes, 1U); }
   [[nodiscard]] SeriesGroup group(uint32_t index) const {
-    return {rows_ + index * stride_, index * kRowLanes};
+    const Row* rows = rows_ + index * stride_;
+    if (fft_length_ >= kPanelLength) {
+      return {rows, {layout_->bin_at(index / kLineLength, index % kLineLength, 0).bin, 1}};
+    }
+    const uint32_t lines = layout_->twiddles.lines;
+    return {rows, {index / kLineStrips + index % kLineStrips * kRowLanes * lines, lines}};
   }
 
-  void put(uint32_t spectrum, float* powers) {
-    powers[0] = powers[1];
-    if (fft_length_ < kRowLanes) {
-      for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
-        rows_[spectrum][lane] = powers[lane % fft_length_];
-      }
-      return;
-    }
-    const Row* from = reinterpret_cast<const Row*>(powers);
-    for (uint32_t index = 0; index < group_count(); ++index) {
-      rows_[index * stride_ + spectrum] = from[index];
+  // A long spectrum is transformed straight into its place.
+  [[nodiscard]] bool takes_blocks() const {
+    return rows_ != nullptr && fft_length_ >= kPanelLength;
+  }
+  [[nodiscard]] PowerRows place_of(uint32_t block) const {
+    return {rows_ + block, kLineLength * stride_, stride_};
+  }
+
+  void put_short_spectra(uint32_t block, const Row* panel) {
+    if (rows_ == nullptr || takes_blocks()) return;
+    store_short_spectra(layout_->twiddles, panel,
+                        rows_ + size_t{block} * kPanelLength / fft_length_, stride_);
+  }
+
+  void replace_bin_0() {
+    for (uint32_t spectrum = 0; spectrum < spectra_; ++spectrum) {
+      Row& row = rows_[spectrum];
+      for (uint32_t lane = 0; lane < kRowLanes; lane += fft_length_) row[lane] = row[1];
     }
   }
 
  private:
+  const SpectrumLayout* layout_;
   uint32_t fft_length_;
+  uint32_t spectra_;
   size_t stride_;
   Row* rows_;
 };
+
+// No weaker bin can be reported or become the best.
+float least_spike_power(const PairContext& pair, float floor) {
+  if (!pair.length().spikes || pair.settled()) return INFINITY;
+  const auto threshold = static_cast<float>(pair.plan().spikes.threshold);
+  const float best = std::max({pair.findings().floor(Nomination::kSpike), floor, 0.0F});
+  return spike_gate(std::min(threshold, best), pair.length().fft_length);
+}
+
+void nominate_spikes(PairContext& pair, std::span<const ScreenedSpike> spikes) {
+  if (spikes.empty()) return;
+  const uint32_t fft_length = pair.length().fft_length;
+  const auto threshold = static_cast<float>(pair.plan().spikes.threshold);
+  const float strongest = std::ranges::max(spikes, {}, &ScreenedSpike::power).power;
+  const float gate = least_spike_power(pair, spike_interval(strongest, fft_length).low);
+  for (const ScreenedSpike& spike : spikes) {
+    if (spike.power < gate) continue;
+    const Interval value = spike_interval(spike.power, fft_length);
+    pair.nominate(Nomination::kSpike, spike.bin, spike.spectrum, value, value.high >= threshold);
+  }
+}
 
 // Returns the pair's byte of the trace.
 uint8_t screen_spectra(PairContext& pair, SeriesStore& store, Workspace& workspace) {
   Stopwatch stopwatch(workspace);
   const LengthPlan& length = pair.length();
-  const uint32_t sample_count = pair.plan().sample_count;
-  const uint32_t spectra_a_block = pair.tables().block_length / length.fft_length;
-  SpectrumBuffers& buffers = workspace.spectra;
-  set_phases(buffers.phases, pair.plan().chirp_turns_per_sample_squared(pair.pair()), sample_count);
+  const LengthScreen& screen = *pair.tables().screen;
+  const uint32_t spectra_a_block = length.spectra / screen.blocks();
+  workspace.spectra.start(screen, pair.plan().chirp_turns_per_sample_squared(pair.pair()));
+  // Unless lags are wanted, each panel overwrites the last, which keeps them in the cache.
+  const size_t panel_stride = length.autocorrelations ? kLineLength + 1 : 0;
+  const PowerRows scratch{
+      at_least(workspace.powers, screen.block_panels() * panel_stride + kLineLength), panel_stride,
+      1};
 
   double trace_sum = 0;
-  for (uint32_t first = 0; first < length.spectra; first += spectra_a_block) {
-    float* powers = power_spectra(pair, first / spectra_a_block, buffers);
+  for (uint32_t block = 0; block < screen.blocks(); ++block) {
+    const PowerRows powers = store.takes_blocks() ? store.place_of(block) : scratch;
+    workspace.spikes.clear();
+    trace_sum +=
+        workspace.spectra.screen_block(block, powers, least_spike_power(pair, 0), workspace.spikes);
+    nominate_spikes(pair, workspace.spikes);
+    store.put_short_spectra(block, powers.rows);
+    if (!length.autocorrelations || pair.settled()) continue;
     stopwatch.charge(Stage::kSpectra);
-    for (uint32_t spectrum = first; spectrum < first + spectra_a_block; ++spectrum) {
-      if (length.autocorrelations && !pair.settled()) {
-        screen_autocorrelation(pair, spectrum, autocorrelation(pair, powers, buffers));
-        stopwatch.charge(Stage::kAutocorrelations);
-      }
-      trace_sum += screen_spectrum(pair, spectrum, powers);
-      if (length.searches_series()) store.put(spectrum, powers);
-      powers += length.fft_length;
+    for (uint32_t i = 0; i < spectra_a_block; ++i) {
+      screen_autocorrelation(pair, block * spectra_a_block + i,
+                             workspace.spectra.autocorrelation(powers, i));
     }
-    stopwatch.charge(Stage::kSpikes);
+    stopwatch.charge(Stage::kAutocorrelations);
   }
-  return trace_byte(trace_sum, sample_count);
+  if (length.searches_series()) store.replace_bin_0();
+  stopwatch.charge(Stage::kSpectra);
+  return trace_byte(trace_sum, pair.plan().sample_count);
 }
 
 // Stripe 0 does all searches, the others only their pulses.
@@ -145,26 +168,12 @@ void screen_groups(PairContext& pair, const SeriesStore& store, uint32_t first, 
 
 }  // namespace
 
-void set_phases(ChirpPhases& phases, double turns_per_sample_squared, uint32_t sample_count) {
-  const Turns rate(turns_per_sample_squared);
-  phases.lines.resize(sample_count / kLineLength);
-  int64_t middle = kLineLength / 2;
-  for (ChirpPhases::Line& line : phases.lines) {
-    line = {rate.times(middle * middle), rate.times(2 * middle)};
-    middle += kLineLength;
-  }
-  for (uint32_t column = 0; column < kLineLength; ++column) {
-    const int64_t offset = int64_t{column} - kLineLength / 2;
-    phases.bend[column / kRowLanes][column % kRowLanes] = rate.times(offset * offset);
-  }
-}
-
 void screen_pair(const UnitTables& unit, uint32_t pair, Findings& findings, ThreadPool& pool,
                  std::span<Workspace> workspaces, unsigned thread) {
   PairContext context(unit, pair, findings);
   const LengthPlan& length = context.length();
 
-  SeriesStore store(length, workspaces[thread].series);
+  SeriesStore store(context, workspaces[thread].series);
   findings.set_trace(pair, screen_spectra(context, store, workspaces[thread]));
   if (!length.searches_series()) return;
 

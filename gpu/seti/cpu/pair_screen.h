@@ -15,13 +15,15 @@
 
 namespace chirpgrid::cpu {
 
-enum class Stage : uint8_t { kSpectra, kAutocorrelations, kSpikes, kGaussians, kTriplets, kPulses };
-inline constexpr std::array kStageNames{"de-chirp and FFT", "autocorrelations", "spikes and trace",
-                                        "Gaussians",        "triplets",         "pulses"};
+enum class Stage : uint8_t { kSpectra, kAutocorrelations, kGaussians, kTriplets, kPulses };
+inline constexpr std::array kStageNames{"spectra and spikes", "autocorrelations", "Gaussians",
+                                        "triplets", "pulses"};
 
 // What one thread keeps from pair to pair.
 struct Workspace {
-  SpectrumBuffers spectra;
+  PairSpectra spectra;
+  LargeVector<Row> powers;
+  std::vector<ScreenedSpike> spikes;
   LargeVector<Row> series;
   PulseBuffers pulses;
   std::array<std::chrono::duration<double>, kStageNames.size()> stage_times{};

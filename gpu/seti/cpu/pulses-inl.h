@@ -68,15 +68,15 @@ void pulse_kernel(PairContext& pair, const Chunk& chunk, Stripe stripe, PulseBuf
              samples + part * length);
   }
 
-  const std::array tests{family_test<3>(table.levels), family_test<4>(table.levels),
-                         family_test<5>(table.levels)};
+  constexpr std::array kTests{FamilyFolder<3>::exceeds, FamilyFolder<4>::exceeds,
+                              FamilyFolder<5>::exceeds};
   Refolder refolder(pair, chunk, buffers.profile);
   set_gates(table, pair.findings().floor(Nomination::kPulse), buffers);
   for (size_t index = stripe.index; index < table.families.size(); index += stripe.count) {
     const PeriodFamily& family = table.families[index];
     bool exceeds = false;
     for (uint32_t part = 0; part < kParts && !exceeds; ++part) {
-      exceeds = tests[family.base_folds - kMinBaseFolds](
+      exceeds = kTests[family.base_folds - kMinBaseFolds](
           samples + part * length, family.profile_length, table.levels,
           &buffers.gates[index * table.levels], profiles);
     }

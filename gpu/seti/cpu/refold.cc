@@ -89,7 +89,7 @@ void Refolder::judge(Period period, const double* thresholds, std::span<const Ro
                      const Row& totals) {
   const auto covered = static_cast<float>(period.base_folds * period.profile_length());
   for (uint32_t lane = 0; lane < kRowLanes; ++lane) {
-    if (!pair_->searches_bin(chunk_->first_bin + lane)) continue;
+    if (!pair_->searches_bin(chunk_->bins[lane])) continue;
     const float mean = chunk_->means[lane];
     const float error = series_error(mean, pair_->tables().means.largest_by_chunk[chunk_->index],
                                      pair_->length().fft_length);
@@ -124,8 +124,8 @@ void Refolder::finish() {
 }
 
 void Refolder::nominate(const Candidate& candidate, bool may_be_reported) {
-  pair_->nominate(Nomination::kPulse, chunk_->first_bin + candidate.lane, chunk_->index,
-                  candidate.score, may_be_reported, candidate.period);
+  pair_->nominate(Nomination::kPulse, chunk_->bins[candidate.lane], chunk_->index, candidate.score,
+                  may_be_reported, candidate.period);
 }
 
 }  // namespace chirpgrid::cpu

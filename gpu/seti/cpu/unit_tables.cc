@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "workunits/seti/plan/folds.h"
-#include "workunits/seti/plan/trace.h"
 
 namespace chirpgrid::cpu {
 namespace {
@@ -22,23 +21,6 @@ void add_family(FoldTable& table, double pulse_threshold, const PeriodFamily& fa
     table.thresholds.push_back(threshold);
   }
   table.families.push_back(family);
-}
-
-void add_transforms(LengthTables& tables, const LengthPlan& length) {
-  const uint32_t fft_length = length.fft_length;
-  tables.block_length = std::max(fft_length, kMinBlockLength);
-  if (fft_length >= kMinLongLength) {
-    tables.twiddles.emplace(fft_length);
-  } else {
-    tables.block_transform.emplace(FftwKind::kPositive, fft_length,
-                                   tables.block_length / fft_length);
-  }
-  if (!length.autocorrelations) return;
-  if (fft_length / 2 >= kMinLongLength) {
-    tables.cosine_twiddles.emplace(fft_length);
-  } else {
-    tables.cosine_transform.emplace(FftwKind::kCosine, fft_length);
-  }
 }
 
 BeamTables make_beam_tables(const GaussianPlan& plan) {
@@ -79,18 +61,8 @@ FoldTable make_fold_table(double pulse_threshold, uint32_t chunk_length) {
 }
 
 UnitTables::UnitTables(const Plan& plan, std::span<const std::complex<double>> samples)
-    : plan_(&plan),
-      strip_stride_(samples.size() / kLineLength + 1),  // Odd, to spread strips over cache sets.
-      strips_(strip_stride_ * kLineStrips),
-      trace_signs_(samples.size() / 32),
-      lengths_(plan.lengths.size()) {
+    : plan_(&plan), samples_(samples), lengths_(plan.lengths.size()) {
   const std::vector<std::complex<float>> rounded(samples.begin(), samples.end());
-  for (uint32_t n = 0; n < rounded.size(); ++n) {
-    ComplexRow& row = strips_[n % kLineLength / kRowLanes * strip_stride_ + n / kLineLength];
-    row.real[n % kRowLanes] = rounded[n].real();
-    row.imag[n % kRowLanes] = rounded[n].imag();
-    trace_signs_[n / 32] |= static_cast<uint32_t>(trace_term_is_negative(n)) << (n % 32);
-  }
   std::vector<SpectrumMeans> means = find_spectrum_means(plan, rounded);
   for (size_t index = 0; index < means.size(); ++index)
     lengths_[index].tables.means = std::move(means[index]);
@@ -100,7 +72,7 @@ const LengthTables& UnitTables::length(uint32_t length_index) const {
   Lazy& lazy = lengths_[length_index];
   std::call_once(lazy.made, [&] {
     const LengthPlan& length = plan_->lengths[length_index];
-    add_transforms(lazy.tables, length);
+    lazy.tables.screen.emplace(samples_, length.fft_length);
     if (length.gaussians) lazy.tables.beam = make_beam_tables(plan_->gaussians);
     if (length.pulses) {
       lazy.tables.folds = make_fold_table(plan_->pulses.threshold, length.chunks.length);

@@ -9,11 +9,10 @@
 #include <span>
 #include <vector>
 
-#include "gpu/cpu/rows.h"
-#include "gpu/cpu/twiddles.h"
 #include "gpu/seti/spectrum_means.h"
-#include "workunits/dsp/fftw_plan.h"
+#include "workunits/dsp/lanes/rows.h"
 #include "workunits/seti/plan/plan.h"
+#include "workunits/seti/screen/spectra.h"
 
 namespace chirpgrid::cpu {
 
@@ -35,12 +34,6 @@ struct FoldTable {
 
 FoldTable make_fold_table(double pulse_threshold, uint32_t chunk_length);
 
-// From here on a transform has enough lines to fill a Row, and two passes beat FFTW.
-inline constexpr uint32_t kMinLongLength = kLineLength * kRowLanes;
-
-// Short spectra are computed together, in blocks of this many samples.
-inline constexpr uint32_t kMinBlockLength = 2048;
-
 struct BeamTables {
   std::vector<float> weights;  // At the distance i - series_length, with a Row of zeros after them.
   std::vector<float>
@@ -49,14 +42,7 @@ struct BeamTables {
 
 struct LengthTables {
   SpectrumMeans means;
-
-  uint32_t block_length = 0;
-  // A transform has twiddles if it is long, and otherwise a plan.
-  std::optional<TransformTwiddles> twiddles;
-  std::optional<FftwPlan<float>> block_transform;
-  std::optional<CosineTwiddles> cosine_twiddles;
-  std::optional<FftwPlan<float>> cosine_transform;
-
+  std::optional<LengthScreen> screen;
   BeamTables beam;
   FoldTable folds;
 };
@@ -68,14 +54,6 @@ class UnitTables {
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 
-  // The columns 16 * index...16 * index + 15 of every line.
-  [[nodiscard]] const ComplexRow* strip(uint32_t index) const {
-    return &strips_[index * strip_stride_];
-  }
-
-  // Bit i % 32 of word i / 32 is set if the trace's term i is negative.
-  [[nodiscard]] const uint32_t* trace_signs() const { return trace_signs_.data(); }
-
   // The first thread to ask makes them, so that the lengths are prepared in parallel.
   [[nodiscard]] const LengthTables& length(uint32_t length_index) const;
 
@@ -86,9 +64,7 @@ class UnitTables {
   };
 
   const Plan* plan_;
-  size_t strip_stride_;
-  LargeVector<ComplexRow> strips_;
-  std::vector<uint32_t> trace_signs_;
+  ScreenSamples samples_;
   mutable std::vector<Lazy> lengths_;
 };
 

@@ -129,7 +129,7 @@ TEST(CpuEngine, MeasuresItsBaselineAndEveryStage) {
   const Measurements measurements = engine->measure();
   EXPECT_EQ(measurements.baseline_name, "FFTW alone");
   EXPECT_GT(measurements.baseline_seconds, 0);
-  EXPECT_THAT(measurements.stages, testing::SizeIs(6));
+  EXPECT_THAT(measurements.stages, testing::SizeIs(5));
   EXPECT_THAT(measurements.stages,
               testing::Each(testing::Field(&StageTime::seconds, testing::Gt(0))));
 }

@@ -1,6 +1,6 @@
 // The transforms of every length, value by value, against float64 and the bounds of margins.h.
 
-#include "gpu/seti/cpu/kernels.h"
+#include "workunits/seti/screen/spectra.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
@@ -8,6 +8,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "gpu/seti/margins.h"
 #include "workunits/seti/exact/peaks.h"
 #include "workunits/seti/synth/made_up_unit.h"
 
@@ -31,13 +32,14 @@ void search_one_length(PreparedUnit& unit, uint32_t fft_length) {
 }
 
 // The largest error of an amplitude, with both sides in units of their root mean square.
-double largest_amplitude_error(const float* powers, const std::vector<double>& exact, double mean) {
+double largest_amplitude_error(const std::vector<float>& powers, const std::vector<double>& exact) {
   const double exact_mean = std::reduce(exact.begin(), exact.end()) / std::size(exact);
   double largest = 0;
   for (size_t bin = 0; bin < exact.size(); ++bin) {
     const double error =
-        std::abs(std::sqrt(powers[bin] / mean) - std::sqrt(exact[bin] / exact_mean));
-    if (!(error <= largest)) largest = error;
+        std::abs(std::sqrt(double{powers[bin]}) - std::sqrt(exact[bin] / exact_mean));
+    if (std::isnan(error)) return error;
+    largest = std::max(largest, error);
   }
   return largest;
 }
@@ -61,22 +63,33 @@ double check_last_spectrum(const PreparedUnit& unit) {
   const uint32_t spectrum = unit.plan.length_of(pair).spectra - 1;
   EXPECT_LT(unit.plan.chirp_rate_hz_per_s(pair), -60);
 
-  const UnitTables tables(unit.plan, unit.samples);
-  CellFloors cells(unit.plan);
-  Findings findings(unit.plan, {pair, pair + 1}, {}, cells);
-  const PairContext context(tables, pair, findings);
-  SpectrumBuffers buffers;
-  set_phases(buffers.phases, unit.plan.chirp_turns_per_sample_squared(pair), unit.samples.size());
-  const uint32_t block_length = context.tables().block_length;
-  float* powers = power_spectra(context, unit.samples.size() / block_length - 1, buffers) +
-                  (block_length - fft_length);
+  const ScreenSamples samples(unit.samples);
+  const LengthScreen length(samples, fft_length);
+  PairSpectra spectra;
+  spectra.start(length, unit.plan.chirp_turns_per_sample_squared(pair));
+  std::vector<Row> rows(size_t{kLineLength} * length.block_panels());
+  const PowerRows powers{rows.data(), kLineLength, 1};
+  std::vector<ScreenedSpike> spikes;
+  spectra.screen_block(length.blocks() - 1, powers, 0, spikes);
+
+  // Bin 0 is no spike, so it is read from its row.
+  const uint32_t in_block = spectrum % std::max(kPanelLength / fft_length, 1U);
+  const uint32_t first_sample = in_block * fft_length;
+  const std::span own = std::span(unit.samples).last(fft_length);
+  const double mean = std::accumulate(own.begin(), own.end(), 0.0,
+                                      [](double sum, auto z) { return sum + std::norm(z); });
+  std::vector<float> normalised(fft_length, NAN);
+  normalised[0] =
+      static_cast<float>(rows[first_sample % kLineLength][first_sample / kLineLength] / mean);
+  for (const ScreenedSpike& spike : spikes) {
+    if (spike.spectrum == spectrum) normalised.at(spike.bin) = spike.power;
+  }
 
   PairPowers exact(unit, pair);
-  EXPECT_LT(largest_lag_error(autocorrelation(context, powers, buffers),
+  EXPECT_LT(largest_lag_error(spectra.autocorrelation(powers, in_block),
                               {exact, v1::Detection::AUTOCORRELATION, spectrum}, fft_length),
             4 * kTermError * std::sqrt(fft_length));
-  return largest_amplitude_error(powers, exact.spectrum(spectrum),
-                                 context.tables().means.by_spectrum[spectrum]);
+  return largest_amplitude_error(normalised, exact.spectrum(spectrum));
 }
 
 // The parameter is the instruction set that the kernels use.

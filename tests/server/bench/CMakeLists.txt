@@ -7,4 +7,4 @@ target_link_libraries(server_leaderboard_bench PRIVATE chirpgrid_server_testing)
 add_executable(server_check_bench check_bench.cc)
 target_link_libraries(server_check_bench PRIVATE
   chirpgrid_server_testing chirpgrid_devices chirpgrid_seti_searchers chirpgrid_formats
-  chirpgrid_test_units)
+  chirpgrid_intake chirpgrid_test_units)

@@ -1,34 +1,39 @@
-// Full-size results checked a second on every core, from the files on disk to the verdict, beside
-// the time of the search that a second copy would cost. Then what a test unit costs to make.
+// Full-size results checked a second on every core, from the files on disk to the verdict. The
+// baseline is the time that FFTW, with measured plans, needs for the audit's transforms alone. Then
+// what a test unit costs to make.
 //
 //   server_check_bench [UNIT...]
 //
-// A GPU searches the units if there is one. With no file it takes made-up ones of a million samples
-// and, to keep their search short, a narrow range of chirp rates. If $CHIRPGRID_BENCH_RESULTS names
-// a folder, results are kept there, so that a machine without a GPU can check those of real units.
+// With no file it takes each analysis's unit of a made-up recording, 110 s of a 9.5 kHz band, with
+// the default settings. A GPU searches the units if there is one. If $CHIRPGRID_BENCH_RESULTS names
+// a folder, results are kept there, so that a machine without a GPU searches each unit only once.
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <random>
 #include <thread>
 
+#include "common/crypto.h"
 #include "common/durations.h"
 #include "common/environment.h"
 #include "common/files.h"
 #include "gpu/probe/device_choice.h"
 #include "server/validation/settlement.h"
 #include "tests/server/test_bed.h"
+#include "workunits/dsp/fftw_plan.h"
 #include "workunits/formats/unit_file.h"
-#include "workunits/seti/check/recheck.h"
-#include "workunits/seti/seti_unit.h"
-#include "workunits/seti/synth/made_up_unit.h"
-#include "workunits/seti/synth/test_unit.h"
+#include "workunits/intake/unit_making.h"
+#include "workunits/seti/check/audit.h"
+#include "workunits/seti/plan/plan.h"
+#include "workunits/tones/check/check.h"
 
 namespace chirpgrid::server {
 namespace {
 
-constexpr int kChecks = 40;
+constexpr int kChecks = 100;
 constexpr int kTests = 10;
 
 void check_many_times(const TestBed& bed, const CheckJob& job, int threads) {
@@ -44,78 +49,126 @@ void check_many_times(const TestBed& bed, const CheckJob& job, int threads) {
   }
 }
 
-v1::Result search_or_recall(const SetiUnit& loaded, Searcher& searcher) {
-  const PreparedUnit& unit = loaded.prepared();
-  const char* folder = std::getenv("CHIRPGRID_BENCH_RESULTS");
-  if (folder == nullptr) return parse_message<v1::Result>(searcher.search(loaded, {}).value());
-  const auto kept = std::filesystem::path(folder) / (unit.settings.name() + ".result");
-  if (!std::filesystem::exists(kept)) {
-    write_file_atomically(kept, searcher.search(loaded, {}).value());
+double cpu_ms_for(const auto& work) {
+  const std::clock_t start = std::clock();
+  work();
+  return 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+// For transforms of so many points in all. It is the median of several runs.
+double fftw_ms(size_t length, double points) {
+  constexpr size_t kPoints = 1 << 20;
+  const FftwPlan<float> plan(FftwKind::kPositive, length, 1, FftwEffort::kMeasure);
+  const std::vector<float> in(2 * kPoints, 1);
+  std::vector<float> out(2 * length);
+  std::array<double, 9> times{};
+  for (double& ms : times) {
+    ms = cpu_ms_for([&] {
+      for (size_t first = 0; first < kPoints; first += length) plan.run(&in[2 * first], out.data());
+    });
   }
-  return parse_untrusted_result(unit.plan, read_file(kept, max_result_bytes(unit.plan))).value();
+  std::ranges::sort(times);
+  return times[times.size() / 2] * points / kPoints;
+}
+
+double baseline_ms(const v1::Unit& unit) {
+  if (!unit.has_narrowband()) {
+    const tones::Plan plan(unit);
+    if (!plan.of_voltages()) return 0;
+    const double tiles =
+        1.0 * plan.stripe_points() / tones::kTilePoints * plan.rows() * plan.polarisations();
+    const double fans = std::ranges::max(plan.trials(), {}, &tones::Trial::fans).fans;
+    return fftw_ms(tones::kTileBins, tones::kAuditedStripes * fans * tiles * 2 * tones::kTileBins);
+  }
+  const Plan plan = make_plan(unit);
+  std::vector<double> operations(plan.lengths.size());
+  for (uint32_t pair = 0; pair < plan.pair_count(); ++pair) {
+    operations[plan.pairs[pair].length_index] += plan.operations(pair);
+  }
+  double ms = 0;
+  for (size_t index = 0; index < operations.size(); ++index) {
+    const double pairs = kAuditedPairs * operations[index] / plan.total_operations();
+    ms += fftw_ms(plan.lengths[index].fft_length, pairs * plan.sample_count);
+  }
+  return ms;
+}
+
+std::string search_or_recall(const v1::Unit& unit, Searcher& searcher) {
+  const auto search = [&] { return searcher.search(*load_for_analysis(unit), {}).value(); };
+  const char* folder = std::getenv("CHIRPGRID_BENCH_RESULTS");
+  if (folder == nullptr) return search();
+  const auto kept =
+      std::filesystem::path(folder) / (sha256_hex(unit.SerializeAsString()) + ".result");
+  if (!std::filesystem::exists(kept)) write_file_atomically(kept, search());
+  return read_file(kept, analysis_of(unit).cost(unit).max_result_bytes);
 }
 
 void measure_checks(const v1::Unit& unit, Searcher& searcher, int threads) {
-  const SetiUnit loaded(unit);
-  const PreparedUnit& prepared = loaded.prepared();
-  v1::Result result;
-  const double search_s = seconds_for([&] { result = search_or_recall(loaded, searcher); });
-
+  const std::string result = search_or_recall(unit, searcher);
   TestBed bed;
   bed.add_units(1, unit);
   TestHost host = bed.join("rig");
-  bed.report(host, bed.lease_one(host), result.SerializeAsString());
+  bed.report(host, bed.lease_one(host), result);
   CheckJob job;
   bed.step([&](const Context& context) { job = next_check_jobs(context, {}, 1).at(0); });
-  const std::clock_t cpu_start = std::clock();
-  const double checks_s = seconds_for([&] { check_many_times(bed, job, threads); });
-  const double cpu_ms = 1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
+  double seconds = 0;
+  const double cpu_ms =
+      cpu_ms_for([&] { seconds = seconds_for([&] { check_many_times(bed, job, threads); }); });
+  const auto loaded = load_for_analysis(unit);
   fmt::print(
-      "{}: {} pairs, {} detections; {:.1f} checks/s on {} threads, {:.0f} ms of CPU each; the "
-      "search took {:.1f} s\n",
-      unit.name(), prepared.plan.pair_count(), result.detections_size(), kChecks / checks_s,
-      threads, cpu_ms / kChecks, search_s);
+      "{} ({}): {} {}s, {} detections; {:.1f} checks/s on {} threads, {:.1f} ms of CPU each; FFTW "
+      "alone {:.1f} ms\n",
+      unit.name(), analysis_of(unit).name(), loaded->trials(), analysis_of(unit).trial_name(),
+      loaded->summarize(result).detections, kChecks / seconds, threads, cpu_ms / kChecks,
+      baseline_ms(unit));
 }
 
 // What making a test of the unit costs, and whether its search finds what was planted.
 void measure_test_unit(v1::Unit unit, Searcher& searcher) {
-  const std::vector<v1::Detection::Type> types = plantable_types(make_plan(unit));
-  TestSamples test;
-  int planted = 0;
-  const std::clock_t cpu_start = std::clock();
-  for (int seed = 0; seed < kTests; ++seed) {
-    test = make_test_samples(unit, types, seed);
-    planted += test.planted.detections_size();
-  }
-  const double cpu_ms = 1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
-  unit.set_name(unit.name() + ".test");
+  PlantedSamples test;
+  const double cpu_ms = cpu_ms_for([&] {
+    for (int seed = 0; seed < kTests; ++seed)
+      test = analysis_of(unit).plant(unit, true, seed).value();
+  });
   unit.mutable_samples()->set_data(test.data);
-  const SetiUnit loaded(unit);
-  const PreparedUnit& prepared = loaded.prepared();
-  const v1::Result result = search_or_recall(loaded, searcher);
-  if (const auto fault = find_omission(prepared, result, test.planted).proven) {
-    throw std::runtime_error(*fault);
-  }
-  fmt::print(
-      "  {} tests of it: {:.0f} ms of CPU each, {} of {} signals planted; the last has {} "
-      "detections\n",
-      kTests, cpu_ms / kTests, planted, kTests * types.size(), result.detections_size());
+  const auto loaded = load_for_analysis(unit);
+  const std::string result = search_or_recall(unit, searcher);
+  if (const auto omission = loaded->compare(result, test.planted).omission)
+    throw std::runtime_error(*omission);
+  fmt::print("  {} tests of it: {:.0f} ms of CPU each; the last has {} detections\n", kTests,
+             cpu_ms / kTests, loaded->summarize(result).detections);
+}
+
+std::vector<v1::Unit> units_of_a_recording() {
+  constexpr double kRateHz = 9500;
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  std::vector<float> parts(size_t{2} * 110 * static_cast<size_t>(kRateHz));
+  std::ranges::generate(parts, [&] { return normal(random); });
+  TempFolder folder;
+  const auto path = folder.write(
+      "noise.cf32", {reinterpret_cast<const char*>(parts.data()), parts.size() * sizeof(float)});
+  RecordingOptions options;
+  options.sample_rate_hz = kRateHz;
+  options.center_frequency_hz = 1.42e9;
+  const std::unique_ptr<Recording> recording = std::move(open_recordings(path, options).at(0));
+  const SearchPlan plan = plan_search(*recording, "{}", {});
+  std::vector<v1::Unit> units;
+  make_units(*recording, {.plan = plan,
+                          .facts = facts_of(recording->description()),
+                          .options = {},
+                          .on_unit = [&](const PlannedUnit& made) { units.push_back(made.unit); }});
+  return units;
 }
 
 void run_check_bench(const std::vector<std::string>& files) {
   const auto threads = static_cast<int>(usable_cores());
   const auto opened = open_first_device("auto", threads);
-  const auto measure = [&](const v1::Unit& unit) {
-    measure_checks(unit, *opened.searcher, threads);
-    measure_test_unit(unit, *opened.searcher);
-  };
-  for (const std::string& file : files) measure(read_unit_file(file));
-  if (!files.empty()) return;
-  for (const TelescopeMotion motion : {TelescopeMotion::kDrifting, TelescopeMotion::kTracking}) {
-    UnitRecipe recipe = production_recipe(motion);
-    recipe.max_chirp_hz_per_s = 0.5;
-    measure(make_up_unit(recipe));
-  }
+  std::vector<v1::Unit> units = files.empty() ? units_of_a_recording() : std::vector<v1::Unit>{};
+  for (const std::string& file : files) units.push_back(read_unit_file(file));
+  for (const v1::Unit& unit : units) measure_checks(unit, *opened.searcher, threads);
+  std::fflush(stdout);
+  for (const v1::Unit& unit : units) measure_test_unit(unit, *opened.searcher);
 }
 
 }  // namespace

@@ -231,8 +231,9 @@ std::optional<std::string> audit_result(const PreparedUnit& unit, const v1::Resu
   const std::string& trace = result.trace();
   std::mt19937_64 random(seed);
   const SpikeAudit spikes(unit, result);
+  AuditScreener screener(unit);
   for (const uint32_t pair : draw_pairs(unit.plan, trace.size(), pairs, random)) {
-    const AuditScreen screen = screen_for_audit(unit, pair, spikes.least_power());
+    const AuditScreen screen = screener.screen(pair, spikes.least_power());
     PairPowers powers(unit, pair);
     if (!trace_bytes_agree(screen.trace, trace[pair]) &&
         !trace_bytes_agree(powers.trace(), trace[pair])) {

@@ -1,4 +1,4 @@
-// The checks' first look at spectra, in float32, which takes a third of the time. It only acquits:
+// The checks' first look at spectra, in float32, which takes a fifth of the time. It only acquits:
 // whatever it doubts is computed again in float64.
 
 #pragma once
@@ -7,15 +7,9 @@
 #include <vector>
 
 #include "workunits/seti/exact/prepared_unit.h"
+#include "workunits/seti/screen/spectra.h"
 
 namespace chirpgrid {
-
-// One pass over a spectrum gives all that the audit needs of most.
-struct SpectrumScan {
-  double mean = 0;       // This is the mean power.
-  double largest = 0;    // This power leaves bin 0 out.
-  double trace_sum = 0;  // The spectrum adds this to its pair's trace.
-};
 
 struct AuditScreen {
   struct Spike {
@@ -28,7 +22,18 @@ struct AuditScreen {
   std::vector<Spike> spikes;  // All that may have `spike_power` or more, by spectrum.
 };
 
-AuditScreen screen_for_audit(const PreparedUnit& unit, uint32_t pair, double spike_power);
+// For one thread. The unit must outlive it.
+class AuditScreener {
+ public:
+  explicit AuditScreener(const PreparedUnit& unit) : plan_(unit.plan), samples_(unit.samples) {}
+
+  AuditScreen screen(uint32_t pair, double spike_power);
+
+ private:
+  const Plan& plan_;
+  cpu::ScreenSamples samples_;
+  cpu::PairSpectra spectra_;
+};
 
 // The same spikes of one spectrum.
 std::vector<AuditScreen::Spike> screen_spikes(const PreparedUnit& unit, uint32_t pair,

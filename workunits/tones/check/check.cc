@@ -15,7 +15,6 @@ namespace {
 
 // A filter's weights are float32, and the last bit of one may differ between maths libraries.
 constexpr double kSumTolerance = 1e-6;
-constexpr int kAuditedStripes = 6;
 constexpr double kAuditShare = 0.03;         // Of the search's time.
 constexpr double kOperationsASecond = 2e10;  // Of one core.
 // Engines cut the same tiles, and so agree far better with each other than with the exact sums. The

@@ -25,6 +25,8 @@ std::optional<std::string> recheck_paths(const Plan& plan, PathMeter& meter,
 ResultComparison compare_paths(const Plan& plan, PathMeter& meter, const v1::ToneResult& result,
                                const std::vector<Path>& others);
 
+inline constexpr int kAuditedStripes = 6;
+
 // Searches a few stripes again. As LoadedUnit::audit.
 std::optional<std::string> audit_stripes(const Plan& plan, std::string_view samples,
                                          const v1::ToneResult& result, uint64_t seed,

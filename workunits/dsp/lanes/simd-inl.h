@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "gpu/cpu/rows.h"
+#include "workunits/dsp/lanes/rows.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
@@ -41,6 +41,40 @@ HWY_INLINE uint32_t lane_bits(hn::Mask<FloatTag> mask) {
   std::array<uint8_t, 8> bytes{};
   hn::StoreMaskBits(kFloats, mask, bytes.data());
   return bytes[0] | static_cast<uint32_t>(bytes[1]) << 8;
+}
+
+inline constexpr uint32_t kBlockLanes = HWY_MIN(kLanes, 4);
+using Block = std::array<Floats, kBlockLanes>;
+
+// Four floats from each of lines[0], lines[4], lines[8]...
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const float* from, const size_t* lines) {
+  constexpr size_t kCount = hn::MaxLanes(Tag());
+  if constexpr (kCount <= kBlockLanes) {
+    return hn::Load(tag, from + lines[0]);
+  } else {
+    const hn::Half<Tag> half;
+    return Combine(tag, load_blocks(half, from, lines + kCount / 2),
+                   load_blocks(half, from, lines));
+  }
+}
+
+// Four neighbouring columns of a matrix, with a line in each lane. `lines` has their offsets.
+HWY_INLINE Block load_transposed(const float* from, const size_t* lines) {
+#if HWY_TARGET == HWY_SCALAR
+  return {load_blocks(kFloats, from, lines)};
+#else
+  Block in;
+  for (uint32_t i = 0; i < 4; ++i) in[i] = load_blocks(kFloats, from, lines + i);
+  const Floats low_even = hn::InterleaveLower(kFloats, in[0], in[2]);
+  const Floats low_odd = hn::InterleaveLower(kFloats, in[1], in[3]);
+  const Floats high_even = hn::InterleaveUpper(kFloats, in[0], in[2]);
+  const Floats high_odd = hn::InterleaveUpper(kFloats, in[1], in[3]);
+  return {hn::InterleaveLower(kFloats, low_even, low_odd),
+          hn::InterleaveUpper(kFloats, low_even, low_odd),
+          hn::InterleaveLower(kFloats, high_even, high_odd),
+          hn::InterleaveUpper(kFloats, high_even, high_odd)};
+#endif
 }
 
 // Sums are taken in parts of this many terms, to stay within kSumError.

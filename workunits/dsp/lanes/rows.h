@@ -1,4 +1,5 @@
-// The layout of all data in this engine: sixteen neighbours side by side, one in each SIMD lane.
+// The layout of data in the float32 screens: sixteen neighbours side by side, one in each SIMD
+// lane.
 
 #pragma once
 
@@ -24,10 +25,6 @@ struct ComplexRow {
   Row imag;
 };
 
-// The samples are a matrix of lines of this length, so a spectrum is a run of lines or part of one.
-inline constexpr uint32_t kLineLength = 256;
-inline constexpr uint32_t kLineStrips = kLineLength / kRowLanes;
-
 // Buffers never shrink, so that they are not cleared again for each pair. Growing loses the
 // contents.
 template <class T, class Allocator>
@@ -43,7 +40,7 @@ inline float* at_least_floats(std::vector<Row>& buffer, size_t size) {
 }
 
 // Asks for huge pages. A pair's samples and series are walked with long strides, so with small ones
-// nearly every step misses the TLB.
+// nearly every step misses the TLB. It leaves the memory as it finds it.
 template <class T>
 struct HugePageAllocator {
   using value_type = T;
@@ -55,6 +52,7 @@ struct HugePageAllocator {
     return static_cast<T*>(memory);
   }
   void deallocate(T* memory, size_t /*count*/) { ::operator delete(memory, kHugePageBytes); }
+  void construct(T* place) { ::new (place) T; }
   bool operator==(const HugePageAllocator&) const = default;
 };
 

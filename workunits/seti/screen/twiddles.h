@@ -1,4 +1,4 @@
-// The constant factors of the long transforms. All turn counterclockwise, as the search's do.
+// The constant factors of the transforms. All turn counterclockwise, as the search's do.
 
 #pragma once
 
@@ -7,21 +7,29 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpu/cpu/rows.h"
 #include "workunits/dsp/lane_fft.h"
+#include "workunits/dsp/lanes/rows.h"
 
 namespace chirpgrid::cpu {
 
-// For a transform of lines * kLineLength points: down each column, then along each line.
+// The samples are a matrix of lines of this length, so a spectrum is a run of lines or part of one.
+inline constexpr uint32_t kLineLength = 256;
+inline constexpr uint32_t kLineStrips = kLineLength / kRowLanes;
+// A panel is as many lines as a Row has lanes.
+inline constexpr uint32_t kPanelLength = kLineLength * kRowLanes;
+
+// For transforms of lines * line_bins points: down each column, then along each line.
 struct TransformTwiddles {
   explicit TransformTwiddles(uint32_t length);
 
   uint32_t lines;
+  uint32_t line_bins;
+  uint32_t block_lines;  // Of one transform, or of the several that fill a panel.
   LaneFft down_columns;
   LaneFft along_lines;
   // A LaneFft turns clockwise, so these two tables read its bins backwards.
   std::vector<uint32_t> place_of_line;
-  std::array<uint32_t, kLineLength> bin_at_place{};  // In line 0.
+  std::array<uint32_t, kLineLength> place_of_row{};
 
   // Between the passes, a point turns by exp(2 pi i * line * column / length). That is
   // fine[column % 16] * coarse[column / 16], with sixteen lines in the lanes.

@@ -7,11 +7,9 @@
 #define CHIRPGRID_CPU_COMPLEX_INL_H
 #endif
 
-#include <hwy/cache_control.h>
-
 #include <complex>
 
-#include "gpu/cpu/simd-inl.h"
+#include "workunits/dsp/lanes/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
@@ -33,9 +31,10 @@ HWY_INLINE Complexes all(const std::complex<float>& value) {
   return {all(value.real()), all(value.imag())};
 }
 
-HWY_INLINE void prefetch(const Complexes& place) {
-  hwy::Prefetch(&place.real);
-  if (sizeof(place) > sizeof(Row)) hwy::Prefetch(&place.imag);
+// Into the second-level cache.
+HWY_INLINE void prefetch(const Complexes* place) {
+  __builtin_prefetch(&place->real, 0, 2);
+  if (sizeof(*place) > sizeof(Row)) __builtin_prefetch(&place->imag, 0, 2);
 }
 
 HWY_INLINE Complexes operator+(Complexes a, Complexes b) {
@@ -57,6 +56,12 @@ HWY_INLINE Floats power(Complexes a) { return hn::MulAdd(a.imag, a.imag, a.real 
 using PhaseTag = hn::RebindToUnsigned<FloatTag>;
 using Phases = hn::Vec<PhaseTag>;
 inline constexpr PhaseTag kPhases;
+
+// hn::Iota is built through memory each time, which stalls.
+HWY_INLINE Phases lane_numbers() {
+  static constexpr RowOf<uint32_t> kNumbers{{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+  return hn::Load(kPhases, kNumbers.data());
+}
 
 // exp(2 pi i phase / 2^32), to within 3e-7. Chebyshev polynomials cover a quarter turn either side
 // of 0, and the other half of the circle is the negative of that.
