@@ -28,23 +28,37 @@ __device__ inline float power_of(float2 a) { return a.x * a.x + a.y * a.y; }
 // Good to 4e-7 from -pi to pi.
 __device__ inline float2 phasor(float radians) { return {__cosf(radians), __sinf(radians)}; }
 
-// Turns point e, which is sample first + e * stride, by chirp * sample^2. The phase reaches a
-// million turns, so it is kept in fixed point: 64 bits for the middle point, 32 from there on.
+// A phase that is quadratic in a small whole number. It reaches a million turns, so it is kept in
+// fixed point: 64 bits for the three coefficients, 32 from there on.
+class QuadraticPhase {
+ public:
+  __device__ QuadraticPhase(uint64_t constant, uint64_t linear, uint64_t quadratic)
+      : constant_(top_half(constant)), linear_(top_half(linear)), quadratic_(top_half(quadratic)) {}
+
+  [[nodiscard]] __device__ float2 phasor_at(int d) const {
+    const auto turns = static_cast<int32_t>(constant_ + linear_ * d + quadratic_ * (d * d));
+    return phasor(static_cast<float>(turns) * (kPi * 0x1p-31F));
+  }
+
+ private:
+  __device__ static uint32_t top_half(uint64_t turns) {
+    return static_cast<uint32_t>((turns + (1U << 31)) >> 32);
+  }
+
+  uint32_t constant_;
+  uint32_t linear_;
+  uint32_t quadratic_;
+};
+
+// Turns point e, which is sample first + e * stride, by chirp * sample^2.
 __device__ inline void dechirp(Points& points, uint64_t chirp, uint32_t first, uint32_t stride) {
   constexpr int kMiddle = kPointsPerThread / 2;
-  const auto top_half = [](uint64_t turns) {
-    return static_cast<uint32_t>((turns + (1U << 31)) >> 32);
-  };
   const uint32_t middle = first + kMiddle * stride;
   const uint64_t slope = chirp * middle;
-  const uint32_t constant = top_half(slope * middle);
-  const uint32_t linear = top_half(slope * (2 * stride));
-  const uint32_t quadratic = top_half(chirp * (stride * stride));
+  const QuadraticPhase phase(slope * middle, slope * (2 * stride), chirp * (stride * stride));
 #pragma unroll
   for (int e = 0; e < kPointsPerThread; ++e) {
-    const int d = e - kMiddle;
-    const auto turns = static_cast<int32_t>(constant + linear * d + quadratic * (d * d));
-    points[e] = times(points[e], phasor(static_cast<float>(turns) * (kPi * 0x1p-31F)));
+    points[e] = times(points[e], phase.phasor_at(e - kMiddle));
   }
 }
 

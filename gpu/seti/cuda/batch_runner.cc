@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gpu/seti/cuda/bands.h"
 #include "gpu/seti/spectrum_means.h"
 
 namespace chirpgrid::cuda {
@@ -26,15 +27,13 @@ DeviceLength load_length(const Plan& plan, const LengthPlan& length, SpectrumMea
   loaded.largest_chunk_means = upload<float>(means.largest_by_chunk, arena, stream);
   for (float& mean : means.by_spectrum) mean = mean > 0 ? 1 / mean : 0;
   loaded.inverse_means = upload<float>(means.by_spectrum, arena, stream);
-  if (length.fft_length >= kPointsPerThread) {
+  if (length.fft_length > kLongestTinyLength) {
     loaded.trace_signs = arena.take<uint32_t>(plan.sample_count / kPointsPerThread);
-    make_trace_signs(loaded.trace_signs, length.fft_length, plan.sample_count, stream);
+    make_trace_signs(loaded.trace_signs,
+                     fits_bands(length.fft_length) ? kBandLength : length.fft_length,
+                     plan.sample_count, stream);
   }
-  if (length.pulses) {
-    loaded.folds = FoldTable::for_chunks(length.chunks.length);
-    loaded.folds.thresholds = arena.take<float>(loaded.folds.threshold_count());
-    fill_fold_thresholds(loaded.folds, plan.pulses.threshold, stream);
-  }
+  if (length.pulses) loaded.folds = make_fold_table(length.chunks.length, plan.pulses.threshold);
   return loaded;
 }
 
@@ -108,8 +107,9 @@ BatchRunner::Path BatchRunner::choose_path() const {
   if (range_.plain || (length_.autocorrelations && fft_length != kFusedAutocorrelationLength)) {
     return Path::kCufft;
   }
-  if (fits_one_pass(fft_length, range_.limits)) return Path::kOnePass;
-  return fits_two_passes(fft_length) ? Path::kTwoPasses : Path::kCufft;
+  if (fft_length <= kLongestTinyLength) return Path::kTiny;
+  if (fft_length <= kLongestOnePassLength) return Path::kOnePass;
+  return fits_bands(fft_length) ? Path::kBands : Path::kCufft;
 }
 
 bool BatchRunner::needs_powers() const {
@@ -120,8 +120,10 @@ bool BatchRunner::needs_powers() const {
 // The powers last for the whole batch. After them, the transforms and the chunks take turns.
 size_t BatchRunner::pair_bytes() const {
   const size_t samples = plan_.sample_count;
-  size_t transform_bytes = path_ == Path::kOnePass ? 0 : samples * sizeof(float2);
-  if (path_ == Path::kTwoPasses && length_.autocorrelations) transform_bytes += transform_bytes / 2;
+  size_t transform_bytes = path_ == Path::kCufft ? samples * sizeof(float2) : 0;
+  if (path_ == Path::kBands && length_.autocorrelations) {
+    transform_bytes = samples * sizeof(uint16_t) + length_.spectra * kLagScratchBytes;
+  }
   const size_t series_bytes = 2 * sizeof(float) + sizeof(uint32_t) + tiles_.rows * sizeof(uint16_t);
   return (needs_powers() ? samples * sizeof(float) : 0) +
          std::max(transform_bytes, series_per_pair() * series_bytes);
@@ -129,7 +131,9 @@ size_t BatchRunner::pair_bytes() const {
 
 uint32_t BatchRunner::most_pairs(size_t workspace_bytes) const {
   size_t fixed_bytes = 8 * Arena::kAlignment + (pulses_ ? kMostFoldHits * sizeof(FoldGroup) : 0);
-  if (path_ == Path::kCufft) {
+  if (path_ == Path::kBands) {
+    fixed_bytes += band_sample_count(length_.fft_length, length_.spectra) * sizeof(float4);
+  } else if (path_ == Path::kCufft) {
     fixed_bytes += range_.cufft.work_bytes(length_.fft_length, plan_.sample_count);
   }
   const size_t by_memory = (workspace_bytes - std::min(fixed_bytes, workspace_bytes)) /
@@ -143,17 +147,16 @@ void BatchRunner::mark(std::string_view stage, cudaStream_t stream) const {
   if (range_.clock != nullptr) range_.clock->mark(stage, stream);
 }
 
-void BatchRunner::queue_two_passes(const SpectraJob& job, Arena arena, cudaStream_t stream) const {
-  const size_t samples = size_t{job.batch.job_count} * plan_.sample_count;
-  auto* middle = arena.take<float2>(samples);
-  float2* lags = length_.autocorrelations ? arena.take<float2>(samples / 2) : nullptr;
-  run_first_pass(job, middle, stream);
-  mark("long spectra, first pass", stream);
-  run_second_pass(job, middle, lags, stream);
-  mark("long spectra, second pass", stream);
-  if (lags == nullptr) return;
-  // The middle has been read, so its memory is free for the last step.
-  finish_fused_autocorrelation(job, lags, middle, stream);
+void BatchRunner::queue_bands(const SpectraJob& job, const Bands& bands, Arena arena,
+                              cudaStream_t stream) const {
+  const size_t spectra = size_t{job.batch.job_count} * length_.spectra;
+  uint16_t* packed =
+      length_.autocorrelations ? arena.take<uint16_t>(spectra * length_.fft_length) : nullptr;
+  run_bands(job, bands, packed, stream);
+  mark("long spectra", stream);
+  if (packed == nullptr) return;
+  screen_packed_autocorrelations(job, packed, arena.take<std::byte>(spectra * kLagScratchBytes),
+                                 stream);
   mark("autocorrelations", stream);
 }
 
@@ -211,33 +214,50 @@ void BatchRunner::queue_chunks(const SpectraJob& spectra, Arena arena, cudaStrea
   mark("pulses, fine folds", stream);
 }
 
-void BatchRunner::queue(Batch pairs, uint32_t batch_pairs, const BatchStream& batches) const {
+SpectraJob BatchRunner::describe_spectra(const Batch& batch, float* powers) const {
+  return {batch,
+          range_.unit.samples(),
+          tables_.inverse_means,
+          tables_.trace_signs,
+          length_.spikes,
+          static_cast<float>(plan_.spikes.threshold),
+          static_cast<float>(plan_.autocorrelations.threshold),
+          powers};
+}
+
+void BatchRunner::queue(Batch pairs, uint64_t first_chirp, uint32_t batch_pairs,
+                        const BatchStream& batches) const {
+  Arena arena = batches.workspace();
+  Bands bands{};
+  if (path_ == Path::kBands) {
+    bands = {arena.take<float4>(band_sample_count(length_.fft_length, length_.spectra)),
+             band_chirp(first_chirp, length_.fft_length)};
+    // The batches have the scratch memory after it.
+    split_into_bands(describe_spectra(pairs, nullptr), bands,
+                     Arena(arena).take<float2>(kSplitScratchPerSample * plan_.sample_count),
+                     batches.stream());
+    mark("splitting into bands", batches.stream());
+    if (batch_pairs > kBandJobsABlock) batch_pairs -= batch_pairs % kBandJobsABlock;
+  }
   for (uint32_t left = pairs.job_count; left > 0; left -= pairs.job_count) {
     pairs.job_count = std::min(left, batch_pairs);
-    queue_batch(pairs, batches);
+    queue_batch(pairs, bands, arena, batches.stream());
     pairs.jobs += pairs.job_count;
   }
 }
 
-void BatchRunner::queue_batch(const Batch& batch, const BatchStream& batches) const {
-  cudaStream_t stream = batches.stream();
-  Arena arena = batches.workspace();
-  const SpectraJob job{
+void BatchRunner::queue_batch(const Batch& batch, const Bands& bands, Arena arena,
+                              cudaStream_t stream) const {
+  const SpectraJob job = describe_spectra(
       batch,
-      range_.unit.samples(),
-      tables_.inverse_means,
-      tables_.trace_signs,
-      length_.spikes,
-      static_cast<float>(plan_.spikes.threshold),
-      static_cast<float>(plan_.autocorrelations.threshold),
-      needs_powers() ? arena.take<float>(size_t{batch.job_count} * plan_.sample_count) : nullptr};
-  if (path_ == Path::kOnePass) {
-    run_one_pass(job, stream);
-    mark("short spectra", stream);
-  } else if (path_ == Path::kTwoPasses) {
-    queue_two_passes(job, arena, stream);
-  } else {
+      needs_powers() ? arena.take<float>(size_t{batch.job_count} * plan_.sample_count) : nullptr);
+  if (path_ == Path::kBands) {
+    queue_bands(job, bands, arena, stream);
+  } else if (path_ == Path::kCufft) {
     queue_cufft(job, arena, stream);
+  } else {
+    (path_ == Path::kTiny ? run_tiny_spectra : run_one_pass)(job, stream);
+    mark("short spectra", stream);
   }
 
   if (length_.gaussians) {

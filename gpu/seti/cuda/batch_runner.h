@@ -103,13 +103,16 @@ class BatchRunner {
   [[nodiscard]] uint32_t most_pairs(size_t workspace_bytes) const;
   // Whether its launches are the same from range to range, while the settings are.
   [[nodiscard]] bool can_be_replayed() const {
-    return path_ != Path::kCufft && range_.clock == nullptr;
+    return path_ == Path::kOnePass && range_.clock == nullptr;
   }
-  // Queues the pairs in batches of `batch_pairs`, which is at most most_pairs.
-  void queue(Batch pairs, uint32_t batch_pairs, const BatchStream& batches) const;
+  [[nodiscard]] bool uses_bands() const { return path_ == Path::kBands; }
+  // Queues the pairs in batches of at most `batch_pairs`, which is at most most_pairs. If it uses
+  // bands, they all have the band_chirp of `first_chirp`.
+  void queue(Batch pairs, uint64_t first_chirp, uint32_t batch_pairs,
+             const BatchStream& batches) const;
 
  private:
-  enum class Path { kOnePass, kTwoPasses, kCufft };
+  enum class Path { kTiny, kOnePass, kBands, kCufft };
 
   [[nodiscard]] Path choose_path() const;
   [[nodiscard]] bool needs_powers() const;
@@ -117,8 +120,10 @@ class BatchRunner {
   [[nodiscard]] uint32_t series_per_pair() const {
     return length_.fft_length * length_.chunks.count;
   }
-  void queue_batch(const Batch& batch, const BatchStream& batches) const;
-  void queue_two_passes(const SpectraJob& job, Arena arena, cudaStream_t stream) const;
+  [[nodiscard]] SpectraJob describe_spectra(const Batch& batch, float* powers) const;
+  void queue_batch(const Batch& batch, const Bands& bands, Arena arena, cudaStream_t stream) const;
+  void queue_bands(const SpectraJob& job, const Bands& bands, Arena arena,
+                   cudaStream_t stream) const;
   void queue_cufft(const SpectraJob& job, Arena arena, cudaStream_t stream) const;
   void queue_chunks(const SpectraJob& spectra, Arena arena, cudaStream_t stream) const;
   void mark(std::string_view stage, cudaStream_t stream) const;

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "gpu/seti/cuda/batch.h"
+#include "gpu/seti/cuda/fold_table.h"
 #include "gpu/seti/margins.h"
 #include "workunits/seti/plan/folds.h"
-#include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid::cuda {
 
@@ -21,12 +21,18 @@ struct DeviceList {
 // How the coarse fold kernel wants the series: as power / mean - 1 in half precision, in tiles of
 // [spectrum][bin] that are `rows` long and `bins` wide.
 struct FoldTiles {
-  static constexpr uint32_t kSpareRows = 4;  // It reads this far past a chunk's end.
+  static constexpr uint32_t kSpareRows = 9;  // It reads this far past a chunk's end.
 
   uint16_t* values;  // Null if there is no pulse search.
   uint32_t bins;
   uint32_t rows;
   bool fit_shared_memory;
+  uint32_t warps;  // The most for a block.
+
+  // Its first value. `bins` is a power of two.
+  [[nodiscard]] CHIRPGRID_HOST_DEVICE uint16_t* of_series(uint32_t series) const {
+    return values + (series & ~(bins - 1)) * rows + (series & (bins - 1));
+  }
 };
 
 struct ChunkJob {
@@ -55,40 +61,11 @@ void screen_triplets(const ChunkJob& job, const BlockLimits& limits, cudaStream_
 // The pulse search, in two steps. A coarse kernel folds every period in half precision and lists
 // the few that may matter. A second one folds those again in float32 and nominates.
 
-inline constexpr uint32_t kBaseFoldKinds = kMaxBaseFolds - kMinBaseFolds + 1;
-inline constexpr uint32_t kMaxFoldLevels = 12;
-static_assert(kMaxPulseChunkLength < 16U << kMaxFoldLevels);
-
 // The base_folds - 1 periods whose profiles have one length, in one series.
 struct FoldGroup {
   uint32_t series;
   uint16_t base_folds;
   uint16_t profile_length;
-};
-
-// All that is fixed for one chunk length. Arrays are by base_folds - kMinBaseFolds.
-struct FoldTable {
-  uint32_t levels;
-  uint32_t shortest_profile[kBaseFoldKinds];
-  uint32_t profile_lengths[kBaseFoldKinds];
-  // fold_threshold, by [base folds][level][profile length - the shortest at that level].
-  float* thresholds;
-  uint32_t row_length;
-
-  // Leaves `thresholds` null.
-  static FoldTable for_chunks(uint32_t chunk_length);
-
-  [[nodiscard]] uint32_t threshold_count() const { return kBaseFoldKinds * levels * row_length; }
-  [[nodiscard]] CHIRPGRID_HOST_DEVICE uint32_t groups_per_series() const {
-    return profile_lengths[0] + profile_lengths[1] + profile_lengths[2];
-  }
-  // `profile_length` is that of level 0.
-  [[nodiscard]] CHIRPGRID_HOST_DEVICE float threshold(uint32_t base_folds, uint32_t profile_length,
-                                                      uint32_t level) const {
-    const uint32_t kind = base_folds - kMinBaseFolds;
-    return thresholds[(kind * levels + level) * row_length + (profile_length >> level) -
-                      (shortest_profile[kind] >> level)];
-  }
 };
 
 struct PulseJob {
@@ -98,8 +75,6 @@ struct PulseJob {
   // By series, and 0 at first: a lower bound on the largest (height - threshold) / samples summed.
   float* best_excesses;
 };
-
-void fill_fold_thresholds(const FoldTable& table, double pulse_threshold, cudaStream_t stream);
 
 // Leaves `values` null.
 FoldTiles choose_fold_tiles(uint32_t chunk_length, uint32_t fft_length, const BlockLimits& limits);

@@ -113,21 +113,48 @@ __device__ __forceinline__ void resample(const GaussianJob& job, uint32_t tile_b
   }
 }
 
-// Rarely called, and kept out of line for the registers that float64 takes.
-__device__ __noinline__ void nominate_fit(const GaussianJob& job, uint32_t bin, uint32_t position,
-                                          bool may_be_reported, Interval chi, Interval null_chi) {
-  const double high =
-      gaussian_evidence(job.points, chi.low, null_chi.high) - job.threshold_evidence;
+// log_gamma_q in float32, without its term in `a` alone. The continued fraction's terms fall faster
+// than by halves once they are this small, and each of its few dozen steps rounds by under 1e-6.
+__device__ Interval gamma_tail(float a, float x) {
+  float b = x + 1 - a;
+  float fraction = b;
+  float numerator_ratio = b;
+  float denominator_ratio = 0;
+  float change = 0;
+  for (float i = 1; fabsf(change - 1) > 1e-6F && i < 200; ++i) {
+    const float term = i * (a - i);
+    b += 2;
+    denominator_ratio = 1 / (b + term * denominator_ratio);
+    numerator_ratio = b + term / numerator_ratio;
+    change = numerator_ratio * denominator_ratio;
+    fraction *= change;
+  }
+  const float power = a * logf(x);
+  const float value = power - x - logf(fraction);
+  const float error = 1e-3F + 2e-6F * (power + x);
+  return {value - error, value + error};
+}
+
+// It holds gaussian_evidence less the plan's threshold_evidence.
+__device__ __noinline__ Interval fit_score(const GaussianJob& job, float chi, float null_chi) {
+  const float half = static_cast<float>(job.points) / 2;
+  const Interval fit = gamma_tail(half - 1, fmaxf(half * chi, half));
+  const Interval flat = gamma_tail(half - 0.5F, fmaxf(half * null_chi, half + 0.5F));
+  return {fit.low - flat.high + job.score_offset, fit.high - flat.low + job.score_offset};
+}
+
+__device__ void nominate_fit(const GaussianJob& job, uint32_t bin, uint32_t position,
+                             bool may_be_reported, Interval chi, Interval null_chi) {
+  const float high = fit_score(job, chi.low, null_chi.high).high;
   if (!may_be_reported && high < job.best_score) return;
-  const double low = gaussian_evidence(job.points, chi.high, null_chi.low) - job.threshold_evidence;
   nominate(job.batch.output, {Nomination::kGaussian,
                               may_be_reported,
                               job.batch.jobs[blockIdx.y].pair,
                               bin,
                               position,
                               {},
-                              __double2float_rd(low - 1e-9),
-                              __double2float_ru(high + 1e-9)});
+                              fit_score(job, chi.high, null_chi.low).low,
+                              high});
 }
 
 // The whole warp comes here with one series and position.
@@ -395,7 +422,9 @@ GaussianJob describe_gaussians(const GaussianPlan& plan, const BestSoFar& best) 
   job.peak_power_threshold = static_cast<float>(plan.peak_power_threshold);
   job.chi_square_threshold = static_cast<float>(plan.chi_square_threshold);
   job.null_chi_square_threshold = static_cast<float>(plan.null_chi_square_threshold);
-  job.threshold_evidence = plan.threshold_evidence;
+  const double half = plan.series_length / 2.0;
+  job.score_offset =
+      static_cast<float>(log_gamma(half - 0.5) - log_gamma(half - 1) - plan.threshold_evidence);
   job.seek_first_fit = !best.gaussian_fitted;
   job.seek_best = !best.gaussian_reported;
   job.least_height = job.peak_power_threshold / (job.seek_best ? 3 : 1);

@@ -22,7 +22,8 @@ struct GaussianJob {
   float peak_power_threshold;
   float chi_square_threshold;
   float null_chi_square_threshold;
-  double threshold_evidence;
+  // The part of a score that does not depend on the fit.
+  float score_offset;
 
   bool seek_first_fit;
   bool seek_best;  // Among the fits that are not reported.

@@ -12,17 +12,24 @@ namespace chirpgrid::cuda {
 
 using Powers = float[kPointsPerThread];
 
-// Where a thread's powers lie in the pair: at spectrum * fft_length + bin = first + e * stride.
+// Where a thread's powers lie in the pair. They may wrap round within a spectrum.
 struct Comb {
   uint32_t first;
   uint32_t stride;
+  uint32_t wrap = UINT32_MAX;
+
+  // It is spectrum * fft_length + bin.
+  [[nodiscard]] __device__ uint32_t index(uint32_t e) const {
+    return (first & ~wrap) | ((first + e * stride) & wrap);
+  }
 };
 
 // Nominates every bin that may pass the threshold, not only a spectrum's strongest, so that any
 // reporting rule can choose among them. Margin: spike_interval. The whole warp comes here.
+template <int kCount>
 __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const PairJob& pair,
-                                                const Powers& powers, float scale, Comb comb,
-                                                float largest) {
+                                                const float (&powers)[kCount], float scale,
+                                                Comb comb, float largest) {
   const uint32_t fft_length = job.batch.fft_length;
   float* best = &job.batch.output.state->best_spike;
   const float warp_low = spike_interval(warp_max(largest), fft_length).low;
@@ -32,16 +39,15 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const Pai
 
   uint32_t passing = 0;
 #pragma unroll
-  for (int e = 0; e < kPointsPerThread; ++e) passing |= powers[e] * scale > gate ? 1U << e : 0;
+  for (int e = 0; e < kCount; ++e) passing |= powers[e] * scale > gate ? 1U << e : 0;
   for (; passing != 0; passing &= passing - 1) {
     const int chosen = __ffs(static_cast<int>(passing)) - 1;
     float power = 0;  // Indexing by `chosen` would move the powers out of registers.
 #pragma unroll
-    for (int e = 0; e < kPointsPerThread; ++e) power = e == chosen ? powers[e] : power;
+    for (int e = 0; e < kCount; ++e) power = e == chosen ? powers[e] : power;
     const Interval value = spike_interval(power * scale, fft_length);
-    const uint32_t index = comb.first + chosen * comb.stride;
-    const uint32_t bin = index % fft_length;
-    const uint32_t spectrum = index / fft_length;
+    const uint32_t bin = comb.index(chosen) % fft_length;
+    const uint32_t spectrum = comb.index(chosen) / fft_length;
     float* floor = cell_floor(job.batch.output, Nomination::kSpike,
                               spot_of_spectra(pair.chirp, fft_length, bin, spectrum, 1));
     if (!contends_for_cell(floor, value, job.spike_threshold)) continue;
@@ -63,77 +69,61 @@ __device__ inline float current_spike_gate(const SpectraJob& job) {
 }
 
 // powers[e] * scale is in units of its spectrum's mean, and is 0 for bin 0. The whole warp comes
-// here.
-__device__ __forceinline__ void screen_powers(const SpectraJob& job, uint32_t job_index,
-                                              const Powers& powers, float scale, uint32_t signs,
-                                              float gate, Comb comb) {
-  const PairJob& pair = job.batch.jobs[job_index];
+// here. Returns the thread's part of the trace, in units of kTracePowerCap.
+template <int kCount>
+__device__ __forceinline__ float screen_powers(const SpectraJob& job, const PairJob& pair,
+                                               const float (&powers)[kCount], float scale,
+                                               uint32_t signs, float gate, Comb comb) {
   const float capped_scale = scale / kTracePowerCap;
   float largest = 0;
-  float sum = 0;
+  float trace = 0;
 #pragma unroll
-  for (int e = 0; e < kPointsPerThread; ++e) {
+  for (int e = 0; e < kCount; ++e) {
     largest = fmaxf(largest, powers[e]);
     const float term = __saturatef(powers[e] * capped_scale);
-    sum += (signs >> e & 1) != 0 ? -term : term;
-  }
-  const RangeOutput& output = job.batch.output;
-  const int warp_trace = warp_sum(__float2int_rn(sum * (kTracePowerCap * kTraceUnit)));
-  if (lane_index() == 0) {
-    atomicAdd(reinterpret_cast<unsigned long long*>(&output.trace_sums[pair.trace_slot]),
-              static_cast<long long>(warp_trace));
+    trace += (signs >> e & 1) != 0 ? -term : term;
   }
   if (__any_sync(kAllLanes, largest * scale > gate)) {
     nominate_spikes(job, pair, powers, scale, comb, largest * scale);
   }
+  return trace;
 }
 
-// What a thread of a fused kernel needs to screen the bins first_bin + e * kLength / 32.
-template <uint32_t kLength>
-class SpectrumScreen {
- public:
-  __device__ SpectrumScreen(const SpectraJob& job, uint32_t spectrum, uint32_t first_bin)
-      : job_(job),
-        comb_{spectrum * kLength + first_bin, kStride},
-        scale_(job.inverse_means[spectrum]),
-        signs_(job.trace_signs[spectrum * kStride + first_bin]),
-        gate_(current_spike_gate(job)) {}
+// The whole warp comes here.
+__device__ inline void add_to_trace(const SpectraJob& job, const PairJob& pair, float trace) {
+  const int warp_trace = warp_sum(__float2int_rn(trace * (kTracePowerCap * kTraceUnit)));
+  if (lane_index() != 0) return;
+  atomicAdd(reinterpret_cast<unsigned long long*>(&job.batch.output.trace_sums[pair.trace_slot]),
+            static_cast<long long>(warp_trace));
+}
 
-  [[nodiscard]] __device__ float scale() const { return scale_; }
+// A power over its spectrum's mean in 16 bits: five of a float's exponent, and eleven of its
+// mantissa. The offset keeps the exponent from 128 to 159, so the other bits are known.
+struct PackedPower {
+  static constexpr float kScale = 0x1p14F;
+  static constexpr float kOffset = 2;
+  static constexpr float kError = 0x1p-12F;  // Relative.
 
-  __device__ __forceinline__ void screen(uint32_t job_index, Powers& powers) const {
-    if (job_.powers != nullptr) {
-      float* out = job_.powers + job_index * job_.batch.samples() + comb_.first;
-#pragma unroll
-      for (int e = 0; e < kPointsPerThread; ++e) out[e * kStride] = powers[e];
-    }
-    if (comb_.first % kLength == 0) powers[0] = 0;
-    screen_powers(job_, job_index, powers, scale_, signs_, gate_, comb_);
+  __device__ static uint16_t pack(float power, float inverse_mean) {
+    return static_cast<uint16_t>(__float_as_uint(fmaf(power, inverse_mean * kScale, kOffset)) >>
+                                 12);
   }
-
- private:
-  static constexpr uint32_t kStride = kLength / kPointsPerThread;
-
-  const SpectraJob& job_;
-  Comb comb_;
-  float scale_;
-  uint32_t signs_;
-  float gate_;
+  // It gives (power / mean + kOffset / kScale) / 8, from the middle of the bits that were cut off.
+  __device__ static float unpack_eighth(uint16_t packed) {
+    return __uint_as_float(packed * 0x1000U + ((128U - 17) << 23 | 0x800));
+  }
 };
 
-// One thread's share of a spectrum's lags.
+// One thread's share of a spectrum's lags, as squared amplitudes.
 struct LagSummary {
   float total;
-  float largest;
+  float largest;  // Lag 0 counts in the total, but is not searched.
   uint32_t lag;
+  float rounding;  // The most by which storage in 16 bits has moved an amplitude.
 
-  // Lag 0 counts in the total, but is not searched.
-  __device__ void add(uint32_t at_lag, float amplitude) {
-    const float power = amplitude * amplitude;
-    merge({power, at_lag != 0 ? power : 0, at_lag});
-  }
   __device__ void merge(const LagSummary& other) {
     total += other.total;
+    rounding = fmaxf(rounding, other.rounding);
     if (other.largest > largest) {
       largest = other.largest;
       lag = other.lag;
@@ -144,12 +134,15 @@ struct LagSummary {
 __device__ inline LagSummary merge_warp(LagSummary own) {
   const float largest = warp_max(own.largest);
   const int holder = __ffs(__ballot_sync(kAllLanes, own.largest == largest)) - 1;
-  return {warp_sum(own.total), largest, __shfl_sync(kAllLanes, own.lag, holder)};
+  return {warp_sum(own.total), largest, __shfl_sync(kAllLanes, own.lag, holder),
+          warp_max(own.rounding)};
 }
 
 // The block holds all lags of the spectrum blockIdx.x of the job blockIdx.y, and nominates the
-// strongest. Margin: autocorrelation_interval.
-__device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummary own) {
+// strongest. Storage has moved the root of the total by at most `total_error` of itself.
+// Margin: those roundings, and autocorrelation_interval.
+__device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummary own,
+                                                float total_error) {
   __shared__ LagSummary of_warp[kWarp];
   own = merge_warp(own);
   if (lane_index() == 0) of_warp[threadIdx.x / kWarp] = own;
@@ -157,10 +150,15 @@ __device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummar
   if (threadIdx.x >= kWarp) return;
   const LagSummary all =
       merge_warp(threadIdx.x < blockDim.x / kWarp ? of_warp[threadIdx.x] : LagSummary{});
-  if (threadIdx.x != 0 || all.total == 0) return;
+  if (threadIdx.x != 0 || job.inverse_means[blockIdx.x] == 0) return;
 
   const uint32_t fft_length = job.batch.fft_length;
-  const Interval value = autocorrelation_interval(all.largest / all.total * fft_length, fft_length);
+  const float amplitude = sqrtf(all.largest);
+  const Interval unrounded =
+      squared_interval(amplitude, all.rounding + total_error * (amplitude + all.rounding));
+  const float scale = fft_length / all.total;
+  const Interval value{autocorrelation_interval(unrounded.low * scale, fft_length).low,
+                       autocorrelation_interval(unrounded.high * scale, fft_length).high};
   float* best = &job.batch.output.state->best_autocorrelation;
   if (value.high < fminf(job.autocorrelation_threshold, read_best(best))) return;
   float* floor = cell_floor(job.batch.output, Nomination::kAutocorrelation,

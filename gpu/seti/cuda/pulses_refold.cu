@@ -27,8 +27,7 @@ class TileSeries {
   static constexpr float kError = 0x1p-8F;
 
   __device__ TileSeries(const FoldTiles& tiles, uint32_t series)
-      : first_(tiles.values + series / tiles.bins * tiles.bins * tiles.rows + series % tiles.bins),
-        stride_(tiles.bins) {}
+      : first_(tiles.of_series(series)), stride_(tiles.bins) {}
 
   __device__ float operator[](uint32_t i) const {
     return __half2float(__ushort_as_half(__ldg(&first_[i * stride_]))) + 1;
@@ -123,12 +122,14 @@ __device__ PeriodValues judge_period(const PulseJob& job, const Series& y, Perio
   Interval excess = score;
   if (lane_index() < job.table.levels) {
     const auto n = static_cast<float>(period.base_folds << lane_index());
-    const float threshold =
+    const Interval threshold =
         job.table.threshold(period.base_folds, period.profile_length(), lane_index());
     Interval height = fold_height_interval(peak * scale, n, error, baseline);
     height = {height.low * (1 - height_error), height.high * (1 + height_error)};
-    score = {(height.low - n) / (threshold - n), (height.high - n) / (threshold - n)};
-    excess = {(height.low - threshold) / n, (height.high - threshold) / n};
+    const auto score_of = [&](float at, float over) { return (at - n) / (over - n); };
+    score = {fminf(score_of(height.low, threshold.low), score_of(height.low, threshold.high)),
+             fmaxf(score_of(height.high, threshold.low), score_of(height.high, threshold.high))};
+    excess = {(height.low - threshold.high) / n, (height.high - threshold.low) / n};
   }
   return {{warp_max(score.low), warp_max(score.high)},
           {warp_max(excess.low), warp_max(excess.high)}};
@@ -179,39 +180,7 @@ __global__ void __launch_bounds__(kRefoldThreads)
   }
 }
 
-// Launch: grid (pieces of a row, levels, kinds of base fold).
-__global__ void threshold_kernel(const __grid_constant__ FoldTable table, double pulse_threshold) {
-  const uint32_t offset = blockIdx.x * blockDim.x + threadIdx.x;
-  const uint32_t level = blockIdx.y;
-  const uint32_t kind = blockIdx.z;
-  const uint32_t length = (table.shortest_profile[kind] >> level) + offset;
-  if (length > (table.shortest_profile[kind] + table.profile_lengths[kind] - 1) >> level) return;
-  table.thresholds[(kind * table.levels + level) * table.row_length + offset] =
-      static_cast<float>(fold_threshold(pulse_threshold, (kind + kMinBaseFolds) << level, length));
-}
-
 }  // namespace
-
-FoldTable FoldTable::for_chunks(uint32_t chunk_length) {
-  FoldTable table{};
-  table.levels = fold_levels(chunk_length);
-  for (uint32_t kind = 0; kind < kBaseFoldKinds; ++kind) {
-    const uint32_t folds = kind + kMinBaseFolds;
-    const uint32_t longest = Period{folds, longest_steps(chunk_length, folds)}.profile_length();
-    // The shortest chunks have no period at all for some base folds.
-    table.shortest_profile[kind] =
-        std::min(Period{folds, shortest_steps(chunk_length, folds)}.profile_length(), longest);
-    table.profile_lengths[kind] = longest - table.shortest_profile[kind] + 1;
-    table.row_length = std::max(table.row_length, table.profile_lengths[kind]);
-  }
-  return table;
-}
-
-void fill_fold_thresholds(const FoldTable& table, double pulse_threshold, cudaStream_t stream) {
-  constexpr uint32_t kThreads = 64;
-  launch(threshold_kernel, {divide_up(table.row_length, kThreads), table.levels, kBaseFoldKinds},
-         kThreads, 0, stream, table, pulse_threshold);
-}
 
 void refold_hits(const PulseJob& job, double launch_operations, const BlockLimits& limits,
                  cudaStream_t stream) {

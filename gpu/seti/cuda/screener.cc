@@ -5,10 +5,12 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "gpu/cuda/card.h"
 #include "gpu/cuda/cufft_plans.h"
+#include "gpu/seti/cuda/bands.h"
 #include "gpu/seti/cuda/batch_runner.h"
 #include "gpu/seti/pair_screener.h"
 #include "workunits/seti/plan/limits.h"
@@ -28,6 +30,16 @@ float rounded_down(double value) { return std::nextafter(static_cast<float>(valu
 bool same_gaussian_gates(const BestSoFar& a, const BestSoFar& b) {
   return a.gaussian_fitted == b.gaussian_fitted && a.gaussian_reported == b.gaussian_reported &&
          (a.gaussian_reported || a.gaussian == b.gaussian);
+}
+
+// Of the leading jobs. They go to one stream, so there must not be too many.
+uint32_t count_sharing_bands(std::span<const PairJob> jobs, uint32_t fft_length) {
+  constexpr size_t kMostJobs = 512;
+  jobs = jobs.first(std::min(jobs.size(), kMostJobs));
+  const auto end = std::ranges::find_if(jobs, [&](const PairJob& job) {
+    return band_chirp(job.chirp, fft_length) != band_chirp(jobs.front().chirp, fft_length);
+  });
+  return static_cast<uint32_t>(end - jobs.begin());
 }
 
 constexpr uint32_t kMostBaselinePairs = 16;
@@ -185,19 +197,25 @@ class CudaScreener : public PairScreener {
     note_speed(plan.operations(range), std::chrono::steady_clock::now() - start);
   }
 
-  [[nodiscard]] int batch_kind(const PairJob& job) const {
-    const Pair& pair = unit_.plan().pairs[job.pair];
+  [[nodiscard]] int batch_kind(uint32_t pair_index) const {
+    const Pair& pair = unit_.plan().pairs[pair_index];
     return 2 * pair.length_index + (pair.pulses ? 0 : 1);
   }
 
+  // By kind. Within one, the rates of each sign keep their order, so neighbours stay together.
   std::span<const PairJob> list_jobs(PairRange range, bool longest_first) {
+    const Plan& plan = unit_.plan();
+    const auto bucket_of = [&](uint32_t pair) {
+      const size_t bucket = 2 * batch_kind(pair) + (plan.pairs[pair].chirp_steps < 0 ? 1 : 0);
+      return longest_first ? 4 * plan.lengths.size() - 1 - bucket : bucket;
+    };
+    std::vector<uint32_t> places(4 * plan.lengths.size());
+    for (uint32_t pair = range.first; pair < range.end; ++pair) ++places[bucket_of(pair)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
     const std::span<PairJob> jobs(host_jobs_.get(), range.size());
     for (uint32_t pair = range.first; pair < range.end; ++pair) {
-      jobs[pair - range.first] = {unit_.plan().chirp_fixed_point(pair), pair, pair - range.first};
+      jobs[places[bucket_of(pair)]++] = {plan.chirp_fixed_point(pair), pair, pair - range.first};
     }
-    std::ranges::stable_sort(jobs, {}, [&](const PairJob& job) {
-      return longest_first ? -batch_kind(job) : batch_kind(job);
-    });
     return jobs;
   }
 
@@ -216,7 +234,7 @@ class CudaScreener : public PairScreener {
     std::vector<double> stream_operations(streams.size());
     for (auto first = jobs.begin(); first != jobs.end();) {
       const auto end = std::find_if(first, jobs.end(), [&](const PairJob& job) {
-        return batch_kind(job) != batch_kind(*first);
+        return batch_kind(job.pair) != batch_kind(first->pair);
       });
       const Pair& like = plan.pairs[first->pair];
       const LengthPlan& length = plan.lengths[like.length_index];
@@ -225,17 +243,18 @@ class CudaScreener : public PairScreener {
       while (first != end) {
         const auto left = static_cast<uint32_t>(end - first);
         const bool replayed = runner.can_be_replayed() && left >= BatchStream::kReplayedPairs;
-        const uint32_t count = replayed ? BatchStream::kReplayedPairs : std::min(most_pairs, left);
+        uint32_t count = replayed ? BatchStream::kReplayedPairs : std::min(most_pairs, left);
+        if (runner.uses_bands()) count = count_sharing_bands({first, end}, length.fft_length);
         const auto idlest = std::ranges::min_element(stream_operations);
         *idlest += count * plan.operations(first->pair);
         BatchStream& stream = streams[idlest - stream_operations.begin()];
         const auto queue = [&](const PairJob* on_card) {
-          runner.queue({on_card, count, length.fft_length, length.spectra, output}, most_pairs,
-                       stream);
+          runner.queue({on_card, count, length.fft_length, length.spectra, output}, first->chirp,
+                       most_pairs, stream);
         };
         const PairJob* on_card = jobs_.get() + (first - jobs.begin());
         if (replayed) {
-          stream.replay(batch_kind(*first), on_card, queue);
+          stream.replay(batch_kind(first->pair), on_card, queue);
         } else {
           queue(on_card);
         }

@@ -20,6 +20,7 @@ class ChunkSeries {
   __device__ float operator[](uint32_t i) const {
     return __ldg(&first_[i * job_.batch.fft_length]);
   }
+  [[nodiscard]] __device__ const float* first() const { return first_; }
   [[nodiscard]] __device__ uint32_t bin() const { return bin_; }
   [[nodiscard]] __device__ bool silent() const { return job_.spectrum_means[chunk_] == 0; }
 

@@ -1,5 +1,5 @@
 // From samples to powers, with the searches that need only one spectrum: spikes, autocorrelations
-// and the audit trace. There are three paths, which give the same answers.
+// and the audit trace. There are four paths, which give the same answers.
 
 #pragma once
 
@@ -13,7 +13,8 @@ struct SpectraJob {
   // 1 / each spectrum's mean power, or 0 for silence. By Parseval's theorem it is the same at every
   // chirp rate, so no kernel has to see a whole spectrum.
   const float* inverse_means;
-  // Bit e of word spectrum * N / 32 + k is set if the trace term of bin k + e * N / 32 is negative.
+  // Cut into runs of R bins: bit e of word run * R / 32 + k is set if the trace term of the run's
+  // bin k + e * R / 32 is negative. R is kBandLength for spectra made from bands, and otherwise N.
   const uint32_t* trace_signs;
   bool spikes;
   float spike_threshold;
@@ -21,21 +22,35 @@ struct SpectraJob {
   float* powers;  // Null if no later search needs them.
 };
 
-void make_trace_signs(uint32_t* signs, uint32_t fft_length, uint32_t samples, cudaStream_t stream);
+void make_trace_signs(uint32_t* signs, uint32_t run_length, uint32_t samples, cudaStream_t stream);
+
+inline constexpr uint32_t kLongestTinyLength = 128;
+void run_tiny_spectra(const SpectraJob& job, cudaStream_t stream);
 
 // One kernel, where a block holds whole spectra.
-bool fits_one_pass(uint32_t fft_length, const BlockLimits& limits);
+inline constexpr uint32_t kLongestOnePassLength = 8192;
 void run_one_pass(const SpectraJob& job, cudaStream_t stream);
 
-// Two kernels with the half-done transforms between them, a float2 a sample.
+// Long spectra, from bands that neighbouring chirp rates share: see bands.h.
+struct Bands {
+  float4* samples;
+  uint64_t chirp;  // The band_chirp of every pair that uses them.
+};
+bool fits_bands(uint32_t fft_length);
+size_t band_sample_count(uint32_t fft_length, uint32_t spectra);  // For Bands::samples.
+inline constexpr size_t kSplitScratchPerSample = 4;
+void split_into_bands(const SpectraJob& job, const Bands& bands, float2* scratch,
+                      cudaStream_t stream);
+inline constexpr uint32_t kBandJobsABlock = 4;
+// It also stores the powers in `packed`, unless that is null.
+void run_bands(const SpectraJob& job, const Bands& bands, uint16_t* packed, cudaStream_t stream);
+
+// The autocorrelations of such powers, which it overwrites. `scratch` has kLagScratchBytes for each
+// spectrum of the batch.
 inline constexpr uint32_t kFusedAutocorrelationLength = 131072;
-bool fits_two_passes(uint32_t fft_length);
-void run_first_pass(const SpectraJob& job, float2* middle, cudaStream_t stream);
-// With `lags`, a float2 for two samples, it also starts the autocorrelation.
-void run_second_pass(const SpectraJob& job, const float2* middle, float2* lags,
-                     cudaStream_t stream);
-void finish_fused_autocorrelation(const SpectraJob& job, const float2* lags, void* scratch,
-                                  cudaStream_t stream);
+inline constexpr size_t kLagScratchBytes = 65 * 16;
+void screen_packed_autocorrelations(const SpectraJob& job, uint16_t* packed, std::byte* scratch,
+                                    cudaStream_t stream);
 
 // The plain path, for any length. cuFFT transforms `points` in place between each two of these.
 void dechirp_for_cufft(const SpectraJob& job, float2* points, cudaStream_t stream);

@@ -1,7 +1,7 @@
-// De-chirp, transform, power, spikes and trace in one kernel, for lengths of 256 to 16384.
+// De-chirp, transform, power, spikes and trace in one kernel, for lengths of 256 to 8192.
 // Traffic: 8 B a sample read from L2, where the samples stay; 4 B written for later searches.
 // Launch:  a block holds 4096 samples or one spectrum, 32 a thread; grid (blocks, jobs).
-//          33 KiB of shared memory, or 66 KiB at 16384.
+//          33 KiB of shared memory.
 
 #include "gpu/seti/cuda/peaks.cuh"
 
@@ -31,18 +31,25 @@ __global__ void __launch_bounds__(OnePass<kLength>::kThreads, 512 / OnePass<kLen
   const float2* samples = job.samples + first;
 #pragma unroll
   for (int e = 0; e < kPointsPerThread; ++e) points[e] = samples[e * Fft::kThreads];
-  const SpectrumScreen<kLength> screen(job, spectrum, seat.thread);
-  dechirp(points, job.batch.jobs[blockIdx.y].chirp, first, Fft::kThreads);
+  const PairJob& pair = job.batch.jobs[blockIdx.y];
+  const float scale = job.inverse_means[spectrum];
+  const uint32_t signs = job.trace_signs[spectrum * Fft::kThreads + seat.thread];
+  const float gate = current_spike_gate(job);
+  dechirp(points, pair.chirp, first, Fft::kThreads);
   Fft::template transform<false>(points, seat, seat);
 
   Powers powers;
 #pragma unroll
   for (int e = 0; e < kPointsPerThread; ++e) powers[e] = power_of(points[e]);
-  screen.screen(blockIdx.y, powers);
+  if (job.powers != nullptr) {
+    float* out = job.powers + blockIdx.y * job.batch.samples() + first;
+#pragma unroll
+    for (int e = 0; e < kPointsPerThread; ++e) out[e * Fft::kThreads] = powers[e];
+  }
+  if (seat.thread == 0) powers[0] = 0;
+  add_to_trace(job, pair,
+               screen_powers(job, pair, powers, scale, signs, gate, {first, Fft::kThreads}));
 }
-
-constexpr int kShortest = 256;
-constexpr int kLongest = 16384;
 
 template <int kLength>
 void launch_one_pass(const SpectraJob& job, cudaStream_t stream) {
@@ -50,15 +57,15 @@ void launch_one_pass(const SpectraJob& job, cudaStream_t stream) {
   if (job.batch.fft_length == kLength) {
     launch(one_pass_kernel<kLength>, {job.batch.spectra / Shape::kSpectra, job.batch.job_count},
            Shape::kThreads, Shape::kSharedBytes, stream, job);
-  } else if constexpr (kLength < kLongest) {
+  } else if constexpr (kLength < kLongestOnePassLength) {
     launch_one_pass<2 * kLength>(job, stream);
   }
 }
 
-__global__ void trace_signs_kernel(uint32_t* signs, uint32_t fft_length) {
+__global__ void trace_signs_kernel(uint32_t* signs, uint32_t run_length) {
   const uint32_t word = blockIdx.x * blockDim.x + threadIdx.x;
-  const uint32_t stride = fft_length / kPointsPerThread;
-  const uint32_t first = word / stride * fft_length + word % stride;
+  const uint32_t stride = run_length / kPointsPerThread;
+  const uint32_t first = word / stride * run_length + word % stride;
   uint32_t bits = 0;
   for (uint32_t e = 0; e < kPointsPerThread; ++e) {
     bits |= trace_term_is_negative(first + e * stride) ? 1U << e : 0;
@@ -68,19 +75,14 @@ __global__ void trace_signs_kernel(uint32_t* signs, uint32_t fft_length) {
 
 }  // namespace
 
-void make_trace_signs(uint32_t* signs, uint32_t fft_length, uint32_t samples, cudaStream_t stream) {
+void make_trace_signs(uint32_t* signs, uint32_t run_length, uint32_t samples, cudaStream_t stream) {
   constexpr uint32_t kThreads = 128;
   launch(trace_signs_kernel, samples / kPointsPerThread / kThreads, kThreads, 0, stream, signs,
-         fft_length);
-}
-
-bool fits_one_pass(uint32_t fft_length, const BlockLimits& limits) {
-  const bool longest_fits = OnePass<kLongest>::kSharedBytes <= limits.shared_memory_bytes;
-  return fft_length >= kShortest && fft_length <= (longest_fits ? kLongest : kLongest / 2);
+         run_length);
 }
 
 void run_one_pass(const SpectraJob& job, cudaStream_t stream) {
-  launch_one_pass<kShortest>(job, stream);
+  launch_one_pass<2 * kLongestTinyLength>(job, stream);
 }
 
 }  // namespace chirpgrid::cuda
