@@ -122,11 +122,16 @@ Html scan_card(const v1::SiteEvent& event, const Links& links) {
                   grouped(scan.frequency_hz(), 2),
                   scan.has_sigmas() ? grouped(scan.sigmas(), 1) : "", shows);
   }
-  return card(
-      "Scans",
-      table.draw() + note("Where the search found nothing, the samples are summed along the track. "
-                          "A signal under its threshold then still counts, as faint."),
-      json_link(links.event_json(event.id())));
+  std::string text =
+      "Where the search found nothing, the samples are summed along the track. A signal under its "
+      "threshold then still counts, as faint.";
+  if (event.has_off_target_odds()) {
+    text += fmt::format(
+        " Together, the off-target scans give odds of {:.2g} to 1 for interference on the track or "
+        "near it.",
+        event.off_target_odds());
+  }
+  return card("Scans", table.draw() + note(text), json_link(links.event_json(event.id())));
 }
 
 }  // namespace

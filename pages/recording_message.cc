@@ -142,6 +142,8 @@ v1::SiteEvent event_message(const Event& event) {
   out.set_off_target_scans(event.off_target_scans);
   out.set_seen_scans(event.seen_scans);
   out.set_clear_scans(event.clear_scans);
+  if (event.off_target_sigmas) out.set_off_target_sigmas(*event.off_target_sigmas);
+  if (event.off_target_odds) out.set_off_target_odds(*event.off_target_odds);
   const Json exported = event_json(event, false);
   for (const Json& id : exported["signal_ids"]) out.add_signal_ids(id.get<uint64_t>());
   for (const Json& word : exported["sightings"]) out.add_sightings(word.get<std::string>());

@@ -4,7 +4,7 @@ chirpgrid_library(chirpgrid_made_up_cadences OPTIMIZED
 
 find_package(PNG REQUIRED)
 chirpgrid_test(cadences_test
-  SOURCES events_test.cc inference_test.cc
+  SOURCES events_test.cc inference_test.cc veto_test.cc
   LIBRARIES chirpgrid_made_up_cadences chirpgrid_observatory PNG::PNG)
 add_dependencies(cadences_test chirpgrid_programs)
 set_target_properties(cadences_test PROPERTIES UNITY_BUILD ON)

@@ -22,7 +22,7 @@ using Command = std::vector<std::string>;
 
 constexpr double kSpacingHz = 1000;  // Between two cases.
 constexpr double kMostDriftHzPerS = 0.4;
-constexpr int kCasesACadence = 4;  // Of each kind.
+constexpr int kCasesACadence = 60;  // The band's width sets the search's threshold.
 
 std::string output_of(const Command& command) {
   TestProcess process(command);
@@ -46,31 +46,40 @@ Json search_for(const TempFolder& folder, const Command& more) {
   return parse_json(output_of(command));
 }
 
-struct Case {
-  const char* name;
-  std::vector<double> strengths;   // In each scan, as shares of the search's depth.
-  double wander_hz = 0;            // In the off-target scans, at most.
-  double neighbour = 0;            // The strength of a carrier in all scans,
-  bool neighbour_crosses = false;  // which is steady, or else 30 to 120 Hz away.
+enum class Course : uint8_t {
+  kParallel,  // 30 to 120 Hz away.
+  kSlanted,   // As far in the middle of the cadence, with a drift that differs by a tenth at most.
+  kCrossing,  // It is steady, and meets the track in the second off-target scan.
 };
 
-const std::vector<Case>& cases() {
-  static const std::vector<Case> all{{"Source", {3, 0}},
-                                     {"Source, 25 dB stronger", {1000, 0}},
-                                     {"Source, faint in one scan", {3, 0, 0.75, 0, 3, 0}},
-                                     {"Source, faint in two", {3, 0, 0.75, 0, 0.75, 0}},
-                                     {"Source beside a carrier", {3, 0}, 0, 10},
-                                     {"Source beside a faint carrier", {3, 0}, 0, 0.75},
-                                     {"Source that a carrier crosses", {3, 0}, 0, 2, true},
-                                     {"One-off", {0, 0, 3, 0, 0, 0}},
-                                     {"In two on-target scans", {3, 0, 0, 0, 3, 0}},
-                                     {"In all scans", {3}},
-                                     {"Faint off target", {3, 0.75}},
-                                     {"At 0.5 times off target", {3, 0.5}},
-                                     {"Faint in one off-target scan", {3, 0, 3, 0.75, 3, 0}},
-                                     {"Up to 150 Hz away off target", {3}, 150},
-                                     {"Up to 50 Hz away, and faint", {3, 0.75}, 50}};
-  return all;
+struct Case {
+  const char* name;
+  std::vector<double> strengths;    // In each scan, as shares of the search's depth.
+  double wander_hz = 0;             // In the off-target scans, at most.
+  std::vector<double> neighbour{};  // The strengths of an unrelated signal.
+  Course course = Course::kParallel;
+};
+
+std::vector<Case> all_cases() {
+  return {{"Source", {3, 0}},
+          {"Source, 25 dB stronger", {1000, 0}},
+          {"Source, faint in one scan", {3, 0, 0.75, 0, 3, 0}},
+          {"Source, faint in two", {3, 0, 0.75, 0, 0.75, 0}},
+          {"Source beside a carrier", {3, 0}, 0, {10}},
+          {"Source beside a faint carrier", {3, 0}, 0, {0.75}},
+          {"Source beside a carrier at 0.5 times", {3, 0}, 0, {0.5}},
+          {"Source beside a faint, slanted carrier", {3, 0}, 0, {0.75}, Course::kSlanted},
+          {"Source beside a one-off", {3, 0}, 0, {0, 0, 0, 3, 0, 0}},
+          {"Source beside a faint one-off", {3, 0}, 0, {0, 0, 0, 0.75, 0, 0}},
+          {"Source that a carrier crosses", {3, 0}, 0, {2}, Course::kCrossing},
+          {"One-off", {0, 0, 3, 0, 0, 0}},
+          {"In two on-target scans", {3, 0, 0, 0, 3, 0}},
+          {"In all scans", {3}},
+          {"Faint off target", {3, 0.75}},
+          {"At 0.5 times off target", {3, 0.5}},
+          {"Faint in one off-target scan", {3, 0, 3, 0.75, 3, 0}},
+          {"Up to 150 Hz away off target", {3}, 150},
+          {"Up to 50 Hz away, and faint", {3, 0.75}, 50}};
 }
 
 void plant(const Case& kind, double middle_hz, double depth_hz, std::mt19937_64& random,
@@ -78,17 +87,21 @@ void plant(const Case& kind, double middle_hz, double depth_hz, std::mt19937_64&
   const auto within = [&](double least, double most) {
     return (random() % 2 == 0 ? 1 : -1) * std::uniform_real_distribution(least, most)(random);
   };
+  const auto line = [&](double hz, double drift_hz_per_s, std::vector<double> strengths) {
+    for (double& one : strengths) one *= depth_hz;
+    return on_a_line(hz, cadence.middle_s(), drift_hz_per_s, std::move(strengths));
+  };
   const double drift = within(0.1, kMostDriftHzPerS);
-  std::vector<double> cn0_hz = kind.strengths;
-  for (double& one : cn0_hz) one *= depth_hz;
-  const Transmitter own = on_a_line(middle_hz, cadence.middle_s(), drift, cn0_hz);
+  const Transmitter own = line(middle_hz, drift, kind.strengths);
   const auto offset = [&] { return within(0, kind.wander_hz); };
   cadence.transmitters.push_back(shifted(own, {0, offset(), 0, offset(), 0, offset()}));
-  if (kind.neighbour == 0) return;
+  if (kind.neighbour.empty()) return;
   const double crossing_hz = own.frequency_hz(cadence.start_of(3) + cadence.scan_s / 2, 3);
-  cadence.transmitters.push_back(on_a_line(
-      kind.neighbour_crosses ? crossing_hz : middle_hz + within(30, 120), cadence.middle_s(),
-      kind.neighbour_crosses ? 0 : drift, {kind.neighbour * depth_hz}));
+  const double slant = kind.course == Course::kSlanted ? within(0, 0.1) : 0;
+  cadence.transmitters.push_back(
+      kind.course == Course::kCrossing
+          ? line(crossing_hz, 0, kind.neighbour)
+          : line(middle_hz + within(30, 120), drift * (1 + slant), kind.neighbour));
 }
 
 // As the search states it for the fastest drift.
@@ -102,26 +115,41 @@ double depth_hz_of(const MadeUpCadence& cadence) {
   return std::pow(10, std::stod(text.substr(text.rfind(' ', end - 1))) / 10);
 }
 
-void bench_verdicts(MadeUpCadence cadence, int cadences) {
-  const auto slots = static_cast<int>(cases().size()) * kCasesACadence;
-  cadence.width_hz = kSpacingHz * (slots + 1);
+// The kinds take turns, so each gets about the same number of cases.
+void bench_verdicts(MadeUpCadence cadence, int cadences, const std::vector<Case>& kinds) {
+  cadence.width_hz = kSpacingHz * (kCasesACadence + 1);
   const double depth_hz = depth_hz_of(cadence);
   std::mt19937_64 random(cadence.seed);
-  std::vector<int> events(cases().size());
+  std::vector<int> cases(kinds.size());
+  std::vector<int> events(kinds.size());
   for (int round = 0; round < cadences; ++round, ++cadence.seed) {
+    const auto kind_in = [&](int64_t slot) {
+      return static_cast<size_t>(int64_t{round} * kCasesACadence + slot) % kinds.size();
+    };
     cadence.transmitters.clear();
-    for (int slot = 0; slot < slots; ++slot)
-      plant(cases()[slot % cases().size()], kSpacingHz * (slot + 1), depth_hz, random, cadence);
+    for (int slot = 0; slot < kCasesACadence; ++slot) {
+      plant(kinds[kind_in(slot)], kSpacingHz * (slot + 1), depth_hz, random, cadence);
+      ++cases[kind_in(slot)];
+    }
     const TempFolder folder;
     cadence.write(folder / "scans");
     for (const Json& event : search_for(folder, {"--events"})) {
       const double hz = event["scans"][3]["frequency_hz"].get<double>() - cadence.low_hz;
-      ++events[(std::lround(hz / kSpacingHz) - 1) % cases().size()];
+      ++events[kind_in(std::lround(hz / kSpacingHz) - 1)];
     }
   }
-  fmt::print("Events, of {} cases each. The depth is {:.2f} Hz.\n", cadences * kCasesACadence,
-             depth_hz);
-  for (size_t i = 0; i < events.size(); ++i) fmt::print("{:5}  {}\n", events[i], cases()[i].name);
+  fmt::print("Events. The depth is {:.2f} Hz.\n", depth_hz);
+  for (size_t i = 0; i < kinds.size(); ++i)
+    fmt::print("{:5} of {}  {}\n", events[i], cases[i], kinds[i].name);
+}
+
+std::vector<Case> cases_named(const std::vector<std::string>& names) {
+  std::vector<Case> kinds = all_cases();
+  if (!names.empty())
+    std::erase_if(kinds,
+                  [&](const Case& kind) { return std::ranges::count(names, kind.name) == 0; });
+  if (kinds.size() < names.size()) throw CLI::ValidationError("--only", "no such kind of case");
+  return kinds;
 }
 
 double seconds_of_children() {
@@ -201,7 +229,9 @@ int run_cadence_bench(int argc, char** argv) {
   verdicts->add_option("--gap", cadence.gap_s, "Seconds");
   verdicts->add_option("--seed", cadence.seed);
   verdicts->add_option("--cadences", cadences);
-  verdicts->callback([&] { bench_verdicts(cadence, cadences); });
+  std::vector<std::string> only;
+  verdicts->add_option("--only", only, "The kinds of case, as it prints them");
+  verdicts->callback([&] { bench_verdicts(cadence, cadences, cases_named(only)); });
   CLI::App* growth = app.add_subcommand("growth", "The processor's time for each command");
   growth->add_option("cadences", cadences)->required();
   growth->add_option("scans", scans, "Of each")->required();

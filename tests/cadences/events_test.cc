@@ -23,7 +23,6 @@ class Events : public Observatory {
   void make_voltages() {
     cadence = {.of_voltages = true, .scan_s = 16, .gap_s = 30, .width_hz = 3200};
     depth_hz = 1.7;
-    bin_hz = 0.4;
     flags = {"--max-drift", "0.5", "--searches", "spikes"};
   }
 
@@ -34,13 +33,12 @@ class Events : public Observatory {
   }
 
   void plant_a_source_and_interference() {
-    cadence.transmitters = {
-        line(kSourceHz, 0.2, {3, 0}),
-        line(800, -0.1, {0, 0, 4, 0, 0, 0}),  // A one-off.
-        line(1200, 0, {30}),
-        shifted(line(1600, 0.15, {3}), {0, 40, 0, -25, 0, 70}),
-        line(kFaintInterferenceHz, -0.2, {3, 0.6}),
-        shifted(line(2600, 0.1, {3, 0.9}), {0, 6 * bin_hz, 0, -9 * bin_hz, 0, 7 * bin_hz})};
+    cadence.transmitters = {line(kSourceHz, 0.2, {3, 0}),
+                            line(800, -0.1, {0, 0, 4, 0, 0, 0}),  // A one-off.
+                            line(1200, 0, {30}),
+                            shifted(line(1600, 0.15, {3}), {0, 40, 0, -25, 0, 70}),
+                            line(kFaintInterferenceHz, -0.2, {3, 0.6}),
+                            shifted(line(2600, 0.1, {3, 0.8}), {0, 15, 0, -25, 0, 20})};
   }
 
   static Words joined(Words words, const Words& more) {
@@ -90,6 +88,10 @@ class Events : public Observatory {
       EXPECT_EQ(rows[0]["sightings"], Rows({"on:listed", "off:absent", "on:listed", "off:absent",
                                             "on:listed", "off:absent"}));
       EXPECT_EQ(rows[0]["id"], rows[0]["signal_ids"][0]);
+      const Rows& scans = rows[0]["scans"];
+      EXPECT_EQ(rows[0]["off_target_sigmas"],
+                std::max({scans[1]["sigmas"], scans[3]["sigmas"], scans[5]["sigmas"]}));
+      EXPECT_GT(rows[0]["off_target_odds"].get<double>(), 0);
     }
     EXPECT_THAT(places_of(events({"--min-scans", "1"})), ElementsAre(kSourceHz, 800));
     // No list could have vetoed the faint interference.
@@ -149,7 +151,6 @@ class Events : public Observatory {
 
   MadeUpCadence cadence{.width_hz = 3200};
   double depth_hz = 0.65;  // As the search states it.
-  double bin_hz = 2.8;
   Words flags{"--max-drift", "0.5"};
 };
 
@@ -184,6 +185,14 @@ TEST_F(Events, ThePiecesOfAWanderingTrackAreNoOneOffs) {
   cadence.transmitters = {shifted(line(800, 0.1, {3}), {0, 70, 60, -50, -60, -70}),
                           line(2400, 0.1, {0, 0, 0, 0, 3, 0}),
                           line(2460, 0.1, {3})};  // A true one-off keeps its place beside this.
+  EXPECT_THAT(places_of(events_here(joined(files(), {"--min-scans", "1"}))), ElementsAre(2400));
+}
+
+TEST_F(Events, ThePiecesOfASwingingSignalAreNoOneOffs) {
+  cadence.transmitters = {
+      {[](double time_s, int) { return 800 + 60 * std::sin(time_s / 70); }, {30 * depth_hz}},
+      line(2400, 0.1, {0, 0, 0, 0, 3, 0})};
+  flags = {"--max-drift", "2"};
   EXPECT_THAT(places_of(events_here(joined(files(), {"--min-scans", "1"}))), ElementsAre(2400));
 }
 

@@ -64,22 +64,34 @@ std::string filterbank_scan(const MadeUpCadence& cadence, int scan, const std::s
   return file;
 }
 
+// A tone's frequency is held through a few samples, which is far quicker and costs it nothing.
+void add_tone(const MadeUpCadence& cadence, int scan, const Transmitter& tone,
+              std::span<std::complex<double>> samples) {
+  constexpr size_t kHeldSamples = 32;
+  const double rate_hz = cadence.width_hz;
+  std::complex<double> phasor = std::sqrt(cn0_in(tone, scan) / rate_hz);
+  for (size_t first = 0; first < samples.size(); first += kHeldSamples) {
+    const double time_s =
+        cadence.start_of(scan) + (static_cast<double>(first) + (kHeldSamples - 1) / 2.0) / rate_hz;
+    const std::complex<double> step =
+        std::polar(1.0, 2 * std::numbers::pi * (tone.frequency_hz(time_s, scan) / rate_hz - 0.5));
+    for (size_t i = first; i < std::min(first + kHeldSamples, samples.size()); ++i)
+      samples[i] += phasor *= step;
+  }
+}
+
 std::string voltage_scan(const MadeUpCadence& cadence, int scan, const std::string& source,
                          std::mt19937_64& random) {
   constexpr double kNoiseSteps = 200;
   const double rate_hz = cadence.width_hz;
   std::normal_distribution<double> noise(0, std::sqrt(0.5));
-  std::vector<double> turns(cadence.transmitters.size());
+  std::vector<std::complex<double>> samples(std::llround(cadence.scan_s * rate_hz));
+  for (std::complex<double>& sample : samples) sample = {noise(random), noise(random)};
+  for (const Transmitter& one : cadence.transmitters) {
+    if (cn0_in(one, scan) > 0) add_tone(cadence, scan, one, samples);
+  }
   std::vector<int16_t> parts;
-  for (int64_t i = 0; i < std::llround(cadence.scan_s * rate_hz); ++i) {
-    const double time_s = cadence.start_of(scan) + static_cast<double>(i) / rate_hz;
-    std::complex<double> sample{noise(random), noise(random)};
-    for (size_t k = 0; k < turns.size(); ++k) {
-      const Transmitter& one = cadence.transmitters[k];
-      if (cn0_in(one, scan) == 0) continue;
-      turns[k] += one.frequency_hz(time_s, scan) / rate_hz - 0.5;
-      sample += std::polar(std::sqrt(cn0_in(one, scan) / rate_hz), 2 * std::numbers::pi * turns[k]);
-    }
+  for (const std::complex<double>& sample : samples) {
     for (const double part : {sample.real(), sample.imag()})
       parts.push_back(static_cast<int16_t>(std::lround(kNoiseSteps * part)));
   }

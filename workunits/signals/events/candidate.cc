@@ -1,7 +1,6 @@
 #include "workunits/signals/events/candidate.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "workunits/signals/events/strips.h"
@@ -14,14 +13,15 @@ constexpr double kSeenOdds = 20;
 // A search may list thousands of lone signals, and noise must not make events of them. So a track
 // with only one needs these odds for each signal in an on-target scan.
 constexpr double kLoneSignalOdds = 100;
-constexpr double kVetoOdds = 200;
+constexpr double kListedStrayOdds = 200;    // That veto a track.
 constexpr double kUsualOffTargetScans = 3;  // More give noise more chances, and need higher odds.
-// Two scans with a stray pass kVetoOdds, even with a clear one between them. One does not.
+// Two scans with a stray pass kListedStrayOdds, even with a clear one between them. One does not.
 constexpr double kMostOddsOfAStray = 50;
 // A stray might as well have been nearer or further, in about so many ranges of distance.
 constexpr double kStrayDistances = 3;
 constexpr double kUsualDriftHzPerS = 0.1;  // Of one-offs.
-constexpr double kBesideOdds = 10;
+constexpr double kBesideOdds = 4;
+constexpr double kChanceOfFading = 0.2;  // Of an unrelated carrier, in any one scan.
 constexpr int kMostStraysMasked = 3;
 // A receiver that is tuned anew may be off by this much.
 constexpr double kRetunedHz = 10;
@@ -29,6 +29,7 @@ constexpr double kRetunedHz = 10;
 constexpr double kFarWanderHz = 1000;
 // Among the scans so near, these are the next on-target ones, and the next two off target.
 constexpr size_t kOnTargetReach = 2;
+constexpr size_t kFaintCarrierReach = 5;  // A whole ABACAD cadence.
 constexpr size_t kOffTargetReach = 4;
 
 std::vector<size_t> off_target_scans_round(const Cadence& cadence, size_t scan) {
@@ -76,12 +77,12 @@ const ScanPart& Candidate::part_in(size_t scan) const {
                                                  : own.part_for(track_.in(scan).frequency_hz)];
 }
 
-// The on-target scans next to it that have the track, or else the nearest one that does. In any
+// The on-target scans within reach that have the track, or else the nearest one that does. In any
 // other, a signal near the track is not beside it, and may be the same one that has wandered.
-std::vector<size_t> Candidate::sightings_round(size_t scan) const {
+std::vector<size_t> Candidate::sightings_round(size_t scan, size_t reach) const {
   const std::map<size_t, Mark>& points = track_.points();
-  const auto first = points.lower_bound(scan - std::min(scan, kOnTargetReach));
-  const auto end = points.upper_bound(scan + kOnTargetReach);
+  const auto first = points.lower_bound(scan - std::min(scan, reach));
+  const auto end = points.upper_bound(scan + reach);
   std::vector<size_t> found;
   for (auto point = first; point != end; ++point) found.push_back(point->first);
   if (!found.empty()) return found;
@@ -161,7 +162,7 @@ bool Candidate::may_be_another(size_t scan, const Mark& stray) const {
                  std::abs(other_hz - offset_hz) < std::abs(offset_hz);
         });
   };
-  return std::ranges::any_of(sightings_round(scan), has_nearer) ||
+  return std::ranges::any_of(sightings_round(scan, kOnTargetReach), has_nearer) ||
          std::ranges::all_of(off_target_scans_round(*cadence_, scan), [&](size_t other) {
            return recurs_in(*cadence_, other, scan, stray);
          });
@@ -196,17 +197,34 @@ bool Candidate::is_listed_beside(size_t scan, const Mark& stray, size_t on_targe
   });
 }
 
-// Whether the on-target scan's samples have something on the stray's own line.
-bool Candidate::is_faint_beside(size_t scan, const Mark& stray, size_t on_target) const {
-  const auto strip = on_target_strips_.find(on_target);
-  if (strip == on_target_strips_.end() || strip->second.empty()) return false;
-  std::vector<Mark> others = marks_to_mask(on_target);
-  if (const auto own = track_.points().find(on_target); own != track_.points().end())
-    others.push_back(own->second);
-  const Prediction line = Track(*cadence_, scan, stray).in(on_target);
+// The odds that the on-target scans' samples have something else on a line through a stray.
+double Candidate::odds_beside(size_t scan, const std::function<Prediction(size_t)>& line_in) const {
+  double odds = 1;
+  for (const size_t on_target : sightings_round(scan, kFaintCarrierReach)) {
+    const auto strip = on_target_strips_.find(on_target);
+    if (strip == on_target_strips_.end() || strip->second.empty()) continue;
+    std::vector<Mark> others = marks_to_mask(on_target);
+    others.push_back(track_.points().at(on_target));
+    odds *= std::lerp(weigh_track(strip->second, line_in(on_target), others).odds, 1.0,
+                      kChanceOfFading);
+  }
+  return odds;
+}
+
+// A carrier from the same place as the track keeps its distance from it. Any other keeps to its own
+// line, which a faint stray tells only roughly.
+bool Candidate::is_faint_beside(size_t scan, const Mark& stray) const {
+  const double offset_hz = stray.frequency_hz - track_.at(scan, stray.time_s).frequency_hz;
+  const auto parallel = [&](size_t on_target) {
+    Prediction line = track_.in(on_target);
+    line.frequency_hz += offset_hz;
+    line.frequency_error_hz = std::hypot(line.frequency_error_hz, stray.frequency_error_hz);
+    return line;
+  };
+  const auto own = [&](size_t on_target) { return Track(*cadence_, scan, stray).in(on_target); };
   // A stray that was strong enough to be listed would show more clearly. A faint one has no power.
   const double needed = kBesideOdds + stray.power * stray.power / 2;
-  return weigh_track(strip->second, line, others).on_track.value > needed;
+  return odds_beside(scan, parallel) > needed || odds_beside(scan, own) > needed;
 }
 
 // Whether another off-target scan has it on a straight line that clearly is not the track's.
@@ -222,10 +240,10 @@ bool Candidate::keeps_own_line(size_t scan, const Mark& stray) const {
 
 bool Candidate::is_unrelated(size_t scan, const Mark& stray) const {
   return keeps_own_line(scan, stray) ||
-         std::ranges::any_of(sightings_round(scan), [&](size_t on_target) {
-           return is_listed_beside(scan, stray, on_target) ||
-                  is_faint_beside(scan, stray, on_target);
-         });
+         std::ranges::any_of(
+             sightings_round(scan, kOnTargetReach),
+             [&](size_t on_target) { return is_listed_beside(scan, stray, on_target); }) ||
+         is_faint_beside(scan, stray);
 }
 
 std::vector<Mark> Candidate::marks_to_mask(size_t scan) const {
@@ -241,17 +259,17 @@ void Candidate::hold_on_target(size_t scan, Strip strip, std::optional<Sighting>
 }
 
 double Candidate::judge_unlisted(size_t scan, const Strip& strip) {
-  const Evidence evidence = weigh_track(strip, track_.in(scan), marks_to_mask(scan));
+  const TrackEvidence evidence = weigh_track(strip, track_.in(scan), marks_to_mask(scan));
   Finding& finding = findings_.at(scan);
   if (!std::isnan(evidence.sigmas)) finding.sigmas = evidence.sigmas;
-  if (evidence.on_track.value < kSeenOdds) {
+  if (evidence.odds < kSeenOdds) {
     if (finding.sighting == Sighting::kAbsent && evidence.usable_share < 0.5)
       finding.sighting = Sighting::kBlinded;
     return 1;
   }
   finding.sighting = Sighting::kFaint;
-  track_.add_point(scan, evidence.on_track.path.value());
-  return evidence.on_track.value;
+  track_.add_point(scan, evidence.path.value());
+  return evidence.odds;
 }
 
 void Candidate::judge_on_target(int least_seen) {
@@ -288,48 +306,81 @@ void Candidate::judge_off_target(size_t scan, const Strip& strip,
                                  std::optional<Sighting> obstacle) {
   Finding& finding = findings_[scan];
   finding.sighting = obstacle.value_or(strip.empty() ? Sighting::kUnmeasured : Sighting::kAbsent);
-  finding.odds_of_wandering = odds_of_listed_stray(scan, false);
-  finding.has_listed_stray = finding.odds_of_wandering > 0;
-  finding.odds_of_any_stray =
-      finding.has_listed_stray ? finding.odds_of_wandering : odds_of_listed_stray(scan, true);
+  finding.odds_of_near_stray = odds_of_listed_stray(scan, false);
+  finding.odds_of_any_stray = finding.odds_of_near_stray > 0 ? finding.odds_of_near_stray
+                                                             : odds_of_listed_stray(scan, true);
   if (strip.empty()) return;
 
   const Prediction expected = track_.in(scan);
   std::vector<Mark> others = marks_to_mask(scan);
-  Evidence evidence = weigh_surroundings(strip, expected, others);
-  for (int i = 0; i < kMostStraysMasked && evidence.wandering.value > 1; ++i) {
-    const Mark stray = evidence.wandering.path.value();
-    if (track_.misfit(scan, stray) < kMostMisfit / 4 || !is_unrelated(scan, stray)) break;
-    others.push_back(stray);
-    evidence = weigh_surroundings(strip, expected, others);
+  Surroundings found = weigh_surroundings(strip, expected, others);
+  for (int i = 0; i < kMostStraysMasked && found.stray; ++i) {
+    if (track_.misfit(scan, *found.stray) < kMostMisfit / 4 || !is_unrelated(scan, *found.stray))
+      break;
+    others.push_back(*found.stray);
+    found = weigh_surroundings(strip, expected, others);
   }
-  if (!std::isnan(evidence.sigmas)) finding.sigmas = evidence.sigmas;
-  finding.odds_on_track = evidence.on_track.value;
-  finding.odds_of_wandering += evidence.wandering.value;
-  if (!obstacle && evidence.usable_share < 0.5) finding.sighting = Sighting::kBlinded;
+  if (!std::isnan(found.on_track.sigmas)) finding.sigmas = found.on_track.sigmas;
+  if (!obstacle && found.on_track.usable_share < 0.5) finding.sighting = Sighting::kBlinded;
+  measured_.push_back({std::move(found.hypotheses), finding.odds_of_near_stray});
+}
+
+std::optional<double> Candidate::off_target_odds() const {
+  if (measured_.empty()) return std::nullopt;
+  return odds_of_interference(measured_);
 }
 
 bool Candidate::is_vetoed() const {
+  return off_target_odds() >= kVetoOdds || wanders_near() || wanders_far() || swings() ||
+         is_listed_off_target();
+}
+
+// A signal that swings to and fro makes no track, and the line of one piece of it leads far from
+// the next. The off-target scans then list it near the piece's own frequency, where its own scan
+// has nothing else at the time.
+bool Candidate::swings() const {
+  if (track_.points().size() > 1) return false;
+  const size_t own_scan = track_.points().begin()->first;
+  const double reach_hz =
+      std::min(kWanderHz + std::abs(first_.drift_hz_per_s) * first_.seen.length_s(), kFarWanderHz);
+  const auto nearest_hz = [&](size_t scan, const auto& counts) {
+    double hz = INFINITY;
+    for (const Mark& mark : cadence_->scans[scan].marks_within(
+             {first_.frequency_hz - 2 * reach_hz, first_.frequency_hz + 2 * reach_hz})) {
+      if (counts(mark)) hz = std::min(hz, std::abs(mark.frequency_hz - first_.frequency_hz));
+    }
+    return hz;
+  };
+  const auto is_simultaneous = [&](const Mark& mark) {
+    return !is_own(own_scan, mark) &&
+           mark.seen.shared_with(first_.seen).length_s() > first_.seen.length_s() / 2;
+  };
+  if (std::isfinite(nearest_hz(own_scan, is_simultaneous))) return false;
+  const std::vector<size_t> scans = off_target_scans_round(*cadence_, own_scan);
+  return scans.size() > 1 && std::ranges::all_of(scans, [&](size_t scan) {
+           return nearest_hz(scan, [&](const Mark& mark) { return is_like_own(mark); }) < reach_hz;
+         });
+}
+
+// Whether the listed strays near the track are enough by themselves.
+bool Candidate::wanders_near() const {
   const double scans = count(true, Sighting::kAbsent) + count(true, Sighting::kUnmeasured);
-  const double needed = kVetoOdds * std::max(scans / kUsualOffTargetScans, 1.0);
+  const double needed = kListedStrayOdds * std::max(scans / kUsualOffTargetScans, 1.0);
   const double most_for_a_stray = scans > 1 ? kMostOddsOfAStray : needed;
-  // Interference keeps to the track, or wanders, or is fitful: gone from half of the scans, and on
-  // the track in half of the rest. It may begin and end, so any run of scans counts.
-  std::array odds{1.0, 1.0, 1.0};
+  // It is in every scan, or in half of them. It may begin and end, so any run of scans counts.
+  double lasting = 1;
+  double fitful = 1;
+  int strays = 0;
   for (const auto& [scan, finding] : findings_) {
-    if (!cadence_->scans[scan].off_target || !(finding.sigmas || finding.has_listed_stray))
-      continue;
-    const std::array factors{finding.odds_on_track,
-                             std::min(finding.odds_of_wandering, most_for_a_stray),
-                             0.5 + finding.odds_on_track / 4 +
-                                 std::min(finding.odds_of_wandering / 4, most_for_a_stray)};
-    for (size_t i = 0; i < odds.size(); ++i) odds.at(i) = std::max(odds.at(i), 1.0) * factors.at(i);
-    if (std::ranges::max(odds) >= needed) return true;
+    const double odds = finding.odds_of_near_stray;
+    if (!cadence_->scans[scan].off_target || !(finding.sigmas || odds > 0)) continue;
+    lasting = std::max(lasting, 1.0) * std::min(odds, most_for_a_stray);
+    fitful = std::max(fitful, 1.0) * (0.5 + std::min(odds / 4, most_for_a_stray));
+    if (std::max(lasting, fitful) >= needed) return true;
+    if (odds > 0) ++strays;
   }
   // However crowded the band is, a track that has a stray in every scan is not clear of them.
-  const auto strays = static_cast<double>(std::ranges::count_if(
-      findings_, [](const auto& entry) { return entry.second.has_listed_stray; }));
-  return strays >= std::max(scans, 2.0) || wanders_far() || is_listed_off_target();
+  return strays >= std::max(scans, 2.0);
 }
 
 // Far strays are more often chance, so every off-target scan that could see the track needs one.
@@ -344,7 +395,7 @@ bool Candidate::wanders_far() const {
     log_odds += std::log(finding.odds_of_any_stray);
     ++scans;
   }
-  return scans > 1 && log_odds >= std::log(kVetoOdds);
+  return scans > 1 && log_odds >= std::log(kListedStrayOdds);
 }
 
 int Candidate::count(bool off_target, Sighting sighting) const {

@@ -1,8 +1,8 @@
 // One track's case, as the scans are heard.
 //
 // An on-target scan has it if the search listed it there, or if the samples give good odds. An
-// off-target scan's list vetoes it with a signal on the track. Otherwise the scans' odds are
-// multiplied, and veto it once they pass 200 to 1.
+// off-target scan's list vetoes it with a signal on the track. Otherwise the scans' samples
+// are heard together, as veto.h says.
 //
 // Interference that wanders is off the track in the off-target scans, but so is any unrelated
 // carrier. The on-target scans tell them apart: there an unrelated carrier shows beside the track,
@@ -11,10 +11,11 @@
 
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
-#include "workunits/signals/events/evidence.h"
+#include "workunits/signals/events/veto.h"
 
 namespace chirpgrid::events {
 
@@ -33,6 +34,7 @@ class Candidate {
   void judge_on_target(int least_seen);  // It stops once the track cannot be seen in so many.
   void judge_off_target(size_t scan, const Strip& strip, std::optional<Sighting> obstacle);
   [[nodiscard]] bool is_vetoed() const;
+  [[nodiscard]] std::optional<double> off_target_odds() const;  // Unless no scan was measured.
 
   [[nodiscard]] int count(bool off_target, Sighting sighting) const;
   [[nodiscard]] int seen_scans() const {
@@ -44,25 +46,27 @@ class Candidate {
   struct Finding {
     Sighting sighting = Sighting::kAbsent;
     std::optional<double> sigmas{};
-    double odds_on_track = 0;
-    double odds_of_wandering = 0;
-    bool has_listed_stray = false;  // Near the track.
-    double odds_of_any_stray = 0;   // That is listed, near or far.
+    double odds_of_near_stray = 0;  // These two are of listed ones, and 0 if there are none.
+    double odds_of_any_stray = 0;
   };
 
   // Gives the odds on the track.
   double judge_unlisted(size_t scan, const Strip& strip);
   [[nodiscard]] std::vector<Mark> marks_to_mask(size_t scan) const;
-  [[nodiscard]] std::vector<size_t> sightings_round(size_t scan) const;
+  [[nodiscard]] std::vector<size_t> sightings_round(size_t scan, size_t reach) const;
   [[nodiscard]] bool is_own(size_t scan, const Mark& mark) const;
   [[nodiscard]] bool is_like_own(const Mark& mark) const;
   [[nodiscard]] bool lies_on_track(size_t scan, const Mark& mark) const;
   [[nodiscard]] double odds_of_listed_stray(size_t scan, bool is_far) const;
   [[nodiscard]] bool may_be_another(size_t scan, const Mark& stray) const;
+  [[nodiscard]] bool wanders_near() const;
   [[nodiscard]] bool wanders_far() const;
+  [[nodiscard]] bool swings() const;
   [[nodiscard]] bool is_unrelated(size_t scan, const Mark& stray) const;
   [[nodiscard]] bool is_listed_beside(size_t scan, const Mark& stray, size_t on_target) const;
-  [[nodiscard]] bool is_faint_beside(size_t scan, const Mark& stray, size_t on_target) const;
+  [[nodiscard]] double odds_beside(size_t scan,
+                                   const std::function<Prediction(size_t)>& line_in) const;
+  [[nodiscard]] bool is_faint_beside(size_t scan, const Mark& stray) const;
   [[nodiscard]] bool keeps_own_line(size_t scan, const Mark& stray) const;
 
   const Cadence* cadence_;
@@ -70,6 +74,7 @@ class Candidate {
   Mark first_;  // Its first listed point.
   std::map<size_t, Strip> on_target_strips_;
   std::map<size_t, Finding> findings_;  // By scan.
+  std::vector<ScanEvidence> measured_;  // The off-target scans that have samples.
 };
 
 }  // namespace chirpgrid::events

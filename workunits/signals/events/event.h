@@ -69,6 +69,10 @@ struct Event {
   int off_target_scans = 0;
   int seen_scans = 0;   // On target, and listed or faint.
   int clear_scans = 0;  // Off target, and absent.
+  // The best evidence against it, if any off-target scan was measured: the highest sum along the
+  // track, and the odds of interference on it or near it, from all those scans together.
+  std::optional<double> off_target_sigmas;
+  std::optional<double> off_target_odds;
 
   [[nodiscard]] SignalId id() const { return row.id; }
   [[nodiscard]] std::vector<SignalId> signals() const {

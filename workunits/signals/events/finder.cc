@@ -95,6 +95,11 @@ class EventFinder {
     event.off_target_scans = static_cast<int>(cadence_.scans.size()) - event.on_target_scans;
     event.seen_scans = candidate.seen_scans();
     event.clear_scans = clear_scans;
+    event.off_target_odds = candidate.off_target_odds();
+    for (const EventScan& one : event.scans) {
+      if (one.recording.off_target)
+        event.off_target_sigmas = std::max(event.off_target_sigmas, one.sigmas);
+    }
   }
 
   const Cadence& cadence_;

@@ -4,7 +4,9 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <map>
 #include <numbers>
+#include <optional>
 
 #include "workunits/dsp/fft.h"
 #include "workunits/formats/unit_samples.h"
@@ -18,7 +20,7 @@ using Amplitudes = std::vector<std::complex<float>>;
 
 constexpr double kLeastRowsAUnit = 3.5;  // As in the tone search.
 constexpr size_t kLevelledBins = 1024;   // Their median is good to 4.5%.
-constexpr double kLeastToneBins = 1.3;   // A steady tone may fall between two channels.
+constexpr double kLeastToneBins = 1;     // It is within 2% of the matched filter of a plain FFT.
 
 // Cleaning leaves the noise up to 2 dB uneven across a unit.
 void append_levelled(std::span<const std::complex<double>> bins, std::vector<float>& values) {
@@ -151,6 +153,50 @@ std::vector<Cell> power_cells(const UnitRow& row, const CellGrid& grid,
   return cells;
 }
 
+// How many rows after `first` the other starts, if its times and its bins are in step with it.
+std::optional<size_t> place_after(const UnitRow& first, const UnitRow& other) {
+  const auto is_whole = [](double count) { return std::abs(count - std::round(count)) < 1e-3; };
+  const double rows = (other.start_s - first.start_s) / first.length_s;
+  if (other.bin_hz != first.bin_hz || !is_whole(rows) || !is_whole(first.bin_at(other.low_hz))) {
+    return std::nullopt;
+  }
+  return std::lround(rows);
+}
+
+// The row is as long as `places` of its parts, and is silent where there is none.
+UnitRow join(std::span<const UnitRow* const> parts, size_t places) {
+  const UnitRow& first = *parts[0];
+  UnitRow whole{.start_s = first.start_s,
+                .length_s = first.length_s * static_cast<double>(places),
+                .low_hz = first.low_hz,
+                .bin_hz = first.bin_hz / static_cast<double>(places),
+                .polarisation = first.polarisation};
+  double high_hz = first.high_hz();
+  for (const UnitRow* part : parts) {
+    whole.low_hz = std::min(whole.low_hz, part->low_hz);
+    high_hz = std::max(high_hz, part->high_hz());
+  }
+  const auto bin_of = [&](double hz) -> size_t {
+    return std::lround((hz - whole.low_hz) / first.bin_hz);
+  };
+  const size_t length = std::bit_ceil(bin_of(high_hz) + 2);
+  Amplitudes times(length * places);
+  for (const UnitRow* part : parts) {
+    Amplitudes bins(length);
+    for (size_t i = 0; 2 * i < part->values.size(); ++i)
+      bins.at(bin_of(part->low_hz) + i) = {part->values[2 * i], part->values[2 * i + 1]};
+    fourier_transform(bins, ExponentSign::kNegative,
+                      std::span(times).subspan(place_after(first, *part).value() * length, length));
+  }
+  Amplitudes bins(times.size());
+  fourier_transform(times, ExponentSign::kPositive, bins);
+  const float scale =
+      1 / (static_cast<float>(length) * std::sqrt(static_cast<float>(parts.size())));
+  for (const std::complex<float>& bin : std::span(bins).first(bin_of(high_hz) * places + 1))
+    whole.values.insert(whole.values.end(), {scale * bin.real(), scale * bin.imag()});
+  return whole;
+}
+
 }  // namespace
 
 std::vector<UnitRow> rows_of(const UnitSamples& samples, double row_s) {
@@ -178,6 +224,28 @@ UnitRow cut_row(const UnitRow& row, RecordedBand band) {
 void round_to_steps(UnitRow& row) {
   for (float& value : row.values)
     value = kRowStep * std::clamp(std::round(value / kRowStep), -127.0F, 127.0F);
+}
+
+std::vector<UnitRow> joined_rows(std::span<const UnitRow> rows) {
+  // A unit has about so many rows, and those of the next are seldom in step with them.
+  constexpr double kMostJoined = 4;
+  const size_t places = std::bit_floor(static_cast<size_t>(
+      std::min(std::numbers::sqrt2 * kLongestRowS / rows[0].length_s, kMostJoined)));
+  if (!rows[0].of_voltages() || places < 2) return {};
+  std::vector<std::vector<const UnitRow*>> groups;
+  std::map<int, size_t> last_groups;  // By polarisation.
+  for (const UnitRow& row : rows) {
+    const auto last = last_groups.find(row.polarisation);
+    if (last == last_groups.end() ||
+        place_after(*groups[last->second][0], row).value_or(places) >= places) {
+      last_groups[row.polarisation] = groups.size();
+      groups.emplace_back();
+    }
+    groups[last_groups[row.polarisation]].push_back(&row);
+  }
+  std::vector<UnitRow> joined;
+  for (const auto& parts : groups) joined.push_back(join(parts, places));
+  return joined;
 }
 
 double tone_width_hz(const UnitRow& row, double drift_hz_per_s) {

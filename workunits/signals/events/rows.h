@@ -22,6 +22,11 @@ std::vector<UnitRow> rows_of(const UnitSamples& samples, double row_s);
 UnitRow cut_row(const UnitRow& row, RecordedBand band);
 void round_to_steps(UnitRow& row);
 
+// A short recording of voltages has short rows. This joins them in phase, up to about kLongestRowS,
+// which shows a steady tone better. They must be in order of time. It gives none if they are
+// powers, or long already.
+std::vector<UnitRow> joined_rows(std::span<const UnitRow> rows);
+
 // What a tone with some drift would have at one frequency of a row.
 struct Cell {
   float excess = 0;    // Over the noise, in the standard deviations of one bin.

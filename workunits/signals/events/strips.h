@@ -6,7 +6,7 @@
 #include <span>
 
 #include "workunits/signals/events/band_index.h"
-#include "workunits/signals/events/evidence.h"
+#include "workunits/signals/events/path_grid.h"
 
 namespace chirpgrid::events {
 

@@ -49,6 +49,7 @@ std::vector<std::string> event_cells(const Event& event) {
           fmt::format("{:.1f}", event.power),
           fmt::format("{} of {}", event.seen_scans, event.on_target_scans),
           fmt::format("{} of {}", event.clear_scans, event.off_target_scans),
+          event.off_target_sigmas ? fmt::format("{:.1f}", *event.off_target_sigmas) : "",
           fmt::format("{}", fmt::join(remarks, "; "))};
 }
 
@@ -63,6 +64,7 @@ void print_event_table(std::span<const Event> events, std::FILE* out) {
                    {"power", kRight},
                    {"seen on target", kRight},
                    {"absent off target", kRight},
+                   {"sigmas there", kRight},
                    {"remarks"}});
   for (const Event& event : events) table.add_row(event_cells(event));
   fmt::print(out, "{}\n{} event{}. An event has the id, frequency and time of its first signal.\n",
@@ -97,6 +99,8 @@ Json event_json(const Event& event, bool is_nested) {
                  {"seen_scans", event.seen_scans},
                  {"off_target_scans", event.off_target_scans},
                  {"clear_scans", event.clear_scans},
+                 {"off_target_sigmas", event.off_target_sigmas},
+                 {"off_target_odds", event.off_target_odds},
                  {"signal_ids", event.signals()},
                  {"sightings", sightings_of(event)},
                  {"caveat", caveat.empty() ? Json() : Json(caveat)}});
