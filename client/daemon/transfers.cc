@@ -28,6 +28,7 @@ std::string samples_from_server(SharedState& shared, const v1::Lease& lease,
   v1::GetSamplesRequest request;
   request.set_lease_id(lease.id());
   request.set_sha256(lease.samples_sha256());
+  request.set_takes_packed(true);
   auto response = metered_call(
       shared, {shared.store.identity().host_token(), stop, lease.samples_size_bytes()}, request);
   if (!are_samples_of(lease, response.data())) {

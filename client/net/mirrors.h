@@ -21,7 +21,7 @@ class Mirrors {
   enum class Reach { kPublicAddresses, kAnyAddress };
 
   struct Download {
-    std::optional<std::string> samples;  // Only if they have the lease's hash.
+    std::optional<std::string> samples;  // Perhaps packed. Only if they have the lease's hash.
     uint64_t traffic_bytes = 0;          // Failed tries count too.
     uint64_t local_bytes = 0;            // Those of them that did not cross the internet.
   };

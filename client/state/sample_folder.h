@@ -13,14 +13,23 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "workunits/formats/packed_samples.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid {
 
-inline bool are_samples_of(const v1::Lease& lease, const std::string& data) {
-  return sha256_hex(data) == to_hex(lease.samples_sha256());
+// Nothing unless they have that hash.
+inline std::optional<std::string> unpack_checked(std::string packed, const std::string& sha256) {
+  std::string samples = unpack_samples(std::move(packed), kMaxUnitSampleBytes);
+  return sha256_hex(samples) == to_hex(sha256) ? std::optional(std::move(samples)) : std::nullopt;
 }
 
-// The samples of the leases in the queue, a file for each. Any thread may call.
+inline bool are_samples_of(const v1::Lease& lease, const std::string& packed) {
+  return unpack_checked(packed, lease.samples_sha256()).has_value();
+}
+
+// The samples of the leases in the queue, a file for each, packed if they came so. Any thread may
+// call.
 class SampleFolder {
  public:
   explicit SampleFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -35,8 +44,8 @@ class SampleFolder {
   // Nothing if the file is missing or damaged.
   [[nodiscard]] std::optional<std::string> read(const v1::Lease& lease) const {
     try {
-      std::string data = read_file(file_of(lease.id()), lease.samples_size_bytes());
-      return are_samples_of(lease, data) ? std::optional(std::move(data)) : std::nullopt;
+      return unpack_checked(read_file(file_of(lease.id()), kMaxUnitSampleBytes),
+                            lease.samples_sha256());
     } catch (const std::system_error&) {
       return std::nullopt;
     }

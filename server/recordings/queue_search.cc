@@ -86,9 +86,9 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
     order.first_stream = stream_to_resume_at(job.recording.description(), progress.streams_added);
   for (size_t i = 0; i < order.first_stream; ++i) outcome.duplicates += plan.units_of(i);
   order.on_unit = [&](PlannedUnit made) {
-    const std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
-    batch.add(rows_of(made, samples, job, plan, outcome.search, stream_ids[made.stream]), samples,
-              made.recorded);
+    std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
+    UnitRows rows = rows_of(made, samples, job, plan, outcome.search, stream_ids[made.stream]);
+    batch.add(std::move(rows), std::move(samples), std::move(made.recorded));
   };
   order.on_streams_done = [&](size_t done) {
     batch.note_streams_added(static_cast<int64_t>(done));

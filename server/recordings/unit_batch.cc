@@ -3,6 +3,7 @@
 #include "common/crypto.h"
 #include "server/base/context.h"
 #include "server/scheduler/lease_life.h"
+#include "workunits/formats/packed_samples.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid::server {
@@ -11,6 +12,7 @@ namespace {
 constexpr size_t kMostUnitsInBatch = 256;     // A running server waits while their rows go in.
 constexpr size_t kMostOpenFilesInBatch = 96;  // Two batches fit under a limit of 256.
 constexpr std::chrono::seconds kLongestBatch{3};
+constexpr size_t kPackers = 3;  // Together they keep up with the thread that hashes and writes.
 
 void queue_unit(const Context& context, const UnitRows& rows, QueuedCounts& counts) {
   const store::NewUnit& unit = rows.unit;
@@ -40,15 +42,34 @@ UnitBatch::UnitBatch(const store::DataFolder& folder, store::Writer& writer, Sea
       search_(search),
       progress_(progress),
       counts_(counts),
-      staged_(folder) {}
+      staged_(folder),
+      packers_(kPackers) {}
 
-void UnitBatch::add(UnitRows rows, std::string_view samples, std::string_view recorded) {
-  staged_.add(rows.unit.input.samples_sha256, samples);
-  if (!recorded.empty()) {
-    rows.cleaning.recorded_sha256 = sha256_hex(recorded);
-    rows.cleaning.recorded_size_bytes = std::ssize(recorded);
-    staged_.add(*rows.cleaning.recorded_sha256, recorded);
-  }
+void UnitBatch::add(UnitRows rows, std::string samples, std::string recorded) {
+  packers_.start(
+      [&](PackingJob& job) {
+        job = {std::move(rows), std::move(samples), std::move(recorded)};
+      },
+      pack, std::bind_front(&UnitBatch::stage, this));
+}
+
+void UnitBatch::note_streams_added(int64_t streams) {
+  packers_.finish();
+  progress_.streams_added = streams;
+}
+
+void UnitBatch::pack(PackingJob& job) {
+  job.samples = pack_samples(job.samples);
+  if (job.recorded.empty()) return;
+  job.rows.cleaning.recorded_sha256 = sha256_hex(job.recorded);
+  job.recorded = pack_samples(job.recorded);
+}
+
+void UnitBatch::stage(PackingJob& job) try {
+  UnitRows& rows = job.rows;
+  rows.unit.file_size_bytes = staged_.add(rows.unit.input.samples_sha256, job.samples);
+  if (const auto& sha256 = rows.cleaning.recorded_sha256)
+    rows.cleaning.recorded_size_bytes = staged_.add(*sha256, job.recorded);
   const auto now = std::chrono::steady_clock::now();
   if (waiting_.empty()) waiting_since_ = now;
   waiting_.push_back(std::move(rows));
@@ -56,9 +77,13 @@ void UnitBatch::add(UnitRows rows, std::string_view samples, std::string_view re
       now - waiting_since_ > kLongestBatch) {
     start_commit();
   }
+} catch (...) {
+  has_failed_ = true;
+  throw;
 }
 
 void UnitBatch::commit() {
+  if (!has_failed_) packers_.finish();
   start_commit();
   committing_.get();
 }

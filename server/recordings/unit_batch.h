@@ -9,6 +9,7 @@
 #include "server/store/recordings/searches.h"
 #include "server/store/work/units.h"
 #include "server/store/writer.h"
+#include "workunits/split/ordered_jobs.h"
 
 namespace chirpgrid::server {
 
@@ -21,7 +22,7 @@ struct QueuedCounts {
 struct UnitRows {
   store::NewUnit unit;
   store::RecordingUnit place;
-  store::NewCleaning cleaning;  // The batch fills in what it says of the file.
+  store::NewCleaning cleaning;  // The batch fills in what these say of their files.
 };
 
 // The units of a search on their way into the queue. Their samples reach the disk before their
@@ -33,15 +34,24 @@ class UnitBatch {
   UnitBatch(const store::DataFolder& folder, store::Writer& writer, SearchId search,
             store::RangeProgress progress, QueuedCounts& counts);
 
-  // Starts a commit when enough units have gathered, or enough time has passed. Throws the failure
-  // of the commit before it, or DiskFull. `recorded` is empty if cleaning took nothing out.
-  void add(UnitRows rows, std::string_view samples, std::string_view recorded);
-  void note_streams_added(int64_t streams) { progress_.streams_added = streams; }
+  // These two start a commit when enough units have gathered, or enough time has passed. They throw
+  // the failure of the commit before it, or DiskFull. `recorded` is empty if cleaning took nothing
+  // out.
+  void add(UnitRows rows, std::string samples, std::string recorded);
+  void note_streams_added(int64_t streams);
 
   // Throws InputError if the search has been cancelled meanwhile.
   void commit();
 
  private:
+  struct PackingJob {
+    UnitRows rows;
+    std::string samples;
+    std::string recorded;
+  };
+
+  static void pack(PackingJob& job);
+  void stage(PackingJob& job);
   void start_commit();
   void write_rows(const std::vector<UnitRows>& batch, const store::StagedSamples& samples,
                   const store::RangeProgress& progress);
@@ -54,6 +64,8 @@ class UnitBatch {
   store::StagedSamples staged_;
   std::vector<UnitRows> waiting_;
   std::chrono::steady_clock::time_point waiting_since_;
+  bool has_failed_ = false;  // The units that are being packed are then dropped.
+  OrderedJobs<PackingJob> packers_;
   std::future<void> committing_;  // Last, so that it is waited for before the rest goes.
 };
 

@@ -191,13 +191,11 @@ void Handlers::get_samples(const CallPointer& call) {
       throw Refusal(Refusal::Kind::kTryLater, kAwaitsAdmission);
     }
     v1::GetSamplesResponse response;
-    const std::string sha256 = permitted_samples(db, host.id, *request);
-    std::error_code missing;  // The loading deals with that.
-    const uintmax_t bytes = std::filesystem::file_size(folder_.samples(sha256), missing);
-    if (!missing && bytes > kUsualUnitSampleBytes)
-      charge_account(*call, host.account.id, kSamplesCost * (usual_units_in(bytes) - 1));
+    const UnitInput input = permitted_samples(db, host.id, *request);
+    if (const int units = usual_units_in(input.samples_size_bytes); units > 1)
+      charge_account(*call, host.account.id, kSamplesCost * (units - 1));
     try {
-      response.set_data(folder_.load_samples(sha256));
+      response.set_data(samples_asked_for(folder_, input.samples_sha256, *request));
     } catch (const Refusal& loss) {
       const std::string why = loss.what();
       committer_.submit({[host, request, why](const Context& context, store::UploadSpool&) {

@@ -81,7 +81,7 @@ store::NewUnit take_in_unit(const store::DataFolder& folder, ProjectId project, 
   samples.swap(*unit.mutable_samples()->mutable_data());
   store::NewUnit row = unit_row(project, unit, samples, cost);
   row.digest = unit_digest(project, std::move(unit), row.input.samples_sha256);
-  folder.save_samples(row.input.samples_sha256, samples);
+  row.file_size_bytes = folder.save_samples(row.input.samples_sha256, samples);
   return row;
 }
 

@@ -17,8 +17,8 @@ void create_project(sqlite::Database& db, const std::string& name, int32_t prior
 // Makes it if it is new.
 ProjectId project_to_add_to(sqlite::Database& db, const std::string& name);
 
-// All but the digest. `settings` is the unit without its samples' data. Throws InputError for a
-// unit that cannot be served.
+// All but the digest and the file's size. `settings` is the unit without its samples' data. Throws
+// InputError for a unit that cannot be served.
 store::NewUnit unit_row(ProjectId project, const v1::Unit& settings, std::string_view samples,
                         const UnitCost& cost);
 

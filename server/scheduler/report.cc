@@ -18,6 +18,8 @@
 #include "server/store/trust/test_units.h"
 #include "server/store/work/leases.h"
 #include "server/store/work/results.h"
+#include "workunits/formats/packed_samples.h"
+#include "workunits/unit_limits.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -135,14 +137,36 @@ void reinstate_lease(const Context& context, HostId host, std::string_view host_
   }
 }
 
-std::string permitted_samples(sqlite::Database& db, HostId host,
-                              const v1::GetSamplesRequest& request) {
+UnitInput permitted_samples(sqlite::Database& db, HostId host,
+                            const v1::GetSamplesRequest& request) {
   const Lease lease = usable_lease(db, host, request.lease_id());
-  std::string sha256 = store::unit_input(db, lease.unit, lease.test).samples_sha256;
-  if (to_hex(request.sha256()) != sha256) {
+  UnitInput input = store::unit_input(db, lease.unit, lease.test);
+  if (to_hex(request.sha256()) != input.samples_sha256) {
     throw Refusal(Refusal::Kind::kNotFound, "those are not the samples of this lease");
   }
-  return sha256;
+  require_at_most(request.ranges_size(), kMaxSampleRanges, "ranges of samples");
+  int64_t end = 0;
+  for (const v1::GetSamplesRequest::Range& range : request.ranges()) {
+    const bool is_in_order = range.first_byte() >= end;
+    end = int64_t{range.first_byte()} + range.size_bytes();
+    if (!is_in_order || end > input.samples_size_bytes) {
+      throw Refusal(Refusal::Kind::kInvalid, "ranges must be in order, and within the samples");
+    }
+  }
+  return input;
+}
+
+std::string samples_asked_for(const store::DataFolder& folder, const std::string& sha256,
+                              const v1::GetSamplesRequest& request) {
+  if (request.ranges().empty()) {
+    return request.takes_packed() ? folder.load_packed_samples(sha256)
+                                  : folder.load_samples(sha256);
+  }
+  const std::string samples = folder.load_samples(sha256);
+  std::string parts;
+  for (const v1::GetSamplesRequest::Range& range : request.ranges())
+    parts.append(samples, range.first_byte(), range.size_bytes());
+  return request.takes_packed() ? pack_samples(parts) : parts;
 }
 
 v1::ReportResponse receive_report(const Context& context, store::UploadSpool& spool,

@@ -7,6 +7,7 @@
 
 #include "chirpgrid/v1/work.pb.h"
 #include "server/base/context.h"
+#include "server/store/folder/data_folder.h"
 #include "server/store/folder/upload_spool.h"
 
 namespace chirpgrid::server {
@@ -19,8 +20,11 @@ void add_receipts(sqlite::Database& db, std::string_view host_token, v1::SyncRes
 void reinstate_lease(const Context& context, HostId host, std::string_view host_token,
                      const v1::ReportRequest& request);
 
-// The hash, in hexadecimal, of samples that the host may fetch. Throws Refusal.
-std::string permitted_samples(sqlite::Database& db, HostId host,
+// The unit whose samples the request names, if the host may fetch them. Throws Refusal.
+UnitInput permitted_samples(sqlite::Database& db, HostId host,
+                            const v1::GetSamplesRequest& request);
+// The reply's data, for a request that is permitted. Throws Refusal if the samples are lost.
+std::string samples_asked_for(const store::DataFolder& folder, const std::string& sha256,
                               const v1::GetSamplesRequest& request);
 
 // Ends the lease before its host can be blamed for giving it up.

@@ -10,7 +10,7 @@ file(CONFIGURE OUTPUT migrations.inc CONTENT "@scripts@" @ONLY)
 chirpgrid_library(chirpgrid_store
   SOURCES ../base/*.cc *.cc accounts/*.cc credit/*.cc folder/*.cc recordings/*.cc
     signals/*.cc trust/*.cc work/*.cc
-  PUBLIC chirpgrid_sqlite chirpgrid_common chirpgrid_cleaning_proto chirpgrid_message_proto
+  PUBLIC chirpgrid_sqlite chirpgrid_packed_samples chirpgrid_common chirpgrid_cleaning_proto chirpgrid_message_proto
     chirpgrid_overview_proto
   PRIVATE chirpgrid_analyses Threads::Threads)
 target_include_directories(chirpgrid_store PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

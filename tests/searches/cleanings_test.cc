@@ -45,7 +45,9 @@ TEST_F(Cleanings, AreStoredCountedAndBackedUp) {
   const store::MergeInput stored = store::merge_input(db, UnitId{1});
   EXPECT_EQ(stored.cleaning, rows.cleaning.cleaning.SerializeAsString());
   EXPECT_EQ(stored.recorded_sha256, recorded_hash);
-  EXPECT_EQ(first_search()["size_bytes"], samples.size() + recorded.size());
+  EXPECT_EQ(first_search()["size_bytes"],
+            std::filesystem::file_size(folder.samples(rows.unit.input.samples_sha256)) +
+                std::filesystem::file_size(folder.samples(recorded_hash)));
   ok({"backup", root / "backup"});
   EXPECT_TRUE(store::DataFolder(root / "backup").load_samples(recorded_hash) == recorded);
 }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "workunits/formats/packed_samples.h"
+
 namespace chirpgrid {
 namespace {
 
@@ -39,7 +41,7 @@ StreamSplit stream_split_of(const StreamLayout& layout) {
 
 RecordingSplit split_by_layout(const RecordingLayout& layout) {
   RecordingSplit split{.units = layout.units,
-                       .size_bytes = layout.size_bytes,
+                       .size_bytes = packed_noise_bytes(layout.size_bytes, kUnitNoiseSteps),
                        .scratch_bytes = layout.scratch_bytes,
                        .operations = layout.operations,
                        .bands = layout.streams};

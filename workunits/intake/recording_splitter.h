@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "workunits/intake/sample_remaker.h"
 #include "workunits/recordings/recording.h"
 #include "workunits/signals/hit.h"
 #include "workunits/split/split.h"
@@ -59,13 +60,14 @@ struct StreamSplit {
 struct RecordingSplit {
   std::vector<StreamSplit> streams{};
   int64_t units = 0;
-  int64_t size_bytes = 0;     // Of all units.
+  int64_t size_bytes = 0;     // Of all units, packed.
   int64_t scratch_bytes = 0;  // Of disk, needed besides while splitting.
   double operations = 0;
   std::vector<std::string> warnings{};
   // For each stream, the cleaned bands that the units are made of; or empty. Analyses that ask for
   // the same bands share one split, which is cleaned as the first of them asks.
   std::vector<StreamLayout> bands{};
+  int bands_a_unit = 1;  // Each unit is made mostly of so many, from a multiple of that on.
   // The recording and the options outlive the maker.
   std::function<std::unique_ptr<UnitMaker>(Recording&, const SplitOptions&, StreamUnitSink)>
       start{};
@@ -88,6 +90,9 @@ class RecordingSplitter {
   [[nodiscard]] virtual int searches_of(const RecordingDescription& recording,
                                         const std::string& settings) const = 0;
   [[nodiscard]] virtual RecordingSplit plan_split(const SplitRequest& request) const = 0;
+
+  // Null unless its units come with recipes.
+  [[nodiscard]] virtual std::unique_ptr<SampleRemaker> make_remaker() const { return nullptr; }
 };
 
 }  // namespace chirpgrid

@@ -15,6 +15,10 @@
 
 namespace chirpgrid {
 
+// To the standard deviation of each part of a unit's noise. Rounding adds a twelfth of a step
+// squared, which costs 0.058 dB, and a part then packs to 3.4 bits.
+inline constexpr float kUnitNoiseSteps = 2.5;
+
 // What a layout needs to know of the search that its units are for.
 struct LayoutSettings {
   double max_drift_hz_per_s = 10;  // Either way.
@@ -84,7 +88,7 @@ struct RecordingLayout {
   // One for each stream. It has no units if it is outside the range, or too short for any FFT.
   std::vector<StreamLayout> streams;
   int64_t units = 0;
-  int64_t size_bytes = 0;     // Of all units.
+  int64_t size_bytes = 0;     // Of all units, before they are packed.
   int64_t scratch_bytes = 0;  // Of disk, needed besides while splitting.
   double operations = 0;      // The analysis counts these.
 };

@@ -25,6 +25,14 @@ struct SplitOptions {
   std::function<bool(const UnitPlace&)> is_wanted = [](const UnitPlace&) { return true; };
 };
 
+// A cleaned band that a unit is made from.
+struct SourceBand {
+  size_t stream = 0;
+  int64_t slot = 0;
+  int band = 0;
+  double share = 0;  // Of the unit's samples.
+};
+
 struct SplitUnit {
   v1::Unit unit;  // Without its name, date and pointing.
   UnitPlace place;
@@ -33,6 +41,9 @@ struct SplitUnit {
   // cleaning took nothing out, since the unit's own samples then show the recording.
   std::string recorded;
   std::vector<SampleRange> gaps{};  // Where masked samples gave way to made-up noise.
+  // For a unit that the analysis's SampleRemaker can make again from its sources.
+  std::string recipe{};
+  std::vector<SourceBand> sources{};
 };
 
 // Called on the calling thread, slot by slot and band by band, while the next units are made. It

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "workunits/dsp/filters/kernels.h"
+#include "workunits/split/layout.h"
 
 namespace chirpgrid {
 namespace {
@@ -20,9 +21,8 @@ constexpr int64_t kJobPackets = BlockFilter::kJobInput / kPacketFrames;
 static_assert(BandSamples::kSilentPackets >= kJobPackets);
 using JobScales = std::array<float, BlockFilter::kJobInput / BlockFilter::kScaleRun>;
 
-// Each part of the noise gets a deviation of 16 steps, which leaves room for all that cleaning
-// leaves. The signs conjugate, as units must, and shift by half the rate.
-constexpr float kUnitGain = 16 * std::numbers::sqrt2_v<float>;
+// The signs conjugate, as units must, and shift by half the rate.
+constexpr float kUnitGain = kUnitNoiseSteps * std::numbers::sqrt2_v<float>;
 constexpr std::array kUnitGains{kUnitGain, -kUnitGain, -kUnitGain, kUnitGain};
 
 // It has a power of 1, and a magnitude under 4.1.

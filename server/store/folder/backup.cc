@@ -54,7 +54,7 @@ std::vector<std::string> copy_samples(const DataFolder& source, const DataFolder
   sqlite::Rows rows = copy.query("SELECT DISTINCT sha256 FROM needed_samples");
   while (rows.next()) {
     try {
-      const std::string data = source.load_samples(rows.text(0));
+      const std::string data = source.load_packed_samples(rows.text(0));
       const std::filesystem::path path = target.samples(rows.text(0));
       std::filesystem::create_directories(path.parent_path());
       OpenFile(path, O_WRONLY | O_CREAT).write_at(0, data);

@@ -9,6 +9,7 @@
 #include "common/crypto.h"
 #include "common/files.h"
 #include "server/base/refusal.h"
+#include "workunits/formats/packed_samples.h"
 #include "workunits/unit_limits.h"
 
 namespace chirpgrid::server::store {
@@ -19,8 +20,8 @@ constexpr size_t kMaxSampleFileBytes = 2 * kMaxUnitSampleBytes + (size_t{1} << 2
 constexpr int64_t kSpareDiskBytes = 256 << 20;
 
 // Syncing the whole file system is quicker for many small files. But it also writes out the split's
-// scratch, which is twice the size of the samples.
-constexpr size_t kLeastBytesToSyncAlone = 64 << 10;
+// scratch, which is several times the size of the samples.
+constexpr size_t kLeastBytesToSyncAlone = 24 << 10;
 
 // Nothing if the file is missing or too large. Other failures may pass, so they are thrown.
 std::string read_sample_file(const std::filesystem::path& path) {
@@ -33,6 +34,15 @@ std::string read_sample_file(const std::filesystem::path& path) {
     }
     return {};
   }
+}
+
+bool holds_samples(const std::string& file, const std::string& sha256) {
+  return sha256_hex(unpack_samples(file, kMaxSampleFileBytes)) == sha256;
+}
+
+Refusal loss_of_samples(const std::string& sha256) {
+  return {Refusal::Kind::kDataLost,
+          fmt::format("the server's sample file {} is missing or damaged", sha256)};
 }
 
 void require_room(const DataFolder& folder, size_t size_bytes) {
@@ -62,12 +72,15 @@ DataFolder DataFolder::existing() const {
   return *this;
 }
 
-void DataFolder::save_samples(const std::string& sha256, std::string_view data) const {
+int64_t DataFolder::save_samples(const std::string& sha256, std::string_view data) const {
   const std::filesystem::path path = samples(sha256);
-  if (read_sample_file(path) == data) return;
-  require_room(*this, data.size());
-  make_durable_folder(path.parent_path());
-  write_file_atomically(path, data);
+  const std::string packed = pack_samples(data);
+  if (read_sample_file(path) != packed) {
+    require_room(*this, packed.size());
+    make_durable_folder(path.parent_path());
+    write_file_atomically(path, packed);
+  }
+  return std::ssize(packed);
 }
 
 int64_t DataFolder::room_bytes() const {
@@ -76,32 +89,40 @@ int64_t DataFolder::room_bytes() const {
 }
 
 std::string DataFolder::load_samples(const std::string& sha256) const {
-  std::string data = read_sample_file(samples(sha256));
-  if (sha256_hex(data) == sha256) return data;
-  throw Refusal(Refusal::Kind::kDataLost,
-                fmt::format("the server's sample file {} is missing or damaged", sha256));
+  std::string data = unpack_samples(read_sample_file(samples(sha256)), kMaxSampleFileBytes);
+  if (sha256_hex(data) != sha256) throw loss_of_samples(sha256);
+  return data;
+}
+
+std::string DataFolder::load_packed_samples(const std::string& sha256) const {
+  std::string file = read_sample_file(samples(sha256));
+  if (!holds_samples(file, sha256)) throw loss_of_samples(sha256);
+  return file;
 }
 
 StagedSamples::StagedSamples(const DataFolder& folder)
     : folder_(&folder), sample_folder_(folder.sample_folder(), O_RDONLY | O_DIRECTORY) {}
 
-void StagedSamples::add(const std::string& sha256, std::string_view data) {
+int64_t StagedSamples::add(const std::string& sha256, std::string_view packed) {
   const std::filesystem::path path = folder_->samples(sha256);
-  const bool is_whole = read_sample_file(path) == data;
-  if (!is_whole) require_room(*folder_, data.size());
+  // A sound file may be in use, so it stays even if another version packed it differently.
+  const std::string present = read_sample_file(path);
+  const bool is_whole = present == packed || (!present.empty() && holds_samples(present, sha256));
+  if (!is_whole) require_room(*folder_, packed.size());
   std::filesystem::create_directories(path.parent_path());
   OpenFile file(path, is_whole ? O_RDONLY : O_WRONLY | O_CREAT);
   if (!is_whole) {
     // It is safe to write in place, since any other writer of this file writes the same bytes.
-    file.write_at(0, data);
-    file.end_at(std::ssize(data));
+    file.write_at(0, packed);
+    file.end_at(std::ssize(packed));
   }
-  if (data.size() < kLeastBytesToSyncAlone) {
+  if (packed.size() < kLeastBytesToSyncAlone) {
     has_small_files_ = true;
-    return;
+  } else {
+    large_files_.push_back(std::move(file));
+    subfolders_.insert(path.parent_path());
   }
-  large_files_.push_back(std::move(file));
-  subfolders_.insert(path.parent_path());
+  return is_whole ? std::ssize(present) : std::ssize(packed);
 }
 
 void StagedSamples::make_durable() const {

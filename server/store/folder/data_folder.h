@@ -49,12 +49,14 @@ class DataFolder {
   [[nodiscard]] DataFolder existing() const;
   [[nodiscard]] sqlite::Database open() const;
 
-  // Durable on return. It mends a damaged copy. Throws DiskFull.
-  void save_samples(const std::string& sha256, std::string_view data) const;
+  // Packs them, and returns the file's size. It is durable on return, and mends a damaged copy.
+  // Throws DiskFull.
+  int64_t save_samples(const std::string& sha256, std::string_view data) const;
   // The free space that new samples may use.
   [[nodiscard]] int64_t room_bytes() const;
-  // Throws Refusal if the file is missing or does not have this hash.
+  // These two throw Refusal if the file is missing or its samples do not have this hash.
   [[nodiscard]] std::string load_samples(const std::string& sha256) const;
+  [[nodiscard]] std::string load_packed_samples(const std::string& sha256) const;
 
  private:
   std::filesystem::path root_;
@@ -66,8 +68,9 @@ class StagedSamples {
   // The folder must outlive this, and have its sample folder.
   explicit StagedSamples(const DataFolder& folder);
 
-  // It mends a damaged copy. A large file stays open until this is destroyed.
-  void add(const std::string& sha256, std::string_view data);
+  // Takes what pack_samples gave, and returns the file's size. It mends a damaged copy. A large
+  // file stays open until this is destroyed.
+  int64_t add(const std::string& sha256, std::string_view packed);
   void make_durable() const;
   [[nodiscard]] size_t open_files() const { return large_files_.size(); }
 

@@ -56,7 +56,7 @@ void erase_unit(sqlite::Database& db, UnitId unit) {
   db.run("DELETE FROM recording_units WHERE unit_id = ?", unit);
   db.run(
       "UPDATE unit_inputs SET name = 'removed', samples_sha256 = '', samples_size_bytes = 0, "
-      "settings = x'' WHERE unit_id = ?",
+      "file_size_bytes = 0, settings = x'' WHERE unit_id = ?",
       unit);
 }
 

@@ -124,7 +124,7 @@ int64_t kept_bytes(sqlite::Database& db, SearchId search) {
 
 int64_t kept_unit_bytes(sqlite::Database& db, SearchId search) {
   return only_row<int64_t>(
-      db.query("SELECT sum(samples_size_bytes) FROM recording_units "
+      db.query("SELECT sum(file_size_bytes) FROM recording_units "
                "JOIN unit_inputs USING (unit_id) WHERE search_id = ? AND NOT freed",
                search));
 }

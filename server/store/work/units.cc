@@ -9,9 +9,9 @@ bool insert_unit(sqlite::Database& db, const NewUnit& unit, Time now) {
   const UnitInput& input = unit.input;
   db.run("INSERT INTO units (project_id, analysis, operations) VALUES (?, ?, ?)", unit.project,
          unit.analysis, input.operations);
-  db.run("INSERT INTO unit_inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", db.last_insert_id(), input.name,
-         unit.digest, input.samples_sha256, input.samples_size_bytes, input.max_result_bytes,
-         unix_s(now), sqlite::Blob{input.settings});
+  db.run("INSERT INTO unit_inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", db.last_insert_id(),
+         input.name, unit.digest, input.samples_sha256, input.samples_size_bytes,
+         input.max_result_bytes, unix_s(now), sqlite::Blob{input.settings}, unit.file_size_bytes);
   return true;
 }
 

@@ -16,6 +16,7 @@ struct NewUnit {
   std::string analysis;  // As "narrowband/1".
   std::string digest;
   UnitInput input;
+  int64_t file_size_bytes = 0;  // Of its samples, packed.
 };
 
 // The units of one project that need the same of a client.

@@ -1,3 +1,3 @@
 chirpgrid_test(formats_test
-  SOURCES result_file_test.cc sah_comparison_test.cc unit_file_test.cc
-  LIBRARIES chirpgrid_formats chirpgrid_sah_comparison)
+  SOURCES packed_samples_test.cc result_file_test.cc sah_comparison_test.cc unit_file_test.cc
+  LIBRARIES chirpgrid_formats chirpgrid_packed_samples chirpgrid_sah_comparison)

@@ -50,6 +50,18 @@ double normal_quantile(double share) {
   return low;
 }
 
+// Equally likely ones, for normal noise.
+std::vector<float> values_rounded_to(int level, double variance) {
+  const double slope = level == 0 ? 0 : std::clamp(-level / variance, -2.0, 2.0);
+  std::vector<float> values(kValuesInLevel);
+  for (uint32_t i = 0; i < kValuesInLevel; ++i) {
+    const double share = (i + 0.5) / kValuesInLevel;
+    const double place = level == 0 ? share : std::log1p(share * std::expm1(slope)) / slope;
+    values[i] = static_cast<float>(level - 0.5 + place);
+  }
+  return values;
+}
+
 }  // namespace
 
 std::vector<v1::Detection::Type> plantable_types(const Plan& plan) {
@@ -104,16 +116,20 @@ DitheredSamples::DitheredSamples(const v1::Samples& samples, std::mt19937_64& ra
   }
 }
 
-// Steps are so much finer than the noise that any value within one is as likely.
+// Within a step, the normal density falls away from zero as an exponential does. Were all values as
+// likely, a signal would add far more than its own power, and so raise the noise where it lies.
 void DitheredSamples::undo_rounding(const std::vector<uint8_t>& levels, std::mt19937_64& random) {
   double energy = 0;
+  for (const uint8_t level : levels)
+    energy += static_cast<int8_t>(level) * static_cast<int8_t>(level);
+  const double variance = energy / static_cast<double>(levels.size());
+  std::array<std::vector<float>, 256> values;
   for (const uint8_t level : levels) {
-    const auto part = static_cast<float>(static_cast<int8_t>(level));
-    energy += part * part;
-    const float share = (static_cast<float>(random() % kValuesInLevel) + 0.5F) / kValuesInLevel;
-    parts_.push_back(part + share - 0.5F);
+    if (values[level].empty())
+      values[level] = values_rounded_to(static_cast<int8_t>(level), variance);
+    parts_.push_back(values[level][random() % kValuesInLevel]);
   }
-  gain_ = static_cast<float>(std::sqrt(2 * energy / static_cast<double>(levels.size())));
+  gain_ = static_cast<float>(std::sqrt(2 * variance));
 }
 
 // The noise was normal, so the levels' counts tell where the thresholds lay.

@@ -1,4 +1,5 @@
 #include "workunits/tones/filterbank/split.h"
+#include "workunits/formats/packed_samples.h"
 
 #include <fmt/format.h>
 
@@ -125,12 +126,14 @@ RecordingSplit split_filterbank(const SplitRequest& request, const Settings& set
                     .duration_s = last.start_s + last.duration_s - first.start_s,
                     .low_hz = first.usable.low_hz,
                     .high_hz = last.usable.high_hz};
+  int64_t powers = 0;
   for (int64_t unit = 0; unit < split.units; ++unit) {
     const UnitCut cut = layout.cut(unit);
-    split.size_bytes += cut.rows * cut.held.count;
+    powers += cut.rows * cut.held.count;
   }
-  split.operations = Plan(stream.typical_unit).operations() *
-                     static_cast<double>(split.size_bytes) / stream.typical_unit.samples().count();
+  split.size_bytes = packed_noise_bytes(powers, kPowerSteps);
+  split.operations = Plan(stream.typical_unit).operations() * static_cast<double>(powers) /
+                     stream.typical_unit.samples().count();
   const double sweep_hz = settings.max_drift_hz_per_s * stream.covered.duration_s;
   if (sweep_hz > 0 && sweep_hz < shape.channel_hz * kLeastTellingSweep) {
     split.warnings.push_back(too_wide_warning(layout, stream.covered.duration_s));

@@ -17,7 +17,8 @@ namespace {
 
 using Bin = std::complex<float>;
 
-constexpr double kUnitSamplePower = 2 * 16 * 16;  // Of noise, in a band's unit.
+// Of noise, in a band's unit.
+constexpr double kUnitSamplePower = 2 * (kUnitNoiseSteps * kUnitNoiseSteps + 1.0 / 12);
 // A long sum needs the noise level to 1%, which is closer than the split flattens it. So each bin
 // is divided by the mean of the blocks around it, or of its own if that is clearly higher.
 constexpr int64_t kLevelBlockBins = 128;

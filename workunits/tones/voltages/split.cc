@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "common/environment.h"
+#include "workunits/formats/packed_samples.h"
 #include "workunits/split/ordered_jobs.h"
 #include "workunits/tones/plan/plan.h"
 #include "workunits/tones/voltages/band_spool.h"
@@ -227,7 +228,8 @@ void count_units(const VoltagePlan& plan, const RowLayout& layout, RecordingSpli
   for (int group = 0; group <= last_group; ++group)
     bins += layout.sums * layout.unit_bins(group).count;
   split.units += layout.units();
-  split.size_bytes += static_cast<int64_t>(typical.sample_bytes()) / typical.bins() * bins;
+  split.size_bytes += packed_noise_bytes(
+      static_cast<int64_t>(typical.sample_bytes()) / typical.bins() * bins, kVoltageSteps);
   split.operations += typical.operations() / typical.bins() * static_cast<double>(bins);
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "tests/support/test_data.h"
+#include "workunits/formats/packed_samples.h"
 #include "workunits/formats/unit_file.h"
 #include "workunits/formats/unit_samples.h"
 #include "workunits/seti/check/recheck.h"
@@ -64,6 +65,31 @@ TEST(TestUnit, WithNothingAddedNoByteChanges) {
   }
 }
 
+// With all values of a step as likely, this tone would add 30 times its power.
+TEST(TestUnit, AmongCoarseStepsASignalAddsOnlyItsPowerAndNoPackedBytes) {
+  constexpr size_t kCount = 1 << 19;
+  constexpr double kPower = 1e-4;
+  std::mt19937_64 random(1);
+  std::normal_distribution<double> noise(0, kUnitNoiseSteps);
+  v1::Samples samples;
+  samples.set_encoding(v1::Samples::COMPLEX_INT8);
+  samples.set_count(kCount);
+  std::vector<std::complex<float>> tone(kCount);
+  for (size_t i = 0; i < 2 * kCount; ++i) {
+    samples.mutable_data()->push_back(static_cast<char>(std::lround(noise(random))));
+    tone[i / 2] = std::polar(std::sqrt(kPower), 0.1 * static_cast<double>(i));
+  }
+  const auto energy = [](const std::string& data) {
+    double sum = 0;
+    for (const char part : data) sum += std::pow(static_cast<int8_t>(part), 2);
+    return sum;
+  };
+  const std::string planted = DitheredSamples(samples, random).with(tone);
+  EXPECT_NEAR(energy(planted) / energy(samples.data()) - 1, kPower, 5 * kPower);
+  // Units of like noise differ by about 180 bytes.
+  EXPECT_NEAR(pack_samples(planted).size(), pack_samples(samples.data()).size(), 150);
+}
+
 TEST(TestUnit, EveryTypeIsFoundInEveryEncodingAndUnderBothRules) {
   uint64_t seed = 0;
   for (const v1::Samples::Encoding encoding : kEveryEncoding) {
@@ -89,7 +115,11 @@ TEST(TestUnit, ARecordingsUnitGetsTheTypesThatItIsSearchedFor) {
   settings.max_drift_hz_per_s = 1;
   const auto unit_of = [&] {
     v1::Unit unit = make_blank_unit(shape, 1e9, make_unit_settings(settings, shape, 1e-4));
-    *unit.mutable_samples() = make_up_unit({.sample_count = shape.samples}).samples();
+    std::mt19937_64 random(1);
+    std::normal_distribution<double> noise(0, kUnitNoiseSteps);
+    for (uint32_t part = 0; part < 2 * shape.samples; ++part)
+      unit.mutable_samples()->mutable_data()->push_back(
+          static_cast<char>(std::lround(noise(random))));
     return unit;
   };
   expect_a_fair_test(unit_of(), 3, 1);
