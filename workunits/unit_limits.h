@@ -9,6 +9,10 @@ namespace chirpgrid {
 inline constexpr size_t kMaxUnitSampleBytes = size_t{32} << 20;
 inline constexpr int kMaxSampleRanges = 4096;  // That one download may ask for.
 
+// A unit whose recipe is past these is simply sent whole.
+inline constexpr size_t kMaxRecipeBytes = 64 << 10;
+inline constexpr size_t kMaxRecipeSources = 256;
+
 // Time limits and rate limits are set for a unit of this size, and grow with a larger one.
 inline constexpr size_t kUsualUnitSampleBytes = size_t{2} << 20;
 

@@ -131,9 +131,10 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
   // libcurl sets itself up here, before there are other threads.
   using enum Mirrors::Reach;
   const std::string& reach = shared_.settings.mirrors;
-  const auto mirrors =
-      reach == "none" ? nullptr
-                      : std::make_shared<Mirrors>(reach == "any" ? kAnyAddress : kPublicAddresses);
+  const auto downloader = std::make_shared<Downloader>(
+      shared_, reach == "none"
+                   ? nullptr
+                   : std::make_unique<Mirrors>(reach == "any" ? kAnyAddress : kPublicAddresses));
   start_thread([this](const std::stop_token& stop) { return rig_.step(stop); });
   start_thread([this](const std::stop_token&) { return supervisor_.step(); });
 
@@ -144,8 +145,8 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
     const Instant retry = syncs->step([&] { return syncer_.sync_if_due(stop); }, stop);
     return syncs->is_failing() ? retry : std::min(retry, syncer_.next_due());
   });
-  start_thread([this, downloads = retrier("download"), mirrors](const std::stop_token& stop) {
-    return downloads->step([&] { return download_samples(shared_, mirrors.get(), stop); }, stop);
+  start_thread([this, downloads = retrier("download"), downloader](const std::stop_token& stop) {
+    return downloads->step([&] { return downloader->download_next(stop); }, stop);
   });
   start_thread([this, uploads = retrier("upload")](const std::stop_token& stop) {
     return uploads->step([&] { return upload_result(shared_, stop); }, stop);
@@ -153,6 +154,7 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
   start_thread([this, next = Instant{}](const std::stop_token&) mutable {
     if (instant_now() < next) return next;
     save();
+    trim_kept_samples(shared_);
     next = from_now(Duration(std::clamp(shared_.preferences.get().checkpoint_seconds, 0.01, 1.0)));
     return next;
   });
@@ -271,7 +273,7 @@ v1::ClientStatus Daemon::status() {
   status.set_unchecked_results(queue.by_stage[v1::Task::NEEDS_VERDICT]);
   status.set_accepted_results(shared_.accepted);
   status.set_rejected_results(shared_.rejected);
-  status.set_disk_bytes(static_cast<double>(queue.disk_bytes));
+  status.set_disk_bytes(static_cast<double>(queue.disk_bytes + shared_.samples.kept_bytes()));
   status.set_traffic_today_bytes(static_cast<double>(shared_.traffic.today(instant_now()).bytes));
   const Troubles::Last trouble = shared_.troubles.last();
   status.set_last_trouble(trouble.text);

@@ -10,6 +10,35 @@
 namespace chirpgrid {
 namespace {
 
+constexpr double kSecondsInDay = 24 * 3600;
+
+struct TrafficAllowance {
+  double limit_mb = 0;
+  uint64_t used_bytes = 0;
+};
+
+std::optional<TrafficAllowance> traffic_allowance(const Preferences& preferences,
+                                                  const FetchBudget& budget) {
+  if (preferences.daily_traffic_mb) return {{*preferences.daily_traffic_mb, budget.traffic.bytes}};
+  if (budget.server_is_local) return std::nullopt;
+  return {{kDefaultDailyTrafficMb, budget.traffic.internet_bytes}};
+}
+
+// It may run an hour ahead of an even pace, which leaves room to fill the buffer.
+bool is_short_of_traffic(const FetchPlan& plan, const QueueSummary& queue,
+                         const Preferences& preferences, const FetchBudget& budget) {
+  constexpr double kHeadStartS = 3600;
+  const std::optional<TrafficAllowance> allowance = traffic_allowance(preferences, budget);
+  if (!allowance) return false;
+  uint64_t coming_bytes = queue.bytes_to_download;
+  for (const auto& [device, units] : plan.wanted) coming_bytes += units * budget.unit_bytes;
+  const double share_of_day =
+      std::min(1 - (budget.traffic.day_left.count() - kHeadStartS) / kSecondsInDay, 1.0);
+  return static_cast<double>(allowance->used_bytes) +
+             budget.fetched_share * static_cast<double>(coming_bytes) >
+         share_of_day * allowance->limit_mb * 1e6;
+}
+
 struct DeviceNeed {
   uint32_t least = 0;
   uint32_t target = 0;
@@ -34,12 +63,11 @@ std::map<std::string, DeviceNeed> device_needs(std::span<const RunnerView> worke
 
 std::string describe_traffic_limit(double limit_mb, std::span<const RunnerView> workers,
                                    const FetchBudget& budget) {
-  constexpr double kSecondsInDay = 24 * 3600;
   double needed_mb = 0;
   for (const RunnerView& worker : workers) {
     if (!worker.failing)
-      needed_mb +=
-          worker.units_per_s * kSecondsInDay * static_cast<double>(budget.unit_bytes) / 1e6;
+      needed_mb += worker.units_per_s * kSecondsInDay * budget.fetched_share *
+                   static_cast<double>(budget.unit_bytes) / 1e6;
   }
   std::string text = fmt::format(
       "today's {:g} MB of traffic are used (daily_traffic_mb), and the count starts again in {}",
@@ -63,16 +91,15 @@ std::pair<double, std::string> room_for_units(std::span<const RunnerView> worker
   };
   std::pair<double, std::string> room(static_cast<double>(kMostUnitsHeld) - queue.total, "");
   // Under a limit smaller than one unit, the client takes one at a time.
-  const double on_disk = std::max(std::floor(units_in(preferences.max_disk_mb, queue.disk_bytes)),
-                                  queue.disk_bytes == 0 ? 1.0 : 0.0);
+  const double on_disk =
+      std::max(std::floor(units_in(preferences.max_disk_mb, queue.disk_bytes + budget.kept_bytes)),
+               queue.disk_bytes == 0 ? 1.0 : 0.0);
   if (on_disk < room.first) {
     room = {on_disk, fmt::format("the queue fills its {:g} MB of disk (max_disk_mb)",
                                  preferences.max_disk_mb)};
   }
-  if (preferences.daily_traffic_mb || !budget.server_is_local) {
-    const double limit_mb = preferences.daily_traffic_mb.value_or(kDefaultDailyTrafficMb);
-    const uint64_t used_bytes =
-        preferences.daily_traffic_mb ? budget.traffic.bytes : budget.traffic.internet_bytes;
+  if (const std::optional<TrafficAllowance> allowance = traffic_allowance(preferences, budget)) {
+    const auto [limit_mb, used_bytes] = *allowance;
     // Rounded up, because the size of a unit is a guess until one has come.
     const double today = std::ceil(units_in(limit_mb, used_bytes + queue.bytes_to_download));
     if (today < room.first) room = {today, describe_traffic_limit(limit_mb, workers, budget)};
@@ -145,6 +172,7 @@ FetchPlan plan_fetch(std::span<const RunnerView> workers, const QueueSummary& qu
     ++held[*neediest];
   }
   plan.surplus = orphans;
+  plan.short_of_traffic = is_short_of_traffic(plan, queue, preferences, budget);
   return plan;
 }
 

@@ -29,6 +29,8 @@ struct FetchBudget {
   uint64_t unit_bytes = 1 << 20;  // What a next unit is likely to take.
   TrafficToday traffic{};
   bool server_is_local = false;
+  uint64_t kept_bytes = 0;   // Of samples on the disk that belong to no lease.
+  double fetched_share = 1;  // Of a unit's bytes, as packing and recipes have left it of late.
 };
 
 struct FetchPlan {
@@ -36,7 +38,8 @@ struct FetchPlan {
   bool urgent = false;                     // Waiting would leave a device or the owner idle.
   // Units that were leased for devices that are failing or gone, beyond what the others can use.
   uint32_t surplus = 0;
-  std::string limit;  // The preference that holds the fetching back, if one does.
+  std::string limit;              // The preference that holds the fetching back, if one does.
+  bool short_of_traffic = false;  // At this pace, the day's allowance will not last the day.
 };
 
 FetchPlan plan_fetch(std::span<const RunnerView> workers, const QueueSummary& queue,

@@ -75,6 +75,7 @@ struct SharedState {
   std::atomic<uint32_t> reports = 0;
   std::atomic<uint32_t> accepted = 0;
   std::atomic<uint32_t> rejected = 0;
+  std::atomic<double> fetched_share = 1;  // Of the size of the latest units' samples.
 
   Wakeup wakeup;
   SleepDetector sleeps{surroundings.uptime};

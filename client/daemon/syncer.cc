@@ -33,6 +33,7 @@ v1::SyncRequest sync_request(const std::vector<RunnerView>& workers, FetchPlan p
                              const Preferences& preferences) {
   v1::SyncRequest request;
   request.set_client_version(version());
+  request.set_short_of_traffic(plan.short_of_traffic);
   request.mutable_projects()->Assign(preferences.projects.begin(), preferences.projects.end());
   std::vector<const Analysis*> not_on_all;
   for (const Analysis* analysis : all_analyses()) {
@@ -196,7 +197,8 @@ FetchPlan Syncer::plan(const std::vector<RunnerView>& workers, const Preferences
     return {.wanted = {}, .urgent = true, .surplus = 0, .limit = ""};
   }
   const FetchBudget budget{unit_bytes_, shared_.traffic.today(instant_now()),
-                           shared_.surroundings.server->is_local()};
+                           shared_.surroundings.server->is_local(), shared_.samples.kept_bytes(),
+                           shared_.fetched_share};
   FetchPlan fetch = plan_fetch(workers, shared_.queue.summary(), preferences, budget);
   const auto is_surplus = [&](const v1::Lease& lease) {
     const auto serves = [&](const RunnerView& worker) {

@@ -96,6 +96,17 @@ std::optional<v1::Task> WorkQueue::oldest(v1::Task::Stage stage) {
   return std::nullopt;
 }
 
+std::optional<v1::Lease> WorkQueue::next_download() {
+  const std::scoped_lock lock(mutex_);
+  const v1::Lease* first = nullptr;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.task.stage() != v1::Task::NEEDS_SAMPLES) continue;
+    if (!entry.task.lease().recipe().empty()) return entry.task.lease();
+    if (first == nullptr) first = &entry.task.lease();
+  }
+  return first != nullptr ? std::optional(*first) : std::nullopt;
+}
+
 void WorkQueue::describe(v1::SyncRequest& request) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, entry] : entries_) {

@@ -56,6 +56,8 @@ class WorkQueue {
 
   QueueSummary summary();
   std::optional<v1::Task> oldest(v1::Task::Stage stage);
+  // The oldest that needs samples, but first one with a recipe, while its sources are still kept.
+  std::optional<v1::Lease> next_download();
 
   // The server's side.
   void describe(v1::SyncRequest& request);

@@ -65,6 +65,9 @@ struct Policy {
   // How long work is kept for the host that suits it best, and how long a silent one counts.
   Seconds patience = std::chrono::minutes(10);
 
+  // How long units are kept for a host that can share their samples, while others have work.
+  Seconds keeping_time = std::chrono::minutes(30);
+
   // Unchecked results at which devices get one unit at a time, get none, and cannot report.
   int64_t backlog_to_slow = 500;
   int64_t backlog_to_stop = 2'000;

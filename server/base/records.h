@@ -69,12 +69,17 @@ struct UnitInput {
   int64_t samples_size_bytes = 0;
   int64_t max_result_bytes = 0;
   double operations = 0;
+  bool is_source = false;  // Other units' recipes draw on its samples.
+  bool has_recipe = false;
 };
 
 struct QueuedUnit {
   UnitId id{};
   Time available_at;
   bool failed_for_this_account = false;
+  HostId kept_for{};  // Until available_at, or 0.
+  bool is_source = false;
+  bool has_recipe = false;
 };
 
 // One account's failures on one unit.

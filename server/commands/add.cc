@@ -69,7 +69,7 @@ void warn_of_surprises(const AddedRecording& added) {
 
 std::string estimate_text(const SearchPlan& plan, double fleet_operations_per_s) {
   std::string text =
-      fmt::format("{} unit{}, {} of disk or up to 4 times that with interference", plan.units,
+      fmt::format("{} unit{}, {} of disk or up to 6 times that with interference", plan.units,
                   plan.units == 1 ? "" : "s", bytes_text(static_cast<double>(plan.size_bytes)));
   if (plan.scratch_bytes > 0)
     text +=

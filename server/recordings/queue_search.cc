@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/crypto.h"
+#include "server/recordings/source_book.h"
 #include "server/scheduler/intake.h"
 #include "workunits/intake/request.h"
 #include "workunits/intake/unit_making.h"
@@ -85,12 +86,16 @@ void queue_search(const store::DataFolder& folder, store::Writer& writer, const 
   if (!job.request.again)
     order.first_stream = stream_to_resume_at(job.recording.description(), progress.streams_added);
   for (size_t i = 0; i < order.first_stream; ++i) outcome.duplicates += plan.units_of(i);
+  SourceBook sources(fmt::format("{} {}", number(outcome.search), selection_json(plan.selection)),
+                     streams);
   order.on_unit = [&](PlannedUnit made) {
     std::string samples = std::exchange(*made.unit.mutable_samples()->mutable_data(), {});
     UnitRows rows = rows_of(made, samples, job, plan, outcome.search, stream_ids[made.stream]);
+    sources.enter(made, rows.unit);
     batch.add(std::move(rows), std::move(samples), std::move(made.recorded));
   };
   order.on_streams_done = [&](size_t done) {
+    sources.forget_sources();
     batch.note_streams_added(static_cast<int64_t>(done));
   };
   try {

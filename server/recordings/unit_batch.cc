@@ -3,6 +3,7 @@
 #include "common/crypto.h"
 #include "server/base/context.h"
 #include "server/scheduler/lease_life.h"
+#include "server/scheduler/sharing.h"
 #include "workunits/formats/packed_samples.h"
 #include "workunits/input_error.h"
 
@@ -23,6 +24,8 @@ void queue_unit(const Context& context, const UnitRows& rows, QueuedCounts& coun
       !is_new && store::unit_facts(context.db, place.unit).state == UnitState::kCancelled;
   store::save_recording_unit(context.db, place);
   store::save_cleaning(context.db, place.unit, rows.cleaning);
+  // Its sources may have been searched while the recording was being added.
+  if (is_new && !unit.recipe.empty()) place_unit_with_recipe(context, place.unit);
   if (was_cancelled) refresh_unit(context, place.unit);
   ++(is_new || was_cancelled ? counts.added : counts.duplicates);
   if (is_new) ++counts.first_seen;

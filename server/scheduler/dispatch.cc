@@ -10,12 +10,14 @@
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
 #include "server/scheduler/rules.h"
+#include "server/scheduler/sharing.h"
 #include "server/scheduler/work_finder.h"
 #include "server/store/accounts/accounts.h"
 #include "server/store/trust/test_units.h"
 #include "server/store/work/leases.h"
 #include "server/store/work/projects.h"
 #include "server/store/work/results.h"
+#include "server/store/work/sharing.h"
 
 namespace chirpgrid::server {
 namespace {
@@ -155,7 +157,10 @@ class Dispatcher {
       return v1::Wait::CHECKING_BEHIND;
     }
     if (!account_has_room(offer->project, holds == 0)) return v1::Wait::QUOTA_REACHED;
-    const Lease lease = issue(*offer, input.operations, taker);
+    const Offer taken = finder_.accept(*offer);
+    if (taken.unit != offer->unit) input = store::unit_input(context_.db, taken.unit);
+    if (input.has_recipe) store::note_sources_seen(context_.db, taken.unit);
+    const Lease lease = issue(taken, input.operations, taker);
     if (lease.test != TestId{}) input = store::unit_input(context_.db, lease.unit, lease.test);
     send(lease, input, taker);
     return std::nullopt;
@@ -229,7 +234,10 @@ class Dispatcher {
     sent.set_operations(input.operations);
     sent.set_deadline_s(std::max((lease.deadline - context_.now).count(), 0.0));
     if (lease.purpose == LeasePurpose::kReplica) bar_searchers(lease.unit, sent);
-    settings_bytes_ += input.settings.size();
+    sent.set_keep_samples(input.is_source);
+    if (input.has_recipe && lease.test == TestId{})
+      add_recipe(context_.db, lease.unit, host_.id, sent);
+    settings_bytes_ += input.settings.size() + sent.recipe().size();
     --taker.wanted;
   }
 

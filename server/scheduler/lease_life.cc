@@ -3,6 +3,7 @@
 #include "server/scheduler/rules.h"
 #include "server/store/trust/failures.h"
 #include "server/store/work/leases.h"
+#include "server/store/work/sharing.h"
 #include "server/store/work/units.h"
 
 namespace chirpgrid::server {
@@ -75,6 +76,7 @@ void expire_leases(const Context& context) {
   for (const Lease& lease : store::overdue_leases(context.db, context.now, kExpiriesAtOnce)) {
     set_lease_state(context, lease, LeaseState::kExpired);
   }
+  store::release_kept_units(context.db, context.now, kPurgesAtOnce);
 }
 
 void purge_history(const Context& context) {

@@ -12,6 +12,7 @@
 #include "server/credit/credit.h"
 #include "server/scheduler/devices.h"
 #include "server/scheduler/lease_life.h"
+#include "server/scheduler/sharing.h"
 #include "server/store/accounts/restores.h"
 #include "server/store/accounts/secrets.h"
 #include "server/store/trust/failures.h"
@@ -103,6 +104,7 @@ void queue_result(const Context& context, store::UploadSpool& spool, const Host&
   if (lease.test != TestId{})
     store::set_test_state(context.db, lease.test, store::TestState::kSpent);
   set_lease_state(context, lease, LeaseState::kReported);
+  note_source_reported(context, lease.unit);
 }
 
 }  // namespace

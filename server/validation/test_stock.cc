@@ -6,6 +6,7 @@
 #include "server/store/recordings/searches.h"
 #include "server/store/trust/test_units.h"
 #include "server/store/work/projects.h"
+#include "server/store/work/sharing.h"
 #include "workunits/analysis.h"
 
 namespace chirpgrid::server {
@@ -39,19 +40,30 @@ bool TestStock::replenish(const Policy& policy) {
   for (const Project& project : store::all_projects(reader_)) {
     if (project.paused) continue;
     for (const store::Queue& queue : store::queues_with_units(reader_, project.id)) {
-      const std::vector<store::TestUnit> stock = store::tests_in_stock(reader_, queue);
-      const auto full = std::ranges::count(stock, true, &store::TestUnit::has_every_type);
-      if (full >= kStockWithEveryType && std::ssize(stock) - full >= kStockWithOneType) continue;
-      const std::vector<UnitId> units =
-          store::units_to_make_tests_of(reader_, queue, policy.shuffled_units);
-      if (units.empty()) continue;
-      made |= make_test(units[random_() % units.size()], full < kStockWithEveryType);
+      made |= replenish(queue, policy);
+      // Hosts that are short of traffic draw from this part, so their tests must come from it too.
+      const store::Queue part = store::richest_part(reader_, queue, policy.shuffled_units).queue;
+      if (part.richness) made |= replenish(part, policy);
     }
   }
   return made;
 }
 
-bool TestStock::make_test(UnitId unit_id, bool has_every_type) {
+bool TestStock::replenish(const store::Queue& queue, const Policy& policy) {
+  const std::vector<store::TestUnit> stock = store::tests_in_stock(reader_, queue);
+  const auto full = std::ranges::count(stock, true, &store::TestUnit::has_every_type);
+  if (full >= kStockWithEveryType && std::ssize(stock) - full >= kStockWithOneType) return false;
+  const std::vector<UnitId> units =
+      store::units_to_make_tests_of(reader_, queue, policy.shuffled_units);
+  if (units.empty()) return false;
+  UnitId unit = units[random_() % units.size()];
+  // A draw from the head of the queue brings the unit's whole bundle into play.
+  const std::vector<UnitId> mates = store::unseen_bundle_mates(reader_, unit);
+  if (!mates.empty()) unit = mates[random_() % mates.size()];
+  return make_test(unit, full < kStockWithEveryType, queue.richness);
+}
+
+bool TestStock::make_test(UnitId unit_id, bool has_every_type, std::optional<int> richness) {
   const UnitInput input = store::unit_input(reader_, unit_id);
   auto unit = parse_message<v1::Unit>(input.settings);
   unit.mutable_samples()->set_data(folder_.load_samples(input.samples_sha256));
@@ -64,7 +76,7 @@ bool TestStock::make_test(UnitId unit_id, bool has_every_type) {
   test.samples_sha256 = sha256_hex(samples->data);
   test.planted = samples->planted;
   // It starts as spent, so that a crash leaves no file that nothing would clear out.
-  transact_([&](sqlite::Database& db) { test.id = store::insert_test(db, test); });
+  transact_([&](sqlite::Database& db) { test.id = store::insert_test(db, test, richness); });
   folder_.save_samples(test.samples_sha256, samples->data);
   transact_([&](sqlite::Database& db) {
     if (store::unit_facts(db, unit_id).state != UnitState::kQueued) return;

@@ -8,6 +8,7 @@
 #include <stop_token>
 
 #include "server/store/committer.h"
+#include "server/store/work/units.h"
 
 namespace chirpgrid::server {
 
@@ -26,7 +27,8 @@ class TestStock {
   void clear_out();
 
  private:
-  bool make_test(UnitId unit, bool has_every_type);
+  bool replenish(const store::Queue& queue, const Policy& policy);
+  bool make_test(UnitId unit, bool has_every_type, std::optional<int> richness = {});
 
   store::DataFolder folder_;
   sqlite::Database& reader_;

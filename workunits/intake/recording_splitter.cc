@@ -44,7 +44,8 @@ RecordingSplit split_by_layout(const RecordingLayout& layout) {
                        .size_bytes = packed_noise_bytes(layout.size_bytes, kUnitNoiseSteps),
                        .scratch_bytes = layout.scratch_bytes,
                        .operations = layout.operations,
-                       .bands = layout.streams};
+                       .bands = layout.streams,
+                       .units_are_bands = true};
   for (const StreamLayout& stream : layout.streams)
     split.streams.push_back(stream_split_of(stream));
   split.start = [layouts = std::make_shared<const std::vector<StreamLayout>>(layout.streams)](

@@ -55,6 +55,8 @@ struct StreamSplit {
   UnitFrame covered{};      // The time and band of all its units together.
   // Its samples are in the units of this stream, which is another polarisation.
   std::optional<size_t> summed_into{};
+  // If recipes draw on its bands: each unit takes most from so many, from a multiple of that on.
+  int bands_a_recipe = 0;
 };
 
 struct RecordingSplit {
@@ -67,7 +69,7 @@ struct RecordingSplit {
   // For each stream, the cleaned bands that the units are made of; or empty. Analyses that ask for
   // the same bands share one split, which is cleaned as the first of them asks.
   std::vector<StreamLayout> bands{};
-  int bands_a_unit = 1;  // Each unit is made mostly of so many, from a multiple of that on.
+  bool units_are_bands = false;  // They can then be the sources of another analysis's units.
   // The recording and the options outlive the maker.
   std::function<std::unique_ptr<UnitMaker>(Recording&, const SplitOptions&, StreamUnitSink)>
       start{};

@@ -53,6 +53,18 @@ std::vector<StreamPass> passes_over(const SearchPlan& plan, size_t stream) {
   return passes;
 }
 
+// It is 0 unless the part's units of that stream are sources.
+int bands_a_recipe_of(const SearchPlan& plan, size_t part, size_t stream) {
+  if (!plan.parts[part].units_are_bands) return 0;
+  for (const StreamPass& pass : passes_over(plan, stream)) {
+    if (std::ranges::count(pass.parts, part) == 0) continue;
+    for (const size_t other : pass.parts) {
+      if (const int bands = plan.parts[other].streams[stream].bands_a_recipe) return bands;
+    }
+  }
+  return 0;
+}
+
 // Progress counts the bands that are split, and the units of makers that read for themselves.
 int64_t steps_to_end(const SearchPart& part, size_t stream) {
   return part.bands.empty() ? part.streams[stream].units : 0;
@@ -177,7 +189,8 @@ class PlanRunner {
     const UnitCost cost = states_[part].costs.cost_of(*plan_.parts[part].analysis, made.unit);
     made.unit.set_name(name_of(part, stream, made.place));
     set_date_and_pointing(made.place, made.unit);
-    order_.on_unit({std::move(made), stream, &plan_.parts[part], cost});
+    order_.on_unit({std::move(made), stream, &plan_.parts[part], cost,
+                    bands_a_recipe_of(plan_, part, stream)});
   }
 
   Recording& recording_;

@@ -13,6 +13,8 @@ struct PlannedUnit : SplitUnit {
   size_t stream = 0;
   const SearchPart* part = nullptr;
   UnitCost cost;
+  // StreamSplit::bands_a_recipe if it is a source of later units, which name its stream and place.
+  int bands_a_recipe = 0;
 };
 
 // Its functions are called on the calling thread, and may throw to end the work.

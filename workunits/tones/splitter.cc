@@ -9,6 +9,7 @@
 #include "workunits/intake/json_fields.h"
 #include "workunits/tones/filterbank/split.h"
 #include "workunits/tones/settings.h"
+#include "workunits/tones/voltages/remaker.h"
 #include "workunits/tones/voltages/split.h"
 
 namespace chirpgrid::tones {
@@ -60,6 +61,10 @@ class ToneSplitter final : public RecordingSplitter {
     settings.false_alarms *= request.false_alarm_share;
     return (request.recording.description().spectra ? split_filterbank : split_voltages)(request,
                                                                                          settings);
+  }
+
+  [[nodiscard]] std::unique_ptr<SampleRemaker> make_remaker() const override {
+    return make_voltage_remaker();
   }
 };
 

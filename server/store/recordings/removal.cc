@@ -52,6 +52,8 @@ void erase_unit(sqlite::Database& db, UnitId unit) {
   db.run("DELETE FROM result_records WHERE result_id IN (SELECT id FROM results WHERE unit_id = ?)",
          unit);
   db.run("DELETE FROM unit_failures WHERE unit_id = ?", unit);
+  db.run("DELETE FROM unit_recipes WHERE unit_id = ?", unit);
+  db.run("DELETE FROM unit_sources WHERE unit_id = ?", unit);
   db.run("DELETE FROM unit_cleanings WHERE unit_id = ?", unit);
   db.run("DELETE FROM recording_units WHERE unit_id = ?", unit);
   db.run(

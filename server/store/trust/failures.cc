@@ -46,7 +46,7 @@ void set_parked(sqlite::Database& db, UnitId unit, bool parked) {
 
 void forget_failures(sqlite::Database& db, UnitId unit) {
   db.run("DELETE FROM unit_failures WHERE unit_id = ?", unit);
-  db.run("UPDATE units SET available_at = 0, parked = 0 WHERE id = ?", unit);
+  db.run("UPDATE units SET available_at = 0, kept_for = NULL, parked = 0 WHERE id = ?", unit);
 }
 
 std::vector<UnitId> forget_failures_of(sqlite::Database& db, HostId host) {

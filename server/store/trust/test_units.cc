@@ -13,11 +13,12 @@ std::string select_tests(std::string_view where) {
 
 }  // namespace
 
-TestId insert_test(sqlite::Database& db, const TestUnit& test) {
+TestId insert_test(sqlite::Database& db, const TestUnit& test, std::optional<int> richness) {
   db.run(
-      "INSERT INTO test_units (unit_id, state, has_every_type, samples_sha256, planted) "
-      "VALUES (?, ?, ?, ?, ?)",
-      test.unit, test.state, test.has_every_type, test.samples_sha256, sqlite::Blob{test.planted});
+      "INSERT INTO test_units (unit_id, state, has_every_type, samples_sha256, planted, richness) "
+      "VALUES (?, ?, ?, ?, ?, ?)",
+      test.unit, test.state, test.has_every_type, test.samples_sha256, sqlite::Blob{test.planted},
+      richness);
   return TestId{db.last_insert_id()};
 }
 
@@ -43,8 +44,9 @@ std::vector<TestUnit> tests_in_stock(sqlite::Database& db) {
 
 std::vector<TestUnit> tests_in_stock(sqlite::Database& db, const Queue& queue) {
   return all_rows<TestUnit>(
-      db.query(select_tests("t.state = 0 AND u.state = 0 AND project_id = ? AND analysis = ?"),
-               queue.project, queue.analysis));
+      db.query(select_tests("t.state = 0 AND u.state = 0 AND project_id = ? AND analysis = ? "
+                            "AND t.richness IS ?"),
+               queue.project, queue.analysis, queue.richness));
 }
 
 std::vector<TestUnit> unspent_tests_of(sqlite::Database& db, UnitId unit) {
@@ -79,14 +81,12 @@ bool has_unchecked_test(sqlite::Database& db, ProjectId project) {
 }
 
 std::vector<UnitId> units_to_make_tests_of(sqlite::Database& db, const Queue& queue, int limit) {
-  return all_rows<UnitId>(
-      db.query("WITH untested AS (SELECT * FROM ("
-               "    SELECT id, was_leased FROM units "
-               "    WHERE project_id = ? AND state = 0 AND state != 3 AND analysis = ? "
-               "    ORDER BY available_at, id LIMIT ?) "
-               "  WHERE id NOT IN (SELECT unit_id FROM test_units WHERE state = 0)) "
-               "SELECT id FROM untested WHERE was_leased = (SELECT min(was_leased) FROM untested)",
-               queue.project, queue.analysis, limit));
+  return all_rows<UnitId>(db.query(
+      "WITH untested AS (SELECT * FROM (SELECT id, was_leased FROM " + units_of_queue(queue) +
+          "    ORDER BY available_at, id LIMIT ?4) "
+          "  WHERE id NOT IN (SELECT unit_id FROM test_units WHERE state = 0 AND richness IS ?3)) "
+          "SELECT id FROM untested WHERE was_leased = (SELECT min(was_leased) FROM untested)",
+      queue.project, queue.analysis, queue.richness, limit));
 }
 
 }  // namespace chirpgrid::server::store

@@ -26,14 +26,15 @@ struct TestUnit {
   std::string planted;  // A serialised v1::Result.
 };
 
-TestId insert_test(sqlite::Database& db, const TestUnit& test);
+// `richness` is that of the queue for which it was made.
+TestId insert_test(sqlite::Database& db, const TestUnit& test, std::optional<int> richness = {});
 TestUnit load_test(sqlite::Database& db, TestId id);
 void set_test_state(sqlite::Database& db, TestId test, TestState state);
 void give_test(sqlite::Database& db, TestId test, AccountId account);
 void delete_test(sqlite::Database& db, TestId test);
 
 std::vector<TestUnit> tests_in_stock(sqlite::Database& db);
-// Of units that are still queued.
+// That were made for this queue, of units that are still in it.
 std::vector<TestUnit> tests_in_stock(sqlite::Database& db, const Queue& queue);
 std::vector<TestUnit> unspent_tests_of(sqlite::Database& db, UnitId unit);
 // That no lease or check will need again.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "workunits/dsp/filters/band_filter.h"
 #include "workunits/tones/plan/plan.h"
 
 namespace chirpgrid::tones {
@@ -100,6 +101,29 @@ int64_t RowLayout::slot_for(int64_t frame) const {
   while (slot > 0 && end_of_slot(slot - 1) > frame) --slot;
   while (end_of_slot(slot) <= frame) ++slot;
   return slot;
+}
+
+SampleRange RowLayout::slots_of_sum(int64_t sum) const {
+  const SampleRange frames = frames_of_sum(sum);
+  const int64_t first = slot_for(frames.first);
+  return {first, slot_for(frames.end() - 1) + 1 - first};
+}
+
+// It moves the band's first own bin to bin 0, and undoes the half turn a sample that a unit has.
+double RowLayout::turns_per_frame(int band) const {
+  const double center_bin =
+      (bands.band_center_hz(band) - bands.stream.center_frequency_hz) / bin_hz();
+  return 0.5 +
+         (center_bin - static_cast<double>(own_bins(band).first)) / static_cast<double>(row_frames);
+}
+
+// The filter bank mixed each band down from the stream's first sample on. With that phase put back,
+// a tone stays coherent as it crosses from one band's bins to the next.
+double RowLayout::phase_turns(int band, int64_t first_frame) const {
+  const int64_t frame = first_frame + (bands.passes_through() ? 0 : kFilterFrames / 2);
+  const int64_t mixed =
+      frame % bands.channels * bands.decimation % bands.channels * (bands.first_channel + band);
+  return static_cast<double>(mixed % bands.channels) / bands.channels;
 }
 
 UnitPlace RowLayout::place(int group, int64_t sum) const {

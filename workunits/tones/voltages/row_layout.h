@@ -50,6 +50,11 @@ struct RowLayout {
   [[nodiscard]] int64_t slot_for(int64_t frame) const;
   // and this the first frame for which a later one is better.
   [[nodiscard]] int64_t end_of_slot(int64_t slot) const;
+  [[nodiscard]] SampleRange slots_of_sum(int64_t sum) const;
+
+  // These two are a recipe's.
+  [[nodiscard]] double turns_per_frame(int band) const;
+  [[nodiscard]] double phase_turns(int band, int64_t first_frame) const;
 
   [[nodiscard]] UnitPlace place(int group, int64_t sum) const;
   // Of a row with so many frames that are not masked. It is 0 for one that would add mostly noise.

@@ -16,7 +16,7 @@
 namespace chirpgrid::tones {
 namespace {
 
-constexpr int64_t kMostJobsBytes = 128 << 20;
+constexpr int64_t kMostJobsBytes = 192 << 20;
 
 struct VoltagePlan {
   Settings settings;
@@ -39,16 +39,17 @@ int64_t slots_kept(const RowLayout& layout, size_t stream) {
   return std::min(bands.slots, layout.rows_a_sum * layout.row_frames / bands.first_frame(1) + 3);
 }
 
-// One band's own bins, for each row and polarisation of a sum.
-struct BandSpectra {
-  SampleRange bins;
-  std::string bytes;
+// One band's own bins, for each row and polarisation of a sum. Its sources are the sum's slots of
+// each polarisation in turn.
+struct MadeBand {
+  BandRecipe recipe;  // It is not yet placed in a unit.
+  BandSpectra spectra;
   std::vector<float> recorded_shares;
 };
 
 struct BandJob {
   std::optional<RowTransform> transform;
-  BandSpectra spectra;
+  MadeBand made;
 };
 
 class SumMaker {
@@ -68,7 +69,7 @@ class SumMaker {
   // Makes the sums that need nothing of this slot or of later ones.
   void make_sums_before(int64_t slot, const StreamUnitSink& sink) {
     for (; next_sum_ < layout_.sums; ++next_sum_) {
-      if (layout_.slot_for(layout_.frames_of_sum(next_sum_).end() - 1) >= slot) return;
+      if (layout_.slots_of_sum(next_sum_).end() > slot) return;
       make_sum(sink);
     }
   }
@@ -78,10 +79,10 @@ class SumMaker {
 
   void make_sum(const StreamUnitSink& sink) const {
     const int64_t threads = options_.threads > 0 ? options_.threads : usable_cores();
-    const int64_t job_bytes = layout_.row_frames * (2 * spectra() + 40);
+    const int64_t job_bytes = layout_.row_frames * (2 * spectra() + 72);
     OrderedJobs<BandJob> jobs(std::clamp<int64_t>(
         kMostJobsBytes / job_bytes, 1, std::min<int64_t>(threads + 1, layout_.bands.bands)));
-    std::map<int, BandSpectra> latest;  // By band.
+    std::map<int, MadeBand> latest;  // By band.
     int group = 0;
     // A group's upper margin comes from the band after it, and the next group's from its last.
     const auto join_up_to = [&](int band) {
@@ -93,7 +94,7 @@ class SumMaker {
     for (int band = 0; band < layout_.bands.bands; ++band) {
       jobs.start([](BandJob&) {}, [this, band](BandJob& job) { transform_band(band, job); },
                  [&, band](BandJob& job) {
-                   latest[band] = std::move(job.spectra);
+                   latest[band] = std::move(job.made);
                    join_up_to(band);
                  });
     }
@@ -102,58 +103,90 @@ class SumMaker {
   }
 
   void transform_band(int band, BandJob& job) const {
-    if (!job.transform) job.transform.emplace(layout_);
-    job.transform->choose_band(band);
-    const SampleRange bins = layout_.own_bins(band);
-    job.spectra = {bins, std::string(2 * bins.count * spectra(), '\0'), {}};
-    const auto bytes_of = [&](int64_t spectrum) {
-      return std::span(job.spectra.bytes).subspan(2 * bins.count * spectrum, 2 * bins.count);
-    };
-    for (int64_t spectrum = 0; spectrum < spectra(); ++spectrum) {
-      const int64_t row = spectrum / std::ssize(spools_);
-      load_row(spools_[spectrum % spools_.size()], band,
-               layout_.frames_of_sum(next_sum_).first + row * layout_.row_frames, *job.transform);
-      job.spectra.recorded_shares.push_back(job.transform->finish_row(bytes_of(spectrum)));
-      for (int64_t other = row * std::ssize(spools_); other < spectrum; ++other)
-        decorrelate(bytes_of(other), bytes_of(spectrum));
-    }
+    MadeBand& made = job.made = {};
+    made.recipe.set_bins(layout_.own_bins(band).count);
+    made.recipe.set_turns_per_frame(layout_.turns_per_frame(band));
+    for (int64_t index = 0; index < spectra(); ++index)
+      made.recorded_shares.push_back(lay_out_spectrum(band, index, *made.recipe.add_spectra()));
+    const SampleRange slots = layout_.slots_of_sum(next_sum_);
+    if (!job.transform) job.transform.emplace(layout_.row_frames);
+    made.spectra = job.transform->transform(made.recipe, std::ssize(spools_),
+                                            [&](const v1::ToneRecipe::Piece& piece) {
+                                              return spools_[piece.source() / slots.count].read(
+                                                  slots.first + piece.source() % slots.count, band,
+                                                  {piece.first_sample(), piece.samples()});
+                                            });
   }
 
-  void load_row(const BandSpool& spool, int band, int64_t first, RowTransform& transform) const {
+  // Returns its recorded share.
+  float lay_out_spectrum(int band, int64_t index, v1::ToneRecipe::Spectrum& spectrum) const {
+    const int64_t polarisation = index % std::ssize(spools_);
+    const int64_t first =
+        layout_.frames_of_sum(next_sum_).first + index / std::ssize(spools_) * layout_.row_frames;
     const int64_t end = std::min(first + layout_.row_frames, layout_.bands.frames);
-    transform.start_row(first);
+    const SampleRange slots = layout_.slots_of_sum(next_sum_);
+    int64_t recorded_frames = 0;
     for (int64_t frame = first; frame < end;) {
       const int64_t slot = layout_.slot_for(frame);
       const int64_t slot_frame = layout_.bands.first_frame(slot);
-      const SampleRange piece{frame - slot_frame, std::min(end, layout_.end_of_slot(slot)) - frame};
-      for (const SampleRange part : spool.recorded_parts(slot, band, piece))
-        transform.add_piece(spool.read(slot, band, part), part.first, slot_frame + part.first);
-      frame += piece.count;
+      const SampleRange run{frame - slot_frame, std::min(end, layout_.end_of_slot(slot)) - frame};
+      for (const SampleRange part : spools_[polarisation].recorded_parts(slot, band, run)) {
+        v1::ToneRecipe::Piece& piece = *spectrum.add_pieces();
+        piece.set_source(polarisation * slots.count + slot - slots.first);
+        piece.set_first_sample(part.first);
+        piece.set_samples(part.count);
+        piece.set_first_frame(slot_frame + part.first - first);
+        recorded_frames += part.count;
+      }
+      frame += run.count;
     }
+    spectrum.set_phase_turns(layout_.phase_turns(band, first));
+    const float share = layout_.recorded_share(recorded_frames);
+    if (share == 0) spectrum.Clear();
+    return share;
   }
 
-  void join(int group, const std::map<int, BandSpectra>& nearby, const StreamUnitSink& sink) const {
+  void join(int group, const std::map<int, MadeBand>& nearby, const StreamUnitSink& sink) const {
     std::vector<float> shares(spectra());
     for (int band = layout_.first_band(group); band < layout_.first_band(group + 1); ++band) {
-      const BandSpectra& own = nearby.at(band);
-      if (own.bins.count == 0) continue;
+      const MadeBand& own = nearby.at(band);
+      if (own.recipe.bins() == 0) continue;
       std::ranges::transform(shares, own.recorded_shares, shares.begin(), std::ranges::max);
     }
     if (std::ranges::max(shares) == 0) return;
     const SampleRange bins = layout_.unit_bins(group);
-    SplitUnit made{
+    SplitUnit unit{
         plan_.blank_unit(layout_, group, shares), layout_.place(group, next_sum_), {}, {}};
-    std::string& bytes = *made.unit.mutable_samples()->mutable_data();
+    std::string& bytes = *unit.unit.mutable_samples()->mutable_data();
     bytes.resize(2 * bins.count * spectra());
-    for (const auto& [band, source] : nearby) {
-      const int64_t first = std::max(bins.first, source.bins.first);
-      const int64_t count = std::min(bins.end(), source.bins.end()) - first;
-      for (int64_t i = 0; count > 0 && i < spectra(); ++i) {
-        std::copy_n(&source.bytes[2 * (i * source.bins.count + first - source.bins.first)],
-                    2 * count, &bytes[2 * (i * bins.count + first - bins.first)]);
-      }
+    v1::ToneRecipe recipe;
+    recipe.set_row_frames(layout_.row_frames);
+    for (const auto& [band, made] : nearby) {
+      BandRecipe placed = made.recipe;
+      placed.set_first_bin(static_cast<int32_t>(layout_.own_bins(band).first - bins.first));
+      placed.set_first_source(unit.sources.size());
+      if (bins_in_unit(placed, bins.count).count == 0) continue;
+      copy_to_unit(placed, made.spectra, bins.count, bytes);
+      add_sources(band, placed, bins.count, unit.sources);
+      *recipe.add_bands() = std::move(placed);
     }
-    sink(layout_.polarisations.front(), std::move(made));
+    unit.recipe = recipe.SerializeAsString();
+    sink(layout_.polarisations.front(), std::move(unit));
+  }
+
+  void add_sources(int band, const BandRecipe& recipe, int64_t unit_bins,
+                   std::vector<SourceBand>& sources) const {
+    const SampleRange slots = layout_.slots_of_sum(next_sum_);
+    for (const size_t stream : layout_.polarisations) {
+      for (int64_t slot = slots.first; slot < slots.end(); ++slot)
+        sources.push_back({stream, slot, band});
+    }
+    const double frame_share = static_cast<double>(bins_in_unit(recipe, unit_bins).count) /
+                               static_cast<double>(unit_bins * spectra() * layout_.row_frames);
+    for (const v1::ToneRecipe::Spectrum& spectrum : recipe.spectra()) {
+      for (const v1::ToneRecipe::Piece& piece : spectrum.pieces())
+        sources[recipe.first_source() + piece.source()].share += frame_share * piece.samples();
+    }
   }
 
   const VoltagePlan& plan_;
@@ -222,6 +255,8 @@ void count_units(const VoltagePlan& plan, const RowLayout& layout, RecordingSpli
                          last.start_s + last.duration_s - first.start_s,
                          first.usable.low_hz,
                          last.usable.high_hz}};
+  for (const size_t stream : layout.polarisations)
+    split.streams[stream].bands_a_recipe = layout.bands_a_group;
   // The outer groups are narrower than the typical one, and cost less in proportion.
   const Plan typical(split.streams[own].typical_unit);
   int64_t bins = 0;
