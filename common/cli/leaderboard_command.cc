@@ -33,6 +33,8 @@ Json row_json(const BoardRequest& request, const v1::LeaderboardRow& row) {
   json["recent_credit"] = row.recent_credit();
   json["units"] = row.units();
   if (request.board() == BoardRequest::DEVICE) {
+    json["vendor"] = row.vendor();
+    json["back_end"] = row.back_end();
     json["units_per_hour"] = null_if_zero(row.units_per_hour());
     json["credit_per_hour"] = null_if_zero(row.credit_per_hour());
     json["joules_per_unit"] = null_if_zero(row.joules_per_unit());

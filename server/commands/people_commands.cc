@@ -61,6 +61,8 @@ Json host_row(const store::HostSummary& host, const store::DeviceSummary& summar
            {"strikes", device.strikes}};
   if (json) {
     row["uuid"] = summary.description.uuid;
+    row["vendor"] = summary.description.vendor;
+    row["back_end"] = store::back_end_name(summary.description.kind);
     row["memory_bytes"] = summary.description.memory_bytes;
   }
   return row;

@@ -13,6 +13,7 @@
 #include "server/base/throttled_log.h"
 #include "server/credit/credit.h"
 #include "server/store/accounts/accounts.h"
+#include "server/store/accounts/devices.h"
 #include "server/store/credit/history.h"
 #include "server/store/work/projects.h"
 #include "server/store/work/results.h"
@@ -95,6 +96,9 @@ void add_model_figures(sqlite::Database& db, ProjectId project, v1::GetLeaderboa
   auto by_model = store::read_model_figures(db, project);
   for (v1::LeaderboardRow& row : *page.mutable_rows()) {
     const store::ModelFigures& figures = by_model[static_cast<ModelId>(row.id())];
+    const store::ModelMake make = store::load_model_make(db, static_cast<ModelId>(row.id()));
+    row.set_vendor(make.vendor);
+    row.set_back_end(std::string(store::back_end_name(make.kind)));
     const double hours = static_cast<double>(figures.milliseconds) / 3.6e6;
     if (hours > 0) {
       row.set_units_per_hour(static_cast<double>(row.units()) / hours);

@@ -161,8 +161,14 @@ Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b) {
   }
   // A card keeps its uuid from one cluster job to the next, but every CPU has the same. A host's
   // GPUs take over its CPU's units, so a replica for that CPU would have a GPU check itself.
-  const bool has_cpu = a.uuid == "cpu" || b.uuid == "cpu";
-  const bool same = has_cpu ? a.host == b.host : a.uuid == b.uuid;
+  bool same = a.uuid == b.uuid;
+  if (a.uuid == "cpu" || b.uuid == "cpu") {
+    same = a.host == b.host;
+  } else if (a.uuid.starts_with("OCL-") || b.uuid.starts_with("OCL-")) {
+    // Such an id is unique only within its host. After the prefix, it is the same as CUDA's.
+    const auto digits = [](std::string_view uuid) { return uuid.substr(uuid.find('-') + 1); };
+    same = a.host == b.host && digits(a.uuid) == digits(b.uuid);
+  }
   return same ? Distance::kSameDevice : Distance::kOtherDevice;
 }
 

@@ -35,7 +35,7 @@ void add_error_metrics(MetricList& metrics, const v1::DeviceErrors& errors) {
 
 void add_fleet_metrics(MetricList& metrics, const v1::Overview& overview) {
   metrics.add("volunteers", "Accounts that have credit.", overview.volunteers());
-  std::map<std::string, double> devices{{"cpu", 0}, {"cuda", 0}};
+  std::map<std::string, double> devices{{"cpu", 0}, {"cuda", 0}, {"opencl", 0}};
   for (const v1::ActiveDevices& group : overview.active_kinds()) {
     devices[group.kind()] = group.devices();
   }

@@ -425,6 +425,17 @@ TEST(SchedulerRules, WaitsAreSpreadAndNeverOverTenMinutes) {
   EXPECT_EQ(device.rest_until, Time{} + 10min);
 }
 
+TEST(SchedulerRules, ACardIsTheSameUnderEitherBackEndAndOpenClIdsBelongToTheirHost) {
+  const auto distance = [](int host, const char* uuid) {
+    return distance_between({AccountId{1}, HostId{1}, ModelId{1}, "OCL-12ab"},
+                            {AccountId{1}, HostId{host}, ModelId{2}, uuid});
+  };
+  EXPECT_EQ(distance(1, "OCL-12ab"), Distance::kSameDevice);
+  EXPECT_EQ(distance(1, "GPU-12ab"), Distance::kSameDevice);
+  EXPECT_EQ(distance(1, "GPU-34cd"), Distance::kOtherDevice);
+  EXPECT_EQ(distance(2, "OCL-12ab"), Distance::kOtherDevice);
+}
+
 TEST(SchedulerRules, ABurstOfUploadsAfterAnOutageShowsTheTrueSpeed) {
   Device device = after_good_result({}, 10, 1000s);
   for (int i = 1; i < 100; ++i) device = after_good_result(device, 10, 0s);

@@ -66,6 +66,7 @@ TEST(Store, AFirstReleasesDatabaseOpensWholeAndGainsBoardsHistoryAndSignals) {
   EXPECT_THAT(store::all_faults(old), IsEmpty());
   EXPECT_EQ(db.integer("SELECT count(DISTINCT unit_id) FROM signals"), 2);
   EXPECT_EQ(db.integer("SELECT sum(shares_stats) FROM accounts"), 0);
+  EXPECT_EQ(db.integer("SELECT count(*) FROM models WHERE kind = 2 AND vendor = 'NVIDIA'"), 1);
   Leaderboards boards(old);
   EXPECT_EQ(leaderboard_fault(db, boards, bed.now), "");
   EXPECT_EQ(boards.history({}, bed.now).points().rbegin()->credit(), bed.credit(host));

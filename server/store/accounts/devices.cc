@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chirpgrid/v1/work.pb.h"
 #include "server/store/rows.h"
 
 namespace chirpgrid::server::store {
@@ -30,7 +31,8 @@ std::optional<Device> find_device(sqlite::Database& db, HostId host,
 
 Device insert_device(sqlite::Database& db, HostId host, const DeviceDescription& description,
                      Time now) {
-  db.run("INSERT INTO models (name) VALUES (?) ON CONFLICT DO NOTHING", description.model);
+  db.run("INSERT INTO models (name, kind, vendor) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+         description.model, description.kind, description.vendor);
   db.run(
       "INSERT INTO devices (host_id, uuid, driver, model_id, kind, memory_bytes, seen_at) "
       "VALUES (?, ?, ?, (SELECT id FROM models WHERE name = ?), ?, ?, ?)",
@@ -75,9 +77,26 @@ bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
   return false;
 }
 
+std::string_view back_end_name(int kind) {
+  switch (kind) {
+    case v1::Device::CPU:
+      return "cpu";
+    case v1::Device::CUDA:
+      return "cuda";
+    case v1::Device::OPENCL:
+      return "opencl";
+    default:
+      return "other";
+  }
+}
+
+ModelMake load_model_make(sqlite::Database& db, ModelId model) {
+  return only_row<ModelMake>(db.query("SELECT vendor, kind FROM models WHERE id = ?", model));
+}
+
 std::vector<DeviceSummary> list_devices(sqlite::Database& db, HostId host) {
   return all_rows<DeviceSummary>(db.query(
-      fmt::format("SELECT uuid, m.name, driver, kind, d.memory_bytes, {}, "
+      fmt::format("SELECT uuid, m.name, driver, d.kind, d.memory_bytes, vendor, {}, "
                   "(SELECT count(*) FROM results WHERE device_id = d.id AND state = 2), "
                   "(SELECT client_version FROM results WHERE device_id = d.id ORDER BY id DESC) "
                   "FROM devices d JOIN hosts h ON h.id = host_id JOIN models m ON m.id = model_id "

@@ -16,6 +16,7 @@ struct DeviceDescription {
   std::string driver;
   int kind = 0;
   int64_t memory_bytes = 0;
+  std::string vendor{};
 };
 
 std::optional<Device> find_device(sqlite::Database& db, HostId host,
@@ -31,6 +32,15 @@ std::vector<DeviceId> devices_of(sqlite::Database& db, HostId host);
 // Looks at the most recently seen first, and stops at one that is wanted.
 bool any_device_seen_since(sqlite::Database& db, Time since, int limit,
                            const std::function<bool(const DeviceIdentity&)>& wanted);
+
+// A v1::Device::Kind as a word: "cpu", "cuda", "opencl" or "other".
+std::string_view back_end_name(int kind);
+
+struct ModelMake {
+  std::string vendor;
+  int kind = 0;
+};
+ModelMake load_model_make(sqlite::Database& db, ModelId model);
 
 struct DeviceSummary {
   DeviceDescription description;

@@ -32,8 +32,9 @@ constexpr std::string_view kHostIsListed =
 
 // Of a device: v1::Device::Kind as a word.
 constexpr std::string_view kKindName =
-    "CASE kind WHEN 1 THEN 'cpu' WHEN 2 THEN 'cuda' ELSE 'other' END";
-static_assert(v1::Device::CPU == 1 && v1::Device::CUDA == 2 && kMicrocreditsPerCredit == 1e6);
+    "CASE d.kind WHEN 1 THEN 'cpu' WHEN 2 THEN 'cuda' WHEN 3 THEN 'opencl' ELSE 'other' END";
+static_assert(v1::Device::CPU == 1 && v1::Device::CUDA == 2 && v1::Device::OPENCL == 3 &&
+              kMicrocreditsPerCredit == 1e6);
 
 constexpr Seconds kActiveSpan = std::chrono::hours(1);
 constexpr int kModelsShown = 10;
@@ -203,7 +204,7 @@ void add_active_devices(sqlite::Database& db, Time now, v1::Overview& overview) 
   sqlite::Rows rows = db.query(
       fmt::format(
           "SELECT {}, (SELECT name FROM models WHERE id = model_id), count(*), "
-          "  sum(accepted_results > 0) FROM devices WHERE seen_at >= ? AND host_id NOT IN ("
+          "  sum(accepted_results > 0) FROM devices d WHERE seen_at >= ? AND host_id NOT IN ("
           "  SELECT id FROM hosts WHERE banned UNION ALL SELECT id FROM hosts WHERE account_id IN "
           "    (SELECT id FROM accounts WHERE banned OR key_hash IS NULL)) "
           "GROUP BY kind, model_id",

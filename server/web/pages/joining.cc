@@ -48,17 +48,18 @@ Html client_card(const SiteOptions& site) {
       site.client_url.empty()
           ? Html("Ask this server's operator for Chirpgrid's packages, tarball or source.")
           : Html("Download Chirpgrid from {}.", link_to(site.client_url, site.client_url));
-  const Html steps(R"(<p><code>gpuclient</code> is free software for Linux. It searches on an NVIDIA
-GPU, or else on the CPU.</p><ol class="steps"><li>{}</li>
+  const Html steps(
+      R"(<p><code>gpuclient</code> is free software for Linux. It searches on an NVIDIA,
+AMD or Intel GPU, or else on the CPU.</p><ol class="steps"><li>{}</li>
 <li>Install it in one of these ways:<dl><dt>Debian or Ubuntu packages</dt>
 <dd><code>sudo apt install ./chirpgrid-client_*.deb ./chirpgrid-cuda_*.deb</code></dd>
 <dt>The tarball, which needs no root</dt>
 <dd><code>tar -xf chirpgrid-*.tar.gz &amp;&amp; cd chirpgrid-*/ &amp;&amp; export PATH="$PWD/bin:$PATH"</code></dd>
 <dt>The source</dt><dd><code>./run build &amp;&amp; export PATH="$PWD/build/bin:$PATH"</code></dd></dl></li>
 <li>Run <code>gpuclient probe</code> to see which devices it can use, and then {}.</li></ol>)",
-                   download,
-                   site.join_address.empty() ? "the command that the operator gives you"
-                                             : "the command at the top of this page");
+      download,
+      site.join_address.empty() ? "the command that the operator gives you"
+                                : "the command at the top of this page");
   return Html(R"(<div id="client">{}</div>)", card("Get the client", steps));
 }
 

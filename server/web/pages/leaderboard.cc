@@ -86,7 +86,10 @@ std::vector<Table::Column> board_columns(const BoardRequest& request) {
 }
 
 Html name_cell(const BoardRequest& request, const v1::LeaderboardRow& row) {
-  if (request.board() == BoardRequest::DEVICE) return as_text(row.name());
+  if (request.board() == BoardRequest::DEVICE) {
+    return Html("{}<small>{} {}</small>", as_text(row.name()), as_text(row.vendor()),
+                kind_badge(row.back_end()));
+  }
   Html cell = profile_link(words_for(request).value, row.id(), row.name());
   if (request.board() != BoardRequest::TEAM && row.team_id() != 0) {
     cell += Html("<small>{}</small>", as_text(row.team_name()));

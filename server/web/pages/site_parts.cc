@@ -81,7 +81,8 @@ Html rank_mark(uint32_t rank) {
 }
 
 Html kind_badge(std::string_view device_kind) {
-  if (device_kind == "cuda") return badge("GPU", "good");
+  if (device_kind == "cuda") return badge("CUDA", "good");
+  if (device_kind == "opencl") return badge("OpenCL", "good");
   return badge(device_kind == "cpu" ? "CPU" : "Other");
 }
 
