@@ -1,13 +1,12 @@
 #include "client/week_hours.h"
 
-#include <strings.h>
-
 #include <array>
 #include <ctime>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
 
+#include "common/os.h"
 #include "common/text.h"
 
 namespace chirpgrid {
@@ -17,7 +16,7 @@ std::optional<int> parse_weekday(const std::string& word) {
   constexpr std::array kDays{"sunday",   "monday", "tuesday", "wednesday",
                              "thursday", "friday", "saturday"};
   for (int day = 0; day < 7 && word.size() >= 3; ++day) {
-    if (strncasecmp(word.c_str(), kDays[day], word.size()) == 0) return day;
+    if (fold_case(kDays[day]).starts_with(fold_case(word))) return day;
   }
   return std::nullopt;
 }
@@ -125,9 +124,7 @@ void WeekHours::add(std::pair<int, int> days, std::pair<int, int> minutes_of_day
 bool WeekHours::contains(std::chrono::system_clock::time_point time) const {
   if (minutes_.all()) return true;
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm local{};
-  tzset();  // By itself, localtime_r keeps the zone that it first saw.
-  localtime_r(&seconds, &local);
+  const std::tm local = local_time_of(seconds);
   return minutes_[local.tm_wday * kMinutesInDay + local.tm_hour * 60 + local.tm_min];
 }
 

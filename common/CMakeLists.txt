@@ -4,7 +4,7 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(RE2_LIBRARY re2 REQUIRED)
 
 chirpgrid_library(chirpgrid_common
-  SOURCES crypto.cc durations.cc environment.cc files.cc log.cc open_file.cc
+  SOURCES crypto.cc durations.cc environment.cc files.cc log.cc open_file.cc os_linux.cc
     text.cc utc.cc version.cc net/*.cc
   PUBLIC fmt::fmt spdlog::spdlog
   PRIVATE absl::strings absl::time OpenSSL::Crypto PkgConfig::UTF8PROC ${RE2_LIBRARY})

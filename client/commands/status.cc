@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <thread>
@@ -8,6 +7,7 @@
 #include "client/message_json.h"
 #include "client/service/control_socket.h"
 #include "common/durations.h"
+#include "common/os.h"
 #include "common/text.h"
 #include "gpu/probe/device_choice.h"
 
@@ -83,7 +83,7 @@ std::string status_text(const v1::ClientStatus& status) {
 }  // namespace
 
 void show_status(const Settings& settings, bool json, bool watch) {
-  const char* clear_screen = watch && !json && isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "";
+  const char* clear_screen = watch && !json && is_terminal(stdout) ? "\x1b[H\x1b[2J" : "";
   while (true) {
     const v1::ClientStatus status = daemon_status(settings.data_dir);
     fmt::print("{}{}", clear_screen, json ? message_as_json(status, watch) : status_text(status));

@@ -1,26 +1,23 @@
 #include "client/daemon/membership.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/utsname.h>
 
 #include <random>
 #include <stdexcept>
 
 #include "common/crypto.h"
 #include "common/files.h"
+#include "common/os.h"
 #include "common/text.h"
 
 namespace chirpgrid {
 namespace {
 
 v1::HostInfo describe_host() {
-  utsname system{};
-  uname(&system);
-  const std::string release = first_match(system_file("/etc/os-release"), "^PRETTY_NAME=\"(.*)\"");
   const CpuInfo cpu = probe_cpu();
   v1::HostInfo host;
-  host.set_name(printable(system.nodename));
-  host.set_operating_system(release.empty() ? system.sysname : printable(release));
+  host.set_name(printable(host_name()));
+  host.set_operating_system(printable(operating_system_name()));
   host.set_cpu_model(printable(cpu.name));
   host.set_cpu_cores(cpu.cores);
   host.set_memory_bytes(cpu.memory_bytes);

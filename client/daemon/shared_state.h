@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <sys/eventfd.h>
-
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -18,7 +16,7 @@
 #include "client/state/threads.h"
 #include "client/state/traffic_meter.h"
 #include "client/state/work_queue.h"
-#include "common/open_file.h"
+#include "common/os.h"
 
 namespace chirpgrid {
 
@@ -60,7 +58,7 @@ struct SharedState {
 
   void end(Ending why) {
     ending.set(std::move(why));
-    eventfd_write(ended.get(), 1);
+    ended.raise();
   }
 
   const Settings settings;  // As at the start.
@@ -68,7 +66,7 @@ struct SharedState {
   Guarded<Preferences> preferences{settings.preferences};
   std::atomic<Mode> mode = Mode::kRunning;
   Guarded<std::optional<Ending>> ending;
-  const OwnedDescriptor ended{check_call(eventfd(0, EFD_CLOEXEC), "cannot make an eventfd")};
+  const PollableFlag ended;
   // Commands and reloads. Each may mean that something was mended, and so ends a quarantine.
   std::atomic<uint32_t> owners_actions = 0;
   // Results since the start.

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <ctime>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -11,16 +10,11 @@
 #include "client/daemon/devices/known_answer.h"
 #include "client/net/server.h"
 #include "client/state/threads.h"
+#include "common/os.h"
 #include "gpu/probe/device_choice.h"
 #include "gpu/probe/hardware.h"
 
 namespace chirpgrid {
-
-inline Duration uptime_with_sleep() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 struct Timings {
   Duration probe{8};  // While a GPU is awaited.

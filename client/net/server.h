@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <arpa/inet.h>
-
 #include <memory>
 #include <stdexcept>
 #include <stop_token>
@@ -12,6 +10,7 @@
 #include "chirpgrid/v1/accounts.pb.h"
 #include "chirpgrid/v1/stats.pb.h"
 #include "chirpgrid/v1/work.pb.h"
+#include "client/net/ip_network.h"
 #include "common/text.h"
 
 namespace chirpgrid {
@@ -32,9 +31,11 @@ struct JoinAddress {
   }
 
   [[nodiscard]] bool is_loopback() const {
-    in_addr address{};
+    const auto address = IpNetwork::parse(host);
+    const auto ipv4_loopback = IpNetwork::parse("127.0.0.0/8");
     return host == "localhost" || host == "[::1]" ||
-           (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+           (!host.starts_with('[') && address && ipv4_loopback &&
+            ipv4_loopback->contains(*address));
   }
 
   [[nodiscard]] std::string target() const { return host + ':' + port; }

@@ -1,5 +1,4 @@
 #include <spdlog/spdlog.h>
-#include <strings.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "common/cli/command_line.h"
 #include "common/durations.h"
 #include "common/files.h"
+#include "common/text.h"
 #include "gpu/probe/device_choice.h"
 #include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
@@ -32,7 +32,7 @@ std::string format_among(const std::vector<const Analysis*>& analyses, const std
   for (const Analysis* analysis : analyses) {
     for (const std::string& format : analysis->result_formats()) {
       const std::string choice = '.' + format;
-      if (strcasecmp(extension.c_str(), choice.c_str()) == 0) return format;
+      if (fold_case(extension) == choice) return format;
       if (choices.find(choice) == std::string::npos) {
         choices += (choices.empty() ? "" : " or ") + choice;
       }

@@ -2,14 +2,12 @@
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <numeric>
 #include <optional>
@@ -19,6 +17,7 @@
 #include "common/durations.h"
 #include "common/files.h"
 #include "common/json.h"
+#include "common/os.h"
 #include "common/text.h"
 #include "gpu/probe/hardware.h"
 #include "workunits/analysis.h"
@@ -118,43 +117,6 @@ Json bench_json(const BenchReport& report) {
   return json;
 }
 
-// What this process and its workers take from the host.
-struct HostUsage {
-  double cpu_seconds = 0;          // User and system, since each process started.
-  uint64_t peak_memory_bytes = 0;  // The sum of each process's own peak.
-};
-
-// From /proc/PID/status. Some sandboxes' kernels keep no peak.
-uint64_t peak_memory_bytes(const std::string& status) {
-  return uint64_t{1024} * std::max(leading_number(first_match(status, "^VmHWM:[ \t]*([0-9]+)")),
-                                   leading_number(first_match(status, "^VmRSS:[ \t]*([0-9]+)")));
-}
-
-double cpu_seconds(const std::filesystem::path& process) {
-  constexpr int kFieldsBeforeUserTime = 13;
-  std::ifstream file(process / "stat");
-  std::string skipped;
-  for (int field = 0; field < kFieldsBeforeUserTime; ++field) file >> skipped;
-  double user_ticks = 0;
-  double system_ticks = 0;
-  file >> user_ticks >> system_ticks;
-  return (user_ticks + system_ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
-HostUsage read_host_usage() {
-  HostUsage usage{static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
-                  peak_memory_bytes(system_file("/proc/self/status"))};
-  const std::string probe_line = "Name:\t" + ProbePrograms().probe.filename().string();
-  const std::string parent_line = fmt::format("\nPPid:\t{}\n", getpid());
-  for (const auto& process : folder_entries("/proc")) {
-    const std::string status = system_file(process / "status");
-    if (status.starts_with(probe_line) || status.find(parent_line) == std::string::npos) continue;
-    usage.cpu_seconds += cpu_seconds(process);
-    usage.peak_memory_bytes += peak_memory_bytes(status);
-  }
-  return usage;
-}
-
 std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& device) {
   std::vector<v1::Unit> units;
   for (const Analysis* analysis : all_analyses()) {
@@ -211,10 +173,11 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
   // A new searcher for each unit, so that one unit's baseline does not count as the next's memory.
   const std::unique_ptr<Searcher> searcher = open_searcher(device);
   read_joules();  // The first reading is slow, and would let the card cool.
-  std::ofstream("/proc/self/clear_refs") << 5;  // Forgets the peak so far, where the kernel allows.
+  forget_peak_memory();
   warm_up(unit, device, *searcher);
 
-  const HostUsage usage_before = read_host_usage();
+  const std::string sensors_program = ProbePrograms().probe.filename();
+  const HostUsage usage_before = read_host_usage(sensors_program);
   const std::optional<double> joules_before = read_joules();
   for (unsigned i = 0; i < repeat; ++i) {
     run.unit.reset();
@@ -222,7 +185,7 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
     report.run_seconds.push_back(run.seconds);
   }
   const std::optional<double> joules = read_joules();
-  const HostUsage usage = read_host_usage();
+  const HostUsage usage = read_host_usage(sensors_program);
 
   if (joules && joules_before) report.joules = (*joules - *joules_before) / repeat;
   report.host_cpu_cores = (usage.cpu_seconds - usage_before.cpu_seconds) /

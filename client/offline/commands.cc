@@ -1,7 +1,6 @@
 #include "client/offline/commands.h"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "common/cli/progress_bar.h"
+#include "common/os.h"
 #include "gpu/probe/device_choice.h"
 #include "workunits/analysis.h"
 
@@ -41,13 +41,16 @@ void add_device_flags(CLI::App& command, std::string& device, unsigned& threads)
 }
 
 void check_output_file(const std::string& file, const std::vector<std::filesystem::path>& inputs) {
-  const std::filesystem::path folder = std::filesystem::absolute(file).parent_path() / ".";
-  std::error_code absent;
-  int error = std::filesystem::is_directory(file, absent) ? EISDIR : 0;
-  if (access(folder.c_str(), W_OK) != 0 || (access(file.c_str(), F_OK) != 0 && errno != ENOENT)) {
-    error = errno;
+  std::error_code error;
+  const std::filesystem::file_type type = std::filesystem::status(file, error).type();
+  if (!error || error == std::errc::no_such_file_or_directory) {
+    error = why_folder_is_unwritable(std::filesystem::absolute(file).parent_path());
   }
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot write " + file);
+  if (!error && type == std::filesystem::file_type::directory) {
+    error = std::make_error_code(std::errc::is_a_directory);
+  }
+  if (error) throw std::system_error(error, "cannot write " + file);
+  std::error_code absent;
   for (const std::filesystem::path& input : inputs) {
     if (!std::filesystem::equivalent(input, file, absent)) continue;
     throw std::runtime_error(file + " is the input itself: choose another output");

@@ -6,8 +6,6 @@
 #include "client/search/command.h"
 
 #include <fmt/core.h>
-#include <malloc.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -31,6 +29,7 @@
 #include "client/search/report.h"
 #include "common/cli/command_line.h"
 #include "common/cli/progress_bar.h"
+#include "common/os.h"
 #include "gpu/probe/device_start.h"
 #include "pages/report_file.h"
 #include "workunits/input_error.h"
@@ -63,7 +62,7 @@ struct LocalSearchOptions {
 std::filesystem::path scratch_folder() {
   const char* chosen = std::getenv("TMPDIR");
   if (chosen != nullptr && *chosen != '\0') return chosen;
-  return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+  return why_folder_is_unwritable("/var/tmp") ? "/tmp" : "/var/tmp";
 }
 
 void require_scratch_space(const std::filesystem::path& folder, int64_t bytes) {
@@ -183,7 +182,7 @@ class InputSearcher {
     searched.frame.unit = UnitId{++units_};
     submitted_operations_ += operations;
     // Each thread's heap keeps what it has freed, which adds up over many threads and units.
-    if (units_ % budget_.units_between_trims == 0) malloc_trim(0);
+    if (units_ % budget_.units_between_trims == 0) return_free_memory();
     pool_.submit(
         {std::move(unit), operations,
          [this, &input, searched = std::move(searched), source](const v1::Unit& settings,

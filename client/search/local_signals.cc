@@ -1,6 +1,5 @@
 #include "client/search/local_signals.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>

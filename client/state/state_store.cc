@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -11,6 +10,7 @@
 
 #include "common/crypto.h"
 #include "common/files.h"
+#include "common/os.h"
 
 namespace chirpgrid {
 namespace {
@@ -49,9 +49,8 @@ std::string folder_fault(const std::filesystem::path& folder) {
                        read_symlink(part, error).string(), cause);
   }
   if (!is_directory(target)) return part.string() + " is not a folder";
-  if (eaccess(part.c_str(), W_OK | X_OK) == 0) return "";
-  const std::string cause = std::generic_category().message(errno);
-  return fmt::format("{} cannot be written: {}", part.string(), cause);
+  error = why_folder_is_unwritable(part);
+  return error ? fmt::format("{} cannot be written: {}", part.string(), error.message()) : "";
 }
 
 }  // namespace

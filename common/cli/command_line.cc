@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <toml++/toml.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -19,6 +18,7 @@
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/log.h"
+#include "common/os.h"
 #include "common/text.h"
 #include "common/version.h"
 
@@ -252,7 +252,7 @@ void add_yes_flag(CLI::App& command) {
 
 void confirm(const CLI::App& command, const std::string& consequence, Unattended unattended) {
   if (command.count("--yes") > 0) return;
-  if (isatty(STDIN_FILENO) == 0) {
+  if (!is_terminal(stdin)) {
     if (unattended == Unattended::kGoOn) return;
     throw std::runtime_error(consequence + " It cannot be undone: to go on, add --yes");
   }

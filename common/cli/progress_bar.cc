@@ -1,23 +1,23 @@
 #include "common/cli/progress_bar.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 
 #include "common/durations.h"
+#include "common/os.h"
 
 namespace chirpgrid {
 
 void ProgressBar::erase() const {
-  if (first_fraction_ && isatty(STDERR_FILENO) == 1) std::fputs("\r\x1b[K", stderr);
+  if (first_fraction_ && is_terminal(stderr)) std::fputs("\r\x1b[K", stderr);
 }
 
 void ProgressBar::show(double fraction_done) {
   constexpr int kBarColumns = 30;
-  const bool on_terminal = isatty(STDERR_FILENO) == 1;
+  const bool on_terminal = is_terminal(stderr);
   const auto now = std::chrono::steady_clock::now();
   if (!first_fraction_) {
     first_fraction_ = fraction_done;

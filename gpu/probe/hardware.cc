@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <hwy/targets.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -13,6 +12,7 @@
 #include <thread>
 
 #include "common/files.h"
+#include "common/os.h"
 #include "common/text.h"
 #include "gpu/probe/gpu_attributes.h"
 #include "gpu/probe/opencl_probe.h"
@@ -205,13 +205,16 @@ SensorsByUuid SensorReader::read_all(const std::stop_token& stop, const SensorRe
 CpuInfo probe_cpu(const std::filesystem::path& root) {
   CpuInfo cpu;
   cpu.name = first_match(system_file(root / "proc/cpuinfo"), "^model name[ \t]*: *(.*[^ ]) *$");
+  // ARM's kernel names no processor, but a board names itself.
+  if (cpu.name.empty()) cpu.name = system_file(root / "sys/firmware/devicetree/base/model");
+  std::erase(cpu.name, '\0');
   if (cpu.name.empty() || cpu.name == "unknown") cpu.name = "CPU";
   cpu.threads = std::max(std::thread::hardware_concurrency(), 1U);
   cpu.cores = count_cores(root);
   if (cpu.cores == 0) cpu.cores = cpu.threads;
   cpu.usable_threads = usable_cores(root);
   cpu.simd = simd_level();
-  cpu.memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  cpu.memory_bytes = physical_memory_bytes();
   return cpu;
 }
 

@@ -1,27 +1,18 @@
 #include "workunits/formats/unit_samples.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
 #include <numbers>
 #include <string>
 
+#include "common/os.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid {
 namespace {
-
-// Faulting 16 MiB in by small pages takes as long as decoding it. This is only advice.
-void prefer_huge_pages(void* memory, size_t size_bytes) {
-  constexpr size_t kHugePageBytes = 2 << 20;
-  if (std::align(kHugePageBytes, kHugePageBytes, memory, size_bytes) != nullptr) {
-    madvise(memory, size_bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
-  }
-}
 
 double sah_level(uint32_t code, uint32_t bits) {
   constexpr std::array<double, 4> kFourLevels = {-3.335875, -1, 1, 3.335875};

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <sched.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <atomic>
 #include <future>
 #include <memory>
@@ -12,6 +7,7 @@
 
 #include "client/daemon/devices/runner_view.h"
 #include "client/daemon/shared_state.h"
+#include "common/os.h"
 
 namespace chirpgrid {
 
@@ -52,10 +48,8 @@ class DeviceHandle {
   // the queue's lock would stall the GPUs.
   std::unique_ptr<Searcher> open_at_low_priority() {
     const auto open_searcher = [&] {
-      constexpr int kNiceness = 10;
-      setpriority(PRIO_PROCESS, gettid(), std::max(kNiceness, getpriority(PRIO_PROCESS, gettid())));
-      const sched_param none{};
-      if (slot_.beside_gpus) sched_setscheduler(0, SCHED_IDLE, &none);
+      lower_priority();
+      if (slot_.beside_gpus) run_only_when_idle();
       return shared_.surroundings.open_searcher(slot_.device);
     };
     return std::async(std::launch::async, open_searcher).get();

@@ -1,10 +1,11 @@
 #include "workunits/recordings/filterbank/bitshuffle.h"
 
-#include <endian.h>
 #include <fmt/core.h>
 #include <lz4.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "workunits/input_error.h"
 #include "workunits/recordings/filterbank/bit_planes.h"
@@ -17,7 +18,15 @@ constexpr int64_t kLengthBytes = 4;
 constexpr int64_t kMaxShuffleBlockBytes = 1 << 28;
 constexpr int64_t kBestLz4Ratio = 256;
 
-int64_t length_at(const char* bytes) { return be32toh(field_at<uint32_t>({bytes, 4}, 0)); }
+template <class Stored>
+int64_t from_big_endian(Stored stored) {
+  uint64_t number = 0;
+  for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof stored>>(stored))
+    number = number << 8 | byte;
+  return static_cast<int64_t>(number);
+}
+
+int64_t length_at(const char* bytes) { return from_big_endian(field_at<uint32_t>({bytes, 4}, 0)); }
 
 // It only grows, so that it is not cleared again and again.
 std::span<char> room_in(std::vector<char>& buffer, int64_t size_bytes) {
@@ -53,8 +62,8 @@ BitshuffledChunk::BitshuffledChunk(Bytes& file, int64_t offset, int64_t stored_b
       block_bytes_(settings.block_elements * settings.element_bytes) {
   if (settings.has_lz4) {
     const std::string header = file.read_up_to(offset, std::min(kChunkHeaderBytes, stored_bytes));
-    plain_bytes_ = static_cast<int64_t>(be64toh(field_at<uint64_t>(header, 0)));
-    block_bytes_ = be32toh(field_at<uint32_t>(header, 8));
+    plain_bytes_ = from_big_endian(field_at<uint64_t>(header, 0));
+    block_bytes_ = from_big_endian(field_at<uint32_t>(header, 8));
     block_starts_ = {kChunkHeaderBytes};
   }
   const int64_t column_bytes = 8 * settings.element_bytes;
