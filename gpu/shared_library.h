@@ -10,9 +10,13 @@ class SharedLibrary {
  public:
   static constexpr int kMissing = -1;
 
+  // A null `name` stands for the program itself, with the libraries that it started with.
   explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW)) {}
 
   [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
+  [[nodiscard]] bool has(const char* function) const {
+    return loaded() && dlsym(handle_, function) != nullptr;
+  }
 
   // The arguments must have the very types of the function's parameters.
   template <class... Arguments>

@@ -23,8 +23,11 @@ constexpr cl_device_info kNvidiaPciBus = 0x4008;
 constexpr cl_device_info kNvidiaPciSlot = 0x4009;
 constexpr cl_device_info kNvidiaPciDomain = 0x400A;
 
+// A program that has OpenCL already must get its handles from that, which under a tool such as
+// Oclgrind is not the loader.
 const SharedLibrary& icd_loader() {
-  static const SharedLibrary library(kLoaderLibrary);
+  static const SharedLibrary library(
+      SharedLibrary(nullptr).has("clGetPlatformIDs") ? nullptr : kLoaderLibrary);
   return library;
 }
 

@@ -213,6 +213,15 @@ Device opencl_device(const OpenClDevice& device, const Hardware& hardware) {
           .pci_address = device.pci_address};
 }
 
+std::optional<Device> opencl_stand_in(const Device& gpu, const Hardware& hardware) {
+  for (const OpenClDevice& device : hardware.opencl.devices) {
+    const GpuInfo* twin = hardware.cuda_twin_of(device);
+    if (twin == nullptr || twin->uuid != gpu.id) continue;
+    if (hardware.opencl.why_unusable(device).empty()) return opencl_device(device, hardware);
+  }
+  return std::nullopt;
+}
+
 DeviceChoice choose_devices(std::string_view wanted, unsigned threads, const Hardware& hardware) {
   return choose_among(each_gpu_once(hardware), wanted, threads, hardware);
 }

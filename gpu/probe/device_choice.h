@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,6 +67,8 @@ bool is_device_keyword(std::string_view word);
 Device cpu_device(const CpuInfo& cpu, unsigned threads, unsigned gpus_beside = 0);
 Device gpu_device(const GpuInfo& gpu, const Hardware& hardware);
 Device opencl_device(const OpenClDevice& device, const Hardware& hardware);
+// The same card through OpenCL, if it is one of CUDA's and that is possible.
+std::optional<Device> opencl_stand_in(const Device& gpu, const Hardware& hardware);
 
 // "gpu" is every usable GPU once: through CUDA where that works, and otherwise through OpenCL.
 // "auto" adds the CPU if none of them is a card. "opencl" is every usable OpenCL device.

@@ -164,6 +164,21 @@ TEST_F(Devices, TheCpuStandsInForABenchedCardUntilItIsWell) {
   EXPECT_TRUE(becomes("cpu", ""));
 }
 
+TEST_F(Devices, OpenClStandsInForABenchedCudaWorkerUntilThatIsWell) {
+  const std::string twin = "OCL" + kCardA.uuid().substr(3);
+  rig.add_opencl_driver("nvidia",
+                        {"NVIDIA CUDA", {{.name = kCardA.name, .vendor = "NVIDIA", .bus = 1}}});
+  rig.script(kCardA, "refuse");
+  server.add_tiny(1);
+  start();
+  ASSERT_TRUE(accepts(1));
+  EXPECT_EQ(device(twin).units_done(), 1);
+  EXPECT_EQ(device("cpu").state(), "");
+  rig.script(kCardA, "");
+  daemon->resume();
+  EXPECT_TRUE(becomes(twin, ""));
+}
+
 TEST_F(Devices, AWrongResultIsCaughtBeforeItIsSent) {
   rig.script(kCardA, "wrong");
   server.add_tiny(2);
@@ -304,6 +319,38 @@ TEST_F(Devices, ItRestsOnBatteryAndForAGame) {
   EXPECT_TRUE(rests_for("another program is using this GPU"));
   rig.set({.gpus = {kCardA}});
   EXPECT_TRUE(becomes(kCardA.uuid(), "idle"));
+}
+
+TEST_F(Devices, AnAmdCardWorksAndRestsForHeatAndForAGame) {
+  const auto set = [&](const std::string& sensor, const std::string& value) {
+    const std::string file = "sys/bus/pci/devices/0000:07:00.0/" + sensor;
+    rename(rig.system().write(file + ".next", value), rig.system() / file);
+  };
+  const auto card = [&] {
+    const v1::ClientStatus status = daemon->status();
+    return status.devices().empty() ? v1::DeviceStatus() : status.devices(0);
+  };
+  const auto rests_for = [&](const char* reason) {
+    return eventually([&] { return card().wait_reason() == reason; });
+  };
+  rig.set({});
+  rig.add_opencl_driver("rocm",
+                        {"AMD Accelerated Parallel Processing", {{.name = "Radeon", .bus = 7}}});
+  set("hwmon/hwmon0/temp1_input", "90000");
+  set("gpu_busy_percent", "99");
+  start();
+  ASSERT_TRUE(rests_for("reached 83 C, and cools to 75 C"));
+  set("hwmon/hwmon0/temp1_input", "60000");
+  ASSERT_TRUE(rests_for("another program is using this GPU"));
+  set("gpu_busy_percent", "3");
+  server.add_tiny(1);
+  ASSERT_TRUE(accepts(1));
+  EXPECT_EQ(card().vendor(), "AMD");
+  EXPECT_EQ(card().back_end(), "opencl");
+  const auto board = server.json({"leaderboard", "--by", "device"});
+  EXPECT_EQ(board.at(0).at("name"), "Radeon (OpenCL)");
+  EXPECT_EQ(board.at(0).at("vendor"), "AMD");
+  EXPECT_EQ(board.at(0).at("back_end"), "opencl");
 }
 
 TEST_F(Devices, ATimeShareMakesRestsThatAReloadEnds) {

@@ -29,9 +29,11 @@ Instant Supervisor::step() {
   if (rig.hardware) {
     const Preferences preferences = shared_.preferences.get();
     DeviceChoice choice = choose_devices(preferences.devices, preferences.threads, *rig.hardware);
-    std::vector<WorkerSlot> slots = slots_for(choice.devices);
     const bool automatic = std::ranges::count(parse_device_list(preferences.devices), "auto") > 0;
-    if (automatic && are_all_failing_gpus(choice.devices)) {
+    std::vector<Device> devices = choice.devices;
+    if (automatic) add_opencl_stand_ins(devices, *rig.hardware);
+    std::vector<WorkerSlot> slots = slots_for(devices);
+    if (automatic && are_all_failing_gpus(devices)) {
       slots.push_back({cpu_device(rig.hardware->cpu, preferences.threads)});
       choice.reason = "using the CPU, because every GPU has failed and is benched";
     }
@@ -72,6 +74,16 @@ void Supervisor::remember_lost_gpus(const DeviceChoice& choice, const Preference
   }
   if (!choice.missing.empty()) shared_.troubles.remember(choice.missing);
   shared_.store.put_fact(fact, chosen);
+}
+
+// The fault may be CUDA's and not the card's, as when a driver cannot compile the worker's PTX.
+void Supervisor::add_opencl_stand_ins(std::vector<Device>& devices,
+                                      const Hardware& hardware) const {
+  for (const RunnerView& view : views()) {
+    if (!view.failing || std::ranges::count(devices, view.slot.device) == 0) continue;
+    const std::optional<Device> stand_in = opencl_stand_in(view.slot.device, hardware);
+    if (stand_in && std::ranges::count(devices, *stand_in) == 0) devices.push_back(*stand_in);
+  }
 }
 
 bool Supervisor::are_all_failing_gpus(const std::vector<Device>& devices) const {

@@ -35,6 +35,7 @@ class Supervisor {
 
   void remember_lost_gpus(const DeviceChoice& choice, const Preferences& preferences,
                           const DriverInfo& driver);
+  void add_opencl_stand_ins(std::vector<Device>& devices, const Hardware& hardware) const;
   [[nodiscard]] bool are_all_failing_gpus(const std::vector<Device>& devices) const;
   void fill_slots(const std::vector<WorkerSlot>& slots, const Preferences& preferences,
                   const RigView& rig);
