@@ -51,17 +51,19 @@ int main(int argc, char** argv) { return ${main}(argc, argv); }\n")
   set_target_properties(${program} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endfunction()
 
-# The CUDA worker and the probe link none of these, and so stay free of FFTW. The server is in two
-# parts so that no compiler needs more than 2 GB.
-chirpgrid_join(chirpgrid_joined_server server EXCEPT chirpgrid_web)
-chirpgrid_join(chirpgrid_joined_site server/web)
-chirpgrid_join_program(chirpgrid_joined_site gpuserver)
+# The CUDA worker and the probe link none of these, and so stay free of FFTW.
 chirpgrid_join(chirpgrid_joined_client client)
 chirpgrid_join_program(chirpgrid_joined_client gpuclient)
 # A program may replace the list of analyses with its own.
 chirpgrid_join(chirpgrid_joined_workunits workunits
   ALSO chirpgrid_command_line EXCEPT chirpgrid_analyses)
-chirpgrid_join_program(chirpgrid_joined_workunits chirpgrid-planted)
+if(CHIRPGRID_SERVER)
+  chirpgrid_join_program(chirpgrid_joined_workunits chirpgrid-planted)
+  # In two parts, so that no compiler needs more than 2 GB.
+  chirpgrid_join(chirpgrid_joined_server server EXCEPT chirpgrid_web)
+  chirpgrid_join(chirpgrid_joined_site server/web)
+  chirpgrid_join_program(chirpgrid_joined_site gpuserver)
+endif()
 
 # Each generated source has the same two file-local names. Later versions of protoc have more.
 if(Protobuf_VERSION MATCHES "^3\\.21\\.")

@@ -10,8 +10,17 @@ endif()
 set(private_dir lib/chirpgrid)
 set(staged ${CMAKE_CURRENT_BINARY_DIR})
 
-install(TARGETS gpuserver DESTINATION bin COMPONENT server)
+set(sides client)
+if(CHIRPGRID_SERVER)
+  list(APPEND sides server)
+  install(TARGETS gpuserver DESTINATION bin COMPONENT server)
+  install(FILES nginx/mirror.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/chirpgrid-server/examples
+    COMPONENT server)
+endif()
 install(TARGETS gpuclient gpuclient-probe DESTINATION ${private_dir} COMPONENT client)
+if(TARGET gpuclient-opencl)
+  install(TARGETS gpuclient-opencl DESTINATION ${private_dir} COMPONENT client)
+endif()
 file(CREATE_LINK ../${private_dir}/gpuclient ${staged}/gpuclient SYMBOLIC)
 install(FILES ${staged}/gpuclient DESTINATION bin COMPONENT client)
 
@@ -23,12 +32,13 @@ endforeach()
 
 function(install_generated side kind name destination)
   set(file ${staged}/gpu${side}.${kind})
-  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:gpu${side}>\" --generate ${kind}
+  install(CODE "execute_process(
+    COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} \"$<TARGET_FILE:gpu${side}>\" --generate ${kind}
     OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT ${side})
   install(FILES ${file} DESTINATION ${destination} RENAME ${name} COMPONENT ${side})
 endfunction()
 
-foreach(side client server)
+foreach(side ${sides})
   set(program gpu${side})
   set(share ${CMAKE_INSTALL_DATADIR})
   install_generated(${side} man ${program}.1 ${CMAKE_INSTALL_MANDIR}/man1)
@@ -48,4 +58,3 @@ foreach(side client server)
 endforeach()
 install(FILES slurm/chirpgrid.sbatch DESTINATION ${share}/doc/chirpgrid-client/examples
   COMPONENT client)
-install(FILES nginx/mirror.conf DESTINATION ${share}/doc/chirpgrid-server/examples COMPONENT server)

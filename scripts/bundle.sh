@@ -9,10 +9,11 @@ build_dir=$1
 dist=$2
 kind=${3:-}
 
-for_rigs='^(gpuserver|gpuclient(-probe|-cuda|-cuda12)?|chirpgrid-(demo|planted))$'
+for_rigs='^(gpuserver|gpuclient(-probe|-cuda|-cuda12|-opencl)?|chirpgrid-(demo|planted))$'
 
-# The C library and the driver must be the machine's own.
-left_out='^(lib(c|m|mvec|dl|rt|pthread|resolv|cuda|nvidia-ml)\.so|ld-linux)'
+# The C library and the driver must be the machine's own. So must the C++ library, because an OpenCL
+# driver is loaded into our processes, and may need a newer one than ours.
+left_out='^(lib(c|stdc\+\+|gcc_s|m|mvec|dl|rt|pthread|resolv|cuda|nvidia-ml)\.so|ld-linux)'
 if [[ -z $kind ]]; then
   left_out+='|^lib(cufft|nvJitLink)\.so'
 elif [[ $kind == --with-cufft && ! -e $build_dir/bin/gpuclient-cuda ]]; then

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # usage: make-tarball.sh BUILD_FOLDER [OUTPUT_FOLDER]
 # Packs the programs, their libraries and cuFFT, by default into BUILD_FOLDER/packages. A rig needs
-# nothing else but NVIDIA's driver.
+# nothing else but its GPU's driver.
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build_dir=$(realpath "$1")
 output=$(realpath -m "${2:-$build_dir/packages}")
-name=chirpgrid-$("$build_dir/bin/gpuserver" --version | cut -d ' ' -f 2)-linux-$(uname -m)
+name=chirpgrid-$("$build_dir/bin/gpuclient" --version | cut -d ' ' -f 2)-linux-$(uname -m)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

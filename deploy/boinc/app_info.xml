@@ -14,6 +14,10 @@
     <name>gpuclient-cuda</name>
     <executable/>
   </file_info>
+  <file_info>
+    <name>gpuclient-opencl</name>
+    <executable/>
+  </file_info>
   <app_version>
     <app_name>chirpgrid</app_name>
     <version_num>100</version_num>
@@ -43,6 +47,51 @@
     </file_ref>
     <file_ref>
       <file_name>gpuclient-cuda</file_name>
+    </file_ref>
+    <file_ref>
+      <file_name>gpuclient-opencl</file_name>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>chirpgrid</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+    <plan_class>opencl_ati</plan_class>
+    <avg_ncpus>0.2</avg_ncpus>
+    <coproc>
+      <type>ATI</type>
+      <count>1</count>
+    </coproc>
+    <file_ref>
+      <file_name>chirpgrid-boinc</file_name>
+      <main_program/>
+    </file_ref>
+    <file_ref>
+      <file_name>gpuclient-probe</file_name>
+    </file_ref>
+    <file_ref>
+      <file_name>gpuclient-opencl</file_name>
+    </file_ref>
+  </app_version>
+  <app_version>
+    <app_name>chirpgrid</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+    <plan_class>opencl_intel_gpu</plan_class>
+    <avg_ncpus>0.2</avg_ncpus>
+    <coproc>
+      <type>intel_gpu</type>
+      <count>1</count>
+    </coproc>
+    <file_ref>
+      <file_name>chirpgrid-boinc</file_name>
+      <main_program/>
+    </file_ref>
+    <file_ref>
+      <file_name>gpuclient-probe</file_name>
+    </file_ref>
+    <file_ref>
+      <file_name>gpuclient-opencl</file_name>
     </file_ref>
   </app_version>
 </app_info>

@@ -27,19 +27,36 @@ std::string physical_name(const char* logical_name) {
 }
 
 // BOINC numbers NVIDIA's cards as CUDA does, and the probe lists them in that order.
+Device nvidia_card(int number) {
+  const Hardware hardware = probe_for("gpu");
+  const auto& gpus = hardware.driver.gpus;
+  if (number < std::ssize(gpus))
+    return require_devices(gpus[number].uuid, 0, hardware).devices.at(0);
+  throw DeviceError(fmt::format("GPU {} cannot be used: CUDA does not show it. {}", number,
+                                hardware.driver.error));
+}
+
+// It gives any other GPU's place among those of its OpenCL driver.
+Device opencl_gpu(std::string_view vendor, int place) {
+  const Hardware hardware = probe_hardware();
+  for (const OpenClDevice& device : hardware.opencl.devices) {
+    if (!device.is_gpu || device.vendor != vendor || device.place_among_gpus != place) continue;
+    if (hardware.opencl.why_unusable(device).empty()) return opencl_device(device, hardware);
+  }
+  throw DeviceError(
+      fmt::format("{} GPU {} cannot be used. `gpuclient doctor` says why.", vendor, place));
+}
+
 Device assigned_device() {
   APP_INIT_DATA task;
   boinc_get_init_data(task);
   if (task.gpu_device_num < 0) {
     return cpu_device(probe_cpu(), static_cast<unsigned>(std::max(std::floor(task.ncpus), 1.0)));
   }
-  const Hardware hardware = probe_hardware();
-  const auto& gpus = hardware.driver.gpus;
-  const std::string problem = task.gpu_device_num < std::ssize(gpus)
-                                  ? hardware.why_unusable(gpus[task.gpu_device_num])
-                                  : "CUDA does not show it. " + hardware.driver.error;
-  if (problem.empty()) return gpu_device(gpus[task.gpu_device_num], hardware);
-  throw DeviceError(fmt::format("GPU {} cannot be used: {}", task.gpu_device_num, problem));
+  const std::string_view type = task.gpu_type;
+  if (type == "ATI") return opencl_gpu("AMD", task.gpu_opencl_dev_index);
+  if (type == "intel_gpu") return opencl_gpu("Intel", task.gpu_opencl_dev_index);
+  return nvidia_card(task.gpu_device_num);
 }
 
 // Waits out a suspension, and says whether BOINC wants the search to go on.

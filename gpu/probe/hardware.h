@@ -100,6 +100,7 @@ struct OpenClDriver {
 
 struct OpenClDevice : opencl::DeviceInfo {
   GpuSensors sensors;
+  int place_among_gpus = 0;            // Of its driver, from 0.
   std::vector<std::string> variables;  // With which the loader takes only this device's driver.
 
   [[nodiscard]] bool compiles_our_kernels() const { return c_version >= 12; }

@@ -148,7 +148,11 @@ void add_what_the_kernel_knows(OpenClDevice& device, const std::filesystem::path
 OpenClListing ask_opencl_loader(const std::filesystem::path& root) {
   OpenClListing listing{.has_loader = SharedLibrary(opencl::kLoaderLibrary).loaded()};
   for (const opencl::DeviceInfo& listed : opencl::list_devices()) {
-    add_what_the_kernel_knows(listing.devices.emplace_back(OpenClDevice{listed, {}, {}}), root);
+    const auto place = std::ranges::count_if(listing.devices, [&](const OpenClDevice& earlier) {
+      return earlier.is_gpu && earlier.platform == listed.platform;
+    });
+    listing.devices.push_back({listed, {}, static_cast<int>(place), {}});
+    add_what_the_kernel_knows(listing.devices.back(), root);
   }
   return listing;
 }

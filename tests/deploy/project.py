@@ -80,9 +80,8 @@ class FakeCards:
             (folder / f"state{visible}").write_text("\n".join(["0 13000 580.65.06", *cards]))
         state = f"FAKE_DRIVER_STATE='{folder}/state'$CUDA_VISIBLE_DEVICES"
         self._wrap("gpuclient-probe", f"LD_LIBRARY_PATH='{folder}' {state}", "gpuclient-probe")
-        self._wrap(
-            "gpuclient-cuda", f"SCRIPTED_WORKER_FOLDER='{folder}'", "scripted_worker_for_tests"
-        )
+        for worker in ("gpuclient-cuda", "gpuclient-opencl"):
+            self._wrap(worker, f"SCRIPTED_WORKER_FOLDER='{folder}'", "scripted_worker_for_tests")
 
     def _wrap(self, name: str, variables: str, program: str) -> None:
         (self.folder / name).write_text(f"#!/bin/sh\n{variables} exec '{BIN / program}' \"$@\"\n")
