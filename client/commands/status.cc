@@ -23,25 +23,25 @@ std::string device_table(const v1::ClientStatus& status) {
   constexpr auto kRight = TextTable::Align::kRight;
   TextTable table({{"Device"},
                    {"Name"},
-                   {"Back end"},
                    {"State"},
                    {"Unit"},
                    {"Done", kRight},
                    {"Left", kRight},
                    {"Units/h", kRight},
                    {"Temp", kRight},
-                   {"Power", kRight}});
+                   {"Power", kRight},
+                   {"Back end"}});
   for (const v1::DeviceStatus& device : status.devices()) {
     const bool working = device.state() == "working";
     const double rate = device.units_per_hour();
     table.add_row(
-        {device_label(device), device.name(), device.back_end(), device.state(),
-         working ? device.unit() : "-",
+        {device_label(device), device.name(), device.state(), working ? device.unit() : "-",
          working ? fmt::format("{:.1f}%", 100 * device.progress()) : "-",
          device.has_seconds_left() ? duration_text(device.seconds_left()) : "-",
          device.has_units_per_hour() ? fmt::format("{:.{}f}", rate, rate < 100 ? 1 : 0) : "-",
          device.has_temperature_c() ? fmt::format("{:.0f} C", device.temperature_c()) : "-",
-         device.has_power_w() ? fmt::format("{:.0f} W", device.power_w()) : "-"});
+         device.has_power_w() ? fmt::format("{:.0f} W", device.power_w()) : "-",
+         device.back_end()});
   }
   return table.str();
 }
