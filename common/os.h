@@ -28,14 +28,13 @@ std::error_code why_folder_is_unwritable(const std::filesystem::path& folder);
 // In the time zone that the system has now.
 std::tm local_time_of(std::time_t seconds);
 std::chrono::duration<double> uptime_with_sleep();
+// Unlike the wall clock, this does not flatter a search when the machine is busy.
 double thread_cpu_seconds();
 
 // These hold for the calling thread, and for the threads and processes that it then starts.
 void lower_priority();
 void run_only_when_idle();
 
-// Faulting 16 MiB in by small pages takes as long as decoding it. This is only advice.
-void prefer_huge_pages(void* memory, size_t size_bytes);
 // The allocator would otherwise keep it.
 void return_free_memory();
 

@@ -1,7 +1,6 @@
 #include <malloc.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <memory>
 
 #include "common/files.h"
 #include "common/os.h"
@@ -87,13 +85,6 @@ void lower_priority() {
 void run_only_when_idle() {
   const sched_param none{};
   sched_setscheduler(0, SCHED_IDLE, &none);
-}
-
-void prefer_huge_pages(void* memory, size_t size_bytes) {
-  constexpr size_t kHugePageBytes = 2 << 20;
-  if (std::align(kHugePageBytes, kHugePageBytes, memory, size_bytes) != nullptr) {
-    madvise(memory, size_bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
-  }
 }
 
 void return_free_memory() { malloc_trim(0); }

@@ -14,6 +14,7 @@ SYSTEM_HEADER = re.compile(
 ALLOWED = {
     "common/environment",
     "common/files",
+    "common/huge_pages",
     "common/net/listening_socket",
     "common/open_file",
     "common/os_linux",

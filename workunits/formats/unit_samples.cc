@@ -8,7 +8,7 @@
 #include <numbers>
 #include <string>
 
-#include "common/os.h"
+#include "common/huge_pages.h"
 #include "workunits/input_error.h"
 
 namespace chirpgrid {

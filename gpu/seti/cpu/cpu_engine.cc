@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <deque>
 #include <new>
 #include <optional>
@@ -8,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/os.h"
 #include "gpu/seti/cpu/pair_screen.h"
 #include "gpu/seti/engine.h"
 #include "workunits/dsp/fftw_plan.h"
@@ -17,13 +17,6 @@
 namespace chirpgrid {
 namespace cpu {
 namespace {
-
-// Unlike the wall clock, this does not flatter the search when the machine is busy.
-double thread_cpu_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
 
 // The median time for all spectra of a pair, whose inputs lie `stride` floats apart.
 double seconds_a_pair(FftwKind kind, const LengthPlan& length, float* in, size_t stride) {

@@ -3,13 +3,13 @@
 
 #pragma once
 
-#include <sys/mman.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <new>
 #include <vector>
+
+#include "common/huge_pages.h"
 
 namespace chirpgrid::cpu {
 
@@ -48,7 +48,7 @@ struct HugePageAllocator {
 
   T* allocate(size_t count) {
     void* memory = ::operator new(count * sizeof(T), kHugePageBytes);
-    madvise(memory, count * sizeof(T), MADV_HUGEPAGE);  // Only advice, so it may fail.
+    prefer_huge_pages(memory, count * sizeof(T));
     return static_cast<T*>(memory);
   }
   void deallocate(T* memory, size_t /*count*/) { ::operator delete(memory, kHugePageBytes); }
