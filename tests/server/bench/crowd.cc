@@ -13,7 +13,7 @@ constexpr std::string_view kPeople = R"sql(
   CREATE TEMP VIEW crowd AS WITH RECURSIVE n (i) AS (
     VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < {accounts}) SELECT i FROM n;
   INSERT INTO teams SELECT i, 'team ' || i, 0 FROM crowd WHERE i <= 1 + {accounts} / 20;
-  INSERT INTO models SELECT i, 'Card ' || i FROM crowd WHERE i <= 500;
+  INSERT INTO models (id, name) SELECT i, 'Card ' || i FROM crowd WHERE i <= 500;
   INSERT INTO accounts (id, name, key_hash, team_id, created_at)
     SELECT i, iif(random() & 1, 'volunteer-' || i, 'Ms ' || hex(randomblob(5))), format('%064d', i),
       iif(i % 2, 1 + i / 20, NULL), 0 FROM crowd;
