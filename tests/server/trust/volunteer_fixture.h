@@ -53,7 +53,7 @@ class VolunteerFixture : public BedTest {
     v1::GetSamplesRequest request;
     request.set_lease_id(lease);
     request.set_sha256(one.leases.at(lease).samples_sha256());
-    return permitted_samples(db(), one.host.id, request);
+    return permitted_samples(db(), one.host.id, request).samples_sha256;
   }
 
   // Returns the lease, or 0 if there is no work.
