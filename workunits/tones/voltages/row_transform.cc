@@ -102,8 +102,8 @@ Bin phasor_of(uint64_t turns) {
   return std::polar(1.0, 2 * std::numbers::pi * std::ldexp(static_cast<double>(turns), -64));
 }
 
-// Polarised noise and crosstalk are the same in both polarisations, and would count twice in a sum.
-// This takes from one finished row what it clearly shares with another's.
+}  // namespace
+
 void decorrelate(std::span<const char> other, std::span<char> row) {
   const auto bin_of = [](std::span<const char> bytes, int64_t bin) {
     return Bin(static_cast<int8_t>(bytes[2 * bin]), static_cast<int8_t>(bytes[2 * bin + 1]));
@@ -132,8 +132,6 @@ void decorrelate(std::span<const char> other, std::span<char> row) {
     round_bins(rest, std::sqrt((kVoltageNoise - 1.0 / 6) / level), &row[2 * first]);
   }
 }
-
-}  // namespace
 
 RowTransform::RowTransform(int64_t row_frames)
     : phasors_(row_frames), series_(row_frames), bins_(row_frames) {

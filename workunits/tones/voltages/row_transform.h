@@ -52,6 +52,10 @@ class RowTransform {
   std::vector<std::complex<double>> bins_;
 };
 
+// Polarised noise and crosstalk are the same in both polarisations, and would count twice in a sum.
+// This takes from one finished row what it clearly shares with another's.
+void decorrelate(std::span<const char> other, std::span<char> row);
+
 // Those of a unit's bins that the band gives. The count is 0 if there are none.
 SampleRange bins_in_unit(const BandRecipe& band, int64_t unit_bins);
 void copy_to_unit(const BandRecipe& band, const BandSpectra& spectra, int64_t unit_bins,
