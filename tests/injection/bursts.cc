@@ -57,7 +57,7 @@ BurstShape draw_train(const Trial& trial, Draws& draws) {
   const double width_s = draw_width_s(trial, draws);
   const double period_s = draws.log_between(4 * width_s, unit_duration_s(trial) / 8);
   const auto summed = static_cast<uint32_t>(unit_duration_s(trial) / period_s);
-  const double height = fold_threshold(trial.layout.unit.narrowband().pulses().threshold(), summed,
+  const double height = fold_threshold(trial.threshold(v1::Detection::PULSE), summed,
                                        static_cast<uint32_t>(period_s / width_s));
   return {width_s, period_s,
           periodic_marks(draws.between(0, period_s), period_s, width_s, trial.duration_s()),
@@ -69,7 +69,7 @@ BurstShape draw_triplet(const Trial& trial, Draws& draws) {
   const double period_s = draws.log_between(4 * width_s, unit_duration_s(trial) / 3);
   const double first_s = draws.between(0, trial.duration_s() - 2 * period_s - width_s);
   return {width_s, period_s, periodic_marks(first_s, period_s, width_s, first_s + 2.5 * period_s),
-          trial.layout.unit.narrowband().triplets().threshold()};
+          trial.threshold(v1::Detection::TRIPLET)};
 }
 
 PlantedBursts draw_bursts(const Trial& trial, DrawShape draw_shape, size_t recording,
@@ -175,12 +175,12 @@ void measure_bursts(const BenchRun& run, const Trial& trial, const std::string& 
 }  // namespace
 
 void measure_pulses(const BenchRun& run, const Trial& trial) {
-  fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().pulses().threshold());
+  fmt::print("threshold {:g}\n", trial.threshold(v1::Detection::PULSE));
   measure_bursts(run, trial, "pulse", draw_train);
 }
 
 void measure_triplets(const BenchRun& run, const Trial& trial) {
-  fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().triplets().threshold());
+  fmt::print("threshold {:g}\n", trial.threshold(v1::Detection::TRIPLET));
   measure_bursts(run, trial, "triplet", draw_triplet);
 }
 

@@ -119,7 +119,7 @@ void describe_miss(const Injection& missed, const ExportedSignals& signals) {
 }  // namespace
 
 bool measure_recovery(const BenchRun& run, const Trial& trial) {
-  fmt::print("threshold {:g}\n", trial.layout.unit.narrowband().spikes().threshold());
+  fmt::print("threshold {:g}\n", trial.threshold(v1::Detection::SPIKE));
   const std::vector<Injection> injections =
       choose_injections(run, trial, kStrengths, trial.threshold_cn0_hz(), 1);
   const std::vector<ExportedSignals> signals = search_recordings(run, trial, injections);

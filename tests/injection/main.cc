@@ -41,6 +41,10 @@ CLI::App& add_mode(CLI::App& app, const std::string& name, const std::string& ab
   mode.add_option("--keep", campaign.keep,
                   "A folder for the recordings and lists of their contents");
   mode.add_flag("--narrowband-only", campaign.narrowband_only, "Switch the tone search off");
+  if (name != "noise") {
+    mode.add_option("--false-alarms", given.run.false_alarms,
+                    "With 1e-5, a narrow recording is searched in two stages, as a wide one is");
+  }
   mode.add_option("--seed", given.run.seed, "For other recordings of the same kind");
   return mode;
 }
@@ -66,7 +70,8 @@ bool run_mode(const std::string& mode, const BenchArguments& given) {
   const BenchRun& run = given.run;
   if (mode == "real") return measure_real_recordings(run, given.max_drift_hz_per_s, given.only);
 
-  const Trial trial(made_up_stream(given.rate_hz, given.duration_s), given.max_drift_hz_per_s);
+  const Trial trial(made_up_stream(given.rate_hz, given.duration_s), given.max_drift_hz_per_s,
+                    run.false_alarms);
   fmt::print("{}: {} s, drifts to {} Hz/s, FFTs to {:.2g} s\n", mode, given.duration_s,
              given.max_drift_hz_per_s, 1 / trial.bin_hz());
   fmt::print("{} units of {} samples\n", run.recordings * trial.layout.units(),

@@ -17,6 +17,7 @@ struct BenchRun {
   CampaignOptions campaign;
   int recordings = 0;
   uint32_t seed = 0;
+  double false_alarms = SearchSettings().false_alarms;
 
   // A recording is the same however many others there are.
   [[nodiscard]] uint64_t seed_of(size_t recording) const {

@@ -66,9 +66,9 @@ IqSamples read_whole_stream(Recording& recording, size_t stream) {
 }
 
 // A recording of under a second tells only fast drifts from none, so its limit is raised.
-Trial trial_for(const Stream& stream, double max_drift_hz_per_s) {
+Trial trial_for(const Stream& stream, double max_drift_hz_per_s, double false_alarms) {
   const double least_hz_per_s = Trial(stream, max_drift_hz_per_s).least_drift_hz_per_s();
-  return {stream, std::max(max_drift_hz_per_s, std::ceil(3 * least_hz_per_s))};
+  return {stream, std::max(max_drift_hz_per_s, std::ceil(3 * least_hz_per_s)), false_alarms};
 }
 
 // They are few enough to hold 1 or 2% of the noise's power, and for no file to outvote the rest.
@@ -106,7 +106,7 @@ void plant_in_file(const BenchRun& run, size_t index, double max_drift_hz_per_s,
     const Stream& stream = recording.description().streams[i];
     const IqSamples samples = read_whole_stream(recording, i);
     const BandSurvey survey(samples, stream.sample_rate_hz);
-    const Trial trial = trial_for(stream, max_drift_hz_per_s);
+    const Trial trial = trial_for(stream, max_drift_hz_per_s, run.false_alarms);
     for (int round = 0; round < run.recordings; ++round) {
       const std::vector<RealTone> tones = draw_real_tones(trial, survey, draws);
       if (tones.empty()) {

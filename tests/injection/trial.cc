@@ -31,11 +31,13 @@ MadeUpTone draw_drifting_track(const Trial& trial, Draws& draws) {
 
 }  // namespace
 
-Trial::Trial(const Stream& stream, double max_drift_hz_per_s) {
+Trial::Trial(const Stream& stream, double max_drift_hz_per_s, double false_alarms) {
+  settings.false_alarms = false_alarms;
   settings.max_drift_hz_per_s = max_drift_hz_per_s;
   layout = lay_out_one(stream, settings);
   if (layout.units() == 0) throw std::runtime_error("the recordings are too short to search");
-  drift_step_hz_per_s = make_plan(layout.blank_unit(0)).chirp_step_hz_per_s;
+  drift_step_hz_per_s = make_plan(layout.blank_unit(0)).chirp_step_hz_per_s /
+                        std::max(layout.unit.narrowband().follow_up().drifts_a_step(), 1U);
 }
 
 bool Trial::is_row_of(const MadeUpTone& tone, const ExportedSignal& row) const {

@@ -21,7 +21,8 @@ inline constexpr double kPromisedShareAmongInterference = 0.97;
 inline constexpr double kClearanceHz = 50;
 
 struct Trial {
-  Trial(const Stream& stream, double max_drift_hz_per_s);
+  Trial(const Stream& stream, double max_drift_hz_per_s,
+        double false_alarms = SearchSettings().false_alarms);
 
   [[nodiscard]] double rate_hz() const { return layout.stream.sample_rate_hz; }
   [[nodiscard]] double duration_s() const { return layout.stream.duration_s(); }
@@ -29,9 +30,12 @@ struct Trial {
     return std::bit_floor(layout.unit.narrowband().fft_lengths());
   }
   [[nodiscard]] double bin_hz() const { return layout.band_rate_hz() / longest_fft(); }
+  [[nodiscard]] double threshold(v1::Detection::Type type) const {
+    return thresholds_in_use(layout.unit.narrowband()).at(type);
+  }
   // A tone of this power over the noise in 1 Hz just reaches the threshold in the middle of a bin.
   [[nodiscard]] double threshold_cn0_hz() const {
-    return layout.unit.narrowband().spikes().threshold() * bin_hz();
+    return threshold(v1::Detection::SPIKE) * bin_hz();
   }
   // A slower tone may rightly be flagged as steady: it sweeps under three bins in the longest FFT,
   // or is within what oscillators wander.

@@ -5,7 +5,7 @@ chirpgrid_library(chirpgrid_plan OPTIMIZED
   PRIVATE fmt::fmt)
 
 chirpgrid_library(chirpgrid_search OPTIMIZED
-  SOURCES exact/*.cc split/*.cc
+  SOURCES exact/*.cc follow_up/*.cc split/*.cc
   PUBLIC chirpgrid_fft chirpgrid_plan chirpgrid_split chirpgrid_unit_fields
   PRIVATE fmt::fmt Threads::Threads)
 

@@ -8,6 +8,7 @@
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/check/recheck.h"
 #include "workunits/seti/exact/detection.h"
+#include "workunits/seti/follow_up/follow_up.h"
 #include "workunits/seti/formats/files.h"
 
 namespace chirpgrid {
@@ -19,8 +20,9 @@ uint32_t SetiUnit::trials_done(const std::string& checkpoint) const {
 RecheckedResult SetiUnit::recheck(const std::string& upload) const {
   const std::optional<v1::Result> result = parse_untrusted_result(unit_.plan, upload);
   if (!result) return {"it is malformed or too large"};
-  const auto [fault, exact] = recheck_result(unit_, *result);
+  auto [fault, exact] = recheck_result(unit_, *result);
   if (fault) return {fault};
+  follow_up_leads(unit_, exact);
   // The pair in which a search overflows was searched too, if only in part.
   const uint32_t pairs = exact.overflow() ? exact.detections().rbegin()->pair() + 1 : trials();
   return {std::nullopt, exact.SerializeAsString(), unit_.plan.operations(PairRange{0, pairs})};
@@ -44,8 +46,10 @@ ResultComparison SetiUnit::compare(const std::string& suspect, const std::string
 }
 
 ResultSummary SetiUnit::summarize(const std::string& result) const {
-  const auto found = parse_message<v1::Result>(result);
-  ResultSummary summary{static_cast<uint32_t>(found.detections_size())};
+  auto found = parse_message<v1::Result>(result);
+  if (!found.holds_leads()) follow_up_leads(unit_, found);
+  // Noise gives a few leads in every unit, which are no news to a rig's owner.
+  ResultSummary summary{static_cast<uint32_t>(final_detections(found).size())};
   if (found.overflow()) {
     summary.early_stop = fmt::format(
         "result_overflow: stopped at the unit's limit of {} detections, in pair {} of {}",

@@ -3,8 +3,9 @@ chirpgrid_library(chirpgrid_split_testing OPTIMIZED
   PUBLIC chirpgrid_split chirpgrid_search chirpgrid_test_support)
 
 chirpgrid_test(split_test
-  SOURCES block_filter_test.cc filter_bank_test.cc layout_test.cc science_test.cc split_test.cc
-  LIBRARIES chirpgrid_split_testing chirpgrid_cpu chirpgrid_seti_searchers PkgConfig::HIGHWAY)
+  SOURCES block_filter_test.cc filter_bank_test.cc follow_up_test.cc layout_test.cc science_test.cc
+    split_test.cc
+  LIBRARIES chirpgrid_interference_testing chirpgrid_cpu chirpgrid_seti_searchers PkgConfig::HIGHWAY)
 
 if(CHIRPGRID_BENCHMARKS)
   add_executable(split_speed_bench speed_bench.cc)

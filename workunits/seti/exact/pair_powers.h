@@ -44,10 +44,13 @@ class PairPowers {
 // A stretch of one bin's series, as the triplet and pulse searches see it.
 struct Chunk {
   Chunk(PairPowers& pair_powers, uint32_t bin, uint32_t index)
-      : plan(pair_powers.plan()),
-        place{pair_powers.pair(), bin, index},
-        first_spectrum(pair_powers.length().chunks.start(index)),
-        powers(pair_powers.chunk(bin, index)),
+      : Chunk(pair_powers.plan(), {pair_powers.pair(), bin, index}, pair_powers.chunk(bin, index)) {
+  }
+  Chunk(const Plan& its_plan, Place its_place, std::vector<double> its_powers)
+      : plan(its_plan),
+        place(its_place),
+        first_spectrum(plan.length_of(place.pair).chunks.start(place.position)),
+        powers(std::move(its_powers)),
         mean(std::reduce(powers.begin(), powers.end()) / static_cast<double>(powers.size())),
         largest(std::ranges::max(powers)) {}
 

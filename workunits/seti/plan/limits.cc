@@ -113,6 +113,21 @@ void check_searches(const v1::NarrowbandSearch& search) {
                  search.pulses().best_score_threshold(), 0, kUnreachable);
 }
 
+void check_follow_up(const v1::NarrowbandSearch& search) {
+  if (!search.has_follow_up()) return;
+  if (!search.has_strongest() || search.angle_range_degrees() > 0 || search.chunk_beams() != 1 ||
+      search.autocorrelations().per_spectrum() > 0) {
+    throw InputError(
+        "a follow-up is only for the strongest rule, with no beam and no autocorrelations");
+  }
+  const v1::FollowUp& follow_up = search.follow_up();
+  require_within("the follow-up's drifts to a step", follow_up.drifts_a_step(), 1, 4);
+  require_within("the follow-up's drift limit", follow_up.max_drift_hz_per_s(), 0, 1e6);
+  require_within("the follow-up's spike threshold", follow_up.spike_threshold(), 1, 1e9);
+  require_within("the follow-up's pulse threshold", follow_up.pulse_threshold(), 1, 1e6);
+  require_within("the follow-up's triplet threshold", follow_up.triplet_threshold(), 2, 1e9);
+}
+
 }  // namespace
 
 void check_settings(const v1::Unit& unit) {
@@ -126,6 +141,7 @@ void check_settings(const v1::Unit& unit) {
   check_observation(unit);
   check_pairs(unit.narrowband(), unit.samples().count());
   check_searches(unit.narrowband());
+  check_follow_up(unit.narrowband());
 }
 
 }  // namespace chirpgrid

@@ -6,6 +6,8 @@
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/peaks.h"
 #include "workunits/seti/exact/pulses.h"
+#include "workunits/seti/follow_up/follow_up.h"
+#include "workunits/seti/follow_up/nearby_tracks.h"
 #include "workunits/seti/signals/result_reader.h"
 #include "workunits/signals/pictures/cutout.h"
 
@@ -183,8 +185,11 @@ std::string refolded(const SetiCutout& cutout) {
   const v1::SetiRecord& d = cutout.record;
   PreparedUnit unit = prepared_unit_of(cutout);
   unit.plan.pulses.max_profile_length = d.profile_length() + 1;
-  PairPowers powers(unit, d.pair());
-  const Chunk chunk(powers, d.bin(), d.position());
+  const Chunks& chunks = unit.plan.length_of(d.pair()).chunks;
+  std::vector<double> powers(chunks.length);
+  dechirped_powers(unit.samples, chunks.start(d.position()) * d.fft_length(),
+                   track_of(unit.plan.band, d).phase(unit.plan.band), d.fft_length(), powers);
+  const Chunk chunk(unit.plan, place_of(d), std::move(powers));
   PulseFolder folder;
   const Period period{d.fold().base_folds(), d.fold().period_steps()};
   return folder.detection(chunk, folder.fold(chunk, period).at(d.fold().level())).profile();
@@ -312,8 +317,8 @@ SignalPictures SetiResultReader::draw(const SignalToDraw& source) const {
   const v1::Unit& settings = source.unit.settings;
   SetiCutout cutout{make_cutout(*this, source), settings, make_plan(settings), {}};
   if (!cutout.is_strong) {
-    cutout.record = parse_message<v1::Result>(source.unit.records)
-                        .detections(static_cast<int>(source.detection));
+    cutout.record = final_detections(parse_message<v1::Result>(source.unit.records))
+                        .at(static_cast<int>(source.detection));
   }
   SignalPictures pictures;
   if (!cutout.samples.empty()) {

@@ -11,6 +11,7 @@
 
 #include "workunits/analysis.h"
 #include "workunits/seti/exact/detection.h"
+#include "workunits/seti/follow_up/follow_up.h"
 #include "workunits/seti/split/noise_model.h"
 #include "workunits/seti/split/unit_search.h"
 #include "workunits/signals/merging/merge.h"
@@ -89,11 +90,18 @@ double drift_error_hz_per_s(const Hit& hit, double limit_hz_per_s) {
   return pinned ? 3 * error : error;
 }
 
+double max_drift_hz_per_s(const v1::NarrowbandSearch& search) {
+  if (search.has_follow_up()) return search.follow_up().max_drift_hz_per_s();
+  return std::ranges::max(search.chirp_ranges(), {}, &v1::ChirpRange::limit_hz_per_s)
+      .limit_hz_per_s();
+}
+
 // By the index of the FFT length.
-std::vector<double> drift_limits(const Plan& plan) {
+std::vector<double> drift_limits(const Plan& plan, double most_hz_per_s) {
   std::vector<double> limits(plan.lengths.size());
   for (const Pair& pair : plan.pairs) {
-    limits[pair.length_index] = std::abs(pair.chirp_steps) * plan.chirp_step_hz_per_s;
+    limits[pair.length_index] =
+        std::min(std::abs(pair.chirp_steps) * plan.chirp_step_hz_per_s, most_hz_per_s);
   }
   return limits;
 }
@@ -130,7 +138,7 @@ double weakest_cn0_hz(const v1::Unit& unit, const SearchDepth& depth) {
   const double bins = depth.longest_fft_length;
   const double fft_s = depth.longest_fft_s;
   // A tone is part of the mean that it is measured against.
-  const double nominal = std::min<double>(unit.narrowband().spikes().threshold(), bins - 1);
+  const double nominal = std::min<double>(depth.thresholds.at(v1::Detection::SPIKE), bins - 1);
   const double threshold = nominal * (bins - 1) / (bins - nominal);
   // Half of all tones lie over a quarter of a bin from its middle, where sinc^2 leaves this share.
   // Neighbouring drifts make up for that, as injected tones show, if the search has any.
@@ -156,18 +164,19 @@ const Plan& plan_with_cells_of(const v1::Unit& unit) {
 std::vector<v1::Detection> SetiResultReader::candidates(const std::string& records) const {
   const auto result = parse_message<v1::Result>(records);
   std::vector<v1::Detection> detections;
-  std::ranges::transform(result.detections(), std::back_inserter(detections), common_fields);
+  std::ranges::transform(final_detections(result), std::back_inserter(detections), common_fields);
   return detections;
 }
 
 std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) const {
   const UnitFrame& frame = unit.frame;
-  const Plan plan = make_plan(unit.settings);
-  const NoiseModel noise(plan);
-  const std::vector<double> limits = drift_limits(plan);
+  const v1::NarrowbandSearch& search = unit.settings.narrowband();
+  const Plan plan = with_final_thresholds(make_plan(unit.settings), search);
+  const NoiseModel noise(plan, tracks_a_trial(search));
+  const std::vector<double> limits = drift_limits(plan, max_drift_hz_per_s(search));
   Hits hits;
   const auto result = parse_message<v1::Result>(unit.records);
-  for (const v1::SetiRecord& detection : result.detections()) {
+  for (const v1::SetiRecord& detection : final_detections(result)) {
     const auto index = static_cast<uint32_t>(hits.size());
     Hit hit = measured_hit(plan, detection, hit_of(common_fields(detection), index, unit));
     if (hit.is_spike() || hit.type == v1::Detection::PULSE) hit.leave_out_after(frame.duration_s);
@@ -185,12 +194,10 @@ std::vector<Hits> SetiResultReader::merge_candidates(const SearchedUnit& unit) c
 
 SearchDepth SetiResultReader::depth(const v1::Unit& settings) const {
   const v1::NarrowbandSearch& search = settings.narrowband();
-  SearchDepth depth{.longest_fft_length = std::bit_floor(search.fft_lengths()),
+  SearchDepth depth{.max_drift_hz_per_s = max_drift_hz_per_s(search),
+                    .longest_fft_length = std::bit_floor(search.fft_lengths()),
                     .thresholds = thresholds_in_use(search)};
   depth.longest_fft_s = depth.longest_fft_length / settings.band().sample_rate_hz();
-  for (const v1::ChirpRange& range : search.chirp_ranges()) {
-    depth.max_drift_hz_per_s = std::max(depth.max_drift_hz_per_s, range.limit_hz_per_s());
-  }
   if (depth.thresholds.contains(v1::Detection::SPIKE)) {
     depth.weakest_cn0_db_hz = 10 * std::log10(weakest_cn0_hz(settings, depth));
   }

@@ -28,14 +28,14 @@ struct LengthTrials {
   [[nodiscard]] double bins() const { return length->fft_length - 1.0; }
 };
 
-std::vector<LengthTrials> count_trials(const Plan& plan) {
+std::vector<LengthTrials> count_trials(const Plan& plan, double tracks_a_trial) {
   std::vector<LengthTrials> all;
   all.reserve(plan.lengths.size());
   for (const LengthPlan& length : plan.lengths) all.push_back({.length = &length});
   for (const Pair& pair : plan.pairs) {
     LengthTrials& trials = all[pair.length_index];
-    ++trials.pairs;
-    if (pair.pulses) ++trials.pulse_pairs;
+    trials.pairs += tracks_a_trial;
+    if (pair.pulses) trials.pulse_pairs += tracks_a_trial;
     trials.max_drift_hz_per_s = std::abs(pair.chirp_steps) * plan.chirp_step_hz_per_s;
   }
   return all;
@@ -191,17 +191,18 @@ double share_as_strong(const Plan& plan, const v1::SetiRecord& detection) {
 
 }  // namespace
 
-double expected_false_alarms(const Plan& plan, v1::Detection::Type type) {
+double expected_false_alarms(const Plan& plan, v1::Detection::Type type, double tracks_a_trial) {
   double sum = 0;
-  for (const LengthTrials& trials : count_trials(plan)) {
+  for (const LengthTrials& trials : count_trials(plan, tracks_a_trial)) {
     sum += false_alarms_at_length(plan, trials, type);
   }
   return sum;
 }
 
-NoiseModel::NoiseModel(const Plan& plan) : plan_(plan) {
+NoiseModel::NoiseModel(const Plan& plan, double tracks_a_trial) : plan_(plan) {
   for (int type = v1::Detection::SPIKE; type <= v1::Detection::Type_MAX; ++type) {
-    false_alarms_.at(type) = expected_false_alarms(plan, static_cast<v1::Detection::Type>(type));
+    false_alarms_.at(type) =
+        expected_false_alarms(plan, static_cast<v1::Detection::Type>(type), tracks_a_trial);
   }
 }
 

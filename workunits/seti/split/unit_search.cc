@@ -11,7 +11,7 @@
 #include "workunits/input_error.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/plan.h"
-#include "workunits/seti/split/noise_model.h"
+#include "workunits/seti/split/thresholds.h"
 
 namespace chirpgrid {
 namespace {
@@ -102,52 +102,6 @@ void set_searches(const SearchSettings& settings, const UnitShape& shape,
   pulses.set_max_profile_length(256);
 }
 
-// Raises `threshold`, which is part of the plan, until noise gives no more than `false_alarms`.
-void raise_threshold(const Plan& plan, v1::Detection::Type type, double false_alarms,
-                     double& threshold) {
-  double low = threshold;
-  double high = 16 * threshold;
-  while (high - low > 0.002) {
-    threshold = (low + high) / 2;
-    (expected_false_alarms(plan, type) > false_alarms ? low : high) = threshold;
-  }
-  threshold = std::round(100 * high) / 100;
-}
-
-void set_thresholds(const SearchSettings& settings, double false_alarms, v1::Unit& unit) {
-  v1::NarrowbandSearch& search = *unit.mutable_narrowband();
-  Plan plan = make_plan(unit);
-  struct Search {
-    v1::Detection::Type type;
-    std::optional<double> given;
-    double* threshold;
-  };
-  std::vector<Search> searches = {
-      {v1::Detection::SPIKE, settings.spike_threshold, &plan.spikes.threshold},
-      {v1::Detection::AUTOCORRELATION, settings.autocorrelation_threshold,
-       &plan.autocorrelations.threshold},
-      {v1::Detection::GAUSSIAN, settings.gaussian_threshold, &plan.gaussians.peak_power_threshold},
-      {v1::Detection::PULSE, settings.pulse_threshold, &plan.pulses.threshold},
-      {v1::Detection::TRIPLET, settings.triplet_threshold, &plan.triplet_threshold}};
-  std::erase_if(searches, [&](const Search& one) {
-    return expected_false_alarms(plan, one.type) == 0;  // It does not run.
-  });
-  for (const Search& one : searches) {
-    if (one.given) {
-      *one.threshold = *one.given;
-    } else {
-      raise_threshold(plan, one.type, false_alarms / static_cast<double>(searches.size()),
-                      *one.threshold);
-    }
-  }
-  search.mutable_spikes()->set_threshold(plan.spikes.threshold);
-  search.mutable_autocorrelations()->set_threshold(plan.autocorrelations.threshold);
-  search.mutable_gaussians()->set_peak_power_threshold(
-      std::max(plan.gaussians.peak_power_threshold, kLeastGaussianThreshold));
-  search.mutable_pulses()->set_threshold(plan.pulses.threshold);
-  search.mutable_triplets()->set_threshold(plan.triplet_threshold);
-}
-
 // Where bands overlap, they hold the same noise and give the same false alarms.
 double independent_units(const StreamLayout& layout) {
   return static_cast<double>(layout.slots) * (layout.selected.high_hz - layout.selected.low_hz) /
@@ -196,14 +150,17 @@ std::map<v1::Detection::Type, double> thresholds_in_use(const v1::NarrowbandSear
   const auto note = [&](v1::Detection::Type type, double threshold, bool is_on) {
     if (is_on) used[type] = threshold;
   };
-  note(v1::Detection::SPIKE, search.spikes().threshold(), search.spikes().per_spectrum() > 0);
+  const bool has_leads = search.has_follow_up();
+  const v1::FollowUp& last = search.follow_up();
+  note(v1::Detection::SPIKE, has_leads ? last.spike_threshold() : search.spikes().threshold(),
+       search.spikes().per_spectrum() > 0);
   note(v1::Detection::AUTOCORRELATION, search.autocorrelations().threshold(),
        search.autocorrelations().per_spectrum() > 0);
   note(v1::Detection::GAUSSIAN, search.gaussians().peak_power_threshold(),
        search.max_slew_degrees_per_s() > 0);
-  note(v1::Detection::PULSE, search.pulses().threshold(),
+  note(v1::Detection::PULSE, has_leads ? last.pulse_threshold() : search.pulses().threshold(),
        search.pulses().threshold() < kUnreachablePulseThreshold);
-  note(v1::Detection::TRIPLET, search.triplets().threshold(),
+  note(v1::Detection::TRIPLET, has_leads ? last.triplet_threshold() : search.triplets().threshold(),
        search.triplets().threshold() < kUnreachableTripletThreshold);
   return used;
 }

@@ -1,0 +1,56 @@
+// Straight tracks through time and frequency that lie close to a lead's.
+
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "workunits/dsp/dechirp.h"
+#include "workunits/seti/exact/prepared_unit.h"
+
+namespace chirpgrid {
+
+struct UnitTrack {
+  double start_hz = 0;  // Over the band's base, at sample 0.
+  double drift_hz_per_s = 0;
+
+  [[nodiscard]] double hz_at(double time_s) const { return start_hz + drift_hz_per_s * time_s; }
+  [[nodiscard]] ChirpPhase phase(const BandPlan& band) const {
+    return {0.5 * drift_hz_per_s / (band.sample_rate_hz * band.sample_rate_hz),
+            start_hz / band.sample_rate_hz};
+  }
+};
+
+UnitTrack track_of(const BandPlan& band, const v1::SetiRecord& record);
+
+// The fine tracks of an FFT length that come closest to `track` at that time. None is faster than
+// the search's limit.
+std::vector<UnitTrack> tracks_near(const PreparedUnit& unit, uint32_t fft_length, UnitTrack track,
+                                   double time_s);
+
+// A stretch of a unit, turned down along one track and kept as sums of short runs of samples. From
+// those, a spectrum's power on any track within a bin or so follows cheaply, and to about 1%.
+class TrackBand {
+ public:
+  TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t first_sample, uint32_t samples,
+            uint32_t run_samples);
+
+  // The same with the runs that suit spectra of this length, which must be longer than its own.
+  [[nodiscard]] TrackBand for_length(uint32_t fft_length) const;
+  // The spectra count from the unit's start, and must lie within the stretch.
+  [[nodiscard]] std::vector<double> powers(UnitTrack track, uint32_t fft_length,
+                                           std::span<const uint32_t> spectra) const;
+
+ private:
+  TrackBand() = default;
+
+  double rate_hz_ = 0;
+  UnitTrack track_;
+  uint32_t first_sample_ = 0;
+  uint32_t run_samples_ = 0;
+  std::vector<std::complex<float>> sums_;
+};
+
+}  // namespace chirpgrid
