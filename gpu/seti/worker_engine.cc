@@ -22,9 +22,8 @@ class WorkerEngine : public Engine {
     std::vector<std::complex<float>> rounded;
     worker_->load(kNarrowbandName, unit.settings, unit.samples.size() * sizeof(rounded[0]));
     for (size_t first = 0; first < unit.samples.size(); first += kPiece) {
-      const auto piece = std::span(unit.samples).subspan(first);
-      rounded.resize(std::min(kPiece, piece.size()));
-      for (size_t i = 0; i < rounded.size(); ++i) rounded[i] = piece[i];
+      rounded.resize(std::min(kPiece, unit.samples.size() - first));
+      unit.samples.view().read(first, std::span(rounded));
       worker_->send_samples(std::as_bytes(std::span(rounded)));
     }
   }

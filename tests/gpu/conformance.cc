@@ -50,7 +50,8 @@ namespace {
 // Several engines are tried on the same units, and the exact search is the slow part.
 const v1::Result& exact_result(const PreparedUnit& unit) {
   static std::map<std::pair<std::string, size_t>, v1::Result> known;
-  const auto samples = std::as_bytes(std::span(unit.samples));
+  ExactSamples copy = unit.samples;
+  const auto samples = std::as_bytes(std::span(copy.values()));
   const auto [entry, is_new] =
       known.try_emplace({unit.settings.SerializeAsString(),
                          std::hash<std::string_view>()(
@@ -77,7 +78,7 @@ PreparedUnit with_carrier(const v1::Unit& unit, double bin, double decibels) {
   for (size_t n = 0; n < prepared.samples.size(); ++n) {
     prepared.samples[n] += std::polar(amplitude, radians * static_cast<double>(n));
   }
-  smooth_baseline(unit.narrowband(), prepared.samples);
+  smooth_baseline(unit.narrowband(), prepared.samples.values());
   return prepared;
 }
 
@@ -334,7 +335,8 @@ TEST_P(FullSizeConformance, KeepsTheStrongestExactlyUnderALongBurst) {
     search.set_fft_lengths(fft_length);
     search.mutable_pulses()->set_max_chunk_length(40960);
     PreparedUnit prepared = prepare_unit(unit);
-    for (auto& sample : std::span(prepared.samples).first(prepared.samples.size() * 6 / 10)) {
+    for (auto& sample :
+         std::span(prepared.samples.values()).first(prepared.samples.size() * 6 / 10)) {
       sample *= 1 + 0.03 * std::sqrt(fft_length);
     }
     EXPECT_GT(std::ranges::count(expect_exact_result(prepared).detections(), v1::Detection::PULSE,

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "tests/tones/made_up_units.h"
+#include "workunits/tones/screen/stripe_screen.h"
 
 namespace chirpgrid::tones {
 namespace {
@@ -92,6 +93,33 @@ TEST_P(ToneCheck, AReplicasInventionBlamesNobody) {
   invented.mutable_paths(0)->set_point(honest.paths(0).point() < 200 ? 400 : 0);
   EXPECT_EQ(unit.compare(honest.SerializeAsString(), invented.SerializeAsString()).omission,
             std::nullopt);
+}
+
+auto places_of(const std::vector<Nomination>& nominations) {
+  std::vector<std::tuple<uint32_t, uint32_t, uint32_t, float>> places;
+  for (const Nomination& one : nominations)
+    places.emplace_back(one.fan, one.drift, one.point, one.sum);
+  std::ranges::sort(places);
+  return places;
+}
+
+TEST(ToneAudit, ItsShortCutFindsWhatTheWholeStripeHolds) {
+  for (const v1::Unit& made :
+       {voltage_noise(8, 15000, 1, 70), with_paths(voltage_noise(3, 9000, 2, 40), 9, 1.02),
+        with_paths(voltage_noise(21, 3000, 1, 20), 3, 30)}) {
+    const ToneUnit unit(made);
+    const std::string& samples = made.samples().data();
+    StripeScreen screen;
+    for (uint32_t trial = 0; trial < unit.plan().trials().size(); ++trial) {
+      for (int32_t stripe = 0; stripe < unit.plan().trials()[trial].stripes; ++stripe) {
+        std::vector<Nomination> all;
+        std::vector<Nomination> likely;
+        EXPECT_EQ(screen.screen_likely_paths(unit.plan(), samples, trial, stripe, likely),
+                  screen.screen(unit.plan(), samples, trial, stripe, all));
+        EXPECT_EQ(places_of(likely), places_of(all));
+      }
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Tones, ToneCheck, testing::Bool(),

@@ -1,10 +1,12 @@
 // Sines are the cost of confirming, so they are taken only at the head of each stretch. Within it a
-// phasor advances by a step, and the step by a constant, since the phase is quadratic.
+// phasor advances by a step, and the step by a constant, since the phase is quadratic. Each product
+// waits for the last, so two vectors of samples are turned side by side.
 
 #include "workunits/dsp/dechirp.h"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -34,9 +36,10 @@ std::complex<double> phasor(ChirpPhase phase, double squared_samples, double sam
 constexpr size_t kMaxLanes = 8;
 using Tag = hn::CappedTag<double, kMaxLanes>;
 using Vector = hn::Vec<Tag>;
+constexpr size_t kLanes = hn::MaxLanes(Tag());
 
-// Rounding in the recurrence grows with the square of this.
-constexpr uint32_t kStretch = 2048;
+// In steps of the recurrence. Its rounding grows with the square of this.
+constexpr uint32_t kStretchSteps = 512;
 
 struct Complexes {
   Vector real;
@@ -54,75 +57,176 @@ struct Complexes {
     return {hn::NegMulAdd(imag, by.imag, hn::Mul(real, by.real)),
             hn::MulAdd(imag, by.real, hn::Mul(real, by.imag))};
   }
+  [[nodiscard]] Complexes times_plus(const Complexes& by, const Complexes& added) const {
+    return {hn::NegMulAdd(imag, by.imag, hn::MulAdd(real, by.real, added.real)),
+            hn::MulAdd(imag, by.real, hn::MulAdd(real, by.imag, added.imag))};
+  }
 };
 
-// Gives the turned samples of one stretch, a vector at a time.
-class Turner {
+struct FromValues {
+  const std::complex<double>* values;
+  double gain = 1;
+
+  Complexes operator()(size_t n) const {
+    // A unit is larger than the caches, and the hardware stops looking ahead at each page.
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(values + n) + 4096));
+    return Complexes::load(values + n);
+  }
+};
+
+struct FromLevels {
+  const int8_t* levels;
+  double gain;  // It is left to the phasors.
+
+  Complexes operator()(size_t n) const {
+    static_assert(std::endian::native == std::endian::little);
+    const auto pairs = hn::PromoteTo(
+        hn::Rebind<int32_t, Tag>(),
+        hn::LoadU(hn::Rebind<int16_t, Tag>(), reinterpret_cast<const int16_t*>(levels) + n));
+    const auto real = hn::ShiftRight<24>(hn::ShiftLeft<24>(pairs));
+    const auto imag = hn::ShiftRight<8>(pairs);
+    return {hn::PromoteTo(Tag(), real), hn::PromoteTo(Tag(), imag)};
+  }
+};
+
+// The phasors of kVectors vectors of neighbouring samples, as they move on by `stride` samples.
+template <size_t kVectors>
+class Chirp {
  public:
-  Turner(const std::complex<double>* samples, uint32_t first, ChirpPhase phase)
-      : next_(samples + first) {
-    const auto stride = static_cast<double>(hn::Lanes(Tag()));
-    std::array<std::complex<double>, kMaxLanes> phasors;
-    std::array<std::complex<double>, kMaxLanes> steps;
-    for (size_t lane = 0; lane < hn::Lanes(Tag()); ++lane) {
-      const auto n = static_cast<double>(first + lane);
-      phasors[lane] = phasor(phase, n * n, n);
-      steps[lane] = phasor(phase, stride * (2 * n + stride), stride);
-    }
-    phasors_ = Complexes::load(phasors.data());
-    steps_ = Complexes::load(steps.data());
-    step_change_ = Complexes::all(phasor(phase, 2 * stride * stride, 0));
+  using Phasors = std::array<Complexes, kVectors>;
+
+  Chirp(ChirpPhase phase, double stride)
+      : phase_(phase),
+        stride_(stride),
+        change_(phasor(phase, 2 * stride * stride, 0)),
+        bend_(phasor(phase, 2, 0)) {
+    for (size_t i = 0; i < kWidth; ++i)
+      lane_ratios_[i] = phasor(phase, 2 * stride * static_cast<double>(i), 0);
   }
 
-  Complexes next() {
-    // A unit is larger than the caches, and the hardware stops looking ahead at each page.
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(next_) + 4096));
-    const Complexes turned = Complexes::load(next_).times(phasors_);
-    next_ += hn::Lanes(Tag());
-    phasors_ = phasors_.times(steps_);
-    steps_ = steps_.times(step_change_);
-    return turned;
+  // Of the samples from `n` on.
+  [[nodiscard]] Phasors phasors_at(double n, double gain) const {
+    Lanes lanes{gain * phasor(phase_, n * n, n)};
+    std::complex<double> step = phasor(phase_, 2 * n + 1, 1);
+    for (size_t i = 1; i < kWidth; ++i, step *= bend_) lanes[i] = lanes[i - 1] * step;
+    return as_vectors(lanes);
   }
+
+  // What takes them a stride further.
+  [[nodiscard]] Phasors steps_at(double n) const {
+    const std::complex<double> first = phasor(phase_, stride_ * (2 * n + stride_), stride_);
+    Lanes lanes;
+    for (size_t i = 0; i < kWidth; ++i) lanes[i] = first * lane_ratios_[i];
+    return as_vectors(lanes);
+  }
+
+  [[nodiscard]] Complexes step_change() const { return Complexes::all(change_); }
 
  private:
-  const std::complex<double>* next_;
-  Complexes phasors_;
-  Complexes steps_;
-  Complexes step_change_;
+  static constexpr size_t kWidth = kVectors * kLanes;
+  using Lanes = std::array<std::complex<double>, kWidth>;
+
+  static Phasors as_vectors(const Lanes& lanes) {
+    Phasors vectors;
+    for (size_t i = 0; i < kVectors; ++i) vectors[i] = Complexes::load(&lanes[i * kLanes]);
+    return vectors;
+  }
+
+  ChirpPhase phase_;
+  double stride_;
+  std::complex<double> change_;
+  std::complex<double> bend_;
+  Lanes lane_ratios_;
 };
 
-HWY_FLATTEN void turn(const std::complex<double>* samples, uint32_t first, ChirpPhase phase,
-                      std::span<std::complex<double>> out) {
-  for (uint32_t done = 0; done < out.size(); done += kStretch) {
-    Turner turner(samples, first + done, phase);
-    const size_t end = std::min<size_t>(done + kStretch, out.size());
-    for (size_t i = done; i < end; i += hn::Lanes(Tag())) {
-      const Complexes turned = turner.next();
-      hn::StoreInterleaved2(turned.real, turned.imag, Tag(), reinterpret_cast<double*>(&out[i]));
+template <size_t kVectors, class Source>
+void turn_from(Source source, uint32_t first, ChirpPhase phase,
+               std::span<std::complex<double>> out) {
+  constexpr size_t kWidth = kVectors * kLanes;
+  const Chirp<kVectors> chirp(phase, kWidth);
+  const Complexes change = chirp.step_change();
+  for (size_t done = 0; done < out.size();) {
+    auto phasors = chirp.phasors_at(static_cast<double>(first + done), source.gain);
+    auto steps = chirp.steps_at(static_cast<double>(first + done));
+    for (const size_t end = std::min(done + kStretchSteps * kWidth, out.size()); done < end;) {
+      for (size_t i = 0; i < kVectors; ++i, done += kLanes) {
+        const Complexes turned = source(first + done).times(phasors[i]);
+        hn::StoreInterleaved2(turned.real, turned.imag, Tag(),
+                              reinterpret_cast<double*>(&out[done]));
+        phasors[i] = phasors[i].times(steps[i]);
+        steps[i] = steps[i].times(change);
+      }
     }
   }
 }
 
-HWY_FLATTEN void turn_and_sum(const std::complex<double>* samples, uint32_t first, ChirpPhase phase,
-                              uint32_t run_length, std::span<double> powers) {
+// By Horner's rule, a piece's sum is turned back by each step as the next samples are added. So
+// only its last samples need their phasors.
+template <size_t kVectors, class Source>
+void sum_from(Source source, uint32_t first, ChirpPhase phase, uint32_t run_length,
+              std::span<double> powers) {
+  constexpr size_t kWidth = kVectors * kLanes;
+  constexpr size_t kStretch = kStretchSteps * kWidth;
   const size_t count = powers.size() * run_length;
-  const uint32_t piece = std::min(run_length, kStretch);
+  const size_t piece = std::min<size_t>(run_length, kStretch);
+  const Chirp<kVectors> backwards({-phase.per_sample_squared, -phase.per_sample}, kWidth);
+  const Chirp<kVectors> by_pieces(phase, static_cast<double>(piece));
+  const Complexes change = backwards.step_change();
   std::complex<double> amplitude;
-  for (uint32_t done = 0; done < count;) {
-    Turner turner(samples, first + done, phase);
-    for (const size_t end = std::min<size_t>(done + kStretch, count); done < end;) {
+  for (size_t done = 0; done < count;) {
+    const double before = static_cast<double>(first + done) - kWidth;
+    auto steps = backwards.steps_at(before);
+    auto last_phasors = by_pieces.phasors_at(before + static_cast<double>(piece), source.gain);
+    auto piece_steps = by_pieces.steps_at(before + static_cast<double>(piece));
+    for (const size_t end = std::min(done + kStretch, count); done < end;) {
+      std::array<Complexes, kVectors> sums;
+      for (size_t i = 0; i < kVectors; ++i) sums[i] = Complexes::all(0);
+      for (const size_t piece_end = done + piece; done < piece_end;) {
+        for (size_t i = 0; i < kVectors; ++i, done += kLanes) {
+          sums[i] = sums[i].times_plus(steps[i], source(first + done));
+          steps[i] = steps[i].times(change);
+        }
+      }
       Complexes sum = Complexes::all(0);
-      for (size_t i = 0; i < piece; i += hn::Lanes(Tag())) {
-        const Complexes turned = turner.next();
-        sum = {hn::Add(sum.real, turned.real), hn::Add(sum.imag, turned.imag)};
+      for (size_t i = 0; i < kVectors; ++i) {
+        sum = sums[i].times_plus(last_phasors[i], sum);
+        last_phasors[i] = last_phasors[i].times(piece_steps[i]);
+        piece_steps[i] = piece_steps[i].times(by_pieces.step_change());
       }
       amplitude += std::complex(hn::GetLane(hn::SumOfLanes(Tag(), sum.real)),
                                 hn::GetLane(hn::SumOfLanes(Tag(), sum.imag)));
-      done += piece;
-      if (done % run_length == 0)
-        powers[done / run_length - 1] = std::norm(std::exchange(amplitude, 0));
+      if ((done & (run_length - 1)) != 0) continue;
+      powers[(done >> std::countr_zero(run_length)) - 1] = std::norm(std::exchange(amplitude, 0));
     }
   }
+}
+
+// Calls work(source, vectors) with the most vectors that divide `length`.
+template <class Work>
+void with_source(SampleView samples, size_t length, Work work) {
+  const auto with_width = [&](auto source) HWY_ATTR {
+    if constexpr (kLanes == kMaxLanes) {
+      if (length % (2 * kLanes) != 0) return work(source, std::integral_constant<size_t, 1>());
+    }
+    work(source, std::integral_constant<size_t, 2>());
+  };
+  samples.values != nullptr ? with_width(FromValues{samples.values})
+                            : with_width(FromLevels{samples.levels, samples.gain});
+}
+
+HWY_FLATTEN void turn(SampleView samples, uint32_t first, ChirpPhase phase,
+                      std::span<std::complex<double>> out) {
+  with_source(samples, out.size(), [&](auto source, auto vectors) HWY_ATTR {
+    turn_from<decltype(vectors)::value>(source, first, phase, out);
+  });
+}
+
+HWY_FLATTEN void turn_and_sum(SampleView samples, uint32_t first, ChirpPhase phase,
+                              uint32_t run_length, std::span<double> powers) {
+  with_source(samples, run_length, [&](auto source, auto vectors) HWY_ATTR {
+    sum_from<decltype(vectors)::value>(source, first, phase, run_length, powers);
+  });
 }
 
 }  // namespace chirpgrid::HWY_NAMESPACE
@@ -134,14 +238,14 @@ namespace chirpgrid {
 HWY_EXPORT(turn);
 HWY_EXPORT(turn_and_sum);
 
-void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
+void dechirp(SampleView samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out) {
-  HWY_DYNAMIC_DISPATCH(turn)(samples.data(), first, phase, out);
+  HWY_DYNAMIC_DISPATCH(turn)(samples, first, phase, out);
 }
 
-void dechirped_powers(std::span<const std::complex<double>> samples, uint32_t first,
-                      ChirpPhase phase, uint32_t run_length, std::span<double> powers) {
-  HWY_DYNAMIC_DISPATCH(turn_and_sum)(samples.data(), first, phase, run_length, powers);
+void dechirped_powers(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,
+                      std::span<double> powers) {
+  HWY_DYNAMIC_DISPATCH(turn_and_sum)(samples, first, phase, run_length, powers);
 }
 
 }  // namespace chirpgrid

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 
+#include "workunits/dsp/samples.h"
+
 namespace chirpgrid {
 
 // The phase of sample n, in turns: per_sample_squared * n^2 + per_sample * n.
@@ -18,12 +20,12 @@ struct ChirpPhase {
 
 // out[i] = samples[first + i], turned by the phase of that sample to within about 1e-11. The size
 // of `out` is a multiple of 8.
-void dechirp(std::span<const std::complex<double>> samples, uint32_t first, ChirpPhase phase,
+void dechirp(SampleView samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out);
 
 // powers[i] = |the sum of the i-th run of turned samples from `first` on|^2. `run_length` is a
 // power of two from 8.
-void dechirped_powers(std::span<const std::complex<double>> samples, uint32_t first,
-                      ChirpPhase phase, uint32_t run_length, std::span<double> powers);
+void dechirped_powers(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,
+                      std::span<double> powers);
 
 }  // namespace chirpgrid

@@ -37,17 +37,27 @@ void resample(const Row* rows, uint32_t length, Resampled& series) {
   }
   const RowTotals totals = row_totals(sums, length);
   const Floats points = all(static_cast<float>(length));
-  for (uint32_t lane = 0; lane < kRowLanes; lane += kLanes) {
-    const Floats scale = points / load(totals.sums, lane);
-    Floats squares = all(0);
-    for (uint32_t i = 0; i < length; ++i) {
-      const Floats point = load(sums[i], lane) * scale;
-      store(point, series.points[i], lane);
-      squares = hn::MulAdd(point - all(1), point - all(1), squares);
+  constexpr uint32_t kVectors = kRowLanes / kLanes;
+  std::array<Floats, kVectors> scales;
+  std::array<Floats, kVectors> squares;
+  for (uint32_t part = 0; part < kVectors; ++part) {
+    scales[part] = points / load(totals.sums, part * kLanes);
+    squares[part] = all(0);
+  }
+  const Row* next_group = rows + size_t{length} * run + 1;
+  for (uint32_t i = 0; i < length; ++i) {
+    __builtin_prefetch(next_group + i);
+    for (uint32_t part = 0; part < kVectors; ++part) {
+      const Floats point = load(sums[i], part * kLanes) * scales[part];
+      store(point, series.points[i], part * kLanes);
+      squares[part] = hn::MulAdd(point - all(1), point - all(1), squares[part]);
     }
+  }
+  for (uint32_t part = 0; part < kVectors; ++part) {
+    const uint32_t lane = part * kLanes;
     store(load(totals.sums, lane) / (points * all(static_cast<float>(run))), series.means, lane);
-    store(load(totals.peaks, lane) * scale, series.peaks, lane);
-    store(squares / points, series.variances, lane);
+    store(load(totals.peaks, lane) * scales[part], series.peaks, lane);
+    store(squares[part] / points, series.variances, lane);
   }
 }
 
@@ -58,29 +68,39 @@ float find_baselines(const PairContext& pair, Resampled& series) {
   const size_t reach = 2 * plan.half_width + 1;  // To the nearest point of the baseline.
   const size_t length = plan.series_length;
   const float* shares = pair.tables().beam.baseline_shares.data();
-  Row least{};
-  for (uint32_t lane = 0; lane < kRowLanes; lane += kLanes) {
-    std::array<Floats, kMaxGaussianSeriesLength> from_left;
-    std::array<Floats, kMaxGaussianSeriesLength> from_right;
-    Floats left = all(0);
-    Floats right = all(0);
-    for (size_t i = 0; i < length; ++i) {
-      from_left[i] = left;
-      from_right[length - 1 - i] = right;
-      if (i + 1 < reach) continue;
-      left += load(series.points[i + 1 - reach], lane);
-      right += load(series.points[length - 2 - i + reach], lane);
+  const size_t first = plan.first_position;
+  const size_t end = plan.end_position;
+  constexpr uint32_t kVectors = kRowLanes / kLanes;
+  std::array<Floats, kVectors> sums;
+  std::array<Floats, kVectors> lowest;
+  for (uint32_t part = 0; part < kVectors; ++part) sums[part] = all(0);
+  for (size_t position = 0; position < end; ++position) {
+    for (uint32_t part = 0; part < kVectors; ++part) {
+      if (position >= reach) sums[part] += load(series.points[position - reach], part * kLanes);
+      store(sums[part], series.baselines[position], part * kLanes);
     }
-    Floats lowest = all(1);
-    for (size_t position = plan.first_position; position < plan.end_position; ++position) {
+  }
+  for (uint32_t part = 0; part < kVectors; ++part) {
+    sums[part] = all(0);
+    lowest[part] = all(1);
+  }
+  for (size_t position = length; position-- > first;) {
+    const float share = shares[position];
+    for (uint32_t part = 0; part < kVectors; ++part) {
+      if (position + reach < length)
+        sums[part] += load(series.points[position + reach], part * kLanes);
+      if (position >= end) continue;
       // With no points outside the beam there is no fit, and no height can reach its gate.
-      const Floats baseline = shares[position] == 0 ? all(INFINITY)
-                                                    : (from_left[position] + from_right[position]) *
-                                                          all(shares[position]);
-      store(baseline, series.baselines[position], lane);
-      lowest = hn::Min(lowest, baseline);
+      const Floats baseline =
+          share == 0 ? all(INFINITY)
+                     : (load(series.baselines[position], part * kLanes) + sums[part]) * all(share);
+      store(baseline, series.baselines[position], part * kLanes);
+      lowest[part] = hn::Min(lowest[part], baseline);
     }
-    store(lowest * load(series.means, lane), least, lane);
+  }
+  Row least{};
+  for (uint32_t part = 0; part < kVectors; ++part) {
+    store(lowest[part] * load(series.means, part * kLanes), least, part * kLanes);
   }
   return least_lane(least);
 }
@@ -168,12 +188,15 @@ void judge_fit(PairContext& pair, uint32_t bin, uint32_t position, const Fit& fi
 
 // What a position must reach, as screened, to be worth a fit.
 struct PositionGates {
-  float beam_ratio;   // The weighted mean under the beam, over the baseline.
-  float flat_misfit;  // The mean of (point / baseline - 1)^2.
+  float beam_ratio;  // The weighted mean under the beam, over the baseline.
+  float
+      misfit;  // The mean of (point / baseline - 1)^2 / variance, with variances that are too low.
 };
 
-// No variance is under 1, so the null chi-square is at most spectra_a_point * flat_misfit, and the
-// root of its data_square is at most the root of that plus the root of spectra_a_point.
+constexpr float kMostGateVariance = 4;
+
+// The null chi-square is at most spectra_a_point * misfit. The root of its data_square is at most
+// the root of kMostGateVariance times that, plus the root of spectra_a_point.
 PositionGates position_gates(const PairContext& pair, uint32_t spectra_a_point, float error) {
   const auto height = static_cast<float>(pair.plan().gaussians.peak_power_threshold /
                                          (pair.findings().best().gaussian_reported ? 1 : 3));
@@ -183,13 +206,36 @@ PositionGates position_gates(const PairContext& pair, uint32_t spectra_a_point, 
   const float wanted = pair.findings().least_null_chi_square();
   for (const float fraction : {0.98F, 0.9F, 0.5F}) {
     const float bound = fraction * wanted;
-    const float data_norm = std::sqrt(bound) + std::sqrt(run);
+    const float data_norm = std::sqrt(kMostGateVariance * bound) + std::sqrt(run);
     if (chi_square_interval(bound, data_norm * data_norm, error).high < wanted) {
-      gates.flat_misfit = bound / run;
+      gates.misfit = bound / run;
       break;
     }
   }
   return gates;
+}
+
+// How much the variances near the beam's centre take off the mean square distance from the
+// baseline. A position passes the first gates by its high points there, so this rules out most of
+// the rest.
+HWY_INLINE Floats beam_relief(const PairContext& pair, const Resampled& series, uint32_t lane,
+                              uint32_t position, Floats beam_mean) {
+  const GaussianPlan& plan = pair.plan().gaussians;
+  const Floats baseline = load(series.baselines[position], lane);
+  const Floats root_height = hn::Sqrt(hn::Max(beam_mean / baseline - all(1), all(0)));
+  const auto squared_excess = [&](uint32_t point) HWY_ATTR {
+    const Floats excess = load(series.points[point], lane) - baseline;
+    return excess * excess;
+  };
+  Floats relief = all(0);
+  for (uint32_t offset = 0; offset <= plan.half_width; ++offset) {
+    const Floats variance =
+        hn::MulAdd(root_height, all(2 * pair.tables().beam.root_weights[offset]), all(1));
+    Floats squares = squared_excess(position + offset);
+    if (offset > 0) squares += squared_excess(position - offset);
+    relief += squares - squares / hn::Min(variance, all(kMostGateVariance));
+  }
+  return relief / all(static_cast<float>(plan.series_length));
 }
 
 // For the kLanes bins from first_lane on, of which those in `live` may pass the power threshold.
@@ -199,13 +245,25 @@ void screen_positions(PairContext& pair, const Resampled& series, uint32_t first
   const float* weights = pair.tables().beam.weights.data() + plan.series_length;
   const Floats per_weight = all(static_cast<float>(1 / plan.weight_sum));
   const Floats variance = load(series.variances, first_lane);
+  // The points' mean is 1, so this is their mean square distance from the baseline, less the least.
+  const auto spare_distance = [&](Floats baseline) HWY_ATTR {
+    return hn::MulAdd(baseline - all(1), baseline - all(1), variance) -
+           all(gates.misfit) * baseline * baseline;
+  };
+  // They are listed first, since no processor could foresee which pass.
+  std::array<uint32_t, kMaxGaussianSeriesLength> passed;
+  size_t count = 0;
   for (uint32_t position = plan.first_position; position < plan.end_position; ++position) {
-    // The points' mean is 1, so their mean square distance from the baseline is this.
-    const Floats baseline = load(series.baselines[position], first_lane);
-    const Floats distance = hn::MulAdd(baseline - all(1), baseline - all(1), variance);
-    uint32_t bits = live & lane_bits(distance >= all(gates.flat_misfit) * baseline * baseline);
-    if (bits == 0) continue;
+    passed[count] = position;
+    count += static_cast<size_t>(
+        (live &
+         lane_bits(spare_distance(load(series.baselines[position], first_lane)) >= all(0))) != 0);
+  }
 
+  for (const uint32_t position : std::span(passed).first(count)) {
+    const Floats baseline = load(series.baselines[position], first_lane);
+    const Floats spare = spare_distance(baseline);
+    uint32_t bits = live & lane_bits(spare >= all(0));
     Floats sum = load(series.points[position], first_lane) * all(weights[0]);
     for (uint32_t offset = 1; offset <= plan.half_width; ++offset) {
       const Floats sides = load(series.points[position - offset], first_lane) +
@@ -213,6 +271,9 @@ void screen_positions(PairContext& pair, const Resampled& series, uint32_t first
       sum = hn::MulAdd(sides, all(weights[offset]), sum);
     }
     bits &= lane_bits(sum * per_weight >= all(gates.beam_ratio) * baseline);
+    if (bits != 0 && gates.misfit > 0) {
+      bits &= lane_bits(spare >= beam_relief(pair, series, first_lane, position, sum * per_weight));
+    }
     if (bits == 0) continue;
 
     Row beam_means{};

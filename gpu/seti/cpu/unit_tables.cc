@@ -1,6 +1,7 @@
 #include "gpu/seti/cpu/unit_tables.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "workunits/seti/plan/folds.h"
@@ -32,6 +33,10 @@ BeamTables make_beam_tables(const GaussianPlan& plan) {
     weights[centre - distance] = weights[centre + distance] = static_cast<float>(weight);
   }
 
+  std::vector<float> roots;
+  for (size_t distance = 0; distance <= plan.half_width; ++distance)
+    roots.push_back(std::sqrt(weights[centre + distance]));
+
   std::vector<float> shares;
   const size_t reach = size_t{2} * plan.half_width;
   for (size_t position = 0; position < plan.series_length; ++position) {
@@ -39,7 +44,7 @@ BeamTables make_beam_tables(const GaussianPlan& plan) {
         std::max(position, reach) + std::max(plan.series_length - 1 - position, reach) - 2 * reach;
     shares.push_back(points == 0 ? 0 : 1 / static_cast<float>(points));
   }
-  return {weights, shares};
+  return {weights, roots, shares};
 }
 
 }  // namespace
@@ -60,9 +65,10 @@ FoldTable make_fold_table(double pulse_threshold, uint32_t chunk_length) {
   return table;
 }
 
-UnitTables::UnitTables(const Plan& plan, std::span<const std::complex<double>> samples)
+UnitTables::UnitTables(const Plan& plan, SampleView samples)
     : plan_(&plan), samples_(samples), lengths_(plan.lengths.size()) {
-  const std::vector<std::complex<float>> rounded(samples.begin(), samples.end());
+  std::vector<std::complex<float>> rounded(samples.size);
+  samples.read(0, std::span(rounded));
   std::vector<SpectrumMeans> means = find_spectrum_means(plan, rounded);
   for (size_t index = 0; index < means.size(); ++index)
     lengths_[index].tables.means = std::move(means[index]);

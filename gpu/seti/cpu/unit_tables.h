@@ -36,6 +36,7 @@ FoldTable make_fold_table(double pulse_threshold, uint32_t chunk_length);
 
 struct BeamTables {
   std::vector<float> weights;  // At the distance i - series_length, with a Row of zeros after them.
+  std::vector<float> root_weights;  // By distance, up to half_width.
   std::vector<float>
       baseline_shares;  // By position: 1 / the points in its baseline, or 0 for none.
 };
@@ -50,7 +51,7 @@ struct LengthTables {
 class UnitTables {
  public:
   // The plan must outlive this.
-  UnitTables(const Plan& plan, std::span<const std::complex<double>> samples);
+  UnitTables(const Plan& plan, SampleView samples);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 

@@ -2,11 +2,12 @@
 
 #include "workunits/seti/screen/spectra.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <hwy/targets.h>
 
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "gpu/seti/margins.h"
 #include "workunits/seti/exact/peaks.h"
@@ -75,9 +76,7 @@ double check_last_spectrum(const PreparedUnit& unit) {
   // Bin 0 is no spike, so it is read from its row.
   const uint32_t in_block = spectrum % std::max(kPanelLength / fft_length, 1U);
   const uint32_t first_sample = in_block * fft_length;
-  const std::span own = std::span(unit.samples).last(fft_length);
-  const double mean = std::accumulate(own.begin(), own.end(), 0.0,
-                                      [](double sum, auto z) { return sum + std::norm(z); });
+  const double mean = energy_of(unit.samples, size_t{spectrum} * fft_length, fft_length);
   std::vector<float> normalised(fft_length, NAN);
   normalised[0] =
       static_cast<float>(rows[first_sample % kLineLength][first_sample / kLineLength] / mean);
@@ -117,11 +116,41 @@ TEST_P(Spectra, OfACarrierStayWithinTheBound) {
     // It drifts at the pair's own rate, so that all its terms add up in one bin.
     const double rate = unit.plan.chirp_turns_per_sample_squared(unit.plan.pair_count() - 1);
     double n = 0;
-    for (std::complex<double>& sample : unit.samples) {
+    for (std::complex<double>& sample : unit.samples.values()) {
       sample = std::polar(0.01, -2 * M_PI * (rate * n * n + 0.375 * n));
       ++n;
     }
     EXPECT_LT(check_last_spectrum(unit), kTermError * std::sqrt(fft_length) / 4);
+  }
+}
+
+// A recording's unit keeps its samples as bytes, which each kernel reads in a way of its own.
+TEST_P(Spectra, OfLevelsAreThoseOfTheirValues) {
+  v1::Unit settings = make_up_unit({.sample_count = 1 << 14});
+  settings.mutable_samples()->set_encoding(v1::Samples::COMPLEX_INT8);
+  settings.mutable_samples()->mutable_data()->resize(2 << 14);
+  std::minstd_rand random(1);
+  for (char& level : *settings.mutable_samples()->mutable_data())
+    level = static_cast<char>(random());
+  settings.mutable_narrowband()->set_smoothing_block_length(1 << 14);
+  settings.mutable_narrowband()->set_smoothing_window_length(1 << 14);
+  PreparedUnit unit = prepare_unit(settings);
+  ASSERT_NE(unit.samples.view().levels, nullptr);
+  PreparedUnit twin = unit;
+  twin.samples = decode_samples(settings.samples());
+  smooth_baseline(settings.narrowband(), twin.samples.values());
+
+  for (uint32_t fft_length = 8; fft_length <= unit.samples.size(); fft_length *= 2) {
+    SCOPED_TRACE(fft_length);
+    search_one_length(unit, fft_length);
+    search_one_length(twin, fft_length);
+    EXPECT_LT(check_last_spectrum(unit), 2 * kTermError);
+    const uint32_t pair = unit.plan.pair_count() - 1;
+    const std::vector<double> series = PairPowers(unit, pair).series(5);
+    PairPowers exact(twin, pair);
+    exact.compute_all();
+    EXPECT_THAT(series, testing::Pointwise(testing::DoubleNear(1e-9 * exact.spectrum_mean(0)),
+                                           exact.series(5)));
   }
 }
 

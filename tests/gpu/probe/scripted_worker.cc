@@ -29,7 +29,7 @@ class ScriptedDevice : public PairScreener {
 
   void load(Plan plan, std::span<const std::complex<float>> samples) override {
     unit_.plan = std::move(plan);
-    unit_.samples.assign(samples.begin(), samples.end());
+    unit_.samples.values().assign(samples.begin(), samples.end());
     engine_->load(unit_);
     loaded_ = true;
   }

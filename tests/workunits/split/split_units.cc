@@ -75,7 +75,7 @@ std::vector<PlacedUnit> split_masked_samples(const IqSamples& samples, const Str
 }
 
 double tone_power(const PlacedUnit& placed, const MadeUpTone& tone) {
-  const std::vector<std::complex<double>> samples = prepare_unit(placed.unit).samples;
+  const ExactSamples samples = prepare_unit(placed.unit).samples;
   const v1::Band& band = placed.unit.band();
   const double rate_hz = band.sample_rate_hz();
   const ChirpPhase phase{

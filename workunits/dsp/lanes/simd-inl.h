@@ -87,20 +87,18 @@ struct RowTotals {
 
 // Of at most kTermsInPart rows.
 HWY_INLINE RowTotals part_totals(const Row* rows, uint32_t count) {
-  constexpr uint32_t kVectors = kRowLanes / kLanes;
-  std::array<Floats, kVectors> sums;
-  std::array<Floats, kVectors> peaks;
-  for (uint32_t part = 0; part < kVectors; ++part) sums[part] = peaks[part] = all(0);
-  for (uint32_t i = 0; i < count; ++i) {
-    for (uint32_t part = 0; part < kVectors; ++part) {
-      sums[part] += load(rows[i], part * kLanes);
-      peaks[part] = hn::Max(peaks[part], load(rows[i], part * kLanes));
-    }
-  }
   RowTotals totals;
-  for (uint32_t part = 0; part < kVectors; ++part) {
-    store(sums[part], totals.sums, part * kLanes);
-    store(peaks[part], totals.peaks, part * kLanes);
+  for (uint32_t lane = 0; lane < kRowLanes; lane += kLanes) {
+    Floats sums = count % 2 == 1 ? load(rows[count - 1], lane) : all(0);
+    Floats peaks = sums;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+      const Floats first = load(rows[i], lane);
+      const Floats second = load(rows[i + 1], lane);
+      sums += first + second;
+      peaks = hn::Max(peaks, hn::Max(first, second));
+    }
+    store(sums, totals.sums, lane);
+    store(peaks, totals.peaks, lane);
   }
   return totals;
 }

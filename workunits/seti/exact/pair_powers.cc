@@ -67,9 +67,7 @@ std::vector<double> PairPowers::stretch_of_series(uint32_t bin, uint32_t first, 
 // By Parseval's theorem.
 double PairPowers::spectrum_mean(uint32_t index) const {
   const size_t bins = length().fft_length;
-  const auto samples = std::span(unit_->samples).subspan(index * bins, bins);
-  return std::transform_reduce(samples.begin(), samples.end(), 0.0, std::plus(),
-                               [](std::complex<double> sample) { return std::norm(sample); });
+  return energy_of(unit_->samples, index * bins, bins);
 }
 
 std::vector<double> PairPowers::series(uint32_t bin) {

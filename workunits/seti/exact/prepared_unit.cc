@@ -6,6 +6,7 @@
 #include <span>
 
 #include "workunits/dsp/fft.h"
+#include "workunits/dsp/wide_vectors.h"
 
 namespace chirpgrid {
 namespace {
@@ -30,14 +31,25 @@ void sum_windows(std::span<const double> values, size_t width, std::span<double>
   }
 }
 
+double levelling_gain(double energy) { return energy > 0 ? std::sqrt(2 / energy) : 0; }
+
+CHIRPGRID_WIDE_VECTORS double energy_of_levels(std::string_view levels) {
+  constexpr size_t kTermsInPart = 1 << 16;  // Their squares fit an int.
+  double energy = 0;
+  for (size_t first = 0; first < levels.size(); first += kTermsInPart) {
+    int32_t sum = 0;
+    for (const char level : levels.substr(first, kTermsInPart))
+      sum += static_cast<int8_t>(level) * static_cast<int8_t>(level);
+    energy += sum;
+  }
+  return energy;
+}
+
 // A window as wide as its block gives all bins one gain, which needs no transform.
 void level_blocks(size_t length, std::vector<std::complex<double>>& samples) {
   for (size_t first = 0; first < samples.size(); first += length) {
     const auto block = std::span(samples).subspan(first, length);
-    const double energy =
-        std::transform_reduce(block.begin(), block.end(), 0.0, std::plus(),
-                              [](std::complex<double> z) { return std::norm(z); });
-    const double gain = energy > 0 ? std::sqrt(2 / energy) : 0;
+    const double gain = levelling_gain(energy_of(samples, first, length));
     for (std::complex<double>& sample : block) sample *= gain;
   }
 }
@@ -88,8 +100,15 @@ void smooth_baseline(const v1::NarrowbandSearch& search,
 PreparedUnit prepare_unit(v1::Unit unit) {
   PreparedUnit prepared;
   prepared.plan = make_plan(unit);
-  prepared.samples = decode_samples(unit.samples());
-  smooth_baseline(unit.narrowband(), prepared.samples);
+  if (unit.samples().encoding() == v1::Samples::COMPLEX_INT8 &&
+      unit.narrowband().smoothing_window_length() == unit.samples().count()) {
+    check_samples(unit.samples());
+    const double gain = levelling_gain(energy_of_levels(unit.samples().data()));
+    prepared.samples = {std::move(*unit.mutable_samples()->mutable_data()), gain};
+  } else {
+    prepared.samples = decode_samples(unit.samples());
+    smooth_baseline(unit.narrowband(), prepared.samples.values());
+  }
   unit.mutable_samples()->clear_data();
   prepared.settings = std::move(unit);
   return prepared;

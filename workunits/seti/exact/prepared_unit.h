@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "chirpgrid/v1/unit.pb.h"
+#include "workunits/dsp/samples.h"
 #include "workunits/formats/unit_samples.h"
 #include "workunits/seti/plan/plan.h"
 
@@ -13,7 +14,7 @@ namespace chirpgrid {
 struct PreparedUnit {
   v1::Unit settings;  // The unit without its samples' data.
   Plan plan;
-  std::vector<std::complex<double>> samples;  // With the baseline smoothed.
+  ExactSamples samples;  // With the baseline smoothed.
 };
 
 // Plans, decodes and smooths. Throws InputError.

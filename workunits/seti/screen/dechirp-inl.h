@@ -23,13 +23,13 @@ using lane_fft::HWY_NAMESPACE::copy;
 constexpr size_t kPanelPoints = kPanelRows * sizeof(Row) / sizeof(Complexes);
 constexpr int64_t kMiddleColumn = kLineLength / 2;
 
-void lay_out_kernel(std::span<const std::complex<double>> samples, ScreenSamples& out) {
+void lay_out_kernel(SampleView samples, ScreenSamples& out) {
   auto* points = reinterpret_cast<Complexes*>(out.panels.data());
   HWY_ALIGN std::array<float, size_t{2} * kLineLength> parts;
   HWY_ALIGN std::array<float, kLineLength> powers;
   for (size_t line = 0; line < out.count / kLineLength; ++line) {
-    const auto* from = reinterpret_cast<const double*>(&samples[line * kLineLength]);
-    for (size_t i = 0; i < parts.size(); ++i) parts[i] = static_cast<float>(from[i]);
+    samples.read(line * kLineLength,
+                 std::span(reinterpret_cast<std::complex<float>*>(parts.data()), kLineLength));
     Complexes* to = points + line / kRowLanes * kPanelPoints + line % kRowLanes;
     for (size_t column = 0; column < kLineLength; column += kLanes, to += kRowLanes) {
       hn::LoadInterleaved2(kFloats, &parts[2 * column], to->real, to->imag);
@@ -78,34 +78,40 @@ void chirp_kernel(double turns_per_sample_squared, uint32_t sample_count, ChirpF
 }
 
 // A vector's worth of a block's columns. It fetches the next, or else the next block's first.
-HWY_NOINLINE void dechirp_columns(const BlockJob& job, uint32_t column,
-                                  Complexes* HWY_RESTRICT out) {
-  const size_t panels = job.length.block_panels();
-  const size_t first_panel = job.block * panels;
-  const size_t strip = size_t{column} / kLanes * kRowLanes;
-  const auto* samples = reinterpret_cast<const Complexes*>(job.length.samples->panels.data()) +
-                        first_panel * kPanelPoints + strip;
-  const auto* of_places = reinterpret_cast<const Complexes*>(job.chirp.of_places.data()) + strip;
-  const Complexes* ahead = samples + kRowLanes;
-  if (column + kLanes == kLineLength) {
-    ahead = samples - strip + (job.block + 1 < job.length.blocks() ? panels * kPanelPoints : 0);
-  }
-  const Complexes* of_panels = reinterpret_cast<const Complexes*>(job.chirp.of_panels.data()) +
-                               first_panel * (kLineLength / kLanes) + column / kLanes;
-
-  for (size_t panel = 0; panel < panels; ++panel) {
-    Complexes of_panel;
-    copy(of_panels[panel * (kLineLength / kLanes)], of_panel);
-    const ComplexRow& of_lines = job.chirp.of_lines[first_panel + panel];
-#pragma GCC unroll 4
-    for (size_t line = 0; line < kRowLanes; ++line) {
-      const size_t at = panel * kPanelPoints + line;
-      prefetch(ahead + at);
-      const Complexes of_line{all(of_lines.real[line]), all(of_lines.imag[line])};
-      copy((samples[at] * of_places[line]) * (of_panel * of_line), *out++);
+class DechirpedColumns {
+ public:
+  HWY_INLINE DechirpedColumns(const BlockJob& job, uint32_t column) {
+    const size_t panels = job.length.block_panels();
+    const size_t first_panel = job.block * panels;
+    const size_t strip = size_t{column} / kLanes * kRowLanes;
+    samples_ = reinterpret_cast<const Complexes*>(job.length.samples->panels.data()) +
+               first_panel * kPanelPoints + strip;
+    ahead_ = samples_ + kRowLanes;
+    if (column + kLanes == kLineLength) {
+      ahead_ = samples_ - strip + (job.block + 1 < job.length.blocks() ? panels * kPanelPoints : 0);
     }
+    of_places_ = reinterpret_cast<const Complexes*>(job.chirp.of_places.data()) + strip;
+    of_panels_ =
+        reinterpret_cast<const Complexes*>(&job.chirp.of_panels[first_panel * kLineStrips]) +
+        column / kLanes;
+    of_lines_ = &job.chirp.of_lines[first_panel];
   }
-}
+
+  HWY_INLINE Complexes operator()(size_t panel, size_t line) const {
+    const size_t at = panel * kPanelPoints + line;
+    prefetch(ahead_ + at);
+    const Complexes of_line{all(of_lines_[panel].real[line]), all(of_lines_[panel].imag[line])};
+    return (samples_[at] * of_places_[line]) *
+           (of_panels_[panel * (kLineLength / kLanes)] * of_line);
+  }
+
+ private:
+  const Complexes* samples_;
+  const Complexes* ahead_;
+  const Complexes* of_places_;
+  const Complexes* of_panels_;
+  const ComplexRow* of_lines_;
+};
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

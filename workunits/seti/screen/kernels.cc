@@ -18,7 +18,7 @@ HWY_EXPORT(chirp_kernel);
 HWY_EXPORT(block_kernel);
 HWY_EXPORT(lag_kernel);
 
-void lay_out_samples(std::span<const std::complex<double>> samples, ScreenSamples& out) {
+void lay_out_samples(SampleView samples, ScreenSamples& out) {
   HWY_DYNAMIC_DISPATCH(lay_out_kernel)(samples, out);
 }
 

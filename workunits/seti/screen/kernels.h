@@ -14,7 +14,7 @@ inline size_t matrix_rows(uint32_t lines) {
   return size_t{2} * (lines + kRowLanes) * (kLineStrips + 1);
 }
 
-void lay_out_samples(std::span<const std::complex<double>> samples, ScreenSamples& out);
+void lay_out_samples(SampleView samples, ScreenSamples& out);
 void make_chirp_factors(double turns_per_sample_squared, uint32_t sample_count, ChirpFactors& out);
 
 struct BlockJob {

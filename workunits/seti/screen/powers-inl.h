@@ -10,6 +10,36 @@
 HWY_BEFORE_NAMESPACE();
 namespace chirpgrid::cpu::HWY_NAMESPACE {
 
+// Pass one. Where there are panels enough, its first butterflies fill the waits for the samples.
+HWY_NOINLINE void dechirp_and_transform_columns(const BlockJob& job, uint32_t column,
+                                                Complexes* HWY_RESTRICT points) {
+  const TransformTwiddles& twiddles = job.length.layout->twiddles;
+  const DechirpedColumns samples(job, column);
+  const size_t panels = job.length.block_panels();
+  if (panels < 4) {
+    for (size_t panel = 0; panel < panels; ++panel) {
+#pragma GCC unroll 4
+      for (size_t line = 0; line < kRowLanes; ++line)
+        copy(samples(panel, line), points[panel * kRowLanes + line]);
+    }
+    return transform_columns(twiddles, points);
+  }
+  const Pass* passes = twiddles.down_columns.passes().data();
+  const std::complex<float>* factors = passes->twiddles.data();
+  const size_t part = twiddles.lines / 4;
+  for (size_t panel = 0; panel < panels / 4; ++panel) {
+    for (size_t line = 0; line < kRowLanes; ++line) {
+      std::array<Complexes, 4> x;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) copy(samples(panel + i * (panels / 4), line), x[i]);
+      butterfly(x, nullptr);
+      twiddle(x, factors, panel * kRowLanes + line);
+      scatter(x, points + panel * kRowLanes + line, part);
+    }
+  }
+  finish_runs_of(part, passes + 1, points, 4);
+}
+
 // The rows first_row...first_row + line_bins - 1 of kLanes lines, each within one spectrum.
 struct RowRun {
   uint32_t panel;  // In its block.
@@ -81,8 +111,7 @@ double block_kernel(const BlockJob& job) {
   const TransformTwiddles& twiddles = job.length.layout->twiddles;
   const Matrix matrix(job.matrix, twiddles.block_lines);
   for (uint32_t column = 0; column < kLineLength; column += kLanes) {
-    dechirp_columns(job, column, matrix.columns(column));
-    transform_columns(twiddles, matrix.columns(column));
+    dechirp_and_transform_columns(job, column, matrix.columns(column));
   }
   double trace_sum = 0;
   LinePoints points;

@@ -1,6 +1,7 @@
 #include "workunits/seti/screen/spectra.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "workunits/dsp/fft_plans.h"
 #include "workunits/dsp/fftw_plan.h"
@@ -17,25 +18,21 @@ const SpectrumLayout& layout_of(uint32_t fft_length) {
 }
 
 // By Parseval's theorem, a spectrum's mean power is the energy of its samples.
-std::vector<float> mean_powers(const ScreenSamples& samples, uint32_t fft_length) {
-  std::vector<float> sums;
-  std::span<const float> parts = samples.energies;
-  if (fft_length == kMinFftLength) return samples.energies;
-  for (uint32_t length = kMinFftLength; length < fft_length; length *= 2) {
-    std::vector<float> halved(parts.size() / 2);
-    for (size_t i = 0; i < halved.size(); ++i) halved[i] = parts[2 * i] + parts[2 * i + 1];
-    parts = sums = std::move(halved);
-  }
-  return sums;
+const float* mean_powers(const ScreenSamples& samples, uint32_t fft_length) {
+  return samples.energies.data() + samples.energies.size() - size_t{2} * samples.count / fft_length;
 }
 
 }  // namespace
 
-ScreenSamples::ScreenSamples(std::span<const std::complex<double>> samples)
-    : count(samples.size()),
+ScreenSamples::ScreenSamples(SampleView samples)
+    : count(samples.size),
       panels(count / kPanelLength * kPanelRows),
-      energies(count / kMinFftLength) {
+      energies(2 * count / kMinFftLength) {
   lay_out_samples(samples, *this);
+  float* parts = energies.data();
+  for (size_t runs = count / kMinFftLength; runs > 1; parts += runs, runs /= 2) {
+    for (size_t i = 0; i < runs / 2; ++i) parts[runs + i] = parts[2 * i] + parts[2 * i + 1];
+  }
 }
 
 SpectrumLayout::SpectrumLayout(size_t fft_length)
@@ -63,11 +60,12 @@ SpectrumBin SpectrumLayout::bin_at(uint32_t panel, uint32_t row, uint32_t lane) 
 
 LengthScreen::LengthScreen(const ScreenSamples& unit_samples, uint32_t length)
     : samples(&unit_samples), fft_length(length), layout(&layout_of(length)) {
-  const std::vector<float> by_spectrum = mean_powers(unit_samples, length);
+  const float* by_spectrum = mean_powers(unit_samples, length);
   const uint32_t runs = kLineLength / layout->twiddles.line_bins;
   means.resize(size_t{samples->count} / kPanelLength * runs);
   for (uint32_t line = 0; line < samples->count / kLineLength; ++line) {
-    const float* own = &by_spectrum[size_t{line} / layout->twiddles.lines * runs];
+    const float* own =
+        &by_spectrum[size_t{line >> std::countr_zero(layout->twiddles.lines)} * runs];
     for (uint32_t run = 0; run < runs; ++run)
       means[line / kRowLanes * runs + run][line % kRowLanes] = own[run];
   }

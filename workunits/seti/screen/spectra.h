@@ -18,17 +18,19 @@
 #include <vector>
 
 #include "workunits/dsp/lanes/rows.h"
+#include "workunits/dsp/samples.h"
 #include "workunits/seti/screen/twiddles.h"
 
 namespace chirpgrid::cpu {
 
-// A whole number of panels, laid out for the instruction set that is in use.
+// A power of two of panels, laid out for the instruction set that is in use.
 struct ScreenSamples {
-  explicit ScreenSamples(std::span<const std::complex<double>> samples);
+  explicit ScreenSamples(SampleView samples);
 
   uint32_t count;
   LargeVector<Row> panels;
-  std::vector<float> energies;  // Of each run of kMinFftLength samples.
+  std::vector<float>
+      energies;  // Of each run of kMinFftLength samples, then of twice that, and so on.
 };
 
 struct SpectrumBin {

@@ -14,8 +14,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "workunits/dsp/lane_fft-inl.h"
 #include "workunits/dsp/lanes/complex-inl.h"
+#include "workunits/dsp/lanes/runs-inl.h"
 #include "workunits/seti/screen/twiddles.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -39,30 +39,13 @@ class Matrix {
   Complexes* points_;
 };
 
-// The passes from `pass` on, for `count` runs of kSize points: by fours, and then the last 16
-// points or fewer at once. It goes depth first, to stay in the cache.
-template <size_t kSize>
-HWY_NOINLINE void finish_runs(const Pass* pass, Complexes* points, size_t count) {
-  for (const Complexes* end = points + count * kSize; points != end; points += kSize) {
-    if constexpr (kSize < 16) {
-      std::array<Complexes, kSize> x;
-      gather(points, 1, x);
-      butterfly(x, nullptr);
-      scatter(x, points, 1);
-    } else if constexpr (kSize == 16) {
-      butterfly_of_16(points, [points](size_t bin, Complexes x) HWY_ATTR { copy(x, points[bin]); });
-    } else {
-      run_pass_from<4>(*pass, kSize / 4, FromMemory<Complexes>{points}, points);
-      finish_runs<kSize / 4>(pass + 1, points, 4);
-    }
-  }
-}
-
 // `size` is from 2 to 1024.
-HWY_INLINE void finish_runs(size_t size, const Pass* pass, Complexes* points, size_t count) {
-  static constexpr std::array kBySize{
-      finish_runs<2>,  finish_runs<4>,   finish_runs<8>,   finish_runs<16>,  finish_runs<32>,
-      finish_runs<64>, finish_runs<128>, finish_runs<256>, finish_runs<512>, finish_runs<1024>};
+HWY_INLINE void finish_runs_of(size_t size, const Pass* pass, Complexes* points, size_t count) {
+  static constexpr std::array kBySize{finish_runs<2, Complexes>,   finish_runs<4, Complexes>,
+                                      finish_runs<8, Complexes>,   finish_runs<16, Complexes>,
+                                      finish_runs<32, Complexes>,  finish_runs<64, Complexes>,
+                                      finish_runs<128, Complexes>, finish_runs<256, Complexes>,
+                                      finish_runs<512, Complexes>, finish_runs<1024, Complexes>};
   kBySize[std::countr_zero(size) - 1](pass, points, count);
 }
 
@@ -71,9 +54,9 @@ HWY_INLINE void transform_columns(const TransformTwiddles& twiddles, Complexes* 
   const Pass* passes = twiddles.down_columns.passes().data();
   if (twiddles.lines >= kRowLanes) {
     run_pass_from<4>(*passes, twiddles.lines / 4, FromMemory<Complexes>{points}, points);
-    finish_runs(twiddles.lines / 4, passes + 1, points, 4);
+    finish_runs_of(twiddles.lines / 4, passes + 1, points, 4);
   } else if (twiddles.lines > 1) {
-    finish_runs(twiddles.lines, passes, points, kRowLanes / twiddles.lines);
+    finish_runs_of(twiddles.lines, passes, points, kRowLanes / twiddles.lines);
   }
 }
 
@@ -118,8 +101,8 @@ HWY_INLINE void transform_lines(const TransformTwiddles& twiddles, Matrix matrix
                                 uint32_t first_line, LinePoints& points) {
   (twiddles.lines > 1 ? fetch_lines<true> : fetch_lines<false>)(twiddles, matrix, first_line,
                                                                 points.data());
-  finish_runs(twiddles.line_bins, twiddles.along_lines.passes().data(), points.data(),
-              kLineLength / twiddles.line_bins);
+  finish_runs_of(twiddles.line_bins, twiddles.along_lines.passes().data(), points.data(),
+                 kLineLength / twiddles.line_bins);
 }
 
 }  // namespace chirpgrid::cpu::HWY_NAMESPACE

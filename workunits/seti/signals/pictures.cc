@@ -176,7 +176,7 @@ Profile gaussian_in_samples(const SetiCutout& cutout) {
 
 PreparedUnit prepared_unit_of(const SetiCutout& cutout) {
   PreparedUnit unit{cutout.settings, cutout.plan, cutout.samples};
-  smooth_baseline(unit.settings.narrowband(), unit.samples);
+  smooth_baseline(unit.settings.narrowband(), unit.samples.values());
   return unit;
 }
 

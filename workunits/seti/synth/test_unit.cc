@@ -92,7 +92,7 @@ TestSamples make_test_samples(const v1::Unit& unit, std::span<const v1::Detectio
     }
     samples.set_data(dithered.with(sum));
     prepared.samples = decode_samples(samples);
-    smooth_baseline(unit.narrowband(), prepared.samples);
+    smooth_baseline(unit.narrowband(), prepared.samples.values());
     for (Planting& planting : plantings) planting.found = planting.signal.detection(prepared);
   }
 

@@ -104,12 +104,18 @@ std::optional<std::string> audit_stripes(const Plan& plan, std::string_view samp
     const Trial& trial = plan.trials()[index];
     const auto stripe = static_cast<int32_t>(random() % trial.points / plan.stripe_points());
     budget -= trial.operations / trial.stripes;
-    std::vector<Nomination> nominations;
-    const double highest = screen.screen(plan, samples, index, stripe, nominations);
     const double claimed = result.trace(trial.first_stripe + stripe);
-    if (std::abs(claimed - highest) > kTraceTolerance * (highest + trial.noise.deviation)) {
-      return fmt::format("the highest sum in stripe {} of trial {} is {:g}, not {:g}", stripe,
-                         index, highest, claimed);
+    const auto agrees = [&](double sum) {
+      return std::abs(claimed - sum) <= kTraceTolerance * (sum + trial.noise.deviation);
+    };
+    std::vector<Nomination> nominations;
+    if (!agrees(screen.screen_likely_paths(plan, samples, index, stripe, nominations))) {
+      nominations.clear();
+      const double highest = screen.screen(plan, samples, index, stripe, nominations);
+      if (!agrees(highest)) {
+        return fmt::format("the highest sum in stripe {} of trial {} is {:g}, not {:g}", stripe,
+                           index, highest, claimed);
+      }
     }
     std::vector<Path> paths;
     std::ranges::transform(nominations, std::back_inserter(paths), path_of);

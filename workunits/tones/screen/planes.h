@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <complex>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,8 +16,14 @@ void make_power_plane(const Plan& plan, std::string_view samples, const Trial& t
 // tiles, and turns each tile back into a short series in time. The second de-chirps those by the
 // little that a fan's rate differs, which takes only transforms that fit the first cache.
 void cut_tiles(const Plan& plan, std::string_view samples, const Trial& trial,
-               const PlanePart& plane, std::vector<std::complex<float>>& tiles);
-void make_voltage_plane(const Plan& plan, std::span<const std::complex<float>> tiles,
-                        const Fan& fan, PlanePart& plane);
+               const PlanePart& plane, Tiles& tiles);
+// Only the points of the tiles first_tile...end_tile - 1.
+void make_voltage_plane(const Plan& plan, Tiles& tiles, const Fan& fan, int32_t first_tile,
+                        int32_t end_tile, PlanePart& plane);
+
+// For each of a trial's fans, and each run of kTilePoints points of the stripe, a sum that its
+// paths are most unlikely to reach. It is empty where 16-bit integers cannot tell.
+std::vector<float> estimate_highest_sums(const Plan& plan, const Trial& trial,
+                                         const PlanePart& plane, Tiles& tiles);
 
 }  // namespace chirpgrid::tones

@@ -3,11 +3,11 @@
 
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "workunits/dsp/filters/lane_group.h"
 #include "workunits/tones/plan/plan.h"
 
 namespace chirpgrid::tones {
@@ -26,6 +26,18 @@ struct PlanePart {
   [[nodiscard]] float* row(int32_t index) { return &values[size_t{1} * index * stride]; }
 };
 
+// The short series in time that a stripe of voltages is cut into, with eight spectra in the lanes.
+struct Tiles {
+  int32_t count = 0;
+  int32_t groups = 0;  // Of spectra.
+  std::vector<split::ComplexX8> series;
+  std::vector<split::ComplexX8> work;
+
+  [[nodiscard]] split::ComplexX8* at(int32_t tile, int32_t group) {
+    return &series[size_t{1} * (tile * groups + group) * kTileBins];
+  }
+};
+
 // It keeps its memory from stripe to stripe.
 class StripeScreen {
  public:
@@ -33,9 +45,17 @@ class StripeScreen {
   float screen(const Plan& plan, std::string_view samples, uint32_t trial, int32_t stripe,
                std::vector<Nomination>& nominations);
 
+  // The same in half the time, for the audit. It sums only the paths that an estimate singles out,
+  // which leaves out one that matters less than once in a million. So it may acquit, but not blame.
+  float screen_likely_paths(const Plan& plan, std::string_view samples, uint32_t trial,
+                            int32_t stripe, std::vector<Nomination>& nominations);
+
  private:
+  void start_stripe(const Plan& plan, std::string_view samples, const Trial& trial, int32_t stripe);
+  float sum_all_fans(const Plan& plan, const Trial& trial, std::vector<Nomination>& nominations);
+
   PlanePart plane_;
-  std::vector<std::complex<float>> tiles_;
+  Tiles tiles_;
 };
 
 }  // namespace chirpgrid::tones
