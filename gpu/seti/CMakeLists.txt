@@ -4,7 +4,8 @@ chirpgrid_library(chirpgrid_seti_searchers
 chirpgrid_library(chirpgrid_spectrum_means OPTIMIZED SOURCES spectrum_means.cc PUBLIC chirpgrid_plan)
 
 # What a worker links, which must not bring in FFTW.
-add_library(chirpgrid_seti_worker INTERFACE)
-target_link_libraries(chirpgrid_seti_worker INTERFACE chirpgrid_spectrum_means)
+chirpgrid_library(chirpgrid_seti_worker
+  SOURCES gaussian_gates.cc pair_jobs.cc
+  PUBLIC chirpgrid_spectrum_means)
 
 add_subdirectory(cpu)

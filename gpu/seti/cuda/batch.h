@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "gpu/cuda/block_limits.h"
+#include "gpu/seti/pair_jobs.h"
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
 
@@ -15,12 +16,6 @@ namespace chirpgrid::cuda {
 // Trace sums are whole numbers of 1 / kTraceUnit, so that they do not depend on the order of
 // adding.
 inline constexpr float kTraceUnit = 4096;
-
-struct PairJob {
-  uint64_t chirp;  // Plan::chirp_fixed_point.
-  uint32_t pair;
-  uint32_t trace_slot;
-};
 
 // Shared by all kernels of a range.
 struct RangeState {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gpu/seti/cuda/batch.h"
-#include "gpu/seti/cuda/fold_table.h"
+#include "gpu/seti/fold_table.h"
 #include "gpu/seti/margins.h"
 #include "workunits/seti/plan/folds.h"
 

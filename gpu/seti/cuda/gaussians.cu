@@ -48,10 +48,6 @@ struct Moments {
   }
 };
 
-// A baseline's sum that comes from taking a window off the series' total is good to this share of
-// the total.
-constexpr float kWindowError = 1e-4F;
-
 __device__ uint32_t window_start(uint32_t position, uint32_t reach) {
   return max(position, reach) - reach;
 }
@@ -212,7 +208,7 @@ __device__ void fit_together(const GaussianJob& job, Series y, uint32_t position
   const Interval null_chi = chi_square_interval(warp_sum(null_sum) * scale, data_square, error);
   if (chi.low > job.chi_square_threshold) return;
   const auto step = static_cast<uint32_t>(fmaxf(chi.low - 1, 0) / kChiSquareStep);
-  if (null_chi.high < job.least_null_chi_squares[min(step, kChiSquareSteps - 1)]) return;
+  if (null_chi.high < job.least_null_chi_squares[min(step, kChiSquareSteps - 1U)]) return;
   const bool may_be_reported =
       most_height >= job.peak_power_threshold && null_chi.high >= job.null_chi_square_threshold;
   if (lane_index() == 0 && (may_be_reported || job.seek_best)) {
@@ -259,31 +255,7 @@ __device__ bool may_matter(const GaussianJob& job, Series y, const Moments& all,
          job.least_null_chi_squares[0];
 }
 
-// Step 1's bound, as a quadratic in the sum of the n points of the baseline: a position can matter
-// only if squares * n^2 + linear * n * sum + quadratic * sum^2 >= least.
-struct BaselineGate {
-  float squares = 0;
-  float linear = 0;
-  float quadratic = 0;
-  float least = INFINITY;
-
-  [[nodiscard]] __device__ bool admits(float n, float sum) const {
-    return fmaf(fmaf(quadratic, sum, linear * n), sum, squares * n * n) >= least;
-  }
-};
-
-// With b the baseline and m the mean, the bound asks for rms(y - b) >= s * b, where s^2 is the
-// least null chi-square over R. The screen's errors move rms(y - b) - s * b by at most slack * m +
-// (1 + s) * error * b.
-__device__ BaselineGate make_gate(const GaussianJob& job, const Moments& all, float error) {
-  const float mean = all.sum / all.count;
-  const float s = sqrtf(job.least_null_chi_squares[0] * all.count / job.batch.spectra);
-  const float slack = (3 + s) * error * (1 + error);
-  const float least_s = fmaxf(s - (1 + s) * error, 0);
-  const float quadratic = 1 - least_s * least_s / (1 + slack);
-  return {all.squares / all.count * (1 + kSumError) + slack * mean * mean, -2 * mean, quadratic,
-          -2 * kWindowError * (1 + fabsf(quadratic)) * all.sum * all.sum};
-}
+__device__ BaselineGate closed_gate() { return {0, 0, 0, INFINITY}; }
 
 // The first screen of the definition. Returns a gate that admits nothing if the series fails it.
 __device__ BaselineGate screen_series(const GaussianJob& job, Series y, Moments& all) {
@@ -299,14 +271,16 @@ __device__ BaselineGate screen_series(const GaussianJob& job, Series y, Moments&
   const float error = series_error(mean, 1, job.batch.fft_length);
   if (!(error < kMaxSeriesError)) {
     nominate(job.batch.output, {Nomination::kWholePair, true, job.batch.jobs[blockIdx.y].pair});
-    return {};
+    return closed_gate();
   }
-  if (series_sum_interval(largest / mean, 1, error).high < job.power_threshold) return {};
+  if (series_sum_interval(largest / mean, 1, error).high < job.power_threshold)
+    return closed_gate();
   if (job.seek_first_fit) {
     nominate(job.batch.output, {Nomination::kGaussian, true, job.batch.jobs[blockIdx.y].pair, y.bin,
                                 Nomination::kWholeSeries});
   }
-  return make_gate(job, all, error);
+  return baseline_gate(sqrtf(job.least_null_chi_squares[0] * all.count / job.batch.spectra),
+                       all.count, all.sum, all.squares, error);
 }
 
 // Step 1, for up to 32 positions. `outer_sum` is the baseline's sum at the position before `first`.
@@ -319,7 +293,8 @@ __device__ uint32_t slide_window(const GaussianJob& job, Series y, const Baselin
   for (uint32_t position = first; position < end; ++position) {
     if (position > reach) outer_sum += y[position - reach - 1];
     if (position + reach < job.points) outer_sum -= y[position + reach];
-    if (gate.admits(baseline_count(job, position), outer_sum)) admitted |= 1U << (position - first);
+    if (gate_admits(gate, baseline_count(job, position), outer_sum))
+      admitted |= 1U << (position - first);
   }
   return admitted;
 }
@@ -379,7 +354,7 @@ __global__ void __launch_bounds__(kGaussianThreads, 6)
   // Lanes beyond a narrow tile only help with steps 2 and 3.
   const Series y{tile + threadIdx.x, tile_stride(tile_bins), blockIdx.x * tile_bins + threadIdx.x};
   Moments all{static_cast<float>(job.points)};
-  BaselineGate gate;
+  BaselineGate gate = closed_gate();
   if (threadIdx.x < tile_bins && y.bin > 0) gate = screen_series(job, y, all);
   const bool searched = gate.least != INFINITY;
   if (!__any_sync(kAllLanes, searched)) return;
@@ -395,45 +370,15 @@ __global__ void __launch_bounds__(kGaussianThreads, 6)
   }
 }
 
-// The least null chi-square with which a fit reaches `score` or the threshold, rounded down.
-double null_chi_square_for(const GaussianPlan& plan, double chi_square, double score) {
-  double too_low = 0;
-  double enough = plan.null_chi_square_threshold;
-  for (int step = 0; step < 12; ++step) {
-    const double middle = (too_low + enough) / 2;
-    const bool reaches =
-        gaussian_evidence(plan.series_length, chi_square, middle) - plan.threshold_evidence >=
-        score;
-    (reaches ? enough : too_low) = middle;
-  }
-  return too_low;
-}
-
 }  // namespace
 
 GaussianJob describe_gaussians(const GaussianPlan& plan, const BestSoFar& best) {
   GaussianJob job{};
-  job.points = plan.series_length;
-  job.half_width = plan.half_width;
-  job.first_position = plan.first_position;
-  job.end_position = plan.end_position;
-  job.weight_sum = static_cast<float>(plan.weight_sum);
-  job.power_threshold = static_cast<float>(plan.power_threshold);
-  job.peak_power_threshold = static_cast<float>(plan.peak_power_threshold);
-  job.chi_square_threshold = static_cast<float>(plan.chi_square_threshold);
-  job.null_chi_square_threshold = static_cast<float>(plan.null_chi_square_threshold);
+  static_cast<GaussianGates&>(job) = make_gaussian_gates(plan, best);
   const double half = plan.series_length / 2.0;
   job.score_offset =
       static_cast<float>(log_gamma(half - 0.5) - log_gamma(half - 1) - plan.threshold_evidence);
-  job.seek_first_fit = !best.gaussian_fitted;
-  job.seek_best = !best.gaussian_reported;
-  job.least_height = job.peak_power_threshold / (job.seek_best ? 3 : 1);
   job.best_score = std::nextafter(static_cast<float>(best.gaussian), -INFINITY);
-  for (uint32_t step = 0; step < kChiSquareSteps; ++step) {
-    job.least_null_chi_squares[step] = static_cast<float>(
-        job.seek_best ? null_chi_square_for(plan, 1 + step * kChiSquareStep, best.gaussian)
-                      : plan.null_chi_square_threshold);
-  }
   return job;
 }
 

@@ -5,11 +5,11 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <vector>
 
 #include "gpu/cuda/card.h"
 #include "gpu/cuda/cufft_plans.h"
+#include "gpu/launch_pace.h"
 #include "gpu/seti/cuda/bands.h"
 #include "gpu/seti/cuda/batch_runner.h"
 #include "gpu/seti/pair_screener.h"
@@ -20,9 +20,6 @@ namespace chirpgrid::cuda {
 namespace {
 
 constexpr uint32_t kMostPairsAtOnce = 1U << 15;
-// A card that drives a display must come up for air within 100 ms. Kernels differ in operations a
-// second, hence the wide margin.
-constexpr double kLaunchSeconds = 0.01;
 constexpr double kSlowestOperationsPerS = 2e11;  // Assumed until the card has been timed.
 
 float rounded_down(double value) { return std::nextafter(static_cast<float>(value), 0.0F); }
@@ -171,12 +168,10 @@ class CudaScreener : public PairScreener {
                    Screening& screening) {
     const auto start = std::chrono::steady_clock::now();
     const Plan& plan = unit_.plan();
-    // Until there is a best pulse, nearly every fold beats it. Short chunks, at long FFT lengths,
-    // find one cheaply, so they go first and alone. Otherwise the short lengths lead, because their
-    // kernels have too few blocks to fill the card.
-    const bool seeking = range.first == 0 || best.pulse <= plan.pulses.best_score_threshold;
-    const bool in_turn = seeking && std::ranges::any_of(plan.lengths, &LengthPlan::pulses);
-    const std::span<const PairJob> jobs = list_jobs(range, in_turn);
+    // Usually the short lengths lead, because their kernels have too few blocks to fill the card.
+    const bool in_turn = seeks_best_pulse(plan, range, best);
+    const std::span<PairJob> jobs(host_jobs_.get(), range.size());
+    list_jobs(plan, range, in_turn, jobs);
     const std::span<BatchStream> streams(streams_.data(),
                                          in_turn || clock != nullptr ? 1 : streams_.size());
 
@@ -189,34 +184,14 @@ class CudaScreener : public PairScreener {
     if (clock != nullptr) clock->mark({}, main_stream());
 
     const bool has_gaussians = plan.gaussians.series_length > 0;
-    queue_batches({unit_, cufft_, limits_, options_.plain, operations_per_s_ * kLaunchSeconds,
+    queue_batches({unit_, cufft_, limits_, options_.plain, pace_.launch_operations(),
                    has_gaussians ? describe_gaussians(plan.gaussians, best) : GaussianJob{}, clock},
                   jobs, streams);
     for (const BatchStream& stream : streams.subspan(1)) streams.front().follow(stream);
     fetch(range, screening);
-    note_speed(plan.operations(range), std::chrono::steady_clock::now() - start);
-  }
-
-  [[nodiscard]] int batch_kind(uint32_t pair_index) const {
-    const Pair& pair = unit_.plan().pairs[pair_index];
-    return 2 * pair.length_index + (pair.pulses ? 0 : 1);
-  }
-
-  // By kind. Within one, the rates of each sign keep their order, so neighbours stay together.
-  std::span<const PairJob> list_jobs(PairRange range, bool longest_first) {
-    const Plan& plan = unit_.plan();
-    const auto bucket_of = [&](uint32_t pair) {
-      const size_t bucket = 2 * batch_kind(pair) + (plan.pairs[pair].chirp_steps < 0 ? 1 : 0);
-      return longest_first ? 4 * plan.lengths.size() - 1 - bucket : bucket;
-    };
-    std::vector<uint32_t> places(4 * plan.lengths.size());
-    for (uint32_t pair = range.first; pair < range.end; ++pair) ++places[bucket_of(pair)];
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
-    const std::span<PairJob> jobs(host_jobs_.get(), range.size());
-    for (uint32_t pair = range.first; pair < range.end; ++pair) {
-      jobs[places[bucket_of(pair)]++] = {plan.chirp_fixed_point(pair), pair, pair - range.first};
+    if (pace_.note(plan.operations(range), std::chrono::steady_clock::now() - start)) {
+      forget_graphs([](const LengthPlan&) { return true; });
     }
-    return jobs;
   }
 
   void forget_graphs(bool (*is_stale)(const LengthPlan&)) {
@@ -233,9 +208,7 @@ class CudaScreener : public PairScreener {
     // Each piece of work goes to the stream that has been given the least to do.
     std::vector<double> stream_operations(streams.size());
     for (auto first = jobs.begin(); first != jobs.end();) {
-      const auto end = std::find_if(first, jobs.end(), [&](const PairJob& job) {
-        return batch_kind(job.pair) != batch_kind(first->pair);
-      });
+      const auto end = first + count_alike(plan, {first, jobs.end()});
       const Pair& like = plan.pairs[first->pair];
       const LengthPlan& length = plan.lengths[like.length_index];
       const BatchRunner runner(settings, like);
@@ -254,7 +227,7 @@ class CudaScreener : public PairScreener {
         };
         const PairJob* on_card = jobs_.get() + (first - jobs.begin());
         if (replayed) {
-          stream.replay(batch_kind(first->pair), on_card, queue);
+          stream.replay(batch_kind(plan, first->pair), on_card, queue);
         } else {
           queue(on_card);
         }
@@ -284,23 +257,12 @@ class CudaScreener : public PairScreener {
     }
   }
 
-  // A small range is mostly overhead, so it can show that the card is fast but not that it is slow.
-  // Small changes are passed over, because the graphs have the sizes of launches built in.
-  void note_speed(double operations, std::chrono::duration<double> time) {
-    const double measured = operations / time.count();
-    const bool slower =
-        measured < operations_per_s_ / 2 && operations > 4 * operations_per_s_ * kLaunchSeconds;
-    if (!slower && measured < 2 * operations_per_s_) return;
-    operations_per_s_ = measured;
-    forget_graphs([](const LengthPlan&) { return true; });
-  }
-
   ScreenerOptions options_;
   BlockLimits limits_;
   DeviceUnit unit_;
   CufftPlans cufft_;
   std::vector<BatchStream> streams_;
-  double operations_per_s_ = kSlowestOperationsPerS;
+  LaunchPace pace_{kSlowestOperationsPerS, kGpuLaunchSeconds};
   std::vector<std::pair<PairRange, BestSoFar>> ranges_;  // Of this unit, for `measure`.
 
   DeviceArray<RangeState> state_ = make_device_array<RangeState>(1);

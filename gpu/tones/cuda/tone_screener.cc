@@ -12,9 +12,7 @@
 #include "gpu/cuda/stage_clock.h"
 #include "gpu/tones/baseline.h"
 #include "gpu/tones/cuda/kernels.h"
-#include "gpu/tones/wire.h"
-#include "workunits/tones/plan/chirp.h"
-#include "workunits/tones/plan/screening.h"
+#include "gpu/tones/trial_screener.h"
 
 namespace chirpgrid {
 namespace cuda {
@@ -52,43 +50,9 @@ class GrowingArray {
   size_t count_ = 0;
 };
 
-class ToneScreener final : public Screener {
+class ToneScreener final : public tones::TrialScreener {
  public:
-  explicit ToneScreener(const ScreenerOptions& options) : usual_room_(options.most_nominations) {}
-
-  void load_unit(const v1::Unit& settings, std::span<const std::byte> samples) override {
-    const tones::Plan& plan = plan_.emplace(settings);
-    if (samples.size() != plan.sample_bytes()) throw DeviceError("the samples do not fit the unit");
-    samples_.upload(samples, stream_.get());
-    fans_.upload(plan.fans(), stream_.get());
-    std::vector<float> weights;
-    first_weights_.clear();
-    for (const tones::SmearFilter& filter : plan.filters()) {
-      first_weights_.push_back(weights.size());
-      for (const std::vector<float>& own : filter.weights)
-        weights.insert(weights.end(), own.begin(), own.end());
-    }
-    weights_.upload(weights, stream_.get());
-    if (plan.of_voltages() && phasors_.get() == nullptr)
-      phasors_.upload(tones::tile_phasors(), stream_.get());
-  }
-
-  std::string answer(std::string_view request) override {
-    const TrialRange trials = tones::values_of<TrialRange>(request).at(0);
-    tones::Screening screening;
-    if (!screen(trials, usual_room_, screening)) {
-      // With room for every cell, one trial at a time.
-      for (uint32_t index = trials.first; index < trials.end; ++index) {
-        const Trial& trial = plan_->trials()[index];
-        const auto cells =
-            static_cast<uint32_t>(trial.fans * (most_drifts(trial) / tones::kCellDrifts + 1) *
-                                  (trial.points / tones::kCellPoints + 1));
-        screen({index, index + 1}, cells, screening);
-      }
-    }
-    return tones::bytes_of<float>(screening.trace) +
-           tones::bytes_of<Nomination>(screening.nominations);
-  }
+  explicit ToneScreener(const ScreenerOptions& options) : TrialScreener(options.most_nominations) {}
 
   Measurements measure() override {
     Measurements measurements;
@@ -97,9 +61,8 @@ class ToneScreener final : public Screener {
     check(cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory");
     measurements.device_memory_bytes = total_bytes - free_bytes;
     clock_.emplace();
-    for (uint32_t trial = 0; trial < plan_->trials().size(); ++trial) {
-      tones::Screening ignored;
-      screen({trial, trial + 1}, usual_room_, ignored);
+    for (uint32_t trial = 0; trial < plan().trials().size(); ++trial) {
+      screen({trial, trial + 1}, usual_room());
       clock_->settle(measurements);
     }
     clock_.reset();
@@ -108,48 +71,48 @@ class ToneScreener final : public Screener {
   }
 
  private:
-  // Says whether the nominations had room. If not, it adds nothing.
-  bool screen(TrialRange trials, uint32_t room, tones::Screening& screening) {
-    const int32_t first_stripe = plan_->stripes_before(trials.first);
-    const size_t stripes = plan_->stripes_before(trials.end) - first_stripe;
+  void load(std::span<const std::byte> samples, std::span<const float> weights) override {
+    samples_.upload(samples, stream_.get());
+    fans_.upload(plan().fans(), stream_.get());
+    weights_.upload(weights, stream_.get());
+    if (plan().of_voltages() && phasors_.get() == nullptr)
+      phasors_.upload(tones::tile_phasors(), stream_.get());
+  }
+
+  std::optional<tones::Screening> screen(TrialRange trials, uint32_t room) override {
+    const int32_t first_stripe = plan().stripes_before(trials.first);
+    const size_t stripes = plan().stripes_before(trials.end) - first_stripe;
     // The count of nominations follows the trace, so that one copy brings both back.
     float* trace = trace_.with_room(stripes + 1);
     zero_async(trace, stripes + 1, stream_.get());
-    PathSumJob sums{.share_a_plane = !plan_->of_voltages(),
+    PathSumJob sums{.share_a_plane = !plan().of_voltages(),
                     .all_fans = fans_.get(),
-                    .stripe_points = plan_->stripe_points(),
+                    .stripe_points = plan().stripe_points(),
                     .nominations = nominations_.with_room(room),
                     .count = reinterpret_cast<uint32_t*>(trace + stripes),
                     .room = room};
     mark({});
     for (uint32_t index = trials.first; index < trials.end; ++index) {
-      const Trial& trial = plan_->trials()[index];
-      sums.most_drifts = most_drifts(trial);
+      const Trial& trial = plan().trials()[index];
+      sums.most_drifts = most_drifts(plan(), trial);
       sums.points = trial.points;
       sums.least_nominated = trial.least_nominated;
       sums.trace = trace + trial.first_stripe - first_stripe;
-      plan_->of_voltages() ? launch_voltages(trial, sums) : launch_powers(trial, sums);
+      plan().of_voltages() ? launch_voltages(trial, sums) : launch_powers(trial, sums);
     }
     std::vector<float> summary = download(trace, stripes + 1);
     const auto count = std::bit_cast<uint32_t>(summary.back());
-    if (count > room) return false;
-    screening.trace.insert(screening.trace.end(), summary.begin(), summary.end() - 1);
-    std::map<int32_t, std::vector<Nomination>> by_trial;
-    for (const Nomination& one : download(sums.nominations, count))
-      by_trial[plan_->fans().at(one.fan).trial].push_back(one);
-    for (auto& [trial, own] : by_trial) {
-      tones::keep_strongest(own);
-      screening.nominations.insert(screening.nominations.end(), own.begin(), own.end());
-    }
-    return true;
+    if (count > room) return std::nullopt;
+    summary.pop_back();
+    return tones::Screening{download(sums.nominations, count), std::move(summary)};
   }
 
   void launch_powers(const Trial& trial, PathSumJob sums) {
-    const tones::SmearFilter& filter = plan_->filters()[trial.filter];
-    const int32_t width = trial.points + 2 * trial.shear.wander;
+    const tones::SmearFilter& filter = plan().filters()[trial.filter];
+    const int32_t width = plane_width(trial);
     sums.planes = planes_for(trial, width, 1);
     make_power_plane({sums.planes, width, reinterpret_cast<const uint8_t*>(samples_.get()),
-                      plan_->bins(), weights_.get() + first_weights_[trial.filter], filter.reach,
+                      plan().bins(), weights_.get() + first_weight(trial), filter.reach,
                       filter.group_bins, filter.points_a_group},
                      stream_.get());
     mark("Planes");
@@ -160,12 +123,12 @@ class ToneScreener final : public Screener {
     const TileView tiles = launch_tiles(trial);
     const int32_t width = tiles.tiles_a_row * tones::kTilePoints;
     const auto together = static_cast<int32_t>(
-        std::clamp<size_t>(kPlaneValuesAtOnce / width / plan_->rows(), 1, tones::kChirpsATrial));
+        std::clamp<size_t>(kPlaneValuesAtOnce / width / plan().rows(), 1, tones::kChirpsATrial));
     sums.planes = planes_for(trial, width, together);
     for (int32_t done = 0; done < trial.fans; done += together) {
       const int32_t fans = std::min(together, trial.fans - done);
       const size_t table = tones::tile_phasors_for(
-          plan_->fans()[trial.first_fan + done].chirp_bins - trial.chirp_bins);
+          plan().fans()[trial.first_fan + done].chirp_bins - trial.chirp_bins);
       make_voltage_planes(tiles, reinterpret_cast<const float2*>(phasors_.get() + table), fans,
                           sums.planes, stream_.get());
       mark("Planes");
@@ -174,14 +137,12 @@ class ToneScreener final : public Screener {
   }
 
   TileView launch_tiles(const Trial& trial) {
-    const int32_t spectra = plan_->rows() * plan_->polarisations();
-    const int32_t tiles_a_row =
-        (trial.points + 2 * trial.shear.wander - 1) / tones::kTilePoints + 1;
+    const int32_t spectra = plan().rows() * plan().polarisations();
+    const int32_t tiles_a_row = tones::tiles_a_row(trial);
     const TileView tiles{tiles_.with_room(size_t{1} * spectra * tiles_a_row * tones::kTileBins),
-                         tiles_a_row, plan_->polarisations()};
-    // De-chirping moves power beyond the unit's bins, and it must not come round the other side.
-    CoarseJob job{.pad_bins = tones::kTileGuardBins + tones::chirp_reach_bins(trial.chirp_bins)};
-    job.length = static_cast<int32_t>(std::bit_ceil(2U * job.pad_bins + plan_->bins()));
+                         tiles_a_row, plan().polarisations()};
+    const tones::PaddedSpectrum padded(plan(), trial);
+    CoarseJob job{.length = padded.length, .pad_bins = padded.pad_bins};
     const int32_t together = std::clamp(kCoarseValuesAtOnce / job.length, 1, spectra);
     job.work = coarse_.with_room(size_t{1} * together * job.length);
     const CufftPlan& fft =
@@ -189,7 +150,7 @@ class ToneScreener final : public Screener {
     std::byte* fft_work = fft_work_.with_room(fft.work_bytes());
     for (; job.first_spectrum < spectra; job.first_spectrum += together) {
       job.spectra = together;
-      unpack_spectra(job, reinterpret_cast<const char2*>(samples_.get()), plan_->bins(), spectra,
+      unpack_spectra(job, reinterpret_cast<const char2*>(samples_.get()), plan().bins(), spectra,
                      stream_.get());
       fft.run(job.work, job.work, fft_work, stream_.get());
       dechirp_series(job, trial.chirp_bins, stream_.get());
@@ -210,12 +171,8 @@ class ToneScreener final : public Screener {
 
   PlaneView planes_for(const Trial& trial, int32_t width, int32_t planes) {
     const int32_t stride = (width / 32 + 1) * 32;
-    return {planes_.with_room(size_t{1} * planes * plan_->rows() * stride + kSumBlockPoints),
+    return {planes_.with_room(size_t{1} * planes * plan().rows() * stride + kSumBlockPoints),
             stride, trial.shear};
-  }
-
-  [[nodiscard]] int32_t most_drifts(const Trial& trial) const {
-    return std::ranges::max(plan_->fans_of(trial), {}, &tones::Fan::drifts).drifts;
   }
 
   template <class T>
@@ -245,23 +202,20 @@ class ToneScreener final : public Screener {
     const Event end = make_event(cudaEventDefault);
     for (int run = -kRuns; run < kRuns; ++run) {
       if (run == 0) record(start, stream_.get());
-      plan_->of_voltages() ? fft.run(values, values + kValues, work, stream_.get())
+      plan().of_voltages() ? fft.run(values, values + kValues, work, stream_.get())
                            : copy_async(values + kValues, values, kValues, stream_.get());
     }
     record(end, stream_.get());
-    measurements.baseline_name = plan_->of_voltages() ? "cuFFT alone" : "Copying alone";
+    measurements.baseline_name = plan().of_voltages() ? "cuFFT alone" : "Copying alone";
     measurements.baseline_seconds =
         seconds_between(start, end) / kRuns *
-        (plan_->of_voltages() ? tile_transforms(*plan_) / kTransforms
-                              : summed_bytes(*plan_) / (kValues * sizeof(float2)));
+        (plan().of_voltages() ? tile_transforms(plan()) / kTransforms
+                              : summed_bytes(plan()) / (kValues * sizeof(float2)));
   }
 
-  uint32_t usual_room_;
   Stream stream_ = make_stream();
   Event done_ = make_event();
-  std::optional<tones::Plan> plan_;
   std::optional<StageClock> clock_;
-  std::vector<size_t> first_weights_;  // Of each filter.
   std::map<std::pair<int32_t, int32_t>, CufftPlan> ffts_;
   GrowingArray<std::byte> samples_;
   GrowingArray<tones::Fan> fans_;

@@ -3,8 +3,8 @@
 #include <numbers>
 
 #include "gpu/seti/cuda/bands.h"
-#include "gpu/seti/cuda/fold_table.h"
 #include "gpu/seti/engine.h"
+#include "gpu/seti/fold_table.h"
 #include "gpu/seti/search.h"
 #include "gpu/worker/worker.h"
 #include "tests/gpu/conformance.h"
@@ -155,7 +155,7 @@ TEST(CudaBands, KeepEachTermWithinItsError) {
 TEST(CudaFoldTable, HoldsEveryThresholdClosely) {
   for (const double pulse_threshold : {1.0, 9.0, 19.5, 20.73, 30.0, 1000.0}) {
     for (const uint32_t chunk_length : {8, 29, 117, 128, 1058, 8192, 65000}) {
-      const cuda::FoldTable table = cuda::make_fold_table(chunk_length, pulse_threshold);
+      const FoldTable table = make_fold_table(chunk_length, pulse_threshold);
       const std::vector<Period> periods = trial_periods(chunk_length);
       for (size_t i = 0; i < periods.size(); i += 1 + periods.size() / 50) {
         const uint32_t length = periods[i].profile_length();

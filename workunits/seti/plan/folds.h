@@ -2,19 +2,38 @@
 // one trial period and adds them up, so that pulses of that period pile up in the resulting profile
 // while noise averages out.
 
+#ifdef __cplusplus
 #pragma once
 
 #include <bit>
 #include <cstdint>
 #include <vector>
 
-#include "workunits/host_device.h"
+#include "workunits/kernel_dialect.h"
 #include "workunits/seti/plan/statistics.h"
 
 namespace chirpgrid {
+#endif
 
-inline constexpr uint32_t kMinBaseFolds = 3;
-inline constexpr uint32_t kMaxBaseFolds = 5;
+CHIRPGRID_CONSTANT uint32_t kMinBaseFolds = 3;
+CHIRPGRID_CONSTANT uint32_t kMaxBaseFolds = 5;
+
+// The periods of one base_folds are tried from longest_steps down to shortest_steps.
+CHIRPGRID_HOST_DEVICE constexpr uint32_t longest_steps(uint32_t chunk_length, uint32_t base_folds) {
+  return chunk_length * (base_folds - 1) / base_folds;
+}
+CHIRPGRID_HOST_DEVICE constexpr uint32_t shortest_steps(uint32_t chunk_length,
+                                                        uint32_t base_folds) {
+  return chunk_length * (base_folds - 1) / (base_folds + 1) + 1;
+}
+
+// Where the row-th of a Period's base_folds summed stretches starts in the chunk.
+CHIRPGRID_HOST_DEVICE constexpr uint32_t fold_row_start(uint32_t base_folds, uint32_t steps,
+                                                        uint32_t row) {
+  return (2 * row * steps + base_folds - 1) / (2 * (base_folds - 1));
+}
+
+#ifdef __cplusplus
 // Additions and comparisons for all the folds of a chunk.
 inline constexpr double kPulseOperationsPerLengthSquared = 0.6;
 
@@ -28,21 +47,11 @@ struct Period {
   [[nodiscard]] CHIRPGRID_HOST_DEVICE constexpr uint32_t profile_length() const {
     return steps / (base_folds - 1);
   }
-  // Where the row-th of the base_folds summed stretches starts in the chunk.
   [[nodiscard]] CHIRPGRID_HOST_DEVICE constexpr uint32_t row_start(uint32_t row) const {
-    return (2 * row * steps + base_folds - 1) / (2 * (base_folds - 1));
+    return fold_row_start(base_folds, steps, row);
   }
   bool operator==(const Period&) const = default;
 };
-
-// The periods of one base_folds are tried from longest_steps down to shortest_steps.
-CHIRPGRID_HOST_DEVICE constexpr uint32_t longest_steps(uint32_t chunk_length, uint32_t base_folds) {
-  return chunk_length * (base_folds - 1) / base_folds;
-}
-CHIRPGRID_HOST_DEVICE constexpr uint32_t shortest_steps(uint32_t chunk_length,
-                                                        uint32_t base_folds) {
-  return chunk_length * (base_folds - 1) / (base_folds + 1) + 1;
-}
 
 constexpr bool is_trial_period(uint32_t chunk_length, Period period) {
   return period.base_folds >= kMinBaseFolds && period.base_folds <= kMaxBaseFolds &&
@@ -88,3 +97,4 @@ CHIRPGRID_HOST_DEVICE inline double fold_threshold(double pulse_threshold, uint3
 }
 
 }  // namespace chirpgrid
+#endif

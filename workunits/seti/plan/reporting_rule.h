@@ -6,13 +6,14 @@
 // The plan holds what differs as data. The two ways of collecting detections are in
 // exact/findings.cc, and the two ways of checking the collection are in check/selection.cc.
 
+#ifdef __cplusplus
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 #include <limits>
 
-#include "workunits/host_device.h"
+#include "workunits/kernel_dialect.h"
 
 namespace chirpgrid {
 
@@ -61,8 +62,13 @@ inline constexpr ReportingRule kStrongestRule{
 // lifts its whole profile. This is what to divide the profile by. `covered_mean` is in units of the
 // chunk's mean, and noise alone keeps it within the allowance.
 template <class Real>
+#endif
 CHIRPGRID_HOST_DEVICE Real profile_baseline(Real covered_mean, uint32_t chunk_length) {
-  return std::fmax(covered_mean - 3 / std::sqrt(static_cast<Real>(chunk_length)), Real{1});
+  const Real length = convert_float(chunk_length);
+  const Real least = 1;
+  return fmax(covered_mean - 3 / sqrt(length), least);
 }
 
+#ifdef __cplusplus
 }  // namespace chirpgrid
+#endif

@@ -2,16 +2,18 @@
 // It is round(64 / sqrt(samples) * sum of +-min(power / spectrum's mean, 4)) mod 256, over all
 // spectra and all bins but 0. A spectrum whose mean is 0 adds nothing.
 
+#ifdef __cplusplus
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
-#include "workunits/host_device.h"
+#include "workunits/kernel_dialect.h"
 
 namespace chirpgrid {
+#endif
 
-inline constexpr float kTracePowerCap = 4;
+CHIRPGRID_CONSTANT float kTracePowerCap = 4;
 
 // The sign of the term at index = spectrum * fft_length + bin. Results depend on these constants.
 CHIRPGRID_HOST_DEVICE constexpr bool trace_term_is_negative(uint32_t index) {
@@ -21,8 +23,12 @@ CHIRPGRID_HOST_DEVICE constexpr bool trace_term_is_negative(uint32_t index) {
   return (mixed >> 31) != 0;
 }
 
+#ifdef __cplusplus
+// How many steps of the byte a term of 1 is.
+inline double trace_steps(uint32_t sample_count) { return 64 / std::sqrt(sample_count); }
+
 inline uint8_t trace_byte(double signed_sum, uint32_t sample_count) {
-  return static_cast<uint8_t>(std::llround(64 / std::sqrt(sample_count) * signed_sum));
+  return static_cast<uint8_t>(std::llround(trace_steps(sample_count) * signed_sum));
 }
 
 // Two honest sums may fall on either side of a rounding step.
@@ -31,3 +37,4 @@ constexpr bool trace_bytes_agree(uint8_t a, uint8_t b) {
 }
 
 }  // namespace chirpgrid
+#endif

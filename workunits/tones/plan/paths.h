@@ -11,11 +11,12 @@
 //
 // Only the best path of a cell can be reported, which bounds what a strong signal costs.
 
+#ifdef __cplusplus
 #pragma once
 
 #include <cstdint>
 
-#include "workunits/host_device.h"
+#include "workunits/kernel_dialect.h"
 
 namespace chirpgrid::tones {
 
@@ -36,6 +37,7 @@ inline constexpr int kTilePoints = 2 * kTileStepBins;
 // A chirp is the bins that a tone sweeps within one row. Half a step off costs 5% of its power.
 inline constexpr int kChirpStepBins = 2;
 inline constexpr int kChirpsATrial = 32;
+#endif
 
 CHIRPGRID_HOST_DEVICE inline int64_t floor_divide(int64_t value, int64_t divisor) {
   return (value - (value < 0 ? divisor - 1 : 0)) / divisor;
@@ -43,9 +45,17 @@ CHIRPGRID_HOST_DEVICE inline int64_t floor_divide(int64_t value, int64_t divisor
 
 // How far a path lies from its point in a row.
 CHIRPGRID_HOST_DEVICE inline int32_t path_offset(int64_t sweep, int32_t row, int32_t rows) {
-  return static_cast<int32_t>(floor_divide(sweep * (2 * row + 1 - rows) + rows, 2 * int64_t{rows}));
+  const int64_t divisor = rows;
+  return convert_int(floor_divide(sweep * (2 * row + 1 - rows) + rows, 2 * divisor));
 }
 
+// See Shear.
+CHIRPGRID_HOST_DEVICE inline int32_t row_origin(int32_t sweep, int32_t wander, int32_t row,
+                                                int32_t rows) {
+  return (path_offset(sweep, row, rows) & ~1) - wander;
+}
+
+#ifdef __cplusplus
 // Paths of evenly spaced sweeps, through every point of one plane.
 struct Fan {
   int32_t trial = 0;
@@ -68,7 +78,7 @@ struct Shear {
 
   // The point whose value stands first in a row.
   [[nodiscard]] CHIRPGRID_HOST_DEVICE int32_t origin(int32_t row) const {
-    return (path_offset(sweep, row, rows) & ~1) - wander;
+    return row_origin(sweep, wander, row, rows);
   }
   // Where the path through point 0 lies in a row, from 0 to 2 * wander.
   [[nodiscard]] CHIRPGRID_HOST_DEVICE int32_t place(int32_t path_sweep, int32_t row) const {
@@ -85,3 +95,4 @@ struct Nomination {
 };
 
 }  // namespace chirpgrid::tones
+#endif

@@ -1,6 +1,7 @@
 // All that is fixed for the folds of one chunk length. Kernels have no float64 to find thresholds
 // with, and there are too many for the host, so they get a line through each level's.
 
+#ifdef __cplusplus
 #pragma once
 
 #include <algorithm>
@@ -10,11 +11,10 @@
 #include "workunits/seti/plan/folds.h"
 #include "workunits/seti/plan/limits.h"
 
-namespace chirpgrid::cuda {
+namespace chirpgrid {
+#endif
 
-inline constexpr uint32_t kBaseFoldKinds = kMaxBaseFolds - kMinBaseFolds + 1;
-inline constexpr uint32_t kMaxFoldLevels = 12;
-static_assert(kMaxPulseChunkLength < 16U << kMaxFoldLevels);
+enum { kBaseFoldKinds = 3, kMaxFoldLevels = 12 };
 
 // fold_threshold against the logarithm of the profile's length over the shortest.
 struct ThresholdLine {
@@ -23,6 +23,14 @@ struct ThresholdLine {
   float error;
 };
 
+// It holds fold_threshold. The two lengths are those of the line's level.
+CHIRPGRID_HOST_DEVICE inline Interval threshold_on(ThresholdLine line, uint32_t profile_length,
+                                                   uint32_t shortest) {
+  const float middle =
+      line.start + line.slope * log(convert_float(profile_length) / convert_float(shortest));
+  return interval(middle - line.error, middle + line.error);
+}
+
 // Arrays are by base_folds - kMinBaseFolds.
 struct FoldTable {
   uint32_t levels;
@@ -30,21 +38,24 @@ struct FoldTable {
   uint32_t profile_lengths[kBaseFoldKinds];
   ThresholdLine lines[kBaseFoldKinds][kMaxFoldLevels];
 
+#ifdef __cplusplus
   [[nodiscard]] CHIRPGRID_HOST_DEVICE uint32_t groups_per_series() const {
     return profile_lengths[0] + profile_lengths[1] + profile_lengths[2];
   }
-  // It holds fold_threshold. `profile_length` is that of level 0.
+  // `profile_length` is that of level 0.
   [[nodiscard]] CHIRPGRID_HOST_DEVICE Interval threshold(uint32_t base_folds,
                                                          uint32_t profile_length,
                                                          uint32_t level) const {
     const uint32_t kind = base_folds - kMinBaseFolds;
-    const ThresholdLine& line = lines[kind][level];
-    const float ratio = static_cast<float>(profile_length >> level) /
-                        static_cast<float>(shortest_profile[kind] >> level);
-    const float middle = line.start + line.slope * std::log(ratio);
-    return {middle - line.error, middle + line.error};
+    return threshold_on(lines[kind][level], profile_length >> level,
+                        shortest_profile[kind] >> level);
   }
+#endif
 };
+
+#ifdef __cplusplus
+static_assert(kBaseFoldKinds == kMaxBaseFolds - kMinBaseFolds + 1);
+static_assert(kMaxPulseChunkLength < 16U << kMaxFoldLevels);
 
 // The exact root is concave in the logarithm, so it is nowhere further from its chord than twice as
 // far as in the middle. The solver misses ln Q by up to 1e-4 of it, and ln Q falls by at least
@@ -85,4 +96,5 @@ inline FoldTable make_fold_table(uint32_t chunk_length, double pulse_threshold) 
   return table;
 }
 
-}  // namespace chirpgrid::cuda
+}  // namespace chirpgrid
+#endif
