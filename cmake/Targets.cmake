@@ -12,12 +12,14 @@ function(chirpgrid_library name)
   endif()
 endfunction()
 
-# chirpgrid_embed(TARGET NAME FILE...)
+# chirpgrid_embed(TARGET NAME [ROOT FOLDER] FILE...)
 # Lets the target include NAME, which holds the files as Embed.cmake writes them.
 function(chirpgrid_embed target name)
   set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-  add_custom_command(OUTPUT ${name} DEPENDS ${script} ${ARGN}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name} "-DINPUTS=${ARGN}" -P ${script} VERBATIM)
+  cmake_parse_arguments(ARG "" ROOT "" ${ARGN})
+  add_custom_command(OUTPUT ${name} DEPENDS ${script} ${ARG_UNPARSED_ARGUMENTS}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name} "-DINPUTS=${ARG_UNPARSED_ARGUMENTS}"
+      -DROOT=${ARG_ROOT} -P ${script} VERBATIM)
   add_custom_target(${target}_files DEPENDS ${name})
   add_dependencies(chirpgrid_generated_sources ${target}_files)
   add_dependencies(${target} ${target}_files)

@@ -48,6 +48,10 @@ std::optional<std::filesystem::path> default_config_file(const std::string& prog
   return *folder / (program + ".toml");
 }
 
+std::optional<std::filesystem::path> default_cache_dir() {
+  return xdg_folder("XDG_CACHE_HOME", ".cache");
+}
+
 std::filesystem::path program_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }

@@ -15,6 +15,9 @@ std::filesystem::path default_data_dir(const std::string& program);
 // ~/.config/chirpgrid/PROGRAM.toml, or nothing for a user with no home.
 std::optional<std::filesystem::path> default_config_file(const std::string& program);
 
+// ~/.cache/chirpgrid, or nothing for a user with no home.
+std::optional<std::filesystem::path> default_cache_dir();
+
 // The folder of the running program.
 std::filesystem::path program_folder();
 

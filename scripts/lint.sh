@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: lint.sh [TARGET...]
-# Checks the layout of all C++, CUDA and protobuf code, and all shell and Python scripts, then runs
+# Checks the layout of all C++, CUDA, OpenCL and protobuf code, and all shell and Python scripts, then runs
 # clang-tidy on these CMake targets, or on all. Any warning fails.
 set -euo pipefail
 
@@ -21,7 +21,7 @@ tidy_sources() {
 }
 
 status=0
-files '*.cc' '*.h' '*.cu' '*.cuh' '*.proto' | xargs -0 clang-format --dry-run --Werror || status=1
+files '*.cc' '*.h' '*.cl' '*.cu' '*.cuh' '*.proto' | xargs -0 clang-format --dry-run --Werror || status=1
 files run .ci/run '*.sh' | xargs -0 shellcheck || status=1
 scripts/lint-python.sh || status=1
 

@@ -15,6 +15,7 @@ target_include_directories(chirpgrid_conformance PRIVATE ${CMAKE_CURRENT_BINARY_
 
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(opencl)
 add_subdirectory(probe)
 
 if(CHIRPGRID_BENCHMARKS)

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <map>
+#include <thread>
 
 #include "gpu/worker/worker.h"
+#include "tests/gpu/opencl/test_worker.h"
 #include "tests/support/test_process.h"
 #include "tests/tones/made_up_units.h"
 #include "workunits/tones/exact/findings.h"
@@ -17,7 +19,13 @@ class ToneEngine : public testing::TestWithParam<std::string> {
     const std::string worker = built_program("gpuclient-cuda");
     if (GetParam() == "Cpu") {
       searcher = open_cpu_searcher(3);
-    } else if (std::filesystem::exists("/dev/nvidiactl") && std::filesystem::exists(worker)) {
+    } else if (GetParam() == "OpenCl" || (GetParam() == "OpenClGpu" && has_opencl_gpu())) {
+      searcher = open_worker_searcher(opencl_worker());
+    } else if (GetParam() == "CrampedOpenCl") {
+      searcher = open_worker_searcher(opencl_worker(
+          {"--nominations", "3", "--local-memory-kib", "32", "--workspace-mib", "1"}));
+    } else if (GetParam().ends_with("Cuda") && std::filesystem::exists("/dev/nvidiactl") &&
+               std::filesystem::exists(worker)) {
       searcher =
           open_worker_searcher({worker, {"--nominations", GetParam() == "Cuda" ? "262144" : "3"}});
     } else {
@@ -117,8 +125,43 @@ TEST_P(ToneEngine, PassesItsKnownAnswers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Tones, ToneEngine, testing::Values("Cpu", "Cuda", "CrampedCuda"),
+INSTANTIATE_TEST_SUITE_P(Tones, ToneEngine,
+                         testing::Values("Cpu", "Cuda", "CrampedCuda", "OpenCl", "CrampedOpenCl"),
                          [](const auto& named) { return named.param; });
+
+TEST(OpenClTones, OclgrindFindsNoRaceOrInvalidAccess) {
+  for (const v1::Unit& noise : {voltage_noise(2, 130, 2, 1), power_noise(5, 600, 204, 3)}) {
+    const Oclgrind oclgrind;
+    const ToneUnit unit(with_paths(with_threshold(noise, 12), 3, 2));
+    const auto result = unit.parse_checkpoint(
+        open_worker_searcher(oclgrind.worker("32"))->search(unit, {}).value());
+    EXPECT_EQ(oclgrind.log(), "");
+    EXPECT_GT(result.paths_size(), 0);
+    EXPECT_EQ(result.paths_size(), searched_on_cpu(unit).paths_size());
+  }
+}
+
+TEST(OpenClTones, LanesWorkAtOnce) {
+  WorkerCommand command = opencl_worker();
+  command.lanes = 3;
+  const auto first = open_worker_searcher(command);
+  const auto search = [](Searcher* lane, uint64_t seed) {
+    const ToneUnit unit(with_paths(
+        seed == 1 ? voltage_noise(3, 901, 1, 6) : power_noise(16, 9000, 204, 20, seed), 5, 2));
+    const auto tones_of = [&](const std::string& result) {
+      return unit.format_result(result, "json");
+    };
+    const std::string expected = tones_of(searched_on_cpu(unit).SerializeAsString());
+    for (int turn = 0; turn < 3; ++turn)
+      EXPECT_EQ(tones_of(lane->search(unit, {}).value()), expected);
+    EXPECT_GT(lane->measure().baseline_seconds, 0);
+  };
+  const auto second = first->open_lane(1);
+  const auto third = first->open_lane(2);
+  const std::jthread one(search, second.get(), 1);
+  const std::jthread other(search, third.get(), 2);
+  search(first.get(), 3);
+}
 
 class FullSizeToneEngine : public ToneEngine {};
 
@@ -141,7 +184,7 @@ TEST_P(FullSizeToneEngine, AgreesWithTheCpu) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Tones, FullSizeToneEngine, testing::Values("Cuda"),
+INSTANTIATE_TEST_SUITE_P(Tones, FullSizeToneEngine, testing::Values("Cuda", "OpenClGpu"),
                          [](const auto& named) { return named.param; });
 
 }  // namespace
