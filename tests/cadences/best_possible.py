@@ -6,11 +6,12 @@ scales the interference's strength.
 """
 
 import sys
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 # As in made_up_cadence.cc and cadence_bench.cc.
 CHANNEL_HZ = 2.794
@@ -22,7 +23,7 @@ DRIFTS_HZ_PER_S = np.linspace(0.115, 0.385, 10)
 OFFSETS_HZ = np.linspace(-50, 50, 101)
 ON_TRACK = len(OFFSETS_HZ) // 2
 
-LOST_SOURCES = 0.006
+LOST_SOURCES = 0.009
 TRIALS = 20_000  # For each drift.
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1.0
 FAINT = 0.75 * SCALE

@@ -14,8 +14,8 @@
 
 namespace chirpgrid::events {
 
-// The budget for true sources that noise vetoes is 1%. Noise reaches these odds in 0.6% of ABACAD
-// cadences, by `cadence_bench verdicts --only Source`, and the rest is left for their neighbours.
+// The budget for true sources that noise vetoes is 1%. Noise reaches these odds in 0.6 to 0.9% of
+// ABACAD cadences, by `cadence_bench verdicts --only Source`.
 inline constexpr double kVetoOdds = 7;
 
 struct ScanEvidence {
