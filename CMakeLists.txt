@@ -38,8 +38,8 @@ add_subdirectory(deploy)
 
 # All but the tests.
 add_custom_target(chirpgrid_programs)
-add_dependencies(chirpgrid_programs gpuclient gpuclient-probe)
-foreach(optional chirpgrid-boinc chirpgrid-planted gpuclient-cuda gpuclient-opencl gpuserver)
+add_dependencies(chirpgrid_programs gpuclient gpuclient-opencl gpuclient-probe)
+foreach(optional chirpgrid-boinc chirpgrid-planted gpuclient-cuda gpuserver)
   if(TARGET ${optional})
     add_dependencies(chirpgrid_programs ${optional})
   endif()

@@ -19,6 +19,10 @@ set(CHIRPGRID_OPTIMIZED_OPTIONS -O3 -fno-math-errno -fcx-limited-range)
 if(CHIRPGRID_WERROR OR NOT CHIRPGRID_JOINED_LIBRARIES)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
 endif()
+# On arm64, GCC would note at each std::pair<double, double> how version 9 passed it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+endif()
 # GCC would first collect its garbage as soon as it has loaded the precompiled headers.
 if(CHIRPGRID_PRECOMPILED_HEADERS)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=400000>)

@@ -17,10 +17,7 @@ if(CHIRPGRID_SERVER)
   install(FILES nginx/mirror.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/chirpgrid-server/examples
     COMPONENT server)
 endif()
-install(TARGETS gpuclient gpuclient-probe DESTINATION ${private_dir} COMPONENT client)
-if(TARGET gpuclient-opencl)
-  install(TARGETS gpuclient-opencl DESTINATION ${private_dir} COMPONENT client)
-endif()
+install(TARGETS gpuclient gpuclient-opencl gpuclient-probe DESTINATION ${private_dir} COMPONENT client)
 file(CREATE_LINK ../${private_dir}/gpuclient ${staged}/gpuclient SYMBOLIC)
 install(FILES ${staged}/gpuclient DESTINATION bin COMPONENT client)
 

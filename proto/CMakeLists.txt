@@ -39,8 +39,6 @@ add_library(chirpgrid_rpc_proto INTERFACE)
 target_link_libraries(chirpgrid_rpc_proto INTERFACE chirpgrid_message_proto gRPC::grpc++)
 chirpgrid_proto_library(chirpgrid_client_proto PROTOS chirpgrid/v1/client.proto
   PUBLIC chirpgrid_message_proto)
-if(CHIRPGRID_SERVER)
-  chirpgrid_proto_library(chirpgrid_site_proto
-    PROTOS chirpgrid/v1/site.proto chirpgrid/v1/site_recordings.proto chirpgrid/v1/site_signals.proto
-    PUBLIC chirpgrid_cleaning_proto chirpgrid_message_proto chirpgrid_overview_proto)
-endif()
+chirpgrid_proto_library(chirpgrid_site_proto
+  PROTOS chirpgrid/v1/site.proto chirpgrid/v1/site_recordings.proto chirpgrid/v1/site_signals.proto
+  PUBLIC chirpgrid_cleaning_proto chirpgrid_message_proto chirpgrid_overview_proto)
