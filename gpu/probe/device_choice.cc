@@ -277,6 +277,9 @@ SensorsByUuid read_sensors_of(const std::vector<Device>& devices, SensorReader& 
 WorkerCommand worker_command(const Device& gpu) {
   WorkerCommand command{gpu.worker, {"--gpu", gpu.id}};
   command.variables = gpu.worker_variables;
+  // The driver compiles kernels as units first need them, which took over a minute on a busy
+  // machine.
+  if (gpu.uses_opencl()) command.timeout = std::chrono::minutes(5);
   if (gpu.hides_other_gpus) command.variables = {"CUDA_VISIBLE_DEVICES=" + gpu.id};
   return command;
 }
