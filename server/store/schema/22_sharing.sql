@@ -28,7 +28,7 @@ CREATE INDEX units_by_bundle ON units (bundle, available_at) WHERE state = 0 AND
 -- A queued unit may be kept for one host until available_at.
 ALTER TABLE units ADD COLUMN kept_for INTEGER;
 CREATE INDEX kept_units_by_host
-  ON units (kept_for, has_recipe, project_id, analysis, available_at, bundle_slot)
+  ON units (kept_for, has_recipe, project_id, analysis, available_at, bundle_band, bundle_slot)
   WHERE kept_for NOT NULL;
 CREATE INDEX kept_units_by_time ON units (available_at) WHERE kept_for NOT NULL;
 CREATE TRIGGER keep_only_queued_units AFTER UPDATE OF state ON units

@@ -109,8 +109,10 @@ void take_half_of_bundle(sqlite::Database& db, int64_t bundle, HostId from, Host
   db.run(
       "WITH kept AS MATERIALIZED (SELECT id, bundle_band, bundle_slot FROM units "
       "  INDEXED BY units_by_bundle WHERE bundle = ? AND state = 0 AND kept_for = ?) "
-      "UPDATE units SET kept_for = ? WHERE id IN (SELECT id FROM kept "
-      "  ORDER BY bundle_band DESC, bundle_slot DESC LIMIT (SELECT (count(*) + 1) / 2 FROM kept))",
+      "UPDATE units SET kept_for = ? WHERE id IN (SELECT id FROM kept, ("
+      "  SELECT min(bundle_band) AS low, max(bundle_band) AS high, "
+      "  min(bundle_slot) + max(bundle_slot) AS ends FROM kept) "
+      "  WHERE iif(low < high, 2 * bundle_band > low + high, 2 * bundle_slot >= ends))",
       bundle, from, to);
   note_bundle_keeper(db, bundle, to);
 }
@@ -132,7 +134,8 @@ std::optional<UnitId> first_kept_unit(sqlite::Database& db, const Queue& queue, 
   return first_row<UnitId>(
       db.query("SELECT id FROM units INDEXED BY kept_units_by_host WHERE kept_for = ?4 "
                "AND has_recipe = ?5 AND project_id = ?1 AND analysis = ?2 "
-               "AND (?3 IS NULL OR richness = ?3) ORDER BY available_at, bundle_slot, id LIMIT 1",
+               "AND (?3 IS NULL OR richness = ?3) "
+               "ORDER BY available_at, bundle_band, bundle_slot, id LIMIT 1",
                queue.project, queue.analysis, queue.richness, host, has_recipe));
 }
 

@@ -52,7 +52,7 @@ std::vector<UnitId> unseen_bundle_mates(sqlite::Database& db, UnitId unit);
 void keep_unit(sqlite::Database& db, UnitId unit, HostId host, Time until);
 // Those of its units that are kept for nobody. Their tests leave the stock.
 void keep_bundle(sqlite::Database& db, int64_t bundle, HostId host, Time until);
-// The upper bands, so that both hosts have whole sums.
+// The upper bands, so that both hosts have whole sums; or the later slots of the last band.
 void take_half_of_bundle(sqlite::Database& db, int64_t bundle, HostId from, HostId to);
 void release_kept_units(sqlite::Database& db, Time now, int limit);
 

@@ -11,7 +11,7 @@
 
 namespace chirpgrid::server::store {
 
-// Where a source lies. Of its bundle's, those with a lower slot are leased first.
+// Where a source lies. A bundle is leased band by band, so that a host need keep few samples.
 struct BundlePlace {
   int64_t bundle = 0;
   int64_t band = 0;  // Sources that mostly serve the same units have the same.
