@@ -8,6 +8,7 @@
 #include "client/net/server.h"
 #include "client/state/traffic_meter.h"
 #include "client/state/work_queue.h"
+#include "common/crypto.h"
 #include "common/durations.h"
 #include "tests/support/temp_folder.h"
 
@@ -263,6 +264,48 @@ TEST(FetchRules, R29TheDefaultLimitCountsOnlyTheInternetAndSaysWhatItCosts) {
   EXPECT_FALSE(may_use_mirrors(preferences, budget));
   preferences.daily_traffic_mb = 8000;
   EXPECT_THAT(limit(), HasSubstr("8000 MB"));
+}
+
+TEST(FetchRules, TrafficIsShortWhileItRunsAheadOfTheDay) {
+  const std::vector workers{measured_worker("a", 0)};
+  Preferences preferences;
+  FetchBudget budget{1'000'000, {.bytes = 1'300'000'000, .internet_bytes = 0, .day_left = 18h}};
+  const auto is_short = [&] {
+    return plan_fetch(workers, {}, preferences, budget).short_of_traffic;
+  };
+  EXPECT_FALSE(is_short());
+  budget.traffic.internet_bytes = 1'500'000'000;
+  EXPECT_TRUE(is_short());
+  budget.traffic.day_left = 17h;
+  EXPECT_FALSE(is_short());
+  preferences.daily_traffic_mb = INFINITY;
+  EXPECT_FALSE(is_short());
+  preferences.daily_traffic_mb = 20;
+  budget.traffic = {.day_left = 24h};
+  EXPECT_TRUE(is_short()) << "its first two units take over an hour's share";
+}
+
+TEST(SampleFolder, KeepsTheNewestSamplesWithinItsRoomUntilItEnds) {
+  const TempFolder root;
+  std::optional<SampleFolder> folder(root / "samples");
+  const Instant start = instant_now();
+  const auto hash_of = [](char part) { return from_hex(sha256_hex(std::string(100, part))); };
+  for (const char part : {'a', 'b', 'c', 'c'}) {
+    v1::Lease lease;
+    lease.set_id(part);
+    lease.set_samples_sha256(hash_of(part));
+    folder->write(lease.id(), std::string(100, part));
+    folder->keep(lease, start + std::chrono::seconds(part));
+    folder->erase(lease.id());
+  }
+  EXPECT_EQ(folder->kept_bytes(), 300);
+  folder->trim_kept(250, start);
+  EXPECT_EQ(folder->read_kept(hash_of('a')), std::nullopt);
+  EXPECT_EQ(folder->read_kept(hash_of('b')), std::string(100, 'b'));
+  folder->trim_kept(250, start + std::chrono::seconds('c'));
+  EXPECT_EQ(folder->kept_bytes(), 100);
+  folder.reset();
+  EXPECT_TRUE(std::filesystem::is_empty(root / "samples"));
 }
 
 TEST(FetchRules, GiveBackWhatAGoneDeviceLeftAndNoOtherCanUse) {

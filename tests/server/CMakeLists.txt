@@ -22,7 +22,7 @@ add_dependencies(chirpgrid_server_testing gpuserver)
 chirpgrid_test(server_test
   SOURCES accounts_test.cc cancel_test.cc checker_test.cc command_test.cc acceptor_test.cc leaderboard_test.cc
     log_test.cc rpc_test.cc scheduler_test.cc simulation_test.cc store_test.cc validation_test.cc
-    rig_list_test.cc
+    rig_list_test.cc sharing_test.cc
   LIBRARIES chirpgrid_server_testing chirpgrid_formats nlohmann_json::nlohmann_json)
 
 add_subdirectory(trust)

@@ -33,8 +33,9 @@ std::vector<v1::SetiRecord> search_samples(const IqSamples& samples, const Strea
   return detections;
 }
 
-v1::SetiRecord strongest_detection(const MadeUpTone& tone, const StreamLayout& layout) {
-  IqSamples samples = white_noise(layout.stream.samples, 1);
+v1::SetiRecord strongest_detection(const MadeUpTone& tone, const StreamLayout& layout,
+                                   uint64_t seed = 1) {
+  IqSamples samples = white_noise(layout.stream.samples, seed);
   add_tone(tone, layout.stream.sample_rate_hz, samples);
   const std::vector<v1::SetiRecord> detections = search_samples(samples, layout);
   if (detections.empty()) return {};
@@ -45,8 +46,14 @@ TEST(SplitAndSearch, ASteadyToneAtABandsCentreHasNoDrift) {
   for (const double rate_hz : {12001, 24000}) {
     const StreamLayout layout = lay_out_one(made_up_stream(rate_hz, 2, 77500));
     const double center_hz = layout.band_center_hz(std::min(1, layout.bands - 1));
-    const v1::SetiRecord found = strongest_detection(
-        {.start_hz = center_hz - 77500, .power = 1.3 * weak_power(layout)}, layout);
+    // The next drift loses so little that noise often prefers it, to either side.
+    std::vector<v1::SetiRecord> draws;
+    for (uint64_t seed = 1; seed <= 9; ++seed) {
+      draws.push_back(strongest_detection(
+          {.start_hz = center_hz - 77500, .power = 1.3 * weak_power(layout)}, layout, seed));
+    }
+    std::ranges::sort(draws, {}, &v1::SetiRecord::chirp_rate_hz_per_s);
+    const v1::SetiRecord& found = draws[draws.size() / 2];
     EXPECT_EQ(found.type(), v1::Detection::SPIKE);
     EXPECT_NEAR(found.detection_frequency_hz(), center_hz, 1e-6);
     EXPECT_EQ(found.chirp_rate_hz_per_s(), 0);

@@ -167,10 +167,16 @@ TEST(Split, RegularShortDropoutsLeaveTheNoiseSteadyAndFlat) {
 TEST(Split, ScatteredMaskedSamplesCostAToneOnlyTheirShare) {
   const StreamLayout layout = lay_out_one(made_up_stream(48000, 3.6));
   const MadeUpTone tone{.start_hz = layout.band_center_hz(2) + 700, .power = weak_power(layout)};
-  IqSamples samples = white_noise(layout.stream.samples, 17);
-  add_tone(tone, 48000, samples);
-  for (size_t i = 0; i < samples.size(); i += 7) samples[i] = 0;
-  EXPECT_NEAR(loss_db(split_masked_samples(samples, layout).at(2), layout, tone, samples), 0, 0.3);
+  // The noise that fills in for them scatters a single loss by about 0.4 dB.
+  constexpr int kDraws = 30;
+  double sum_db = 0;
+  for (int seed = 17; seed < 17 + kDraws; ++seed) {
+    IqSamples samples = white_noise(layout.stream.samples, seed);
+    add_tone(tone, 48000, samples);
+    for (size_t i = 0; i < samples.size(); i += 7) samples[i] = 0;
+    sum_db += loss_db(split_masked_samples(samples, layout).at(2), layout, tone, samples);
+  }
+  EXPECT_NEAR(sum_db / kDraws, 0, 0.3);
 }
 
 TEST(Split, AJumpInGainIsLevelled) {
