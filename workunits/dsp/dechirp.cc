@@ -161,14 +161,17 @@ void turn_from(Source source, uint32_t first, ChirpPhase phase,
   }
 }
 
+HWY_INLINE void keep(std::complex<double> sum, double& power) { power = std::norm(sum); }
+HWY_INLINE void keep(std::complex<double> sum, std::complex<float>& rounded) { rounded = sum; }
+
 // By Horner's rule, a piece's sum is turned back by each step as the next samples are added. So
 // only its last samples need their phasors.
-template <size_t kVectors, class Source>
+template <size_t kVectors, class Source, class Out>
 void sum_from(Source source, uint32_t first, ChirpPhase phase, uint32_t run_length,
-              std::span<double> powers) {
+              std::span<Out> out) {
   constexpr size_t kWidth = kVectors * kLanes;
   constexpr size_t kStretch = kStretchSteps * kWidth;
-  const size_t count = powers.size() * run_length;
+  const size_t count = out.size() * run_length;
   const size_t piece = std::min<size_t>(run_length, kStretch);
   const Chirp<kVectors> backwards({-phase.per_sample_squared, -phase.per_sample}, kWidth);
   const Chirp<kVectors> by_pieces(phase, static_cast<double>(piece));
@@ -197,7 +200,7 @@ void sum_from(Source source, uint32_t first, ChirpPhase phase, uint32_t run_leng
       amplitude += std::complex(hn::GetLane(hn::SumOfLanes(Tag(), sum.real)),
                                 hn::GetLane(hn::SumOfLanes(Tag(), sum.imag)));
       if ((done & (run_length - 1)) != 0) continue;
-      powers[(done >> std::countr_zero(run_length)) - 1] = std::norm(std::exchange(amplitude, 0));
+      keep(std::exchange(amplitude, 0), out[(done >> std::countr_zero(run_length)) - 1]);
     }
   }
 }
@@ -229,6 +232,13 @@ HWY_FLATTEN void turn_and_sum(SampleView samples, uint32_t first, ChirpPhase pha
   });
 }
 
+HWY_FLATTEN void turn_and_round(SampleView samples, uint32_t first, ChirpPhase phase,
+                                uint32_t run_length, std::span<std::complex<float>> sums) {
+  with_source(samples, run_length, [&](auto source, auto vectors) HWY_ATTR {
+    sum_from<decltype(vectors)::value>(source, first, phase, run_length, sums);
+  });
+}
+
 }  // namespace chirpgrid::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -237,10 +247,16 @@ namespace chirpgrid {
 
 HWY_EXPORT(turn);
 HWY_EXPORT(turn_and_sum);
+HWY_EXPORT(turn_and_round);
 
 void dechirp(SampleView samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out) {
   HWY_DYNAMIC_DISPATCH(turn)(samples, first, phase, out);
+}
+
+void dechirped_sums(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,
+                    std::span<std::complex<float>> sums) {
+  HWY_DYNAMIC_DISPATCH(turn_and_round)(samples, first, phase, run_length, sums);
 }
 
 void dechirped_powers(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,

@@ -23,6 +23,11 @@ struct ChirpPhase {
 void dechirp(SampleView samples, uint32_t first, ChirpPhase phase,
              std::span<std::complex<double>> out);
 
+// sums[i] = the sum of the i-th run of turned samples from `first` on, rounded to float32.
+// `run_length` is a power of two from 8.
+void dechirped_sums(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,
+                    std::span<std::complex<float>> sums);
+
 // powers[i] = |the sum of the i-th run of turned samples from `first` on|^2. `run_length` is a
 // power of two from 8.
 void dechirped_powers(SampleView samples, uint32_t first, ChirpPhase phase, uint32_t run_length,

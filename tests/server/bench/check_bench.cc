@@ -4,9 +4,10 @@
 //
 //   server_check_bench [UNIT...]
 //
-// With no file it takes each analysis's unit of a made-up recording, 110 s of a 9.5 kHz band, with
-// the default settings. A GPU searches the units if there is one. If $CHIRPGRID_BENCH_RESULTS names
-// a folder, results are kept there, so that a machine without a GPU searches each unit only once.
+// With no file it takes each analysis's unit of 110 s of a 9.5 kHz band of noise, with the default
+// settings, and the narrowband unit that a recording 300 times as wide gives, which has a second
+// stage. A GPU searches the units if there is one. If $CHIRPGRID_BENCH_RESULTS names a folder,
+// results are kept there, so that a machine without a GPU searches each unit only once.
 
 #include <fmt/core.h>
 
@@ -28,6 +29,7 @@
 #include "workunits/intake/unit_making.h"
 #include "workunits/seti/check/audit.h"
 #include "workunits/seti/plan/plan.h"
+#include "workunits/seti/split/unit_search.h"
 #include "workunits/tones/check/check.h"
 
 namespace chirpgrid::server {
@@ -139,20 +141,24 @@ void measure_test_unit(v1::Unit unit, Searcher& searcher) {
              cpu_ms / kTests, loaded->summarize(result).detections);
 }
 
-std::vector<v1::Unit> units_of_a_recording() {
+// As one of so many bands, which share the recording's false alarms.
+std::vector<v1::Unit> units_of_a_band(int bands) {
   constexpr double kRateHz = 9500;
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
   std::vector<float> parts(size_t{2} * 110 * static_cast<size_t>(kRateHz));
   std::ranges::generate(parts, [&] { return normal(random); });
   TempFolder folder;
-  const auto path = folder.write(
-      "noise.cf32", {reinterpret_cast<const char*>(parts.data()), parts.size() * sizeof(float)});
+  const auto path =
+      folder.write(fmt::format("one-of-{}-bands.cf32", bands),
+                   {reinterpret_cast<const char*>(parts.data()), parts.size() * sizeof(float)});
   RecordingOptions options;
   options.sample_rate_hz = kRateHz;
   options.center_frequency_hz = 1.42e9;
   const std::unique_ptr<Recording> recording = std::move(open_recordings(path, options).at(0));
-  const SearchPlan plan = plan_search(*recording, "{}", {});
+  const SearchPlan plan = plan_search(
+      *recording, fmt::format(R"({{"false_alarms": {}}})", SearchSettings().false_alarms / bands),
+      {});
   std::vector<v1::Unit> units;
   make_units(*recording, {.plan = plan,
                           .facts = facts_of(recording->description()),
@@ -164,7 +170,11 @@ std::vector<v1::Unit> units_of_a_recording() {
 void run_check_bench(const std::vector<std::string>& files) {
   const auto threads = static_cast<int>(usable_cores());
   const auto opened = open_first_device("auto", threads);
-  std::vector<v1::Unit> units = files.empty() ? units_of_a_recording() : std::vector<v1::Unit>{};
+  std::vector<v1::Unit> units;
+  if (files.empty()) {
+    units = units_of_a_band(1);
+    units.push_back(units_of_a_band(300).at(0));
+  }
   for (const std::string& file : files) units.push_back(read_unit_file(file));
   for (const v1::Unit& unit : units) measure_checks(unit, *opened.searcher, threads);
   std::fflush(stdout);

@@ -83,8 +83,7 @@ double tone_power(const PlacedUnit& placed, const MadeUpTone& tone) {
       .per_sample = (tone.frequency_hz(placed.place.start_s) - band.base_frequency_hz()) / rate_hz};
   double power = 0;
   dechirped_powers(samples, 0, phase, samples.size(), {&power, 1});
-  double mean = 0;
-  for (const std::complex<double> sample : samples) mean += std::norm(sample);
+  const double mean = energy_of(samples, 0, samples.size());
   return power / mean;
 }
 

@@ -137,10 +137,9 @@ class LeadTrail {
   }
 
   // The bursts as they show on another track.
-  [[nodiscard]] LeadBursts seen_on(UnitTrack track, const LeadBursts& bursts,
-                                   const TrackBand& band) const {
+  [[nodiscard]] LeadBursts seen_on(UnitTrack track, const LeadBursts& bursts) const {
     const uint32_t fft_length = bursts.length->fft_length;
-    const std::vector<double> powers = band.powers(track, fft_length, bursts.spectra);
+    const std::vector<double> powers = band_.powers(track, fft_length, bursts.spectra);
     LeadBursts seen{bursts.length, {}, 1, track};
     double least = INFINITY;
     double sum = 0;
@@ -162,20 +161,19 @@ class LeadTrail {
   void search_length(LeadBursts& bursts) {
     const LengthPlan& length = *bursts.length;
     if (lead_.type() == v1::Detection::TRIPLET) add_neighbours(bursts);
-    const TrackBand band = band_.for_length(length.fft_length);
     const double middle = std::reduce(bursts.spectra.begin(), bursts.spectra.end(), 0.0) /
                           static_cast<double>(bursts.spectra.size());
     const double middle_s = (middle + 0.5) * length.fft_length / plan_.band.sample_rate_hz;
     std::vector<LeadBursts> seen;
     for (const UnitTrack track : tracks_near(unit_, length.fft_length, bursts.track, middle_s))
-      seen.push_back(seen_on(track, bursts, band));
+      seen.push_back(seen_on(track, bursts));
     std::ranges::stable_sort(seen, std::greater(), &LeadBursts::promise);
     bursts = seen.front();
     const size_t judged = lead_.type() == v1::Detection::SPIKE
                               ? 1
                               : std::max(kSpectraJudgedAtOneLength / length.spectra, 1U);
     for (const LeadBursts& one : std::span(seen).first(std::min(judged, seen.size()))) {
-      if (one.promise >= kLeastPromise) judge(one, band);
+      if (one.promise >= kLeastPromise) judge(one);
     }
   }
 
@@ -196,14 +194,14 @@ class LeadTrail {
     return place;
   }
 
-  void judge(const LeadBursts& bursts, const TrackBand& band) {
+  void judge(const LeadBursts& bursts) {
     const LengthPlan& length = *bursts.length;
     const double spectrum_s = length.fft_length / plan_.band.sample_rate_hz;
     if (lead_.type() == v1::Detection::SPIKE) {
       const double time_s = (bursts.spectra[0] + 0.5) * spectrum_s;
       Place place = place_near(bursts, time_s);
       place.position = bursts.spectra[0];
-      const double power = band.powers(bursts.track, length.fft_length, bursts.spectra)[0] /
+      const double power = band_.powers(bursts.track, length.fft_length, bursts.spectra)[0] /
                            PairPowers(unit_, place.pair).spectrum_mean(place.position);
       v1::SetiRecord spike = locate_detection(plan_, v1::Detection::SPIKE, place, time_s);
       spike.set_peak_power(power);
@@ -213,7 +211,7 @@ class LeadTrail {
       return;
     }
     const Chunk chunk(plan_, place_near(bursts, length.spectra * spectrum_s / 2),
-                      band.powers(bursts.track, length.fft_length, all_spectra_of(length)));
+                      band_.powers(bursts.track, length.fft_length, all_spectra_of(length)));
     if (lead_.type() == v1::Detection::TRIPLET) {
       for (v1::SetiRecord& triplet : find_triplets(chunk, 1))
         offer(std::move(triplet), bursts.track);

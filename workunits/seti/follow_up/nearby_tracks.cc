@@ -12,19 +12,27 @@ namespace chirpgrid {
 namespace {
 
 constexpr uint32_t kRunsInSpectrum = 16;
-constexpr uint32_t kTurnedAtOnce = 2048;  // They stay in the first cache.
+constexpr uint32_t kTurnedAtOnce = 8192;  // They stay in the second cache.
+constexpr uint32_t kLeastSummedRun = 8;
+// Each step of a spectrum's sum waits for the last, so several take turns.
+constexpr size_t kSpectraAtOnce = 4;
 // In fine steps. Noise can give the lead to a pair that is not the nearest.
 constexpr int kDriftReach = 5;
 
-std::complex<float> phasor_of_turns(double turns) {
-  return std::polar(1.0F, static_cast<float>(2 * std::numbers::pi * (turns - std::round(turns))));
+std::complex<double> phasor_of_turns(double turns) {
+  return std::polar(1.0, 2 * std::numbers::pi * (turns - std::round(turns)));
 }
 
-template <class Real>
-void append_run_sums(const std::vector<std::complex<Real>>& values, uint32_t run,
-                     std::vector<std::complex<float>>& sums) {
-  for (auto first = values.begin(); first != values.end(); first += run)
-    sums.emplace_back(std::reduce(first, first + run));
+// Leaves the sum of each two neighbours in the first half, and returns that.
+std::span<std::complex<float>> add_neighbours(std::span<std::complex<float>> values) {
+  auto* parts = reinterpret_cast<float*>(values.data());
+  for (size_t i = 0; i + 4 <= values.size(); i += 4) {
+    std::array<float, 8> in;  // All are read before any is written, so they make vectors.
+    std::copy_n(parts + 2 * i, in.size(), in.begin());
+    std::ranges::copy(std::array{in[0] + in[2], in[1] + in[3], in[4] + in[6], in[5] + in[7]},
+                      parts + i);
+  }
+  return values.first(values.size() / 2);
 }
 
 }  // namespace
@@ -59,28 +67,37 @@ TrackBand::TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t first_s
       track_(track),
       first_sample_(first_sample),
       run_samples_(run_samples) {
-  sums_.reserve(samples / run_samples);
-  std::vector<std::complex<double>> turned(std::clamp(kTurnedAtOnce, run_samples, samples));
-  for (uint32_t done = 0; done < samples; done += turned.size()) {
-    dechirp(unit.samples, first_sample + done, track.phase(unit.plan.band), turned);
-    append_run_sums(turned, run_samples, sums_);
+  const ChirpPhase phase = track.phase(unit.plan.band);
+  const uint32_t piece =
+      std::min(std::max(kTurnedAtOnce, run_samples << (sums_.size() + 1)), samples);
+  const bool runs_are_short = run_samples < kLeastSummedRun;
+  std::vector<std::complex<double>> turned(runs_are_short ? piece : 0);
+  std::vector<std::complex<float>> buffer(runs_are_short ? piece : piece / run_samples);
+  for (size_t level = 0; level < sums_.size(); ++level)
+    sums_[level].reserve(samples / run_samples >> level);
+  for (uint32_t done = 0; done < samples; done += piece) {
+    std::span<std::complex<float>> runs = buffer;
+    if (runs_are_short) {
+      dechirp(unit.samples, first_sample + done, phase, turned);
+      SampleView(turned).read(0, runs);
+      while (runs.size() > piece / run_samples) runs = add_neighbours(runs);
+    } else {
+      dechirped_sums(unit.samples, first_sample + done, phase, run_samples, runs);
+    }
+    for (std::vector<std::complex<float>>& sums : sums_) {
+      sums.insert(sums.end(), runs.begin(), runs.end());
+      runs = add_neighbours(runs);
+    }
   }
-}
-
-TrackBand TrackBand::for_length(uint32_t fft_length) const {
-  TrackBand band;
-  band.rate_hz_ = rate_hz_;
-  band.track_ = track_;
-  band.first_sample_ = first_sample_;
-  band.run_samples_ = std::max(fft_length / kRunsInSpectrum, run_samples_);
-  band.sums_.reserve(sums_.size() * run_samples_ / band.run_samples_);
-  append_run_sums(sums_, band.run_samples_ / run_samples_, band.sums_);
-  return band;
 }
 
 std::vector<double> TrackBand::powers(UnitTrack track, uint32_t fft_length,
                                       std::span<const uint32_t> spectra) const {
-  const uint32_t runs = fft_length / run_samples_;
+  size_t level = 0;
+  while (level + 1 < sums_.size() && (run_samples_ << level) < fft_length / kRunsInSpectrum)
+    ++level;
+  const uint32_t run_samples = run_samples_ << level;
+  const uint32_t runs = fft_length / run_samples;
   const double spectrum_s = fft_length / rate_hz_;
   const UnitTrack apart{track.start_hz - track_.start_hz,
                         track.drift_hz_per_s - track_.drift_hz_per_s};
@@ -89,16 +106,30 @@ std::vector<double> TrackBand::powers(UnitTrack track, uint32_t fft_length,
     const double from_middle_s = ((run + 0.5) / runs - 0.5) * spectrum_s;
     bends[run] = phasor_of_turns(apart.drift_hz_per_s * from_middle_s * from_middle_s / 2);
   }
-  std::vector<double> powers;
-  powers.reserve(spectra.size());
-  for (const uint32_t spectrum : spectra) {
-    const std::complex<float> turn =
-        phasor_of_turns(apart.hz_at((spectrum + 0.5) * spectrum_s) * spectrum_s / runs);
-    const auto own =
-        std::span(sums_).subspan((spectrum * fft_length - first_sample_) / run_samples_);
-    std::complex<float> sum;
-    for (uint32_t run = runs; run-- > 0;) sum = sum * turn + own[run] * bends[run];
-    powers.push_back(std::norm(sum));
+  const double turns_a_hz = spectrum_s / runs;
+  const std::complex<double> turn_step =
+      phasor_of_turns(apart.drift_hz_per_s * spectrum_s * turns_a_hz);
+  std::complex<double> turn;
+  std::vector<double> powers(spectra.size());
+  for (size_t first = 0; first < spectra.size(); first += kSpectraAtOnce) {
+    const size_t count = std::min(kSpectraAtOnce, spectra.size() - first);
+    std::array<const std::complex<float>*, kSpectraAtOnce> own{};
+    own.fill(sums_[level].data());
+    std::array<std::complex<float>, kSpectraAtOnce> turns{};
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t spectrum = spectra[first + i];
+      const bool follows = first + i > 0 && spectrum == spectra[first + i - 1] + 1;
+      turn = follows ? turn * turn_step
+                     : phasor_of_turns(apart.hz_at((spectrum + 0.5) * spectrum_s) * turns_a_hz);
+      turns[i] = turn;
+      own[i] += size_t{spectrum - first_sample_ / fft_length} * runs;
+    }
+    std::array<std::complex<float>, kSpectraAtOnce> sums{};
+    for (uint32_t run = runs; run-- > 0;) {
+      for (size_t i = 0; i < kSpectraAtOnce; ++i)
+        sums[i] = sums[i] * turns[i] + own[i][run] * bends[run];
+    }
+    for (size_t i = 0; i < count; ++i) powers[first + i] = std::norm(sums[i]);
   }
   return powers;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <array>
 #include <complex>
 #include <cstdint>
 #include <span>
@@ -37,20 +38,17 @@ class TrackBand {
   TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t first_sample, uint32_t samples,
             uint32_t run_samples);
 
-  // The same with the runs that suit spectra of this length, which must be longer than its own.
-  [[nodiscard]] TrackBand for_length(uint32_t fft_length) const;
   // The spectra count from the unit's start, and must lie within the stretch.
   [[nodiscard]] std::vector<double> powers(UnitTrack track, uint32_t fft_length,
                                            std::span<const uint32_t> spectra) const;
 
  private:
-  TrackBand() = default;
-
   double rate_hz_ = 0;
   UnitTrack track_;
   uint32_t first_sample_ = 0;
   uint32_t run_samples_ = 0;
-  std::vector<std::complex<float>> sums_;
+  // Of runs of that length, of twice that, and so on. Longer spectra need fewer.
+  std::array<std::vector<std::complex<float>>, 4> sums_;
 };
 
 }  // namespace chirpgrid
