@@ -34,12 +34,10 @@ typedef float Exchanged;
 
 INLINE uint padded(uint place) { return place + (place >> 5) + (place >> (10 - WHOLE_POINTS)); }
 
+// For up to 8 bits. The products spread copies of the value, and then gather one bit from each.
 INLINE uint reverse_bits(uint value, uint bits) {
-  value = (value & 0x5555U) << 1 | (value >> 1 & 0x5555U);
-  value = (value & 0x3333U) << 2 | (value >> 2 & 0x3333U);
-  value = (value & 0x0F0FU) << 4 | (value >> 4 & 0x0F0FU);
-  value = (value & 0x00FFU) << 8 | value >> 8;
-  return value >> (16 - bits);
+  const uint spread = (value * 0x0802U & 0x22110U) | (value * 0x8020U & 0x88440U);
+  return (spread * 0x10101U >> 16 & 0xFFU) >> (8 - bits);
 }
 
 // Of 32nds of a turn.
@@ -154,7 +152,7 @@ INLINE void transform_block(float2* points, __local Exchanged* memory, uint leng
     const Places middle = {item >> 2 << 7 | (item & 3), 2};
     exchange(points, memory, held, middle);
     held = middle;
-    const uint done = reverse_bits(low_bits(item >> 2 << 7, length_bits), 16) << 16;
+    const uint done = reverse_bits(low_bits(item >> 2 << 7, length_bits) >> 7, 5) << 20;
     transform_steps(points, POINTS, row_items / 4, 4 * (turns + done), true);
   }
   // Taking these places leaves the bins in their natural order.
