@@ -17,17 +17,26 @@ std::unique_ptr<Engine> open_engine(const WorkerCommand& command) {
   return make_worker_engine(std::make_shared<Worker>(command));
 }
 
-EngineCase opencl_case(std::string name, const std::vector<std::string>& arguments) {
-  return {std::move(name), [arguments] { return open_engine(opencl_worker(arguments)); }};
+enum class Needs : uint8_t { kAnyDevice, kGpu };
+
+EngineCase opencl_case(std::string name, const std::vector<std::string>& arguments, Needs needs) {
+  return {std::move(name), [arguments, needs]() -> std::unique_ptr<Engine> {
+            if (needs == Needs::kGpu && !has_opencl_gpu()) return nullptr;
+            return open_engine(opencl_worker(arguments));
+          }};
 }
 
+// A processor is slow, so it runs each suite once: the small units with the kernels of the smallest
+// GPU, and the large ones with its own.
 INSTANTIATE_TEST_SUITE_P(OpenCl, EngineConformance,
-                         testing::Values(opencl_case("Usual", {}),
-                                         opencl_case("SmallestGpu", as_smallest_gpu())),
+                         testing::Values(opencl_case("Usual", {}, Needs::kGpu),
+                                         opencl_case("SmallestGpu", as_smallest_gpu(),
+                                                     Needs::kAnyDevice)),
                          engine_case_name);
 INSTANTIATE_TEST_SUITE_P(OpenCl, FullSizeConformance,
-                         testing::Values(opencl_case("Usual", {}),
-                                         opencl_case("SmallestGpu", as_smallest_gpu())),
+                         testing::Values(opencl_case("Usual", {}, Needs::kAnyDevice),
+                                         opencl_case("SmallestGpu", as_smallest_gpu(),
+                                                     Needs::kGpu)),
                          engine_case_name);
 
 // Lengths over 131072 take a second pass of columns, and their lags' columns are shared out.

@@ -44,12 +44,11 @@ class Oclgrind {
         {"--as-gpu", "--local-memory-kib", local_memory_kib, "--nominations", "4096"});
     command.variables = {
         "OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-        "CHIRPGRID_OPENCL_CACHE=" + shared_kernel_cache(),
-        "OCLGRIND_LOG=" + log_path_.string(),
-        "OCLGRIND_DATA_RACES=1",
+        "CHIRPGRID_OPENCL_CACHE=" + folder_.path().string(), "OCLGRIND_LOG=" + log_path_.string(),
+        // Inlining leaves marks in the code that it cannot run.
+        "OCLGRIND_BUILD_OPTIONS=-Dalways_inline=noinline", "OCLGRIND_DATA_RACES=1",
         "OCLGRIND_LOCAL_MEM_SIZE=" + std::to_string(std::stoi(local_memory_kib) << 10),
-        "OCLGRIND_MAX_ERRORS=5",
-        "OCLGRIND_MAX_WGSIZE=128"};
+        "OCLGRIND_MAX_ERRORS=5", "OCLGRIND_MAX_WGSIZE=128"};
     return command;
   }
 
