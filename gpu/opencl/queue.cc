@@ -8,6 +8,8 @@
 namespace chirpgrid::opencl {
 namespace {
 
+using Seconds = std::chrono::duration<double>;
+
 // Assumed until the device has been timed. It is that of a small integrated GPU.
 constexpr double kFirstOperationsPerS = 2e10;
 // A CPU holds up no display.
@@ -62,9 +64,9 @@ void Queue::set_argument(Kernel& kernel, cl_uint index, const Buffer& buffer) {
 
 void Queue::load(Kernel& kernel) {
   finish();  // Work that went on meanwhile would seem to take no time.
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Clock::now();
   kernel.handle();
-  loading_time_ += std::chrono::steady_clock::now() - start;
+  loading_time_ += Clock::now() - start;
 }
 
 void Queue::enqueue(Kernel& kernel, Grid grid) {
@@ -126,29 +128,39 @@ void Queue::flush() { check(clFlush(queue_.get()), "start its work"); }
 
 // NVIDIA's driver spins in every call that waits, so this asks now and then instead. The naps grow
 // with the wait, which bounds both the time lost and the number of wakings.
-void Queue::finish() {
+void Queue::finish_since(Clock::time_point start) {
   using namespace std::chrono_literals;
   if (!std::exchange(busy_, false)) return;
   cl_event marked = nullptr;
   check(clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &marked), "mark its work");
   const OwnedEvent marker(marked);
   flush();
-  const auto start = std::chrono::steady_clock::now();
   for (;;) {
     const auto status =
         ask_value<cl_int>(clGetEventInfo, marked, CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (status <= CL_COMPLETE) return check(status, "run the search's kernels");
-    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(
-        (std::chrono::steady_clock::now() - start) / 8, 100us, 2ms));
+    std::this_thread::sleep_for(
+        std::clamp<std::chrono::nanoseconds>((Clock::now() - start) / 8, 100us, 2ms));
   }
 }
 
+// Each waking costs the host tens of microseconds. So while the speed is steady, most of the wait
+// is one sleep.
 void Queue::run_paced(double operations, const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
+  constexpr double kSleptShare = 0.75;
+  constexpr double kSteadyRatio = 1.25;  // Under 1 / kSleptShare, so sleeping too long ends it.
+  const Clock::time_point start = Clock::now();
   loading_time_ = {};
   work();
-  finish();
-  pace_.note(operations, std::chrono::steady_clock::now() - start - loading_time_);
+  const auto [slower, faster] = std::minmax(recent_speeds_[0], recent_speeds_[1]);
+  if (faster < kSteadyRatio * slower) {
+    flush();
+    std::this_thread::sleep_until(start + Seconds(kSleptShare * operations / faster));
+  }
+  finish_since(start);
+  const Seconds time = Clock::now() - start - loading_time_;
+  pace_.note(operations, time);
+  recent_speeds_ = {recent_speeds_[1], operations / time.count()};
 }
 
 void Queue::time_stages(const std::function<void()>& work, Measurements& totals) {

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <span>
@@ -94,7 +95,7 @@ class Queue {
   // Lets the device start on what is queued.
   void flush();
   // Sleeps until all is done.
-  void finish();
+  void finish() { finish_since(Clock::now()); }
 
   // Waits for what `work` queues, and sizes later launches by the time that it took.
   void run_paced(double operations, const std::function<void()>& work);
@@ -104,6 +105,7 @@ class Queue {
   double least_seconds(const std::function<void()>& work);
 
  private:
+  using Clock = std::chrono::steady_clock;
   using OwnedQueue = Owned<cl_command_queue, clReleaseCommandQueue>;
 
   static void set_bytes(Kernel& kernel, cl_uint index, size_t size, const void* value);
@@ -120,6 +122,7 @@ class Queue {
   [[nodiscard]] OwnedQueue open(cl_command_queue_properties properties) const;
   void load(Kernel& kernel);
   void enqueue(Kernel& kernel, Grid grid);
+  void finish_since(Clock::time_point start);
   void keep_for_timing(const char* stage, cl_event event);
   void write_bytes(const Buffer& to, std::span<const std::byte> bytes);
   void zero_bytes(const Buffer& buffer, size_t bytes);
@@ -128,7 +131,8 @@ class Queue {
   Device& device_;
   OwnedQueue queue_;
   LaunchPace pace_;
-  std::chrono::steady_clock::duration loading_time_{};
+  Clock::duration loading_time_{};
+  std::array<double, 2> recent_speeds_{};  // In operations a second.
   bool busy_ = false;
   bool timing_ = false;
   std::vector<std::pair<const char*, OwnedEvent>> timed_;  // By stage.
