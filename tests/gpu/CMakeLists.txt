@@ -1,7 +1,8 @@
 # An object library, because a linker would drop tests that nothing refers to.
 add_library(chirpgrid_conformance OBJECT conformance.cc golden_test.cc odd_units.cc)
 target_compile_options(chirpgrid_conformance PRIVATE -O0)
-target_link_libraries(chirpgrid_conformance PUBLIC chirpgrid_seti_searchers chirpgrid_synth GTest::gtest)
+target_link_libraries(chirpgrid_conformance PUBLIC
+  chirpgrid_seti_searchers chirpgrid_synth chirpgrid_test_support GTest::gtest)
 
 file(GLOB golden_files CONFIGURE_DEPENDS golden/*.txtpb)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${golden_files})

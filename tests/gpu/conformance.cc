@@ -2,14 +2,18 @@
 
 #include <google/protobuf/util/field_comparator.h>
 #include <google/protobuf/util/message_differencer.h>
+#include <unistd.h>
 
 #include <array>
-#include <map>
+#include <filesystem>
 #include <numbers>
 #include <set>
 
+#include "common/crypto.h"
+#include "common/files.h"
 #include "gpu/seti/search.h"
 #include "tests/gpu/odd_units.h"
+#include "tests/support/test_process.h"
 #include "workunits/seti/exact/judge.h"
 #include "workunits/seti/plan/limits.h"
 #include "workunits/seti/plan/trace.h"
@@ -47,17 +51,25 @@ void EngineConformance::SetUp() {
 
 namespace {
 
-// Several engines are tried on the same units, and the exact search is the slow part.
-const v1::Result& exact_result(const PreparedUnit& unit) {
-  static std::map<std::pair<std::string, size_t>, v1::Result> known;
+// Several engines are tried on the same units, and the exact search is the slow part. Each test is
+// a process of its own, so results are kept on disk, until the program is built again.
+v1::Result exact_result(const PreparedUnit& unit) {
   ExactSamples copy = unit.samples;
   const auto samples = std::as_bytes(std::span(copy.values()));
-  const auto [entry, is_new] =
-      known.try_emplace({unit.settings.SerializeAsString(),
-                         std::hash<std::string_view>()(
-                             {reinterpret_cast<const char*>(samples.data()), samples.size()})});
-  if (is_new) entry->second = search_exactly(unit);
-  return entry->second;
+  const std::filesystem::path folder = built_program("exact-results");
+  const std::filesystem::path file =
+      folder / sha256_hex(unit.settings.SerializeAsString().append(
+                   reinterpret_cast<const char*>(samples.data()), samples.size()));
+  std::error_code error;
+  v1::Result result;
+  if (last_write_time(file, error) > std::filesystem::last_write_time("/proc/self/exe") &&
+      result.ParseFromString(read_file(file, size_t{1} << 30))) {
+    return result;
+  }
+  result = search_exactly(unit);
+  create_directories(folder, error);
+  if (access(folder.c_str(), W_OK) == 0) write_file_atomically(file, result.SerializeAsString());
+  return result;
 }
 
 using TypeCounts = std::array<int, v1::Detection::Type_ARRAYSIZE>;
@@ -197,7 +209,7 @@ v1::Unit spiky_unit(uint32_t sample_count) {
 }  // namespace
 
 v1::Result EngineConformance::expect_exact_result(const PreparedUnit& unit) {
-  const v1::Result& expected = exact_result(unit);
+  v1::Result expected = exact_result(unit);
   EXPECT_NO_THROW(expect_same_result(expected, search_unit(unit, *engine).value()));
   return expected;
 }
