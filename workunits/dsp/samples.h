@@ -12,9 +12,11 @@
 
 namespace chirpgrid {
 
-// Of either form.
+// Of either form. Like a span, it is made wherever one is wanted.
 struct SampleView {
+  // NOLINTNEXTLINE(google-explicit-constructor)
   SampleView(std::span<const std::complex<double>> all) : size(all.size()), values(all.data()) {}
+  // NOLINTNEXTLINE(google-explicit-constructor)
   SampleView(const std::vector<std::complex<double>>& all) : SampleView(std::span(all)) {}
   SampleView(std::span<const int8_t> parts, double gain_of_parts)
       : size(parts.size() / 2), levels(parts.data()), gain(gain_of_parts) {}
@@ -37,6 +39,7 @@ struct SampleView {
 class ExactSamples {
  public:
   ExactSamples() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor)
   ExactSamples(std::vector<std::complex<double>> values) : values_(std::move(values)) {}
   ExactSamples(std::string levels, double gain) : levels_(std::move(levels)), gain_(gain) {}
 
@@ -44,6 +47,7 @@ class ExactSamples {
     if (levels_.empty()) return values_;
     return {{reinterpret_cast<const int8_t*>(levels_.data()), levels_.size()}, gain_};
   }
+  // NOLINTNEXTLINE(google-explicit-constructor)
   operator SampleView() const { return view(); }
   [[nodiscard]] size_t size() const { return view().size; }
   std::complex<double> operator[](size_t n) const { return view()[n]; }
