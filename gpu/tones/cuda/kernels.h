@@ -11,10 +11,12 @@
 namespace chirpgrid::cuda {
 
 // The planes of some fans, one after the other, sheared as for their trial. A filterbank's fans
-// share one.
+// share one, of floats. The many planes of voltages are in half precision, in units of
+// kHalfPlaneUnit. That halves their traffic, and costs a 2,000th of each value.
+inline constexpr float kHalfPlaneUnit = 4096;
 struct PlaneView {
-  float* values = nullptr;
-  int32_t stride = 0;  // From row to row.
+  void* values = nullptr;
+  int32_t stride = 0;  // From row to row. It is even.
   tones::Shear shear;
 };
 
@@ -57,12 +59,15 @@ void cut_tiles(const CoarseJob& job, const TileView& tiles, tones::Shear shear,
 void make_voltage_planes(const TileView& tiles, const float2* phasors, int32_t fans,
                          const PlaneView& planes, cudaStream_t stream);
 
-// A block of the sums takes this many points, and may read so far past a row's last.
+// A block of the sums takes this many points,
 inline constexpr int32_t kSumBlockPoints = 512;
+// and this many values of each row, which may reach past the row's last. A cell's paths part by at
+// most 1.5 points a drift.
+inline constexpr int32_t kSumBlockValues = kSumBlockPoints + 2 * tones::kCellDrifts;
 
 struct PathSumJob {
   PlaneView planes{};
-  bool share_a_plane = false;
+  bool of_voltages = false;
   const tones::Fan* all_fans = nullptr;
   int32_t first_fan = 0;
   int32_t fans = 0;

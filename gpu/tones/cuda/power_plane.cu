@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(kThreads) power_plane_kernel(const PowerPlaneJ
   const float* own = groups + threadIdx.x / job.points_a_group;
   float value = 0;
   for (int tap = 0; tap < taps; ++tap) value = fmaf(__ldg(weights + tap), own[tap], value);
-  job.plane.values[size_t{1} * row * job.plane.stride + first + threadIdx.x] = value;
+  static_cast<float*>(job.plane.values)[size_t{1} * row * job.plane.stride + first + threadIdx.x] =
+      value;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ using tones::Trial;
 using tones::TrialRange;
 
 // Planes are made several at a time, so that a launch fills a large card. These stay in its cache.
-constexpr size_t kPlaneValuesAtOnce = 6 << 20;
+const size_t kPlaneValuesAtOnce = size_t{1} * atoi(getenv("PV") ? getenv("PV") : "16") << 20;
 constexpr int32_t kCoarseValuesAtOnce = 2 << 20;
 
 // It keeps its memory from unit to unit, and takes more when one needs it.
@@ -85,7 +85,7 @@ class ToneScreener final : public tones::TrialScreener {
     // The count of nominations follows the trace, so that one copy brings both back.
     float* trace = trace_.with_room(stripes + 1);
     zero_async(trace, stripes + 1, stream_.get());
-    PathSumJob sums{.share_a_plane = !plan().of_voltages(),
+    PathSumJob sums{.of_voltages = plan().of_voltages(),
                     .all_fans = fans_.get(),
                     .stripe_points = plan().stripe_points(),
                     .nominations = nominations_.with_room(room),
@@ -122,8 +122,8 @@ class ToneScreener final : public tones::TrialScreener {
   void launch_voltages(const Trial& trial, PathSumJob sums) {
     const TileView tiles = launch_tiles(trial);
     const int32_t width = tiles.tiles_a_row * tones::kTilePoints;
-    const auto together = static_cast<int32_t>(
-        std::clamp<size_t>(kPlaneValuesAtOnce / width / plan().rows(), 1, tones::kChirpsATrial));
+    const auto together = static_cast<int32_t>(std::bit_floor(
+        std::clamp<size_t>(kPlaneValuesAtOnce / width / plan().rows(), 1, tones::kChirpsATrial)));
     sums.planes = planes_for(trial, width, together);
     for (int32_t done = 0; done < trial.fans; done += together) {
       const int32_t fans = std::min(together, trial.fans - done);
@@ -171,7 +171,8 @@ class ToneScreener final : public tones::TrialScreener {
 
   PlaneView planes_for(const Trial& trial, int32_t width, int32_t planes) {
     const int32_t stride = (width / 32 + 1) * 32;
-    return {planes_.with_room(size_t{1} * planes * plan().rows() * stride + kSumBlockPoints),
+    const size_t values = size_t{1} * planes * plan().rows() * stride + kSumBlockValues;
+    return {planes_.with_room(values * (plan().of_voltages() ? sizeof(uint16_t) : sizeof(float))),
             stride, trial.shear};
   }
 
@@ -224,7 +225,7 @@ class ToneScreener final : public tones::TrialScreener {
   GrowingArray<float2> coarse_;
   GrowingArray<std::byte> fft_work_;
   GrowingArray<float2> tiles_;
-  GrowingArray<float> planes_;
+  GrowingArray<std::byte> planes_;
   GrowingArray<float> trace_;
   GrowingArray<Nomination> nominations_;
 };

@@ -1,7 +1,10 @@
 // The planes of voltages. Whole spectra are de-chirped at a trial's rate, between two of cuFFT's
 // transforms, and cut into tiles. Each of the trial's planes then takes two transforms of each
-// tile. Traffic: for a plane, 8 B read for each bin, mostly from the second cache, and 8 B written.
-// Launch:  a warp for each transform of 1,024 points, with 8 KiB of shared memory.
+// tile.
+// Traffic: for a plane, 32 B read for each bin, mostly from the first cache, and 4 B written.
+// Launch:  a warp for each tile of 1,024 points, with 8 KiB of shared memory.
+
+#include <cuda_fp16.h>
 
 #include "gpu/cuda/block_fft.cuh"
 #include "gpu/tones/cuda/kernels.h"
@@ -64,23 +67,31 @@ __global__ void __launch_bounds__(kTileWarps* kWarp)
   for (int e = 0; e < kPointsPerThread; ++e) series[seat.thread + e * kWarp] = points[e];
 }
 
-// Two warps share a tile: one for its whole bins, and one for its half bins.
-__global__ void __launch_bounds__(kTileWarps* kWarp)
-    voltage_plane_kernel(const TileView tiles, const float2* __restrict__ phasors,
+// A block's warps take the same tile for neighbouring fans, and all blocks that run together take
+// the same fans. So tiles and phasors both come from the first cache.
+__global__ void __launch_bounds__(kTileWarps* kWarp, 4)
+    voltage_plane_kernel(const TileView tiles, const float2* __restrict__ phasors, int fans,
                          const PlaneView planes) {
-  const Seat seat{threadIdx.x / kWarp, lane_index()};
-  const int tile = blockIdx.y * (kTileWarps / 2) + seat.column / 2;
-  if (tile >= tiles.tiles_a_row) return;
-  const int half = seat.column % 2;
-  const int fan = blockIdx.x;
-  const int row = blockIdx.z;
-  const float2* own_phasors = phasors + (2 * fan + half) * kTileBins + seat.thread;
-  float* values = planes.values + (size_t{1} * fan * planes.shear.rows + row) * planes.stride +
-                  tile * tones::kTilePoints + half;
-  for (int polarisation = 0; polarisation < tiles.polarisations; ++polarisation) {
-    const size_t spectrum = row * tiles.polarisations + polarisation;
+  constexpr int kFirstKept = kTileGuardBins / kWarp;
+  constexpr int kKept = kPointsPerThread - 2 * kFirstKept;
+  const int warp = threadIdx.x / kWarp;
+  const int together = min(fans, kTileWarps);
+  const Seat seat{static_cast<uint32_t>(warp), lane_index()};
+  const int fan = blockIdx.z * together + warp % together;
+  const int tile = blockIdx.x * (kTileWarps / together) + warp / together;
+  const int row = blockIdx.y;
+  if (fan >= fans || tile >= tiles.tiles_a_row || warp / together >= kTileWarps / together) return;
+
+  // Whole bins and half bins take turns, and each pass swaps their places in the pairs.
+  __half2 powers[kKept];
+#pragma unroll
+  for (__half2& pair : powers) pair = __floats2half2_rn(0, 0);
+#pragma unroll 1
+  for (int pass = 0; pass < 2 * tiles.polarisations; ++pass) {
+    const size_t spectrum = row * tiles.polarisations + pass / 2;
     const float2* series =
         tiles.series + (spectrum * tiles.tiles_a_row + tile) * kTileBins + seat.thread;
+    const float2* own_phasors = phasors + (2 * fan + pass % 2) * kTileBins + seat.thread;
     Points points;
 #pragma unroll
     for (int e = 0; e < kPointsPerThread; ++e)
@@ -88,11 +99,19 @@ __global__ void __launch_bounds__(kTileWarps* kWarp)
     TileFft::synchronize();
     TileFft::transform<false>(points, seat, seat);
 #pragma unroll
-    for (int e = 0; e < kPointsPerThread; ++e) {
-      const int bin = static_cast<int>(seat.thread + e * kWarp) - kTileGuardBins;
-      if (bin < 0 || bin >= kTileStepBins) continue;
-      values[2 * bin] = power_of(points[e]) + (polarisation > 0 ? values[2 * bin] : 0);
+    for (int i = 0; i < kKept; ++i) {
+      const float2 point = points[kFirstKept + i];
+      const float sum = fmaf(point.x, point.x, fmaf(point.y, point.y, __low2float(powers[i])));
+      powers[i] = __floats2half2_rn(__high2float(powers[i]), sum);
     }
+  }
+  __half2* values = static_cast<__half2*>(planes.values) +
+                    (size_t{1} * fan * planes.shear.rows + row) * (planes.stride / 2) +
+                    tile * kTileStepBins;
+#pragma unroll
+  for (int i = 0; i < kKept; ++i) {
+    const int bin = static_cast<int>(seat.thread + (kFirstKept + i) * kWarp) - kTileGuardBins;
+    if (bin >= 0 && bin < kTileStepBins) values[bin] = powers[i];
   }
 }
 
@@ -100,8 +119,8 @@ __global__ void __launch_bounds__(kTileWarps* kWarp)
 
 void unpack_spectra(const CoarseJob& job, const char2* samples, int32_t bins, int32_t all_spectra,
                     cudaStream_t stream) {
-  const float scale =
-      1 / (sqrtf(tones::kVoltageNoise) * static_cast<float>(job.length) * kTileBins);
+  const float scale = 1 / (sqrtf(tones::kVoltageNoise * kHalfPlaneUnit) *
+                           static_cast<float>(job.length) * kTileBins);
   launch(unpack_kernel, dim3(job.length / kThreads, job.spectra), kThreads, 0, stream, job, samples,
          bins, all_spectra, scale);
 }
@@ -119,9 +138,12 @@ void cut_tiles(const CoarseJob& job, const TileView& tiles, tones::Shear shear,
 
 void make_voltage_planes(const TileView& tiles, const float2* phasors, int32_t fans,
                          const PlaneView& planes, cudaStream_t stream) {
+  const int together = std::min(fans, kTileWarps);
   launch(voltage_plane_kernel,
-         dim3(fans, divide_up(tiles.tiles_a_row, kTileWarps / 2), planes.shear.rows),
-         kTileWarps * kWarp, kTileWarps * TileFft::kColumnBytes, stream, tiles, phasors, planes);
+         dim3(divide_up(tiles.tiles_a_row, kTileWarps / together), planes.shear.rows,
+              divide_up(fans, together)),
+         kTileWarps * kWarp, kTileWarps * TileFft::kColumnBytes, stream, tiles, phasors, fans,
+         planes);
 }
 
 }  // namespace chirpgrid::cuda
