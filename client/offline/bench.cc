@@ -12,6 +12,7 @@
 #include <numeric>
 #include <optional>
 
+#include "client/offline/bench_units.h"
 #include "client/offline/commands.h"
 #include "common/cli/progress_bar.h"
 #include "common/durations.h"
@@ -21,14 +22,16 @@
 #include "common/text.h"
 #include "gpu/probe/hardware.h"
 #include "workunits/analysis.h"
-#include "workunits/formats/unit_file.h"
+#include "workunits/intake/recording_flags.h"
 
 namespace chirpgrid {
 namespace {
 
+constexpr const char* kMaxDriftKey = "max_drift_hz_per_s";
+
 struct BenchOptions {
-  std::vector<std::string> unit_files;  // With none, a drifting and a tracking unit are made up.
-  double max_drift_hz_per_s = 0;        // Of made-up units. 0 leaves it to the kind of device.
+  std::vector<std::string> files;  // With none, each analysis makes up units.
+  RecordingRequest request;
   std::string device = "auto";
   unsigned threads = 0;  // For one on each core.
   unsigned repeat = 1;
@@ -47,12 +50,17 @@ struct BenchReport {
   Measurements measured;            // Its stages are those of the last run.
   double host_cpu_cores = 0;        // Busy, on average.
   uint64_t host_memory_bytes = 0;
+  double units_in_recording = 0;
   std::optional<double> joules;  // For one run, by the card's own meter.
 
   [[nodiscard]] double median_seconds() const {
     std::vector<double> sorted = run_seconds;
     std::sort(sorted.begin(), sorted.end());
     return (sorted.at((sorted.size() - 1) / 2) + sorted.at(sorted.size() / 2)) / 2;
+  }
+  [[nodiscard]] std::optional<double> recording_seconds() const {
+    if (units_in_recording == 0) return std::nullopt;
+    return units_in_recording * median_seconds();
   }
   // Time over baseline. An overflow has none: the baseline covers trials that were not searched.
   [[nodiscard]] std::optional<double> ratio() const {
@@ -77,6 +85,8 @@ std::string bench_table(const BenchReport& report) {
       report.device.is_gpu() ? "s" : "s, on one core");
   if (const auto ratio = report.ratio()) add("Ratio", *ratio, 2, "");
   add("Rate", 3600 / report.median_seconds(), 1, "units an hour");
+  if (const auto seconds = report.recording_seconds())
+    add("Whole recording", *seconds, 1, "s for this analysis, at that rate");
   if (report.joules) add("Energy", *report.joules, 0, "J a unit");
   add("Host CPU", 100 * report.host_cpu_cores, 0, "% of one core");
   add("Host memory", static_cast<double>(report.host_memory_bytes) / 0x1p20, 0, "MiB");
@@ -101,6 +111,7 @@ Json bench_json(const BenchReport& report) {
   json["baseline"] = report.measured.baseline_name;
   json["baseline_seconds"] = report.measured.baseline_seconds;
   json["ratio"] = report.ratio();
+  json["recording_seconds"] = report.recording_seconds();
   json["run_seconds"] = report.run_seconds;
   json["stages"] = Json::array();
   for (const StageTime& stage : report.measured.stages) {
@@ -117,12 +128,21 @@ Json bench_json(const BenchReport& report) {
   return json;
 }
 
-std::vector<v1::Unit> made_up_units(const BenchOptions& options, const Device& device) {
-  std::vector<v1::Unit> units;
+std::vector<BenchUnit> made_up_units(const SettingChanges& settings, const Device& device) {
+  // Without one, the drift is left to the kind of device.
+  const double max_drift_hz_per_s =
+      settings.contains(kMaxDriftKey)
+          ? Json::parse(change_settings("{}", settings)).value(kMaxDriftKey, 0.0)
+          : 0;
+  if (settings.size() > settings.count(kMaxDriftKey))
+    throw CLI::ValidationError("of the search settings, made-up units take only --max-drift");
+  if (max_drift_hz_per_s > 500)
+    throw CLI::ValidationError("--max-drift", "made-up units reach at most 500 Hz/s");
+  std::vector<BenchUnit> units;
   for (const Analysis* analysis : all_analyses()) {
     if (!device.has_analysis(analysis->name())) continue;
-    std::ranges::move(analysis->benchmark_units(!device.is_processor(), options.max_drift_hz_per_s),
-                      std::back_inserter(units));
+    for (v1::Unit& unit : analysis->benchmark_units(device.is_gpu(), max_drift_hz_per_s))
+      units.push_back({std::move(unit)});
   }
   return units;
 }
@@ -203,20 +223,19 @@ BenchReport bench_unit(const v1::Unit& unit, const Device& device, unsigned repe
 }
 
 void bench(const BenchOptions& options) {
-  std::vector<v1::Unit> units;
-  for (const std::filesystem::path file : options.unit_files) {
-    units.emplace_back(read_unit_file(file)).set_name(printable(file.stem().string()));
-  }
+  as_usage([&] { change_settings("{}", options.request.settings); });
+  std::vector<BenchUnit> units = read_bench_units(options.files, options.request);
   const DeviceChoice choice = choose_devices(options.device, options.threads);
   spdlog::info("{}", choice.reason);
 
   Json reports = Json::array();
   std::vector<std::string> tables;
   for (const Device& device : choice.devices) {
-    if (options.unit_files.empty()) units = made_up_units(options, device);
-    for (const v1::Unit& unit : units) {
+    if (options.files.empty()) units = made_up_units(options.request.settings, device);
+    for (const auto& [unit, units_in_recording] : units) {
       spdlog::info("timing {} on {}", unit.name(), device.name);
-      const BenchReport report = bench_unit(unit, device, options.repeat);
+      BenchReport report = bench_unit(unit, device, options.repeat);
+      report.units_in_recording = units_in_recording;
       reports.push_back(bench_json(report));
       tables.push_back(bench_table(report));
     }
@@ -229,15 +248,12 @@ void bench(const BenchOptions& options) {
 void add_bench_command(CLI::App& app) {
   const auto options = std::make_shared<BenchOptions>();
   CLI::App& command = *app.add_subcommand("bench", "Time the search beside the FFT library alone");
-  CLI::Option* units = command.add_option("units", options->unit_files,
-                                          "Unit files (default: a drifting and a tracking unit)");
+  command.add_option("files", options->files,
+                     "Unit files or recordings (default: made-up units of each analysis)");
   command.add_option("--repeat", options->repeat, "Timed runs, of which the median counts")
       ->check(CLI::Range(1, 1000));
-  command
-      .add_option("--max-drift", options->max_drift_hz_per_s,
-                  "Hz/s, for the made-up units (default: 100 on a GPU, 2 on the CPU)")
-      ->check(CLI::Range(0.001, 500.0))
-      ->excludes(units);
+  add_reading_flags(command, options->request.reading);
+  add_setting_flags(command, options->request.settings);
   command.add_flag("--json", options->json, "Print JSON instead of tables");
   add_device_flags(command, options->device, options->threads);
   command.footer("Example: gpuclient bench --device gpu --repeat 5 work_unit.sah");

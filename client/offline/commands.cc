@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -38,6 +39,13 @@ void add_device_flags(CLI::App& command, std::string& device, unsigned& threads)
       ->check(accepted_by(parse_device_list));
   as_setting(command.add_option("--threads", threads, "For the CPU (default: one for each core)"))
       ->check(CLI::Range(0, 1024));
+}
+
+// A split may need gigabytes, and /tmp is often memory.
+std::filesystem::path scratch_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return why_folder_is_unwritable("/var/tmp") ? "/tmp" : "/var/tmp";
 }
 
 void check_output_file(const std::string& file, const std::vector<std::filesystem::path>& inputs) {

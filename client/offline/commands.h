@@ -18,6 +18,9 @@ void add_bench_command(CLI::App& app);
 
 void add_device_flags(CLI::App& command, std::string& device, unsigned& threads);
 
+// For the files of a split.
+std::filesystem::path scratch_folder();
+
 // Throws unless the file can be written and is none of the inputs. It is for finding that out
 // before a long search, rather than after it.
 void check_output_file(const std::string& file, const std::vector<std::filesystem::path>& inputs);

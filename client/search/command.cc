@@ -58,13 +58,6 @@ struct LocalSearchOptions {
   unsigned threads = 0;  // For one on each core.
 };
 
-// A split may need gigabytes, and /tmp is often memory.
-std::filesystem::path scratch_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  return why_folder_is_unwritable("/var/tmp") ? "/tmp" : "/var/tmp";
-}
-
 void require_scratch_space(const std::filesystem::path& folder, int64_t bytes) {
   const auto room = static_cast<int64_t>(std::filesystem::space(folder).available);
   if (bytes <= room) return;

@@ -24,8 +24,9 @@
 
 namespace chirpgrid {
 
-// One loads or checks a unit while the other has the GPU. The CPU has nothing to overlap with.
-inline constexpr int kThreadsForAGpu = 2;
+// One has the GPU while the others load or check their units, which can take twice as long as the
+// search. The CPU has nothing to overlap with.
+inline constexpr int kThreadsForAGpu = 4;
 inline constexpr int kMostLoadedUnits = 8;  // On all devices together, since each takes memory.
 
 // How much is under way at once. These defaults suit units that take far longer to search than to

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <random>
 
 #include "tests/end_to_end/programs.h"
 
@@ -30,6 +31,24 @@ TEST(Bench, ClaimsNoRatioForASearchThatWasCutShort) {
   const TempFolder folder;
   const std::string unit = write_planted_unit(folder, {.max_signals = 1});
   EXPECT_TRUE(json_from({"gpuclient", "bench", unit, "--json"}).at(0).at("ratio").is_null());
+}
+
+TEST(Bench, TimesAUnitOfEachAnalysisOfARecording) {
+  const TempFolder folder;
+  std::mt19937 random(1);
+  std::string samples(size_t{2} * 48000 * 4, '\0');
+  for (char& part : samples)
+    part = static_cast<char>(std::binomial_distribution(200)(random) - 100);
+  const std::string file = folder.write("noise_1420MHz_48ksps.cs8", samples);
+  const nlohmann::json reports =
+      json_from({"gpuclient", "bench", file, "--max-drift", "1", "--device", "cpu", "--json"});
+  ASSERT_EQ(reports.size(), 2);
+  EXPECT_THAT(reports[1].at("unit").get<std::string>(), testing::HasSubstr(".tones."));
+  EXPECT_GT(reports[0].at("recording_seconds"), 3 * reports[0].at("seconds").get<double>());
+  for (const nlohmann::json& report : reports) EXPECT_GT(report.at("baseline_seconds"), 0);
+  EXPECT_EQ(
+      run_ours({"gpuclient", "bench", write_planted_unit(folder), "--max-drift", "1"}).exit_code,
+      2);
 }
 
 TEST(Bench, MakesUpItsOwnUnits) {

@@ -13,6 +13,13 @@ import numpy as np
 
 CRASH_INTERVAL_S = 4
 KEYING_S = 0.08
+# The sample rate in Hz, the length in seconds, and whether it has interference.
+MADE_UP = {
+    "noise": (250e3, 109, False),
+    "dirty": (250e3, 109, True),
+    "dirty-wide": (2.4e6, 7, True),
+    "long-wide": (2.4e6, 110, False),
+}
 
 
 def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) -> None:
@@ -38,8 +45,12 @@ def write_recording(path: Path, rate_hz: float, duration_s: float, dirty: bool) 
     (100 * samples.view(np.float32)).round().astype("<i2").tofile(path)
 
 
+def loopback_mebibytes() -> float:
+    return int(Path("/sys/class/net/lo/statistics/rx_bytes").read_text()) / 2**20
+
+
 def time_recording(bin_folder: Path, recording: Path, device: str, flags: list[str]) -> list[float]:
-    """The seconds of add, of the client and of export."""
+    """The seconds of add, of the client and of export, and the MiB that went over loopback."""
     with tempfile.TemporaryDirectory() as folder:
         server_data = ["--data-dir", f"{folder}/server"]
         gpuserver, gpuclient = str(bin_folder / "gpuserver"), str(bin_folder / "gpuclient")
@@ -55,6 +66,7 @@ def time_recording(bin_folder: Path, recording: Path, device: str, flags: list[s
             client = [gpuclient, "--project", "seti-like", "--server", address[1], "--name", "rig"]
             client += ["--data-dir", f"{folder}/client", "--device", device, "--exit-when-idle"]
             seconds = []
+            mebibytes_before = loopback_mebibytes()
             for step in (
                 [gpuserver, "add", str(recording), *server_data, *flags],
                 client,
@@ -63,7 +75,7 @@ def time_recording(bin_folder: Path, recording: Path, device: str, flags: list[s
                 start = time.monotonic()
                 subprocess.run(step, check=True, capture_output=True)
                 seconds.append(time.monotonic() - start)
-            return seconds
+            return [*seconds, loopback_mebibytes() - mebibytes_before]
         finally:
             server.terminate()
             server.wait()
@@ -73,7 +85,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("baseline", type=Path, help="the folder with the baseline's programs")
     parser.add_argument("programs", type=Path, help="the folder with the programs to compare")
-    parser.add_argument("recordings", type=Path, nargs="*", help="besides three made-up ones")
+    parser.add_argument("recordings", type=Path, nargs="*", help="besides the made-up ones")
+    parser.add_argument("--made-up", nargs="*", choices=MADE_UP, default=list(MADE_UP)[:3])
+    parser.add_argument("--tones-alone", action="store_true", help="also time `search` for tones")
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--runs", type=int, default=3, help="the medians are printed")
     parser.add_argument("--narrowband-only", action="store_true", help="as the baseline searches")
@@ -84,14 +98,11 @@ def main() -> None:
         (arguments.programs, own_flags),
     ]
     with tempfile.TemporaryDirectory() as folder:
-        made_up = {
-            Path(folder, "noise_1420MHz_250ksps.cs16"): (250e3, 109, False),
-            Path(folder, "dirty_1420MHz_250ksps.cs16"): (250e3, 109, True),
-            Path(folder, "dirty_1420MHz_2400ksps.cs16"): (2.4e6, 7, True),
-        }
-        for path, kind in made_up.items():
-            write_recording(path, *kind)
-        print("seconds of add, search and export: baseline | these programs | ratio of the sums")
+        made_up = []
+        for name in arguments.made_up:
+            made_up.append(Path(folder, f"{name}_1420MHz_{MADE_UP[name][0] / 1000:g}ksps.cs16"))
+            write_recording(made_up[-1], *MADE_UP[name])
+        print("seconds of add, search and export, and MiB sent: baseline | these programs | ratio")
         for recording in [*made_up, *arguments.recordings]:
             runs: list[list[list[float]]] = [[], []]
             for _ in range(arguments.runs):
@@ -99,7 +110,14 @@ def main() -> None:
                     own.append(time_recording(programs, recording, arguments.device, flags))
             medians = [[statistics.median(step) for step in zip(*own, strict=True)] for own in runs]
             steps = " | ".join(" ".join(f"{s:5.2f}" for s in median) for median in medians)
-            print(f"{steps} | {sum(medians[1]) / sum(medians[0]):.2f} {recording.name}", flush=True)
+            ratio = sum(medians[1][:3]) / sum(medians[0][:3])
+            print(f"{steps} | {ratio:.2f} {recording.name}", flush=True)
+            if arguments.tones_alone:
+                search = [arguments.programs / "gpuclient", "search", recording]
+                search += ["--searches", "spikes", "--device", arguments.device]
+                start = time.monotonic()
+                subprocess.run(search, check=True, capture_output=True)
+                print(f"{time.monotonic() - start:5.2f} for tones alone, by search", flush=True)
 
 
 if __name__ == "__main__":
