@@ -6,8 +6,10 @@
 #include <cstring>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "common/assert.h"
+#include "gpu/seti/sent_levels.h"
 #include "gpu/worker/serve.h"
 #include "workunits/seti/plan/nomination.h"
 #include "workunits/seti/plan/plan.h"
@@ -25,9 +27,17 @@ class PairScreener : public Screener {
   virtual void load(Plan plan, std::span<const std::complex<float>> samples) = 0;
   virtual Screening screen(PairRange range, const BestSoFar& best) = 0;
 
+  // The samples come as complex floats, or in a quarter of that: a gain in float64, and a signed
+  // byte for each part.
   void load_unit(const v1::Unit& settings, std::span<const std::byte> samples) final {
-    load(make_plan(settings), {reinterpret_cast<const std::complex<float>*>(samples.data()),
-                               samples.size() / sizeof(std::complex<float>)});
+    Plan plan = make_plan(settings);
+    const size_t count = plan.sample_count;
+    if (samples.size() == sizeof(double) + 2 * count) {
+      widen_levels(samples, widened_);
+      samples = std::as_bytes(std::span(widened_));
+    }
+    CHIRPGRID_ASSERT(samples.size() == count * sizeof(std::complex<float>));
+    load(std::move(plan), {reinterpret_cast<const std::complex<float>*>(samples.data()), count});
   }
 
   // The answer is a byte for buffer_full, a byte of trace for each pair, and the nominations.
@@ -42,6 +52,9 @@ class PairScreener : public Screener {
                  screening.nominations.size() * sizeof(Nomination));
     return bytes;
   }
+
+ private:
+  std::vector<float> widened_;
 };
 
 }  // namespace chirpgrid

@@ -18,14 +18,9 @@ class WorkerEngine : public Engine {
 
   void load(const PreparedUnit& unit) override {
     discard();
-    constexpr size_t kPiece = 8192;
-    std::vector<std::complex<float>> rounded;
-    worker_->load(kNarrowbandName, unit.settings, unit.samples.size() * sizeof(rounded[0]));
-    for (size_t first = 0; first < unit.samples.size(); first += kPiece) {
-      rounded.resize(std::min(kPiece, unit.samples.size() - first));
-      unit.samples.view().read(first, std::span(rounded));
-      worker_->send_samples(std::as_bytes(std::span(rounded)));
-    }
+    const SampleView samples = unit.samples.view();
+    samples.levels != nullptr ? send_levels(unit.settings, samples)
+                              : send_values(unit.settings, samples);
   }
 
   void submit(PairRange range, const BestSoFar& best) override {
@@ -61,6 +56,24 @@ class WorkerEngine : public Engine {
   Measurements measure() override { return worker_->measure(); }
 
  private:
+  void send_levels(const v1::Unit& settings, SampleView samples) {
+    const std::span levels(samples.levels, 2 * samples.size);
+    worker_->load(kNarrowbandName, settings, sizeof samples.gain + levels.size());
+    worker_->send_samples(std::as_bytes(std::span(&samples.gain, 1)));
+    worker_->send_samples(std::as_bytes(levels));
+  }
+
+  void send_values(const v1::Unit& settings, SampleView samples) {
+    constexpr size_t kPiece = 8192;
+    std::vector<std::complex<float>> rounded;
+    worker_->load(kNarrowbandName, settings, samples.size * sizeof(rounded[0]));
+    for (size_t first = 0; first < samples.size; first += kPiece) {
+      rounded.resize(std::min(kPiece, samples.size - first));
+      samples.read(first, std::span(rounded));
+      worker_->send_samples(std::as_bytes(std::span(rounded)));
+    }
+  }
+
   std::shared_ptr<Worker> worker_;
   std::deque<PairRange> submitted_;
 };

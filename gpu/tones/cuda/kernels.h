@@ -11,9 +11,7 @@
 namespace chirpgrid::cuda {
 
 // The planes of some fans, one after the other, sheared as for their trial. A filterbank's fans
-// share one, of floats. The many planes of voltages are in half precision, in units of
-// kHalfPlaneUnit. That halves their traffic, and costs a 2,000th of each value.
-inline constexpr float kHalfPlaneUnit = 4096;
+// share one, of floats. The many planes of voltages have 16 bits a value (short_powers.cuh).
 struct PlaneView {
   void* values = nullptr;
   int32_t stride = 0;  // From row to row. It is even.

@@ -1,16 +1,17 @@
 // Path sums: sum[drift][point] = the sum over rows of plane[row][point + place(drift, row)].
-// Traffic: each value of a plane is read once for each cell of drifts, into shared memory. From
-//          there a path reads only where it has parted from the one before it, which is about every
-//          other row. Only nominations and the trace are written.
+// Traffic: each value of a plane is read once for each cell of drifts, into shared memory, and from
+//          there 4 B for each addition. Only nominations and the trace are written.
 // Launch:  128 threads, each with 4 points of 16 drifts, so that a warp holds four whole cells. The
 //          grid is (blocks of points, cells of drift, fans), with 18 KiB of shared memory.
 
-#include <cuda_fp16.h>
-
 #include "gpu/cuda/kernel.cuh"
 #include "gpu/tones/cuda/kernels.h"
+#include "gpu/tones/cuda/short_powers.cuh"
 
 namespace chirpgrid::cuda {
+
+__device__ inline float2 widened(float2 pair) { return pair; }
+
 namespace {
 
 using tones::kCellDrifts;
@@ -43,11 +44,6 @@ __device__ void nominate_cell(const PathSumJob& job, const float (&sums)[kCellDr
                                 static_cast<uint32_t>(point), best};
     }
   }
-}
-
-__device__ float2 widened(float2 pair) { return pair; }
-__device__ float2 widened(__half2 pair) {
-  return {kHalfPlaneUnit * __low2float(pair), kHalfPlaneUnit * __high2float(pair)};
 }
 
 // What a cell of drifts needs of some rows.
@@ -98,17 +94,11 @@ __device__ void stage_rows(const Pair* plane, StagedRows& staged) {
 __device__ void add_row(const StagedRows& staged, int row, int point,
                         float (&sums)[kCellsAWarp][kCellDrifts]) {
   const char* start = reinterpret_cast<const char*>(staged.pairs) + point * sizeof(float);
-  float values[kCellsAWarp];
 #pragma unroll
   for (int drift = 0; drift < kCellDrifts; ++drift) {
-    const int place = staged.places[row][drift];
-    if (drift == 0 || place != staged.places[row][drift - 1]) {
+    const auto* values = reinterpret_cast<const float*>(start + staged.places[row][drift]);
 #pragma unroll
-      for (int cell = 0; cell < kCellsAWarp; ++cell)
-        values[cell] = reinterpret_cast<const float*>(start + place)[cell * kWarp];
-    }
-#pragma unroll
-    for (int cell = 0; cell < kCellsAWarp; ++cell) sums[cell][drift] += values[cell];
+    for (int cell = 0; cell < kCellsAWarp; ++cell) sums[cell][drift] += values[cell * kWarp];
   }
 }
 
@@ -161,7 +151,7 @@ __global__ void __launch_bounds__(kThreads, 4) sum_paths_kernel(const PathSumJob
 void sum_paths(const PathSumJob& job, cudaStream_t stream) {
   const dim3 blocks(divide_up(job.points, kSumBlockPoints), divide_up(job.most_drifts, kCellDrifts),
                     job.fans);
-  launch(job.of_voltages ? sum_paths_kernel<__half2> : sum_paths_kernel<float2>, blocks, kThreads,
+  launch(job.of_voltages ? sum_paths_kernel<PowerPair> : sum_paths_kernel<float2>, blocks, kThreads,
          0, stream, job);
 }
 

@@ -1,6 +1,7 @@
-// The tone search inside the CUDA worker. One stream runs each trial's planes and then their sums.
+// The tone search inside the CUDA worker. A stream runs each trial's planes and then their sums.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 #include <optional>
@@ -22,9 +23,12 @@ using tones::Nomination;
 using tones::Trial;
 using tones::TrialRange;
 
-// Planes are made several at a time, so that a launch fills a large card. These stay in its cache.
-const size_t kPlaneValuesAtOnce = size_t{1} * atoi(getenv("PV") ? getenv("PV") : "16") << 20;
+// Planes are made several at a time, so that a launch fills a large card.
+constexpr size_t kPlaneValuesAtOnce = 32 << 20;
 constexpr int32_t kCoarseValuesAtOnce = 2 << 20;
+// Two streams take the trials of voltages in turn, so that one's small launches fill the other's
+// gaps. A larger unit leaves few gaps, and would need too much memory.
+constexpr size_t kMostOverlappedBytes = 8 << 20;
 
 // It keeps its memory from unit to unit, and takes more when one needs it.
 template <class T>
@@ -48,6 +52,22 @@ class GrowingArray {
  private:
   DeviceArray<T> array_;
   size_t count_ = 0;
+};
+
+// What one trial needs while it is under way.
+struct TrialWorkspace {
+  Stream stream = make_stream();
+  Event mark = make_event();
+  std::map<std::pair<int32_t, int32_t>, CufftPlan> ffts;
+  GrowingArray<float2> coarse;
+  GrowingArray<std::byte> fft_work;
+  GrowingArray<float2> tiles;
+  GrowingArray<std::byte> planes;
+
+  void follow(const TrialWorkspace& other) const {
+    record(other.mark, other.stream.get());
+    check(cudaStreamWaitEvent(stream.get(), other.mark.get()), "order its streams");
+  }
 };
 
 class ToneScreener final : public tones::TrialScreener {
@@ -92,14 +112,19 @@ class ToneScreener final : public tones::TrialScreener {
                     .count = reinterpret_cast<uint32_t*>(trace + stripes),
                     .room = room};
     mark({});
+    const bool overlaps =
+        plan().of_voltages() && plan().sample_bytes() <= kMostOverlappedBytes && !clock_;
+    if (overlaps) workspaces_[1].follow(workspaces_[0]);
     for (uint32_t index = trials.first; index < trials.end; ++index) {
       const Trial& trial = plan().trials()[index];
       sums.most_drifts = most_drifts(plan(), trial);
       sums.points = trial.points;
       sums.least_nominated = trial.least_nominated;
       sums.trace = trace + trial.first_stripe - first_stripe;
-      plan().of_voltages() ? launch_voltages(trial, sums) : launch_powers(trial, sums);
+      TrialWorkspace& work = workspaces_[overlaps ? index % 2 : 0];
+      plan().of_voltages() ? launch_voltages(trial, sums, work) : launch_powers(trial, sums, work);
     }
+    if (overlaps) workspaces_[0].follow(workspaces_[1]);
     std::vector<float> summary = download(trace, stripes + 1);
     const auto count = std::bit_cast<uint32_t>(summary.back());
     if (count > room) return std::nullopt;
@@ -107,73 +132,75 @@ class ToneScreener final : public tones::TrialScreener {
     return tones::Screening{download(sums.nominations, count), std::move(summary)};
   }
 
-  void launch_powers(const Trial& trial, PathSumJob sums) {
+  void launch_powers(const Trial& trial, PathSumJob sums, TrialWorkspace& work) {
     const tones::SmearFilter& filter = plan().filters()[trial.filter];
     const int32_t width = plane_width(trial);
-    sums.planes = planes_for(trial, width, 1);
+    sums.planes = planes_for(trial, width, 1, work);
     make_power_plane({sums.planes, width, reinterpret_cast<const uint8_t*>(samples_.get()),
                       plan().bins(), weights_.get() + first_weight(trial), filter.reach,
                       filter.group_bins, filter.points_a_group},
-                     stream_.get());
+                     work.stream.get());
     mark("Planes");
-    launch_sums(sums, trial.first_fan, trial.fans);
+    launch_sums(sums, trial.first_fan, trial.fans, work);
   }
 
-  void launch_voltages(const Trial& trial, PathSumJob sums) {
-    const TileView tiles = launch_tiles(trial);
+  void launch_voltages(const Trial& trial, PathSumJob sums, TrialWorkspace& work) {
+    const TileView tiles = launch_tiles(trial, work);
     const int32_t width = tiles.tiles_a_row * tones::kTilePoints;
     const auto together = static_cast<int32_t>(std::bit_floor(
         std::clamp<size_t>(kPlaneValuesAtOnce / width / plan().rows(), 1, tones::kChirpsATrial)));
-    sums.planes = planes_for(trial, width, together);
+    sums.planes = planes_for(trial, width, together, work);
     for (int32_t done = 0; done < trial.fans; done += together) {
       const int32_t fans = std::min(together, trial.fans - done);
       const size_t table = tones::tile_phasors_for(
           plan().fans()[trial.first_fan + done].chirp_bins - trial.chirp_bins);
       make_voltage_planes(tiles, reinterpret_cast<const float2*>(phasors_.get() + table), fans,
-                          sums.planes, stream_.get());
+                          sums.planes, work.stream.get());
       mark("Planes");
-      launch_sums(sums, trial.first_fan + done, fans);
+      launch_sums(sums, trial.first_fan + done, fans, work);
     }
   }
 
-  TileView launch_tiles(const Trial& trial) {
+  TileView launch_tiles(const Trial& trial, TrialWorkspace& work) {
     const int32_t spectra = plan().rows() * plan().polarisations();
     const int32_t tiles_a_row = tones::tiles_a_row(trial);
-    const TileView tiles{tiles_.with_room(size_t{1} * spectra * tiles_a_row * tones::kTileBins),
+    const TileView tiles{work.tiles.with_room(size_t{1} * spectra * tiles_a_row * tones::kTileBins),
                          tiles_a_row, plan().polarisations()};
     const tones::PaddedSpectrum padded(plan(), trial);
     CoarseJob job{.length = padded.length, .pad_bins = padded.pad_bins};
     const int32_t together = std::clamp(kCoarseValuesAtOnce / job.length, 1, spectra);
-    job.work = coarse_.with_room(size_t{1} * together * job.length);
+    job.work = work.coarse.with_room(size_t{1} * together * job.length);
     const CufftPlan& fft =
-        ffts_.try_emplace({job.length, together}, CUFFT_C2C, job.length, together).first->second;
-    std::byte* fft_work = fft_work_.with_room(fft.work_bytes());
+        work.ffts.try_emplace({job.length, together}, CUFFT_C2C, job.length, together)
+            .first->second;
+    std::byte* fft_work = work.fft_work.with_room(fft.work_bytes());
     for (; job.first_spectrum < spectra; job.first_spectrum += together) {
       job.spectra = together;
       unpack_spectra(job, reinterpret_cast<const char2*>(samples_.get()), plan().bins(), spectra,
-                     stream_.get());
-      fft.run(job.work, job.work, fft_work, stream_.get());
-      dechirp_series(job, trial.chirp_bins, stream_.get());
-      fft.run(job.work, job.work, fft_work, stream_.get());
+                     work.stream.get());
+      fft.run(job.work, job.work, fft_work, work.stream.get());
+      dechirp_series(job, trial.chirp_bins, work.stream.get());
+      fft.run(job.work, job.work, fft_work, work.stream.get());
       job.spectra = std::min(together, spectra - job.first_spectrum);
-      cut_tiles(job, tiles, trial.shear, stream_.get());
+      cut_tiles(job, tiles, trial.shear, work.stream.get());
       mark("Tiles");
     }
     return tiles;
   }
 
-  void launch_sums(PathSumJob sums, int32_t first_fan, int32_t fans) {
+  void launch_sums(PathSumJob sums, int32_t first_fan, int32_t fans, TrialWorkspace& work) {
     sums.first_fan = first_fan;
     sums.fans = fans;
-    sum_paths(sums, stream_.get());
+    sum_paths(sums, work.stream.get());
     mark("Path sums");
   }
 
-  PlaneView planes_for(const Trial& trial, int32_t width, int32_t planes) {
+  PlaneView planes_for(const Trial& trial, int32_t width, int32_t planes, TrialWorkspace& work) {
     const int32_t stride = (width / 32 + 1) * 32;
     const size_t values = size_t{1} * planes * plan().rows() * stride + kSumBlockValues;
-    return {planes_.with_room(values * (plan().of_voltages() ? sizeof(uint16_t) : sizeof(float))),
-            stride, trial.shear};
+    return {
+        work.planes.with_room(values * (plan().of_voltages() ? sizeof(uint16_t) : sizeof(float))),
+        stride, trial.shear};
   }
 
   template <class T>
@@ -197,8 +224,8 @@ class ToneScreener final : public tones::TrialScreener {
     constexpr size_t kValues = kTransforms * tones::kTileBins;
     constexpr int kRuns = 50;
     const CufftPlan fft(CUFFT_C2C, tones::kTileBins, kTransforms);
-    float2* values = coarse_.with_room(2 * kValues);
-    std::byte* work = fft_work_.with_room(fft.work_bytes());
+    float2* values = workspaces_[0].coarse.with_room(2 * kValues);
+    std::byte* work = workspaces_[0].fft_work.with_room(fft.work_bytes());
     const Event start = make_event(cudaEventDefault);
     const Event end = make_event(cudaEventDefault);
     for (int run = -kRuns; run < kRuns; ++run) {
@@ -214,18 +241,14 @@ class ToneScreener final : public tones::TrialScreener {
                               : summed_bytes(plan()) / (kValues * sizeof(float2)));
   }
 
-  Stream stream_ = make_stream();
+  std::array<TrialWorkspace, 2> workspaces_;
+  const Stream& stream_ = workspaces_[0].stream;
   Event done_ = make_event();
   std::optional<StageClock> clock_;
-  std::map<std::pair<int32_t, int32_t>, CufftPlan> ffts_;
   GrowingArray<std::byte> samples_;
   GrowingArray<tones::Fan> fans_;
   GrowingArray<float> weights_;
   GrowingArray<std::complex<float>> phasors_;
-  GrowingArray<float2> coarse_;
-  GrowingArray<std::byte> fft_work_;
-  GrowingArray<float2> tiles_;
-  GrowingArray<std::byte> planes_;
   GrowingArray<float> trace_;
   GrowingArray<Nomination> nominations_;
 };

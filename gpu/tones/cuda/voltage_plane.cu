@@ -4,10 +4,9 @@
 // Traffic: for a plane, 32 B read for each bin, mostly from the first cache, and 4 B written.
 // Launch:  a warp for each tile of 1,024 points, with 8 KiB of shared memory.
 
-#include <cuda_fp16.h>
-
 #include "gpu/cuda/block_fft.cuh"
 #include "gpu/tones/cuda/kernels.h"
+#include "gpu/tones/cuda/short_powers.cuh"
 
 namespace chirpgrid::cuda {
 namespace {
@@ -83,9 +82,7 @@ __global__ void __launch_bounds__(kTileWarps* kWarp, 4)
   if (fan >= fans || tile >= tiles.tiles_a_row || warp / together >= kTileWarps / together) return;
 
   // Whole bins and half bins take turns, and each pass swaps their places in the pairs.
-  __half2 powers[kKept];
-#pragma unroll
-  for (__half2& pair : powers) pair = __floats2half2_rn(0, 0);
+  PowerPair powers[kKept] = {};
 #pragma unroll 1
   for (int pass = 0; pass < 2 * tiles.polarisations; ++pass) {
     const size_t spectrum = row * tiles.polarisations + pass / 2;
@@ -100,14 +97,13 @@ __global__ void __launch_bounds__(kTileWarps* kWarp, 4)
     TileFft::transform<false>(points, seat, seat);
 #pragma unroll
     for (int i = 0; i < kKept; ++i) {
-      const float2 point = points[kFirstKept + i];
-      const float sum = fmaf(point.x, point.x, fmaf(point.y, point.y, __low2float(powers[i])));
-      powers[i] = __floats2half2_rn(__high2float(powers[i]), sum);
+      const float sum = widened(powers[i]).x + power_of(points[kFirstKept + i]);
+      powers[i] = __funnelshift_r(powers[i], shortened(sum), 16);
     }
   }
-  __half2* values = static_cast<__half2*>(planes.values) +
-                    (size_t{1} * fan * planes.shear.rows + row) * (planes.stride / 2) +
-                    tile * kTileStepBins;
+  PowerPair* values = static_cast<PowerPair*>(planes.values) +
+                      (size_t{1} * fan * planes.shear.rows + row) * (planes.stride / 2) +
+                      tile * kTileStepBins;
 #pragma unroll
   for (int i = 0; i < kKept; ++i) {
     const int bin = static_cast<int>(seat.thread + (kFirstKept + i) * kWarp) - kTileGuardBins;
@@ -119,8 +115,8 @@ __global__ void __launch_bounds__(kTileWarps* kWarp, 4)
 
 void unpack_spectra(const CoarseJob& job, const char2* samples, int32_t bins, int32_t all_spectra,
                     cudaStream_t stream) {
-  const float scale = 1 / (sqrtf(tones::kVoltageNoise * kHalfPlaneUnit) *
-                           static_cast<float>(job.length) * kTileBins);
+  const float scale =
+      1 / (sqrtf(tones::kVoltageNoise) * static_cast<float>(job.length) * kTileBins);
   launch(unpack_kernel, dim3(job.length / kThreads, job.spectra), kThreads, 0, stream, job, samples,
          bins, all_spectra, scale);
 }
