@@ -26,6 +26,14 @@ template <int kLength>
 using ColumnFft = BlockFft<kLength / kRowLength, 1, Exchange::kBlock>;
 using RowFft = BlockFft<kRowLength, 2, Exchange::kBlock>;
 
+// Good to 2e-7. It is slow, but leaves the pairs more of their margin. `turns` is in units of
+// 2^-64.
+__device__ float2 precise_phasor(uint64_t turns) {
+  float2 w;
+  sincospif(static_cast<float>(static_cast<int32_t>(turns >> 32)) * 0x1p-31F, &w.y, &w.x);
+  return w;
+}
+
 // In both passes, blockIdx.y is 0 for the whole bins and 1 for those between.
 template <int kLength>
 __global__ void __launch_bounds__(kPassThreads, 4)
@@ -40,8 +48,10 @@ __global__ void __launch_bounds__(kPassThreads, 4)
 
   Points points;
 #pragma unroll
-  for (int e = 0; e < kPointsPerThread; ++e) points[e] = samples[first + e * kStride];
-  dechirp(points, chirp, first, kStride);
+  for (int e = 0; e < kPointsPerThread; ++e) {
+    const uint32_t sample = first + e * kStride;
+    points[e] = times(samples[sample], precise_phasor(chirp * sample * sample));
+  }
   Fft::template transform<true>(points, seat, seat);
   float2* out = middle + blockIdx.y * gridDim.x * kBlockSamples + first;
 #pragma unroll

@@ -10,8 +10,9 @@
 //               |<------ kBandLength bins ------>|
 //
 // A band's samples are the spectrum's samples through an interpolating filter, so they ring on for
-// kBandOverhang on each side of the spectrum. Cutting them off there is the only approximation: it
-// leaves each term of a bin with a relative error under kBandTermError.
+// kBandOverhang on each side of the spectrum. Cutting them off there, and the little that a
+// sweeping tone has in the edges, leave each term of a bin with a relative error under
+// kBandTermError.
 
 #pragma once
 
@@ -31,8 +32,11 @@ inline constexpr uint32_t kShiftBins = 16;
 inline constexpr uint32_t kSweepBins = 16;
 // Half the width of an edge. It leaves four bins for the width of the sweeping tone.
 inline constexpr uint32_t kEdgeBins = kBandMargin - kShiftBins / 2 - kSweepBins - 4;
-// As much as one stage of a transform adds: see margins.h.
-inline constexpr double kBandTermError = 5e-7;
+inline constexpr double kBandTermError = 4e-7;
+// In the units of margins.h that is 7 u. A term also has 7 u from the split's de-chirping, 15 u
+// from the remainder's, and 8 u from a stage. That is 37 u, so the margins must grow by the root of
+// this.
+inline constexpr double kBandMarginGrowth = 1.25;
 
 // The chirp, in the units of Plan::chirp_fixed_point, at which the bands for `chirp` are made.
 constexpr uint64_t band_chirp(uint64_t chirp, uint32_t fft_length) {

@@ -45,6 +45,8 @@ struct Batch {
   uint32_t fft_length;
   uint32_t spectra;
   RangeOutput output;
+  // The margins grow as the root of the FFT length. Those of these spectra are given this instead.
+  uint32_t margin_length = fft_length;
 
   [[nodiscard]] CHIRPGRID_HOST_DEVICE uint32_t samples() const { return fft_length * spectra; }
 };

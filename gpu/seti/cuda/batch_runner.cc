@@ -232,6 +232,7 @@ void BatchRunner::queue(Batch pairs, uint64_t first_chirp, uint32_t batch_pairs,
   if (path_ == Path::kBands) {
     bands = {arena.take<float4>(band_sample_count(length_.fft_length, length_.spectra)),
              band_chirp(first_chirp, length_.fft_length)};
+    pairs.margin_length = static_cast<uint32_t>(kBandMarginGrowth * length_.fft_length);
     // The batches have the scratch memory after it.
     split_into_bands(describe_spectra(pairs, nullptr), bands,
                      Arena(arena).take<float2>(kSplitScratchPerSample * plan_.sample_count),

@@ -164,7 +164,7 @@ __device__ void fit_together(const GaussianJob& job, Series y, uint32_t position
   }
   const float baseline = warp_sum(outer_sum) / baseline_count(job, position);
   if (!(baseline > 0)) return;
-  const float error = series_error(baseline, 1, job.batch.fft_length);
+  const float error = series_error(baseline, 1, job.batch.margin_length);
   const bool bounded = error < kMaxSeriesError;
   const float height = warp_sum(weighted_sum) / (job.weight_sum * baseline) - 1;
   const float most_height = gaussian_height_interval(height, error).high;
@@ -238,7 +238,7 @@ __device__ bool may_matter(const GaussianJob& job, Series y, const Moments& all,
   const float outer_sum = all.sum - core.sum - ring.sum;
   const float baseline = outer_sum / (all.count - core.count - ring.count);
   const float error =
-      series_error(baseline, 1, job.batch.fft_length) + kWindowError * all.sum / outer_sum;
+      series_error(baseline, 1, job.batch.margin_length) + kWindowError * all.sum / outer_sum;
   if (!(error < kMaxSeriesError)) return true;
   const float height = weighted_sum / (job.weight_sum * baseline) - 1;
   if (gaussian_height_interval(height, error).high < job.least_height) return false;
@@ -268,7 +268,7 @@ __device__ BaselineGate screen_series(const GaussianJob& job, Series y, Moments&
     }
   }
   const float mean = all.sum / all.count;
-  const float error = series_error(mean, 1, job.batch.fft_length);
+  const float error = series_error(mean, 1, job.batch.margin_length);
   if (!(error < kMaxSeriesError)) {
     nominate(job.batch.output, {Nomination::kWholePair, true, job.batch.jobs[blockIdx.y].pair});
     return closed_gate();

@@ -31,11 +31,13 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const Pai
                                                 const float (&powers)[kCount], float scale,
                                                 Comb comb, float largest) {
   const uint32_t fft_length = job.batch.fft_length;
+  const uint32_t margin_length = job.batch.margin_length;
   float* best = &job.batch.output.state->best_spike;
-  const float warp_low = spike_interval(warp_max(largest), fft_length).low;
+  const float warp_low = spike_interval(warp_max(largest), margin_length).low;
   const float known_low = read_best(best);
   if (lane_index() == 0 && warp_low > known_low) raise_best(best, warp_low);
-  const float gate = spike_gate(fminf(job.spike_threshold, fmaxf(known_low, warp_low)), fft_length);
+  const float gate =
+      spike_gate(fminf(job.spike_threshold, fmaxf(known_low, warp_low)), margin_length);
 
   uint32_t passing = 0;
 #pragma unroll
@@ -45,7 +47,7 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const Pai
     float power = 0;  // Indexing by `chosen` would move the powers out of registers.
 #pragma unroll
     for (int e = 0; e < kCount; ++e) power = e == chosen ? powers[e] : power;
-    const Interval value = spike_interval(power * scale, fft_length);
+    const Interval value = spike_interval(power * scale, margin_length);
     const uint32_t bin = comb.index(chosen) % fft_length;
     const uint32_t spectrum = comb.index(chosen) / fft_length;
     float* floor = cell_floor(job.batch.output, Nomination::kSpike,
@@ -65,7 +67,8 @@ __device__ __forceinline__ void nominate_spikes(const SpectraJob& job, const Pai
 // What a spike must exceed to be worth a look. Ask before the transform, which hides the wait.
 __device__ inline float current_spike_gate(const SpectraJob& job) {
   const float best = read_best(&job.batch.output.state->best_spike);
-  return job.spikes ? spike_gate(fminf(job.spike_threshold, best), job.batch.fft_length) : INFINITY;
+  return job.spikes ? spike_gate(fminf(job.spike_threshold, best), job.batch.margin_length)
+                    : INFINITY;
 }
 
 // powers[e] * scale is in units of its spectrum's mean, and is 0 for bin 0. The whole warp comes
@@ -157,8 +160,9 @@ __device__ inline void nominate_autocorrelation(const SpectraJob& job, LagSummar
   const Interval unrounded =
       squared_interval(amplitude, all.rounding + total_error * (amplitude + all.rounding));
   const float scale = fft_length / all.total;
-  const Interval value{autocorrelation_interval(unrounded.low * scale, fft_length).low,
-                       autocorrelation_interval(unrounded.high * scale, fft_length).high};
+  const Interval value{
+      autocorrelation_interval(unrounded.low * scale, job.batch.margin_length).low,
+      autocorrelation_interval(unrounded.high * scale, job.batch.margin_length).high};
   float* best = &job.batch.output.state->best_autocorrelation;
   if (value.high < fminf(job.autocorrelation_threshold, read_best(best))) return;
   float* floor = cell_floor(job.batch.output, Nomination::kAutocorrelation,

@@ -492,7 +492,7 @@ void fold_coarsely(const PulseJob& job, double launch_operations, cudaStream_t s
   const uint32_t length = job.chunks.chunks.length;
   const uint32_t families = family_count(job.table);
   const uint32_t warps =
-      std::clamp(std::bit_floor(families / 3), kGateThreads / kWarp, tiles.warps);
+      std::clamp(std::bit_floor(families / 6), kGateThreads / kWarp, tiles.warps);
   const double tile_operations = kPulseOperationsPerLengthSquared * length * length * tiles.bins;
   const auto turns = static_cast<uint32_t>(
       std::ceil(families * std::min(kBlockOperations / tile_operations, 1.0) / warps));

@@ -25,7 +25,7 @@ class ChunkSeries {
   [[nodiscard]] __device__ bool silent() const { return job_.spectrum_means[chunk_] == 0; }
 
   [[nodiscard]] __device__ float error(float mean) const {
-    return series_error(mean, job_.spectrum_means[chunk_], job_.batch.fft_length);
+    return series_error(mean, job_.spectrum_means[chunk_], job_.batch.margin_length);
   }
 
   [[nodiscard]] __device__ float* cell_floor(Nomination::Type type) const {
