@@ -11,7 +11,7 @@
 #include "common/durations.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "gpu/probe/device_choice.h"
+#include "gpu/probe/device_start.h"
 #include "workunits/analysis.h"
 #include "workunits/formats/unit_file.h"
 
@@ -41,8 +41,8 @@ std::string format_among(const std::vector<const Analysis*>& analyses, const std
   throw std::invalid_argument(file + " must end in " + choices);
 }
 
-std::string search_on_chosen_device(const LoadedUnit& unit, const AnalyzeOptions& options) {
-  OpenDevice chosen = open_first_device(options.device, options.threads);
+std::string search_on_chosen_device(const LoadedUnit& unit, OpenDevice chosen,
+                                    const AnalyzeOptions& options) {
   spdlog::info("{}", chosen.reason);
   spdlog::info("searching the {} {}s of {} on {}", unit.trials(),
                analysis_of(unit.settings()).trial_name(), unit.settings().name(),
@@ -61,6 +61,7 @@ std::string result_format_of(const std::string& output_file) {
 }
 
 void analyze(const AnalyzeOptions& options) {
+  FirstDeviceStart device(options.device, options.threads);
   const std::unique_ptr<LoadedUnit> unit = load_for_analysis(read_unit_file(options.unit_file));
   if (!options.output_file.empty()) {
     format_among({&analysis_of(unit->settings())}, options.output_file);
@@ -68,7 +69,7 @@ void analyze(const AnalyzeOptions& options) {
   }
 
   const auto start = std::chrono::steady_clock::now();
-  const std::string result = search_on_chosen_device(*unit, options);
+  const std::string result = search_on_chosen_device(*unit, device.open(), options);
   if (const std::string why = unit->summarize(result).early_stop; !why.empty()) {
     spdlog::warn("{}", why);
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "gpu/cuda/runtime.h"
 
 namespace chirpgrid::cuda {
@@ -32,6 +34,12 @@ int count_cards() {
 
 }  // namespace
 
+void limit_work_queues(size_t streams) {
+  constexpr size_t kUsualQueues = 8;
+  if (streams >= kUsualQueues) return;
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(streams).c_str(), /*replace=*/0);
+}
+
 BlockLimits open_card(const std::string& uuid) {
   const int count = count_cards();
   for (int card = 0; card < count; ++card) {
@@ -51,6 +59,13 @@ BlockLimits open_card(const std::string& uuid) {
             static_cast<uint32_t>(properties.multiProcessorCount)};
   }
   throw DeviceError("CUDA sees no GPU with the UUID " + uuid);
+}
+
+WorkerDevice describe_card(int oldest_architecture) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, card_of_this_thread()), "describe the GPU");
+  if (10 * properties.major + properties.minor < oldest_architecture) return {};
+  return {properties.name, uuid_text(properties.uuid)};
 }
 
 int card_of_this_thread() {

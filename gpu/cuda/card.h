@@ -14,9 +14,15 @@
 
 namespace chirpgrid::cuda {
 
+// CUDA sets up eight queues to the card, at 10 ms each, and more than one a stream are no use. Call
+// it before anything else of CUDA's, and before other threads start.
+void limit_work_queues(size_t streams);
+
 // Makes the GPU with this UUID ("GPU-...") the current one, or the first if `uuid` is empty, and
 // asks for waits that sleep. Throws DeviceError, saying what the rig's owner can do about it.
 BlockLimits open_card(const std::string& uuid);
+// The current card, or nothing if its compute capability is under this, such as 75.
+WorkerDevice describe_card(int oldest_architecture);
 // A new thread would use the first card, whichever was opened.
 int card_of_this_thread();
 void use_card_on_this_thread(int card);

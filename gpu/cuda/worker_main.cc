@@ -48,6 +48,7 @@ int main(int argc, char** argv) try {
     }
     return 0;
   }
+  cuda::limit_work_queues(options.streams * chirpgrid::worker_lanes());
   cuda::BlockLimits limits = cuda::open_card(gpu_uuid);
   limits.shared_memory_bytes = std::min(limits.shared_memory_bytes, shared_memory_kibibytes << 10);
   const int card = cuda::card_of_this_thread();
@@ -58,7 +59,8 @@ int main(int argc, char** argv) try {
                           return factory.open(options, limits);
                         }});
   }
-  return chirpgrid::serve_worker(analyses);
+  // The list of architectures rises.
+  return chirpgrid::serve_worker(analyses, cuda::describe_card(std::stoi(CHIRPGRID_ARCHITECTURES)));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

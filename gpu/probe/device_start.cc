@@ -1,5 +1,7 @@
 #include "gpu/probe/device_start.h"
 
+#include <chrono>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -19,6 +21,21 @@ std::shared_ptr<WorkerProcess> start_on_first_gpu(const std::string& wanted, int
   } catch (const std::system_error&) {
     return nullptr;  // The probe says what is wrong.
   }
+}
+
+// Nothing if only the probe can tell whether it fits, or why it does not.
+std::optional<OpenDevice> open_if_sound(const std::shared_ptr<WorkerProcess>& process) try {
+  // The probe gives up on a driver that hangs sooner than a worker's client does.
+  if (!process || !process->answers_within(std::chrono::seconds(5))) return std::nullopt;
+  OpenDevice opened;
+  opened.searcher = open_worker_searcher({.program = {}, .arguments = {}, .started = process});
+  opened.device.id = process->greeting().device_id();
+  opened.device.name = process->greeting().device_name();
+  if (opened.device.id.empty()) return std::nullopt;
+  opened.reason = "using " + opened.device.name + " (" + opened.device.id + ")";
+  return opened;
+} catch (const DeviceError&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -59,6 +76,19 @@ std::unique_ptr<Searcher> DeviceStart::open(const Device& device) {
   if (const std::scoped_lock lock(mutex_); device.id == early_gpu_)
     command.started = std::move(early_worker_);
   return open_worker_searcher(command);
+}
+
+FirstDeviceStart::FirstDeviceStart(std::string wanted, unsigned threads,
+                                   const ProbePrograms& programs)
+    : wanted_(std::move(wanted)), threads_(threads) {
+  // Devices that are named beside it must be found too.
+  if (parse_device_list(wanted_).size() == 1)
+    early_worker_ = start_on_first_gpu(wanted_, 1, programs);
+}
+
+OpenDevice FirstDeviceStart::open() {
+  std::optional<OpenDevice> early = open_if_sound(std::exchange(early_worker_, nullptr));
+  return early ? std::move(*early) : open_first_device(wanted_, threads_);
 }
 
 }  // namespace chirpgrid

@@ -37,4 +37,19 @@ class DeviceStart {
   std::jthread prober_;  // Last, so that it ends before the rest goes.
 };
 
+// The same for a job that needs one device. The driver starts CUDA in one process at a time, so a
+// probe would hold the worker up. It runs only if the first GPU's worker does not work.
+class FirstDeviceStart {
+ public:
+  FirstDeviceStart(std::string wanted, unsigned threads, const ProbePrograms& programs = {});
+
+  // As open_first_device. Call it once.
+  OpenDevice open();
+
+ private:
+  std::string wanted_;
+  unsigned threads_;
+  std::shared_ptr<WorkerProcess> early_worker_;
+};
+
 }  // namespace chirpgrid

@@ -44,18 +44,22 @@ v1::WorkerReply measure_reply(const Measurements& measurements) {
   return reply;
 }
 
+v1::WorkerReply ready_reply(const WorkerDevice& device) {
+  v1::WorkerReply reply;
+  reply.mutable_ready()->set_protocol_version(kWorkerProtocolVersion);
+  reply.mutable_ready()->set_device_name(device.name);
+  reply.mutable_ready()->set_device_id(device.id);
+  return reply;
+}
+
 enum class Opening : uint8_t { kAtOnce, kWithFirstUnit };
 
 [[noreturn]] void answer_requests(int socket, const std::vector<WorkerAnalysis>& analyses,
-                                  Opening opening) {
+                                  const WorkerDevice& device, Opening opening) {
   const Channel channel(socket, std::nullopt);
   auto current = analyses.begin();
   std::unique_ptr<Screener> screener = opening == Opening::kAtOnce ? current->open() : nullptr;
-  if (socket == STDIN_FILENO) {
-    v1::WorkerReply ready;
-    ready.mutable_ready()->set_protocol_version(kWorkerProtocolVersion);
-    channel.send(ready);
-  }
+  if (socket == STDIN_FILENO) channel.send(ready_reply(device));
 
   std::vector<std::byte> samples;
   for (v1::WorkerRequest request;;) {
@@ -83,9 +87,10 @@ enum class Opening : uint8_t { kAtOnce, kWithFirstUnit };
   }
 }
 
-int serve_lane(int socket, const std::vector<WorkerAnalysis>& analyses, Opening opening) {
+int serve_lane(int socket, const std::vector<WorkerAnalysis>& analyses, const WorkerDevice& device,
+               Opening opening) {
   try {
-    answer_requests(socket, analyses, opening);
+    answer_requests(socket, analyses, device, opening);
   } catch (const ChannelError&) {
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
@@ -102,15 +107,17 @@ std::vector<int> later_lane_sockets() {
 
 }  // namespace
 
-int serve_worker(const std::vector<WorkerAnalysis>& analyses) {
+size_t worker_lanes() { return 1 + later_lane_sockets().size(); }
+
+int serve_worker(const std::vector<WorkerAnalysis>& analyses, const WorkerDevice& device) {
   exit_with_client();
   const std::vector<int> sockets = later_lane_sockets();
   // A screener is opened at once, so that a device without the memory for it fails to start.
-  if (sockets.empty()) return serve_lane(STDIN_FILENO, analyses, Opening::kAtOnce);
+  if (sockets.empty()) return serve_lane(STDIN_FILENO, analyses, device, Opening::kAtOnce);
   // A client that wants lanes has units waiting, and no time for a screener that it may not need.
   // The first lane to end takes the others with it, whatever they are doing.
   const auto serve_and_exit = [&](int socket) {
-    std::_Exit(serve_lane(socket, analyses, Opening::kWithFirstUnit));
+    std::_Exit(serve_lane(socket, analyses, device, Opening::kWithFirstUnit));
   };
   for (const int socket : sockets) std::thread(serve_and_exit, socket).detach();
   serve_and_exit(STDIN_FILENO);

@@ -34,10 +34,18 @@ struct WorkerAnalysis {
   std::function<std::unique_ptr<Screener>()> open;
 };
 
+struct WorkerDevice {
+  std::string name;
+  std::string id;
+};
+
+// How many the client has asked for.
+size_t worker_lanes();
+
 // Answers requests on standard input until the client goes, and returns the exit code. Only one
 // screener is open at a time, so it has the device's memory to itself. But a client may ask for
 // more lanes, each of which opens and uses its screener on a thread of its own. What a screener
 // throws ends the worker, and reaches the client on standard error.
-int serve_worker(const std::vector<WorkerAnalysis>& analyses);
+int serve_worker(const std::vector<WorkerAnalysis>& analyses, const WorkerDevice& device = {});
 
 }  // namespace chirpgrid

@@ -1,6 +1,7 @@
 #include "gpu/worker/worker.h"
 
 #include <fmt/ranges.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <system_error>
@@ -23,6 +24,11 @@ WorkerProcess::WorkerProcess(const WorkerCommand& command) {
 
 int WorkerProcess::socket(int lane) const {
   return lane == 0 ? process_->socket() : later_lanes_.at(lane - 1).get();
+}
+
+bool WorkerProcess::answers_within(std::chrono::milliseconds time) const {
+  pollfd readable{.fd = socket(0), .events = POLLIN, .revents = 0};
+  return poll(&readable, 1, static_cast<int>(time.count())) > 0;
 }
 
 template <class Exchange>
@@ -51,8 +57,8 @@ Worker::Worker(const WorkerCommand& command) try
       socket_(process_->socket(0)),
       timeout_(command.timeout),
       channel_(socket_, timeout_) {
-  const v1::WorkerReply reply = receive(v1::WorkerReply::kReady, channel_);
-  if (reply.ready().protocol_version() != kWorkerProtocolVersion) {
+  process_->greeting_ = receive(v1::WorkerReply::kReady, channel_).ready();
+  if (process_->greeting_.protocol_version() != kWorkerProtocolVersion) {
     throw DeviceError(command.program.string() + " belongs to another version of this program");
   }
 } catch (const std::system_error& error) {

@@ -43,9 +43,16 @@ class WorkerProcess {
 
   [[nodiscard]] int lanes() const { return 1 + static_cast<int>(later_lanes_.size()); }
   [[nodiscard]] int socket(int lane) const;
+  // Waits until it is ready or has ended, but no longer than this.
+  [[nodiscard]] bool answers_within(std::chrono::milliseconds time) const;
   [[nodiscard]] std::string last_error_line() const { return process_->last_error_line(); }
+  // Empty until a Worker has been made of it.
+  [[nodiscard]] const v1::WorkerReply::Ready& greeting() const { return greeting_; }
 
  private:
+  friend class Worker;
+
+  v1::WorkerReply::Ready greeting_;
   std::vector<OwnedDescriptor> later_lanes_;
   std::optional<Process> process_;
 };
