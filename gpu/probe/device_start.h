@@ -41,6 +41,7 @@ class DeviceStart {
 // probe would hold the worker up. It runs only if the first GPU's worker does not work.
 class FirstDeviceStart {
  public:
+  // `programs` names the worker that is tried first.
   FirstDeviceStart(std::string wanted, unsigned threads, const ProbePrograms& programs = {});
 
   // As open_first_device. Call it once.

@@ -197,6 +197,17 @@ TEST_F(MeanWorkers, NoneStartsOnAGpuThatWasNotAskedFor) {
   EXPECT_THAT(starts(), Not(HasSubstr("[]")));
 }
 
+TEST_F(MeanWorkers, ASingleJobTakesTheFirstWorkerOnlyIfItNamesItsGpu) {
+  EXPECT_NE(FirstDeviceStart("auto", 1, rig.programs()).open().device.name, "Mean card");
+
+  rig.write_program("gpuclient-cuda",
+                    "WORKER_DEVICE_ID=GPU-1 exec '" + built_program("mean_worker_for_tests") + "'");
+  const OpenDevice opened = FirstDeviceStart("auto", 1, rig.programs()).open();
+  EXPECT_EQ(opened.reason, "using Mean card (GPU-1)");
+  EXPECT_TRUE(opened.searcher->search(*load_for_analysis(unit), {}));
+  EXPECT_FALSE(FirstDeviceStart("cpu", 1, rig.programs()).open().device.is_gpu());
+}
+
 TEST_F(MeanWorkers, AllLanesFailAsOneAndNoUnitIsLost) {
   DeviceStart start("auto", 1, 4, rig.programs());
   std::vector<std::string> warnings;

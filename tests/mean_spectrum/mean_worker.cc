@@ -58,7 +58,8 @@ int main(int argc, char** /*argv*/) {
     analyses.push_back({chirpgrid::kNarrowbandName,
                         [] { return std::make_unique<chirpgrid::CpuPairScreener>(); }});
   }
-  if (argc != 2) return chirpgrid::serve_worker(analyses);
+  const char* id = std::getenv("WORKER_DEVICE_ID");
+  if (argc != 2) return chirpgrid::serve_worker(analyses, {"Mean card", id != nullptr ? id : ""});
   std::cout << "cuda_runtime=13000\narchitectures=75,80,90\n";
   for (const WorkerAnalysis& analysis : analyses) std::cout << "analysis=" << analysis.name << '\n';
 }
