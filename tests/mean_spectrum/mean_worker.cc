@@ -33,7 +33,8 @@ class MeanScreener final : public Screener {
 class CpuPairScreener final : public PairScreener {
  public:
   void load(Plan plan, std::span<const std::complex<float>> samples) override {
-    unit_ = {{}, std::move(plan), {samples.begin(), samples.end()}};
+    unit_.plan = std::move(plan);
+    unit_.samples.values().assign(samples.begin(), samples.end());
     engine_->load(unit_);
   }
   Screening screen(PairRange range, const BestSoFar& best) override {
