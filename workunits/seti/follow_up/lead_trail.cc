@@ -7,7 +7,6 @@
 
 #include "workunits/seti/exact/triplets.h"
 #include "workunits/seti/follow_up/nearby_tracks.h"
-#include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
 namespace {
@@ -71,21 +70,16 @@ void add_neighbours(LeadBursts& bursts) {
   bursts.spectra_a_burst += 2;
 }
 
-TrackBand band_of_lead(const PreparedUnit& unit, const v1::SetiRecord& lead) {
-  const uint32_t samples =
-      lead.type() == v1::Detection::SPIKE
-          ? std::min(kLengthReach * lead.fft_length(), unit.plan.lengths.back().fft_length)
-          : unit.plan.sample_count;
-  return {unit, track_of(unit.plan.band, lead),
-          lead.position() * lead.fft_length() / samples * samples, samples,
-          std::max(lead.fft_length() / kLengthReach / kMinFftLength, 1U)};
-}
-
 class LeadTrail {
  public:
   LeadTrail(const PreparedUnit& unit, const Plan& plan, const v1::SetiRecord& lead,
             PulseFolder& folder)
-      : unit_(unit), plan_(plan), lead_(lead), folder_(folder), band_(band_of_lead(unit, lead)) {}
+      : unit_(unit),
+        plan_(plan),
+        lead_(lead),
+        folder_(folder),
+        band_(unit, track_of(plan.band, lead), lead.fft_length() / kLengthReach,
+              std::min(lead.fft_length() * kLengthReach, plan.lengths.back().fft_length)) {}
 
   std::optional<v1::SetiRecord> follow() {
     LeadBursts own = bursts_of_lead();
@@ -106,7 +100,7 @@ class LeadTrail {
     return lead_.mean_power() * fft_length / lead_.fft_length();
   }
 
-  [[nodiscard]] LeadBursts bursts_of_lead() const {
+  [[nodiscard]] LeadBursts bursts_of_lead() {
     LeadBursts bursts{
         &plan_.length_of(lead_.pair()), {lead_.position()}, 1, track_of(plan_.band, lead_)};
     if (lead_.type() == v1::Detection::TRIPLET) {
@@ -137,7 +131,7 @@ class LeadTrail {
   }
 
   // The bursts as they show on another track.
-  [[nodiscard]] LeadBursts seen_on(UnitTrack track, const LeadBursts& bursts) const {
+  [[nodiscard]] LeadBursts seen_on(UnitTrack track, const LeadBursts& bursts) {
     const uint32_t fft_length = bursts.length->fft_length;
     const std::vector<double> powers = band_.powers(track, fft_length, bursts.spectra);
     LeadBursts seen{bursts.length, {}, 1, track};
@@ -172,8 +166,12 @@ class LeadTrail {
     const size_t judged = lead_.type() == v1::Detection::SPIKE
                               ? 1
                               : std::max(kSpectraJudgedAtOneLength / length.spectra, 1U);
+    // A triplet's promise errs only by the mean of its series, which a long one gives closely.
+    const double least_promise = lead_.type() == v1::Detection::TRIPLET
+                                     ? std::max(0.98 - 4 / std::sqrt(length.spectra), kLeastPromise)
+                                     : kLeastPromise;
     for (const LeadBursts& one : std::span(seen).first(std::min(judged, seen.size()))) {
-      if (one.promise >= kLeastPromise) judge(one);
+      if (one.promise >= least_promise) judge(one);
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "workunits/seti/follow_up/follow_up.h"
 #include "workunits/seti/plan/beam.h"
+#include "workunits/seti/plan/limits.h"
 
 namespace chirpgrid {
 namespace {
@@ -61,44 +62,43 @@ std::vector<UnitTrack> tracks_near(const PreparedUnit& unit, uint32_t fft_length
   return tracks;
 }
 
-TrackBand::TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t first_sample,
-                     uint32_t samples, uint32_t run_samples)
-    : rate_hz_(unit.plan.band.sample_rate_hz),
+TrackBand::TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t shortest, uint32_t longest)
+    : unit_(unit),
       track_(track),
-      first_sample_(first_sample),
-      run_samples_(run_samples) {
-  const ChirpPhase phase = track.phase(unit.plan.band);
-  const uint32_t piece =
-      std::min(std::max(kTurnedAtOnce, run_samples << (sums_.size() + 1)), samples);
-  const bool runs_are_short = run_samples < kLeastSummedRun;
-  std::vector<std::complex<double>> turned(runs_are_short ? piece : 0);
-  std::vector<std::complex<float>> buffer(runs_are_short ? piece : piece / run_samples);
-  for (size_t level = 0; level < sums_.size(); ++level)
-    sums_[level].reserve(samples / run_samples >> level);
-  for (uint32_t done = 0; done < samples; done += piece) {
-    std::span<std::complex<float>> runs = buffer;
-    if (runs_are_short) {
-      dechirp(unit.samples, first_sample + done, phase, turned);
-      SampleView(turned).read(0, runs);
-      while (runs.size() > piece / run_samples) runs = add_neighbours(runs);
-    } else {
-      dechirped_sums(unit.samples, first_sample + done, phase, run_samples, runs);
-    }
-    for (std::vector<std::complex<float>>& sums : sums_) {
-      sums.insert(sums.end(), runs.begin(), runs.end());
-      runs = add_neighbours(runs);
-    }
+      run_samples_(std::max(shortest / kMinFftLength, 1U)),
+      piece_samples_(std::min(std::max(kTurnedAtOnce, longest), unit.plan.sample_count)),
+      pieces_(unit.plan.sample_count / piece_samples_) {}
+
+const TrackBand::Piece& TrackBand::piece(uint32_t index) {
+  Piece& made = pieces_[index];
+  if (!made.front().empty()) return made;
+  const ChirpPhase phase = track_.phase(unit_.plan.band);
+  const bool runs_are_short = run_samples_ < kLeastSummedRun;
+  std::vector<std::complex<float>> buffer(piece_samples_ / (runs_are_short ? 1 : run_samples_));
+  std::span<std::complex<float>> runs = buffer;
+  if (runs_are_short) {
+    std::vector<std::complex<double>> turned(piece_samples_);
+    dechirp(unit_.samples, index * piece_samples_, phase, turned);
+    SampleView(turned).read(0, runs);
+    while (runs.size() > piece_samples_ / run_samples_) runs = add_neighbours(runs);
+  } else {
+    dechirped_sums(unit_.samples, index * piece_samples_, phase, run_samples_, runs);
   }
+  for (std::vector<std::complex<float>>& sums : made) {
+    sums.assign(runs.begin(), runs.end());
+    runs = add_neighbours(runs);
+  }
+  return made;
 }
 
 std::vector<double> TrackBand::powers(UnitTrack track, uint32_t fft_length,
-                                      std::span<const uint32_t> spectra) const {
+                                      std::span<const uint32_t> spectra) {
   size_t level = 0;
-  while (level + 1 < sums_.size() && (run_samples_ << level) < fft_length / kRunsInSpectrum)
+  while (level + 1 < Piece().size() && (run_samples_ << level) < fft_length / kRunsInSpectrum)
     ++level;
   const uint32_t run_samples = run_samples_ << level;
   const uint32_t runs = fft_length / run_samples;
-  const double spectrum_s = fft_length / rate_hz_;
+  const double spectrum_s = fft_length / unit_.plan.band.sample_rate_hz;
   const UnitTrack apart{track.start_hz - track_.start_hz,
                         track.drift_hz_per_s - track_.drift_hz_per_s};
   std::vector<std::complex<float>> bends(runs);
@@ -114,7 +114,7 @@ std::vector<double> TrackBand::powers(UnitTrack track, uint32_t fft_length,
   for (size_t first = 0; first < spectra.size(); first += kSpectraAtOnce) {
     const size_t count = std::min(kSpectraAtOnce, spectra.size() - first);
     std::array<const std::complex<float>*, kSpectraAtOnce> own{};
-    own.fill(sums_[level].data());
+    own.fill(bends.data());  // For the places of a last group that has no spectrum for them.
     std::array<std::complex<float>, kSpectraAtOnce> turns{};
     for (size_t i = 0; i < count; ++i) {
       const uint32_t spectrum = spectra[first + i];
@@ -122,7 +122,8 @@ std::vector<double> TrackBand::powers(UnitTrack track, uint32_t fft_length,
       turn = follows ? turn * turn_step
                      : phasor_of_turns(apart.hz_at((spectrum + 0.5) * spectrum_s) * turns_a_hz);
       turns[i] = turn;
-      own[i] += size_t{spectrum - first_sample_ / fft_length} * runs;
+      const uint32_t sample = spectrum * fft_length;
+      own[i] = &piece(sample / piece_samples_)[level][sample % piece_samples_ / run_samples];
     }
     std::array<std::complex<float>, kSpectraAtOnce> sums{};
     for (uint32_t run = runs; run-- > 0;) {

@@ -31,24 +31,28 @@ UnitTrack track_of(const BandPlan& band, const v1::SetiRecord& record);
 std::vector<UnitTrack> tracks_near(const PreparedUnit& unit, uint32_t fft_length, UnitTrack track,
                                    double time_s);
 
-// A stretch of a unit, turned down along one track and kept as sums of short runs of samples. From
-// those, a spectrum's power on any track within a bin or so follows cheaply, and to about 1%.
+// A unit, turned down along one track and kept as sums of short runs of samples. From those, a
+// spectrum's power on any track within a bin or so follows cheaply, and to about 1%. It turns only
+// the pieces of the unit that are asked for.
 class TrackBand {
  public:
-  TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t first_sample, uint32_t samples,
-            uint32_t run_samples);
+  // It serves FFT lengths from `shortest` to `longest`.
+  TrackBand(const PreparedUnit& unit, UnitTrack track, uint32_t shortest, uint32_t longest);
 
-  // The spectra count from the unit's start, and must lie within the stretch.
-  [[nodiscard]] std::vector<double> powers(UnitTrack track, uint32_t fft_length,
-                                           std::span<const uint32_t> spectra) const;
+  std::vector<double> powers(UnitTrack track, uint32_t fft_length,
+                             std::span<const uint32_t> spectra);
 
  private:
-  double rate_hz_ = 0;
+  // The sums of runs of run_samples_, of twice that, and so on. Longer spectra need fewer.
+  using Piece = std::array<std::vector<std::complex<float>>, 4>;
+
+  const Piece& piece(uint32_t index);
+
+  const PreparedUnit& unit_;
   UnitTrack track_;
-  uint32_t first_sample_ = 0;
-  uint32_t run_samples_ = 0;
-  // Of runs of that length, of twice that, and so on. Longer spectra need fewer.
-  std::array<std::vector<std::complex<float>>, 4> sums_;
+  uint32_t run_samples_;
+  uint32_t piece_samples_;
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace chirpgrid
