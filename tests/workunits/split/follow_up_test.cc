@@ -85,11 +85,13 @@ bool has_detection_of(const Carrier& carrier, v1::Detection::Type type, const v1
   });
 }
 
-class FollowUpFinds : public testing::TestWithParam<v1::Detection::Type> {};
+// The type of signal, and the drifts to a step of the first stage.
+class FollowUpFinds : public testing::TestWithParam<std::tuple<v1::Detection::Type, int>> {};
 
 TEST_P(FollowUpFinds, AsManyFaintSignalsAsASearchOfEveryDrift) {
-  const StreamLayout layout = layout_allowing(3e-5);
-  ASSERT_EQ(layout.unit.narrowband().follow_up().drifts_a_step(), 3);
+  const auto [type, drifts_a_step] = GetParam();
+  const StreamLayout layout = layout_allowing(drifts_a_step == 3 ? 3e-5 : 8e-4);
+  ASSERT_EQ(layout.unit.narrowband().follow_up().drifts_a_step(), drifts_a_step);
   const v1::Unit one_stage = in_one_stage(layout.blank_unit(0));
   int planted = 0;
   int by_two_stages = 0;
@@ -99,7 +101,7 @@ TEST_P(FollowUpFinds, AsManyFaintSignalsAsASearchOfEveryDrift) {
     IqSamples samples = white_noise(layout.stream.samples, draws.seed());
     std::vector<Carrier> signals;
     for (int place = -2; place <= 2; ++place)
-      add_carrier(signals.emplace_back(faint_signal(GetParam(), 370 * place, draws)), kLeadsRateHz,
+      add_carrier(signals.emplace_back(faint_signal(type, 370 * place, draws)), kLeadsRateHz,
                   samples);
     v1::Unit unit = split_samples(samples, layout).at(0).unit;
     const v1::Result two = followed_search(unit);
@@ -107,8 +109,8 @@ TEST_P(FollowUpFinds, AsManyFaintSignalsAsASearchOfEveryDrift) {
     const v1::Result one = followed_search(unit);
     for (const Carrier& signal : signals) {
       ++planted;
-      by_two_stages += has_detection_of(signal, GetParam(), two) ? 1 : 0;
-      by_one_stage += has_detection_of(signal, GetParam(), one) ? 1 : 0;
+      by_two_stages += has_detection_of(signal, type, two) ? 1 : 0;
+      by_one_stage += has_detection_of(signal, type, one) ? 1 : 0;
     }
   }
   EXPECT_GT(by_one_stage, planted / 5);
@@ -118,8 +120,10 @@ TEST_P(FollowUpFinds, AsManyFaintSignalsAsASearchOfEveryDrift) {
 }
 
 INSTANTIATE_TEST_SUITE_P(EachType, FollowUpFinds,
-                         testing::Values(v1::Detection::SPIKE, v1::Detection::PULSE,
-                                         v1::Detection::TRIPLET));
+                         testing::Combine(testing::Values(v1::Detection::SPIKE,
+                                                          v1::Detection::PULSE,
+                                                          v1::Detection::TRIPLET),
+                                          testing::Values(2, 3)));
 
 TEST(FollowUp, NoiseGivesLeadsAndNoDetection) {
   const StreamLayout layout = layout_allowing(3e-5);
@@ -135,8 +139,7 @@ TEST(FollowUp, NoiseGivesLeadsAndNoDetection) {
   EXPECT_LT(leads, 15 * kUnits);
 }
 
-TEST(FollowUp, IsFinerTheMoreFalseAlarmsAUnitMayHave) {
-  EXPECT_EQ(layout_allowing(3e-4).unit.narrowband().follow_up().drifts_a_step(), 2);
+TEST(FollowUp, ANarrowRecordingHasOneStage) {
   EXPECT_FALSE(layout_allowing(1e-2).unit.narrowband().has_follow_up());
 }
 
