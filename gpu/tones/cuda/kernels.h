@@ -43,7 +43,8 @@ struct CoarseJob {
 // A transform follows each of these two.
 void unpack_spectra(const CoarseJob& job, const char2* samples, int32_t bins, int32_t all_spectra,
                     cudaStream_t stream);
-void dechirp_series(const CoarseJob& job, int32_t chirp_bins, cudaStream_t stream);
+void dechirp_series(const float2* series, const CoarseJob& job, int32_t chirp_bins,
+                    cudaStream_t stream);
 
 struct TileView {
   float2* series = nullptr;  // By spectrum, then by tile.

@@ -24,7 +24,7 @@ using tones::Trial;
 using tones::TrialRange;
 
 // Planes are made several at a time, so that a launch fills a large card.
-constexpr size_t kPlaneValuesAtOnce = 32 << 20;
+constexpr size_t kPlaneValuesAtOnce = 64 << 20;
 constexpr int32_t kCoarseValuesAtOnce = 2 << 20;
 // Two streams take the trials of voltages in turn, so that one's small launches fill the other's
 // gaps. A larger unit leaves few gaps, and would need too much memory.
@@ -59,6 +59,8 @@ struct TrialWorkspace {
   Stream stream = make_stream();
   Event mark = make_event();
   std::map<std::pair<int32_t, int32_t>, CufftPlan> ffts;
+  GrowingArray<float2> series;
+  int32_t whole_series_length = 0;  // If `series` holds all the unit's spectra, padded to this.
   GrowingArray<float2> coarse;
   GrowingArray<std::byte> fft_work;
   GrowingArray<float2> tiles;
@@ -93,6 +95,7 @@ class ToneScreener final : public tones::TrialScreener {
  private:
   void load(std::span<const std::byte> samples, std::span<const float> weights) override {
     samples_.upload(samples, stream_.get());
+    for (TrialWorkspace& work : workspaces_) work.whole_series_length = 0;
     fans_.upload(plan().fans(), stream_.get());
     weights_.upload(weights, stream_.get());
     if (plan().of_voltages() && phasors_.get() == nullptr)
@@ -166,20 +169,25 @@ class ToneScreener final : public tones::TrialScreener {
     const int32_t tiles_a_row = tones::tiles_a_row(trial);
     const TileView tiles{work.tiles.with_room(size_t{1} * spectra * tiles_a_row * tones::kTileBins),
                          tiles_a_row, plan().polarisations()};
-    const tones::PaddedSpectrum padded(plan(), trial);
-    CoarseJob job{.length = padded.length, .pad_bins = padded.pad_bins};
+    // With the bins in the middle, all trials of one length have the same series.
+    CoarseJob job{.length = tones::PaddedSpectrum(plan(), trial).length};
+    job.pad_bins = (job.length - plan().bins()) / 2;
     const int32_t together = std::clamp(kCoarseValuesAtOnce / job.length, 1, spectra);
     job.work = work.coarse.with_room(size_t{1} * together * job.length);
+    float2* series = work.series.with_room(size_t{1} * together * job.length);
     const CufftPlan& fft =
         work.ffts.try_emplace({job.length, together}, CUFFT_C2C, job.length, together)
             .first->second;
     std::byte* fft_work = work.fft_work.with_room(fft.work_bytes());
     for (; job.first_spectrum < spectra; job.first_spectrum += together) {
       job.spectra = together;
-      unpack_spectra(job, reinterpret_cast<const char2*>(samples_.get()), plan().bins(), spectra,
-                     work.stream.get());
-      fft.run(job.work, job.work, fft_work, work.stream.get());
-      dechirp_series(job, trial.chirp_bins, work.stream.get());
+      if (job.length != work.whole_series_length) {
+        unpack_spectra(job, reinterpret_cast<const char2*>(samples_.get()), plan().bins(), spectra,
+                       work.stream.get());
+        fft.run(job.work, series, fft_work, work.stream.get());
+        work.whole_series_length = together == spectra ? job.length : 0;
+      }
+      dechirp_series(series, job, trial.chirp_bins, work.stream.get());
       fft.run(job.work, job.work, fft_work, work.stream.get());
       job.spectra = std::min(together, spectra - job.first_spectrum);
       cut_tiles(job, tiles, trial.shear, work.stream.get());

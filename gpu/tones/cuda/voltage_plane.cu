@@ -33,7 +33,7 @@ __global__ void unpack_kernel(const CoarseJob job, const char2* samples, int bin
 
 // The phase is chirp * (time - 1/2)^2 / 2 turns. The length is a power of two, so in fixed point
 // that is exact.
-__global__ void dechirp_kernel(const CoarseJob job, int chirp_bins) {
+__global__ void dechirp_kernel(const float2* series, const CoarseJob job, int chirp_bins) {
   const int index = blockIdx.x * kThreads + threadIdx.x;
   const int64_t from_middle = index - job.length / 2;
   const int length_bits = __ffs(job.length) - 1;
@@ -41,8 +41,8 @@ __global__ void dechirp_kernel(const CoarseJob job, int chirp_bins) {
       static_cast<uint64_t>(from_middle * from_middle) * static_cast<uint64_t>(int64_t{chirp_bins})
       << (63 - 2 * length_bits);
   const float radians = static_cast<float>(static_cast<int32_t>(turns >> 32)) * (kPi * 0x1p-31F);
-  float2& value = job.work[size_t{blockIdx.y} * job.length + index];
-  value = times(conjugate(value), phasor(radians));
+  const size_t place = size_t{blockIdx.y} * job.length + index;
+  job.work[place] = times(conjugate(series[place]), phasor(radians));
 }
 
 __global__ void __launch_bounds__(kTileWarps* kWarp)
@@ -121,8 +121,9 @@ void unpack_spectra(const CoarseJob& job, const char2* samples, int32_t bins, in
          bins, all_spectra, scale);
 }
 
-void dechirp_series(const CoarseJob& job, int32_t chirp_bins, cudaStream_t stream) {
-  launch(dechirp_kernel, dim3(job.length / kThreads, job.spectra), kThreads, 0, stream, job,
+void dechirp_series(const float2* series, const CoarseJob& job, int32_t chirp_bins,
+                    cudaStream_t stream) {
+  launch(dechirp_kernel, dim3(job.length / kThreads, job.spectra), kThreads, 0, stream, series, job,
          chirp_bins);
 }
 

@@ -203,7 +203,7 @@ std::optional<TrackPoint> place_on_path(const Hits& own, double at_s) {
 
 // Cleaning has fitted a strong signal's track already, to far more points than it reports. But if
 // it was strong only for a moment, the search may have followed it for longer.
-TrackPoint place_of(const Hit& defining, const Hits& own) {
+TrackPoint defining_point(const Hit& defining, const Hits& own) {
   if (defining.is_strong()) {
     Hits faint = of_type(own, v1::Detection::SPIKE);
     std::erase_if(faint, [&](const Hit& hit) { return !tells_more(hit, defining); });
@@ -260,7 +260,7 @@ Summary summarise(Hits hits) {
   std::ranges::sort(hits, more_evident);
   const std::optional<Hit> strong = best_strong_hit(hits);
   const Hit defining = strong ? *strong : choose_defining_hit(hits);
-  const TrackPoint point = place_of(defining, hits);
+  const TrackPoint point = defining_point(defining, hits);
   const bool is_echo = defining.type == v1::Detection::AUTOCORRELATION;
   Signal signal{.type = defining.type,
                 .time_s = defining.time_s,
