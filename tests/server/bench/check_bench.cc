@@ -110,7 +110,10 @@ void measure_checks(const v1::Unit& unit, Searcher& searcher, int threads) {
   TestBed bed;
   bed.add_units(1, unit);
   TestHost host = bed.join("rig");
-  bed.report(host, bed.lease_one(host), result);
+  v1::SyncRequest request = host.sync_request(1);
+  const Analysis& analysis = analysis_of(unit);
+  request.set_analyses(0, versioned_name(analysis, analysis.version_of(unit).value()));
+  bed.report(host, bed.sync(host, request).leases(0).id(), result);
   CheckJob job;
   bed.step([&](const Context& context) { job = next_check_jobs(context, {}, 1).at(0); });
   double seconds = 0;
