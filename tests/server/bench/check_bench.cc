@@ -113,7 +113,7 @@ void measure_checks(const v1::Unit& unit, Searcher& searcher, int threads) {
   v1::SyncRequest request = host.sync_request(1);
   const Analysis& analysis = analysis_of(unit);
   request.set_analyses(0, versioned_name(analysis, analysis.version_of(unit).value()));
-  bed.report(host, bed.sync(host, request).leases(0).id(), result);
+  bed.report(host, bed.send(host, request).leases(0).id(), result);
   CheckJob job;
   bed.step([&](const Context& context) { job = next_check_jobs(context, {}, 1).at(0); });
   double seconds = 0;
