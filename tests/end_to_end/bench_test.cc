@@ -34,7 +34,7 @@ TEST(Bench, ClaimsNoRatioForASearchThatWasCutShort) {
 }
 
 TEST(Bench, TimesAUnitOfEachAnalysisOfARecording) {
-  const TempFolder folder;
+  TempFolder folder;
   std::mt19937 random(1);
   std::string samples(size_t{2} * 48000 * 4, '\0');
   for (char& part : samples)
