@@ -255,9 +255,16 @@ std::optional<ClaimedTask> WorkQueue::claim(const Device& device, Need need) {
   const std::scoped_lock lock(mutex_);
   Entry* best = nullptr;
   int best_rank = 0;
+  // A worker frees its memory on the card and takes it again whenever the analysis changes.
+  std::string& last_analysis = last_analysis_[device.id];
+  const auto goes_on = [&](const Entry& entry) {
+    return entry.task.lease().unit().settings().type_url() == last_analysis;
+  };
   for (auto& [id, entry] : entries_) {
     if (lacks_analysis(device, entry.task.lease().unit())) entry.without_analysis.insert(device.id);
-    if (const int rank = claim_rank(entry, device.id, need); rank > best_rank) {
+    const int rank = claim_rank(entry, device.id, need);
+    if (rank > best_rank ||
+        (best != nullptr && rank == best_rank && !goes_on(*best) && goes_on(entry))) {
       best = &entry;
       best_rank = rank;
     }
@@ -266,6 +273,7 @@ std::optional<ClaimedTask> WorkQueue::claim(const Device& device, Need need) {
     if (need != Need::kNext) give_up_hopeless(device.id);
     return std::nullopt;
   }
+  last_analysis = best->task.lease().unit().settings().type_url();
   best->claim_serial = ++last_serial_;
   best->claimant = device.id;
   best->running = need != Need::kNext;  // Or two idle workers would take it from each other.

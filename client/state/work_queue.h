@@ -124,6 +124,8 @@ class WorkQueue {
   std::mutex mutex_;
   std::map<uint64_t, Entry> entries_;  // By lease id, which is by age.
   std::set<std::string> active_devices_;
+  std::map<std::string, std::string>
+      last_analysis_;  // By device: the type of its last unit's settings.
   uint64_t last_serial_ = 0;
 };
 

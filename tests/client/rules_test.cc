@@ -109,6 +109,28 @@ TEST(WorkQueue, AGpuTakesOverOnlyUnitsOfItsOwnAnalyses) {
   EXPECT_TRUE(queue.claim(device_with("able", {"narrowband"}), WorkQueue::Need::kNow));
 }
 
+TEST(WorkQueue, ADeviceKeepsToOneAnalysisWhileThatHasUnits) {
+  const TempFolder root;
+  StateStore store(root.path());
+  const SampleFolder samples(root / "samples");
+  Wakeup wakeup;
+  WorkQueue queue(store, samples, wakeup);
+  for (uint64_t id = 1; id <= 4; ++id) {
+    v1::Lease lease;
+    lease.set_id(id);
+    lease.set_device_uuid("cpu");
+    if (id % 2 == 1) {
+      lease.mutable_unit()->mutable_narrowband()->set_version(1);
+    } else {
+      lease.mutable_unit()->mutable_settings()->set_type_url("other");
+    }
+    queue.add(lease);
+    queue.downloaded(id);
+  }
+  for (const uint64_t id : {1, 3, 2, 4})
+    EXPECT_EQ(queue.claim(device_with("cpu"), WorkQueue::Need::kNext).value().claim.lease_id, id);
+}
+
 TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
   const TempFolder root;
   StateStore store(root.path());
