@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <string>
+
 namespace chirpgrid {
 
 // One of a driver's libraries, whose functions return 0 for success. It stays loaded, because the
@@ -12,6 +14,12 @@ class SharedLibrary {
 
   // A null `name` stands for the program itself, with the libraries that it started with.
   explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW)) {}
+
+  // Why the last one of this thread did not load.
+  static std::string last_error() {
+    const char* error = dlerror();
+    return error != nullptr ? error : "";
+  }
 
   [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
   [[nodiscard]] bool has(const char* function) const {

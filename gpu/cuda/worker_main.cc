@@ -35,6 +35,9 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(1, 1 << 20));
   app.add_flag("--plain", options.plain, "Use cuFFT at every length")
       ->envname("CHIRPGRID_CUDA_PLAIN");
+  // The client shows only the last line.
+  app.failure_message(
+      [](const CLI::App*, const CLI::Error& error) { return error.what() + std::string("\n"); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -142,9 +142,10 @@ std::vector<ListedDevice> list_devices() {
           fmt::format("{}\n{}\n{}\n", device.platform, device.name, device.pci_address);
       const int place = alike[key]++;
       const bool cuda_knows_it = device.platform == "NVIDIA CUDA" && !device.uuid.empty();
-      device.id =
-          std::string(kIdPrefix) +
-          (cuda_knows_it ? device.uuid : dashed_uuid(sha256_hex(key + std::to_string(place))));
+      // The zeros tell the server that other hosts may have the same id.
+      const std::string digits =
+          sha256_hex(key + std::to_string(place)).substr(0, 20) + std::string(12, '0');
+      device.id = std::string(kIdPrefix) + (cuda_knows_it ? device.uuid : dashed_uuid(digits));
     }
   }
   return devices;

@@ -55,6 +55,9 @@ int main(int argc, char** argv) try {
       ->capture_default_str();
   app.add_option("--nominations", options.most_nominations, "The size of the nomination buffer")
       ->check(CLI::Range(1, 1 << 20));
+  // The client shows only the last line.
+  app.failure_message(
+      [](const CLI::App*, const CLI::Error& error) { return error.what() + std::string("\n"); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

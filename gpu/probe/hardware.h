@@ -95,7 +95,8 @@ struct WorkerBuild {
 struct OpenClDriver {
   std::filesystem::path icd_file{};  // Empty for whatever the loader finds by itself.
   std::string library{};
-  std::string error{};  // If it hung or crashed.
+  std::string error{};       // If it hung or crashed.
+  std::string load_error{};  // If its library, or one that that needs, is missing or damaged.
 };
 
 struct OpenClDevice : opencl::DeviceInfo {
@@ -109,6 +110,7 @@ struct OpenClDevice : opencl::DeviceInfo {
 struct OpenClListing {
   bool has_loader = false;
   std::vector<OpenClDevice> devices{};
+  std::string load_error{};
 };
 
 struct OpenClInfo {

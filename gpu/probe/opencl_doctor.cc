@@ -18,7 +18,7 @@ constexpr const char* kIntelLibrary = "(igdrcl)";
 
 bool has_driver(const OpenClInfo& opencl, const char* library_pattern) {
   return std::ranges::any_of(opencl.drivers, [&](const OpenClDriver& driver) {
-    return !first_match(driver.library, library_pattern).empty();
+    return driver.load_error.empty() && !first_match(driver.library, library_pattern).empty();
   });
 }
 
@@ -199,6 +199,16 @@ std::vector<Finding> diagnose_opencl(const Hardware& hardware, const System& sys
     findings.push_back(
         {"no_opencl_driver", "No OpenCL driver shows a device.",
          install_opencl_driver(facts, hardware.driver.gpus.empty() || facts.wsl ? "" : "NVIDIA")});
+  }
+  // A file that an uninstalled driver left behind matters only where a device is missing.
+  const bool has_faults = std::ranges::any_of(findings, &Finding::needs_mending);
+  for (const OpenClDriver& driver : opencl.drivers) {
+    if (driver.load_error.empty() || !has_faults) continue;
+    findings.push_back({"opencl_driver_not_loaded",
+                        fmt::format("The driver that {} names does not load: {}.",
+                                    driver.icd_file.string(), driver.load_error),
+                        {"# Install that driver again, or remove the file."},
+                        false});
   }
   const auto needs_worker = [&](const OpenClDevice& device) {
     return wants_opencl || (device.is_gpu && hardware.cuda_twin_of(device) == nullptr);

@@ -41,10 +41,12 @@ std::vector<std::string> variables_to_load_only(const OpenClDriver& driver) {
 OpenClListing list_driver(OpenClDriver& driver, const ProbePrograms& programs,
                           const std::stop_token& stop) {
   const std::string name = driver.library.empty() ? "an OpenCL driver" : driver.library;
-  const ProbeQuestion question{
-      name, {"--opencl", programs.system_root.string()}, variables_to_load_only(driver)};
+  const ProbeQuestion question{name,
+                               {"--opencl", programs.system_root.string(), driver.library},
+                               variables_to_load_only(driver)};
   OpenClListing listing = ask_probe(question, decode_opencl_listing, programs, stop, driver.error)
                               .value_or(OpenClListing{.has_loader = true});
+  driver.load_error = listing.load_error;
   for (OpenClDevice& device : listing.devices) device.variables = question.variables;
   return listing;
 }

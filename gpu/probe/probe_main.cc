@@ -2,8 +2,8 @@
 // only this process with it. ROOT is where /proc and /sys are looked for.
 //
 //   gpuclient-probe                   prints NVIDIA's driver and its GPUs
-//   gpuclient-probe --opencl [ROOT]   prints the OpenCL devices
-//   gpuclient-probe --sensors [ROOT]  prints the GPUs' sensors for each request that it reads
+//   gpuclient-probe --opencl [ROOT [LIBRARY]]  prints the OpenCL devices, or why that driver has
+//   none gpuclient-probe --sensors [ROOT]  prints the GPUs' sensors for each request that it reads
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -145,7 +145,7 @@ void add_what_the_kernel_knows(OpenClDevice& device, const std::filesystem::path
   device.sensors = DrmSensors(root).read({{device.pci_address}}, {}).at(device.pci_address);
 }
 
-OpenClListing ask_opencl_loader(const std::filesystem::path& root) {
+OpenClListing ask_opencl_loader(const std::filesystem::path& root, const std::string& library) {
   OpenClListing listing{.has_loader = SharedLibrary(opencl::kLoaderLibrary).loaded()};
   for (const opencl::DeviceInfo& listed : opencl::list_devices()) {
     const auto place = std::ranges::count_if(listing.devices, [&](const OpenClDevice& earlier) {
@@ -154,6 +154,9 @@ OpenClListing ask_opencl_loader(const std::filesystem::path& root) {
     listing.devices.push_back({listed, {}, static_cast<int>(place), {}});
     add_what_the_kernel_knows(listing.devices.back(), root);
   }
+  // The loader passes over such a driver in silence.
+  if (listing.devices.empty() && !library.empty() && !SharedLibrary(library.c_str()).loaded())
+    listing.load_error = SharedLibrary::last_error();
   return listing;
 }
 
@@ -182,7 +185,7 @@ int main(int argc, char** argv) {
   if (mode == "--sensors") {
     serve_sensors(root);
   } else if (mode == "--opencl") {
-    print_answer(encode_opencl_listing(ask_opencl_loader(root)));
+    print_answer(encode_opencl_listing(ask_opencl_loader(root, argc > 3 ? argv[3] : "")));
   } else {
     print_answer(encode_driver_info(ask_both_libraries(Nvml())));
   }

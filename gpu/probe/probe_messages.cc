@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DriverInfo, version, cuda_version, cuda_statu
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenClDevice, id, name, vendor, platform, driver_version,
                                    c_version, is_gpu, integrated, memory_bytes, compute_units,
                                    pci_address, uuid, sensors, place_among_gpus)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenClListing, has_loader, devices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenClListing, has_loader, devices, load_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuInfo, name, cores, threads, usable_threads, simd,
                                    memory_bytes)
 

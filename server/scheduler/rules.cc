@@ -165,9 +165,11 @@ Distance distance_between(const DeviceIdentity& a, const DeviceIdentity& b) {
   if (a.uuid == "cpu" || b.uuid == "cpu") {
     same = a.host == b.host;
   } else if (a.uuid.starts_with("OCL-") || b.uuid.starts_with("OCL-")) {
-    // Such an id is unique only within its host. After the prefix, it is the same as CUDA's.
+    // After the prefix, an NVIDIA card has the same id as under CUDA. Any other ends in zeros, and
+    // is unique only within its host.
     const auto digits = [](std::string_view uuid) { return uuid.substr(uuid.find('-') + 1); };
-    same = a.host == b.host && digits(a.uuid) == digits(b.uuid);
+    same = digits(a.uuid) == digits(b.uuid) &&
+           (a.host == b.host || !a.uuid.ends_with("-000000000000"));
   }
   return same ? Distance::kSameDevice : Distance::kOtherDevice;
 }

@@ -425,7 +425,7 @@ TEST(SchedulerRules, WaitsAreSpreadAndNeverOverTenMinutes) {
   EXPECT_EQ(device.rest_until, Time{} + 10min);
 }
 
-TEST(SchedulerRules, ACardIsTheSameUnderEitherBackEndAndOpenClIdsBelongToTheirHost) {
+TEST(SchedulerRules, ACardIsTheSameUnderEitherBackEndAndMadeUpIdsBelongToTheirHost) {
   const auto distance = [](int host, const char* uuid) {
     return distance_between({AccountId{1}, HostId{1}, ModelId{1}, "OCL-12ab"},
                             {AccountId{1}, HostId{host}, ModelId{2}, uuid});
@@ -433,7 +433,12 @@ TEST(SchedulerRules, ACardIsTheSameUnderEitherBackEndAndOpenClIdsBelongToTheirHo
   EXPECT_EQ(distance(1, "OCL-12ab"), Distance::kSameDevice);
   EXPECT_EQ(distance(1, "GPU-12ab"), Distance::kSameDevice);
   EXPECT_EQ(distance(1, "GPU-34cd"), Distance::kOtherDevice);
-  EXPECT_EQ(distance(2, "OCL-12ab"), Distance::kOtherDevice);
+  EXPECT_EQ(distance(2, "OCL-12ab"), Distance::kSameDevice);
+  const DeviceIdentity radeon{AccountId{1}, HostId{1}, ModelId{1}, "OCL-12ab-000000000000"};
+  DeviceIdentity twin = radeon;
+  EXPECT_EQ(distance_between(radeon, twin), Distance::kSameDevice);
+  twin.host = HostId{2};
+  EXPECT_EQ(distance_between(radeon, twin), Distance::kOtherDevice);
 }
 
 TEST(SchedulerRules, ABurstOfUploadsAfterAnOutageShowsTheTrueSpeed) {

@@ -141,6 +141,15 @@ TEST(OpenClChoice, ADriverThatHangsOrCrashesCostsOnlyItsOwnDevices) {
               ElementsAre("Radeon by opencl"));
 }
 
+TEST(OpenClChoice, ADriverWhoseLibraryIsGoneIsNamed) {
+  FakeRig rig;
+  rig.add_opencl_driver("rocm", {"AMD Accelerated Parallel Processing", {kRadeon}});
+  const std::string library = probe_hardware(rig.programs()).opencl.drivers.at(0).library;
+  ASSERT_TRUE(std::filesystem::remove(library));
+  EXPECT_THAT(probe_hardware(rig.programs()).opencl.drivers.at(0).load_error,
+              HasSubstr(library + ": cannot open"));
+}
+
 TEST(OpenClChoice, SaysWhyThereIsNoDevice) {
   FakeRig rig;
   const auto missing = [&] {
