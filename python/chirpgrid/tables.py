@@ -9,10 +9,13 @@ _TYPES = {
     "int64": ("id", "fft_length", "detections", "rank", "units"),
     "Int64": ("polarisation",),
     "bool": ("frequency_is_offset",),
-    "float64": ("power", "noise_chance", "credit", "recent_credit", "period_credit"),
+    "float64": (
+        *("power", "noise_chance", "credit", "recent_credit", "period_credit"),
+        *("off_target_sigmas", "off_target_odds"),
+    ),
     "string": (
         *("type", "project", "unit", "frame", "recording", "source", "cadence", "label", "note"),
-        *("caveat", "name", "team_name"),
+        *("caveat", "name", "team_name", "vendor", "back_end"),
     ),
 }
 _TYPE_BY_NAME = {name: dtype for dtype, names in _TYPES.items() for name in names}

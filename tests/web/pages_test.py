@@ -108,7 +108,7 @@ def test_a_volunteer_finds_their_team_host_and_rejection(tab: Tab, site: FilledS
     assert tab.chromium.current_url.endswith(f"/hosts/{site.host_id}")
     assert tab.texts("[aria-label=Devices] td")[:4] == [
         filled.MODEL,
-        "GPU ",
+        "CUDA ",
         "580.65.06",
         "141 GiB",
     ]

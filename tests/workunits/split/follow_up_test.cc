@@ -65,7 +65,7 @@ Carrier faint_signal(v1::Detection::Type type, double start_hz, Draws& draws) {
   const double width_s = draws.log_between(0.02, 0.06);
   if (type == v1::Detection::SPIKE) {
     carrier.marks = {{0, kLeadsDurationS / 2}};
-    carrier.cn0_db_hz = to_db(31 / (kLeadsDurationS / 2));
+    carrier.cn0_db_hz = to_db(28 / (kLeadsDurationS / 2));
   } else if (type == v1::Detection::PULSE) {
     carrier.marks =
         periodic_marks(draws.between(0, 0.3), draws.between(0.3, 0.4), width_s, kLeadsDurationS);

@@ -99,11 +99,11 @@ Json event_json(const Event& event, bool is_nested) {
                  {"seen_scans", event.seen_scans},
                  {"off_target_scans", event.off_target_scans},
                  {"clear_scans", event.clear_scans},
-                 {"off_target_sigmas", event.off_target_sigmas},
-                 {"off_target_odds", event.off_target_odds},
                  {"signal_ids", event.signals()},
                  {"sightings", sightings_of(event)},
-                 {"caveat", caveat.empty() ? Json() : Json(caveat)}});
+                 {"caveat", caveat.empty() ? Json() : Json(caveat)},
+                 {"off_target_sigmas", event.off_target_sigmas},
+                 {"off_target_odds", event.off_target_odds}});
   if (!is_nested) return fields;
   Json& scans = fields["scans"] = Json::array();
   for (const EventScan& scan : event.scans) scans.push_back(scan_json(scan));
