@@ -182,7 +182,10 @@ bool points_to(const Hits& signal, const Hits& other) {
   for (const Hit& hit : signal) {
     if (is_track_spike(hit) && spikes.size() < kMostPointing) spikes.push_back(hit);
   }
-  return spikes.size() >= 3 && lie_on(fit_track(spikes, spikes[0].time_s), spikes[0].time_s, other);
+  if (spikes.size() < 3) return false;
+  const TrackPoint track = fit_track(spikes, spikes[0].time_s);
+  return lie_on(track, spikes[0].time_s, other) ||
+         (other.size() == 1 && is_smear_of(spikes[0], track, other[0]));
 }
 
 // Whether they are one signal by what a path shows, though their tracks differ.
@@ -268,6 +271,18 @@ bool lie_on(const TrackPoint& point, double at_s, const Hits& hits) {
            std::abs(miss_hz) < hit.bin_hz() + 3 * doubt_hz &&
            std::abs(hit.drift_hz_per_s - point.drift_hz_per_s) < 4 * hit.drift_error_hz_per_s;
   });
+}
+
+bool is_smear_of(const Hit& source, const TrackPoint& track, const Hit& spike) {
+  const double elapsed_s = spike.time_s - source.time_s;
+  const double doubt_hz =
+      std::hypot(track.frequency_error_hz, track.drift_error_hz_per_s * elapsed_s);
+  const double miss_hz = spike.frequency_hz - track.frequency_hz - track.drift_hz_per_s * elapsed_s;
+  const double smear_hz = std::abs(spike.drift_hz_per_s - track.drift_hz_per_s) * spike.spectrum_s;
+  const double leak = source.cn0_hz / std::max(smear_hz, spike.bin_hz());
+  return spike.spectrum_s > source.spectrum_s && spike.power < 1.5 * spike.threshold &&
+         doubt_hz < kWanderHz / 2 && std::abs(miss_hz) < smear_hz / 2 + spike.bin_hz() + doubt_hz &&
+         could_lift(leak, spike);
 }
 
 bool needs_sudden_bend(const Hit& a, const Hits& with_a, const Hit& b, const Hits& with_b) {

@@ -39,6 +39,10 @@ std::optional<double> track_cost(const Hit& a, const Hit& b);
 // Whether the hits lie on the line through this point, where that is sharp enough to tell.
 bool lie_on(const TrackPoint& point, double at_s, const Hits& hits);
 
+// In a longer spectrum, a tone that is faster than the search is smeared over many bins. Noise may
+// lift one of those, where the tone itself gave no spike. `track` is at the source's time.
+bool is_smear_of(const Hit& source, const TrackPoint& track, const Hit& spike);
+
 // Whether getting from one spike to the other takes a far sharper bend than their own signals show.
 // They are then two tracks that happen to pass near each other.
 bool needs_sudden_bend(const Hit& a, const Hits& with_a, const Hit& b, const Hits& with_b);

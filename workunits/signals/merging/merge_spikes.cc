@@ -50,7 +50,11 @@ void extend_track(Group& group, Groups& groups) {
     const TrackPoint point = fit_track(group.own, at_s);
     for (Group& other : groups) {
       if (&other == &group || other.own.empty()) continue;
-      if (are_of_like_lengths(group, other) && lie_on(point, at_s, other.own)) group.take_in(other);
+      if (are_of_like_lengths(group, other) && lie_on(point, at_s, other.own)) {
+        group.take_in(other);
+      } else if (other.own.size() == 1 && is_smear_of(group.own[0], point, other.own[0])) {
+        group.take_in(other, Role::kSideEffect);
+      }
     }
   }
 }

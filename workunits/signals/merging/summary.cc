@@ -185,7 +185,10 @@ std::optional<TrackPoint> place_on_path(const Hits& own, double at_s) {
   std::erase_if(spikes, [](const Hit& hit) { return hit.is_path_sum(); });
   for (const Hit& path : own) {
     const auto is_on_it = [&](const Hit& spike) { return lies_along(path, spike); };
-    if (!path.is_path_sum() || spikes.empty() ||
+    // One stretch of a curve says nothing of the track at another time.
+    const bool reaches =
+        is_wide_path(path) || std::abs(at_s - path.time_s) < path.span_s / 2 + path.spectrum_s;
+    if (!path.is_path_sum() || !reaches || spikes.empty() ||
         4 * std::ranges::count_if(spikes, is_on_it) < 3 * std::ssize(spikes) ||
         (spikes.size() >= kLeastSpikesInACurve && follow_own_drifts(spikes, path.drift_hz_per_s))) {
       continue;
