@@ -145,7 +145,7 @@ Daemon::Daemon(Settings settings, Surroundings surroundings)
     const Instant retry = syncs->step([&] { return syncer_.sync_if_due(stop); }, stop);
     return syncs->is_failing() ? retry : std::min(retry, syncer_.next_due());
   });
-  start_thread([this, downloads = retrier("download"), downloader](const std::stop_token& stop) {
+  start_thread([downloads = retrier("download"), downloader](const std::stop_token& stop) {
     return downloads->step([&] { return downloader->download_next(stop); }, stop);
   });
   start_thread([this, uploads = retrier("upload")](const std::stop_token& stop) {
