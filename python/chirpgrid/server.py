@@ -66,6 +66,7 @@ class Server:
                 f"the server lists only {_MOST_EVENTS} events: give a filter, or a limit"
             )
         own = [name for name in self._fields("SiteEvent", events) if name != "signal"]
+        own.sort(key=lambda name: name == "scans")  # It comes last, as in an export.
         signals = [event["signal"] for event in events]
         fields = list(dict.fromkeys(self._fields("SiteSignal", signals) + own))
         rows = [event["signal"] | event for event in events]
