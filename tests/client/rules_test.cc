@@ -127,8 +127,9 @@ TEST(WorkQueue, ADeviceKeepsToOneAnalysisWhileThatHasUnits) {
     queue.add(lease);
     queue.downloaded(id);
   }
+  const Device cpu = device_with("cpu", {"narrowband"});
   for (const uint64_t id : {1, 3, 2, 4})
-    EXPECT_EQ(queue.claim(device_with("cpu"), WorkQueue::Need::kNext).value().claim.lease_id, id);
+    EXPECT_EQ(queue.claim(cpu, WorkQueue::Need::kNext).value().claim.lease_id, id);
 }
 
 TEST(WorkQueue, ADeviceLeavesItsOwnReplicaAloneAndHandsItBackIfNoOtherIsLeft) {
